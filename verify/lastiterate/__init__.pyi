@@ -1,0 +1,32 @@
+from .arithmetic import Estimate as Estimate
+from .arithmetic import Evidence as Evidence
+from .arithmetic import Number as Number
+from .arithmetic import exact as exact
+from .arithmetic import exp as exp
+from .arithmetic import log as log
+from .arithmetic import maximum as maximum
+from .arithmetic import minimum as minimum
+from .arithmetic import positive_part as positive_part
+from .arithmetic import sqrt as sqrt
+from .engines import Average as Average
+from .engines import Observable as Observable
+from .engines import TimeAverage as TimeAverage
+from .engines import expectation as expectation
+from .errors import InputError as InputError
+from .model import Descent as Descent
+from .model import Excursion as Excursion
+from .model import Interval as Interval
+from .model import LabelledStates as LabelledStates
+from .model import LabelledTimes as LabelledTimes
+from .model import Laplace as Laplace
+from .model import Law as Law
+from .model import Normal as Normal
+from .model import PiecewiseLinear as PiecewiseLinear
+from .model import Problem as Problem
+from .model import Query as Query
+from .model import Slope as Slope
+from .model import StudentT as StudentT
+from .model import Uniform as Uniform
+from .model import Vector as Vector
+
+__version__: str

@@ -1,0 +1,5 @@
+import sys
+
+from lastiterate.cli import main
+
+sys.exit(main())

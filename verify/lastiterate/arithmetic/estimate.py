@@ -1,0 +1,206 @@
+"""An interval known to hold a number: what every engine, and log and exp, return."""
+
+from __future__ import annotations
+
+import math
+import operator
+from fractions import Fraction
+from functools import cache
+from numbers import Integral
+from typing import Any
+
+import gmpy2
+from gmpy2 import mpfr, mpq
+
+from lastiterate.arithmetic.attempt import Attempt, Evidence
+from lastiterate.arithmetic.number import RATIONAL_TYPES, Number, Operators, Relation, fraction
+from lastiterate.arithmetic.spelling import brief
+from lastiterate.arithmetic.surd import Exact, Surd
+
+_ENGINES = {
+    Evidence.EXACT: "exact",
+    Evidence.ENCLOSURE: "enclosure",
+    Evidence.STATISTICAL: "sample",
+}
+_LARGEST_EXPONENT = 1 << 22
+
+
+class UndecidedError(ArithmeticError):
+    """Two intervals overlap, so neither answer to a comparison would be safe."""
+
+
+class Estimate(Operators):
+    """A number in [`lower`, `upper`], and the `evidence` for that.
+
+    The ends are exact numbers, or ±inf where there is no valid bound; `note` then says why.
+    Arithmetic rounds outward, and a comparison that the ends do not settle raises.
+
+    >>> third = Estimate.between(0.25, 0.5)
+    >>> third * 2 <= 1
+    True
+    """
+
+    __slots__ = ("evidence", "lower", "note", "upper")
+
+    def __init__(self, lower: Number, upper: Number, evidence: Evidence, note: str = "") -> None:
+        self.lower, self.upper, self.evidence, self.note = lower, upper, evidence, note
+
+    @classmethod
+    def exactly(cls, value: Any) -> Estimate:
+        value = value if isinstance(value, Fraction | Surd) else fraction(value)
+        return cls(value, value, Evidence.EXACT)
+
+    @classmethod
+    def between(
+        cls, lower: Any, upper: Any, evidence: Evidence = Evidence.ENCLOSURE, note: str = ""
+    ) -> Estimate:
+        """From proven ends. Here a float means its binary value, which is what a kernel bounds."""
+        low, high = _end(lower), _end(upper)
+        if not low <= high or low == math.inf or high == -math.inf:
+            raise ArithmeticError(f"the interval [{lower}, {upper}] holds no number")
+        Attempt.current().rely_on(evidence)
+        return cls(low, high, evidence, note)
+
+    @classmethod
+    def of(cls, value: Any) -> Estimate | None:
+        if isinstance(value, Estimate):
+            return value
+        return cls.exactly(value) if isinstance(value, (*RATIONAL_TYPES, Surd, Integral)) else None
+
+    @property
+    def exact(self) -> Exact | None:
+        """The value itself, where it is known."""
+        known = self.evidence is Evidence.EXACT and isinstance(self.lower, Fraction | Surd)
+        return self.lower if known else None  # type: ignore[return-value]
+
+    @property
+    def engine(self) -> str:
+        return _ENGINES[self.evidence]
+
+    def floats(self) -> tuple[float, float]:
+        """The ends as floats, rounded outward."""
+        low, high = self._ends(53)
+        return _outward(low, -math.inf), _outward(high, math.inf)
+
+    def increasing(self, function: str) -> Estimate:
+        """The image under an increasing function that MPFR rounds correctly, named as there."""
+        bits = Attempt.current().bits
+        down, up = _contexts(bits)
+        low, high = self._ends(bits)
+        return self._derived(self, getattr(down, function)(low), getattr(up, function)(high))
+
+    def maximum(self, other: Estimate) -> Estimate:
+        lower, upper = max(self.lower, other.lower), max(self.upper, other.upper)
+        return Estimate(lower, upper, max(self.evidence, other.evidence), self.note or other.note)
+
+    def _ends(self, bits: int) -> tuple[Any, Any]:
+        down, up = _contexts(bits)
+        low = self.lower.bracket(bits)[0] if isinstance(self.lower, Surd) else self.lower
+        high = self.upper.bracket(bits)[1] if isinstance(self.upper, Surd) else self.upper
+        return _rounded(low, down), _rounded(high, up)
+
+    def _derived(self, other: Estimate, lower: Any, upper: Any) -> Estimate:
+        evidence = max(self.evidence, other.evidence, Evidence.ENCLOSURE)
+        return Estimate.between(lower, upper, evidence, self.note or other.note)
+
+    def _plus(self, other: Estimate) -> Estimate:
+        if self.evidence is other.evidence is Evidence.EXACT:
+            return Estimate.exactly(self.lower + other.lower)
+        bits = Attempt.current().bits
+        (down, up), (a, b), (c, d) = _contexts(bits), self._ends(bits), other._ends(bits)
+        return self._derived(other, down.add(a, c), up.add(b, d))
+
+    def _times(self, other: Estimate) -> Estimate:
+        if self.evidence is other.evidence is Evidence.EXACT:
+            return Estimate.exactly(self.lower * other.lower)
+        bits = Attempt.current().bits
+        down, up = _contexts(bits)
+        # The numbers themselves are finite, so 0 times an infinite end is 0.
+        corners = [
+            (a, b) if a and b else (0, 0) for a in self._ends(bits) for b in other._ends(bits)
+        ]
+        return self._derived(
+            other, min(down.mul(*pair) for pair in corners), max(up.mul(*pair) for pair in corners)
+        )
+
+    def __neg__(self) -> Estimate:
+        return Estimate(-self.upper, -self.lower, self.evidence, self.note)
+
+    def __abs__(self) -> Estimate:
+        return self.maximum(-self).maximum(Estimate.exactly(0))
+
+    def __pow__(self, exponent: int) -> Number:
+        return Operators.__pow__(self if exponent % 2 else abs(self), exponent)
+
+    def _reciprocal(self) -> Estimate:
+        if self.evidence is Evidence.EXACT:
+            return Estimate.exactly(1 / self.lower)
+        if self.lower <= 0 <= self.upper:
+            raise UndecidedError(f"the divisor {self} may be 0")
+        bits = Attempt.current().bits
+        (down, up), (low, high) = _contexts(bits), self._ends(bits)
+        return self._derived(self, down.div(1, high), up.div(1, low))
+
+    def _compare(self, other: Estimate, relation: Relation) -> bool:
+        Attempt.current().rely_on(max(self.evidence, other.evidence))
+        if self.upper < other.lower or self.lower > other.upper:
+            return bool(relation(self.lower, other.upper))
+        answer = relation(self.lower, other.upper)
+        if relation is operator.eq:
+            settled = self.lower == self.upper == other.lower == other.upper
+        else:
+            settled = answer == relation(self.upper, other.lower)
+        if not settled:
+            raise UndecidedError(f"{self} and {other} overlap")
+        return bool(answer)
+
+    def __floor__(self) -> int:
+        if math.inf in (-self.lower, self.upper) or (
+            (floor := math.floor(self.lower)) != math.floor(self.upper)
+        ):
+            raise UndecidedError(f"{self} has no single floor")
+        return floor
+
+    def __ceil__(self) -> int:
+        return -math.floor(-self)
+
+    def __float__(self) -> float:
+        """The midpoint, for plots and for steering a search. It decides nothing."""
+        low, high = self.floats()
+        return low / 2 + high / 2
+
+    def __str__(self) -> str:
+        if self.evidence is Evidence.EXACT:
+            return brief(self.lower)
+        return "[{!r}, {!r}]".format(*self.floats())
+
+    def __repr__(self) -> str:
+        return f"<Estimate {self}, {self.evidence}{'; ' * bool(self.note)}{self.note}>"
+
+
+@cache
+def _contexts(bits: int) -> tuple[Any, Any]:
+    limits = {"precision": bits, "emax": _LARGEST_EXPONENT, "emin": -_LARGEST_EXPONENT}
+    return (
+        gmpy2.context(round=gmpy2.RoundDown, **limits),
+        gmpy2.context(round=gmpy2.RoundUp, **limits),
+    )
+
+
+def _rounded(end: Any, context: Any) -> Any:
+    return mpfr(end) if isinstance(end, float) else mpfr(mpq(end), context.precision, context)
+
+
+def _end(value: Any) -> Number:
+    if isinstance(value, Fraction | Surd):
+        return value
+    if isinstance(value, float | mpfr) and not gmpy2.is_finite(value):
+        return float(value)
+    return fraction(mpq(value))
+
+
+def _outward(end: Any, direction: float) -> float:
+    """A 53-bit number still rounds where a float overflows or underflows."""
+    nearest = float(end)
+    inward = nearest > end if direction < 0 else nearest < end
+    return math.nextafter(nearest, direction) if inward else nearest + 0.0

@@ -1,0 +1,175 @@
+"""Exact sums of square roots, such as the states of a run with η = c/√n."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import lru_cache
+from numbers import Integral
+from typing import Any, TypeAlias
+
+from gmpy2 import gcd, is_square, isqrt, mpq, mpz
+
+from lastiterate.arithmetic.number import RATIONAL_TYPES, Number, Operators, Relation, fraction
+
+_SMALL_PRIMES = [p for p in range(2, 200) if all(p % q for q in range(2, p))]
+
+
+class Surd(Operators):
+    """Σ c·√d, with rational c ≠ 0 and whole d ≥ 1. A rational result comes back as a `Fraction`.
+
+    No two radicands have a square product. Such roots are linearly independent over the rationals,
+    so a sum is zero only when it has no terms, and refining any other sum must reveal its sign.
+    """
+
+    __slots__ = ("terms",)
+
+    def __init__(self, terms: dict[Any, Any]) -> None:
+        self.terms = terms
+
+    @staticmethod
+    def root(square: Any) -> Exact:
+        """√square, for a rational square ≥ 0."""
+        outside, inside = _extract_squares(mpz(square.numerator) * square.denominator)
+        return _collect({}, [(inside, mpq(outside, square.denominator))])
+
+    @classmethod
+    def of(cls, value: Any) -> Surd | None:
+        if isinstance(value, Surd):
+            return value
+        if isinstance(value, RATIONAL_TYPES):
+            return cls({1: mpq(value)} if value else {})
+        return cls.of(int(value)) if isinstance(value, Integral) else None
+
+    def _plus(self, other: Surd) -> Exact:
+        return _collect(dict(self.terms), other.terms.items())
+
+    def _times(self, other: Surd) -> Exact:
+        return _collect(
+            {},
+            (
+                (d * e // (common := gcd(d, e)) ** 2, a * b * common)
+                for d, a in self.terms.items()
+                for e, b in other.terms.items()
+            ),
+        )
+
+    def _reciprocal(self) -> Number:
+        if not self.terms:
+            raise ZeroDivisionError("division by zero")
+        if len(self.terms) == 1:
+            return _collect({}, ((d, 1 / (c * d)) for d, c in self.terms.items()))
+        # Negating the terms that hold an indivisible factor p gives a conjugate, and the
+        # product with it has no √p.
+        factor = _indivisible_factor(self.terms)
+        conjugate = Surd({d: -c if _has_odd_power(d, factor) else c for d, c in self.terms.items()})
+        return conjugate / (self * conjugate)
+
+    def bracket(self, bits: int) -> tuple[Any, Any]:
+        """Rationals on either side, of the same sign, that agree to `bits` bits."""
+        shift = bits + 8
+        while True:
+            low = high = mpq(0)
+            for radicand, coefficient in self.terms.items():
+                below = isqrt(radicand << 2 * shift)
+                ends = (coefficient * below, coefficient * (below + (radicand != 1)))
+                low, high = low + min(ends), high + max(ends)
+            if (high - low) * 2**bits <= min(abs(low), abs(high)):
+                return low / 2**shift, high / 2**shift
+            shift *= 2
+
+    def _compare(self, other: Surd, relation: Relation) -> bool:
+        difference = self - other
+        sign = difference.bracket(1)[0] if isinstance(difference, Surd) else difference
+        return bool(relation(sign, 0))
+
+    def __float__(self) -> float:
+        return float(self.bracket(64)[0])
+
+    def __floor__(self) -> int:
+        low, high = self.bracket(8 + int(abs(self.bracket(1)[0])).bit_length())
+        guess = int(high.numerator // high.denominator)
+        return guess if guess <= low or self >= guess else guess - 1
+
+    def __ceil__(self) -> int:
+        return self.__floor__() + 1
+
+    def __int__(self) -> int:
+        return self.__floor__() + bool(self < 0)
+
+    def __round__(self) -> int:
+        return math.floor(self._plus(Surd({1: mpq(1, 2)})))
+
+    def __floordiv__(self, other: Any) -> int:
+        return math.floor(Operators.__truediv__(self, other))
+
+    def __rfloordiv__(self, other: Any) -> int:
+        return math.floor(other / self)  # type: ignore[no-any-return]
+
+    def __mod__(self, other: Any) -> Number:
+        remainder: Number = self - other * (self // other)
+        return remainder
+
+    def __hash__(self) -> int:
+        # Signed squares do not depend on which squares were taken out of the radicands.
+        return hash(frozenset(c * abs(c) * d for d, c in self.terms.items()))
+
+    def __str__(self) -> str:
+        terms = (
+            str(c) if d == 1 else f"{c}*sqrt({d})" if abs(c) != 1 else f"{'-' * (c < 0)}sqrt({d})"
+            for d, c in sorted(self.terms.items())
+        )
+        return " + ".join(terms).replace("+ -", "- ")
+
+    def __repr__(self) -> str:
+        return f"exact({str(self)!r})"
+
+
+Exact: TypeAlias = Fraction | Surd
+
+
+def _collect(terms: dict[Any, Any], more: Iterable[tuple[Any, Any]]) -> Exact:
+    for radicand, coefficient in more:
+        if radicand not in terms:
+            for known in (1, *terms):
+                if is_square(known * radicand):
+                    radicand, coefficient = known, coefficient * isqrt(known * radicand) / known
+                    break
+        if total := terms.get(radicand, 0) + coefficient:
+            terms[radicand] = total
+        else:
+            terms.pop(radicand, None)
+    return Surd(terms) if terms.keys() - {1} else fraction(terms.get(1, 0))
+
+
+@lru_cache(maxsize=4096)
+def _extract_squares(radicand: Any) -> tuple[Any, Any]:
+    """Small square factors are taken out for the reader's sake: nothing else relies on it."""
+    outside = mpz(1)
+    for prime in _SMALL_PRIMES:
+        while radicand and radicand % (prime * prime) == 0:
+            outside, radicand = outside * prime, radicand // (prime * prime)
+    return outside, radicand
+
+
+def _indivisible_factor(radicands: Iterable[Any]) -> Any:
+    """A non-square p such that every radicand is a power of p times a number coprime to p."""
+    basis: list[Any] = []
+    pending = list(radicands)
+    while pending:
+        if (number := pending.pop()) == 1:
+            continue
+        if (shared := next((b for b in basis if gcd(b, number) > 1), None)) is None:
+            basis.append(number)
+        else:
+            basis.remove(shared)
+            common = gcd(shared, number)
+            pending += [common, shared // common, number // common]
+    return next(
+        p for p in basis if not is_square(p) and any(_has_odd_power(d, p) for d in radicands)
+    )
+
+
+def _has_odd_power(number: Any, factor: Any) -> bool:
+    return number % factor == 0 and not _has_odd_power(number // factor, factor)

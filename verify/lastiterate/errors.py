@@ -1,0 +1,43 @@
+"""The errors that users see as one message, with no traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the value."""
+
+
+class TooLargeError(InputError):
+    """A job past a stated limit."""
+
+
+class UserCodeError(InputError):
+    """The user's own function raised: neither a refutation nor a pass."""
+
+    @classmethod
+    def wrapping(cls, error: BaseException, function: object, given: str) -> "UserCodeError":
+        """`function` is the user's callable, or the name of their file."""
+        if isinstance(function, str):
+            name = filename = function
+        else:
+            name = getattr(function, "__name__", type(function).__name__)
+            filename = getattr(getattr(function, "__code__", None), "co_filename", "")
+        place = ""
+        frame = error.__traceback__
+        while frame is not None:
+            if frame.tb_frame.f_code.co_filename == filename:
+                place = f" ({filename}, line {frame.tb_lineno})"
+            frame = frame.tb_next
+        return cls(
+            f"your code raised in {name}{place}, on {given}: {type(error).__name__}: {error}"
+        )
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a misspelt name, with the nearest known one."""
+    names = list(known)
+    if nearest := difflib.get_close_matches(str(name).lower(), names, n=1):
+        return InputError(f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?")
+    listed = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+    return InputError(f"unknown {kind} {name!r}; the choices are: {listed or 'none'}")

@@ -1,0 +1,49 @@
+"""Reading and writing users' files, with a size limit and without ever leaving half of one."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from lastiterate.errors import InputError, TooLargeError
+
+MEBIBYTE = 1 << 20
+
+
+def read_text(path: Path, limit: int) -> str:
+    """UTF-8 text of at most `limit` bytes."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+        if len(data) > limit:
+            raise TooLargeError(f"{path}: larger than the limit of {limit // MEBIBYTE} MiB")
+        return data.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from error
+
+
+def read_json(path: Path, limit: int) -> Any:
+    text = read_text(path, limit)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON: {error}") from error
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """After a crash `path` holds either all of `content` or what it held before."""
+    partial = path.parent / f".{path.name}.{os.getpid()}.partial"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write: {error.strerror}") from error

@@ -1,0 +1,45 @@
+"""What the engines need to know of a function to be minimised."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Protocol
+
+from lastiterate.arithmetic import Number
+from lastiterate.model.value import Value
+from lastiterate.model.vector import Point, squared_norm
+
+
+class Domain(Protocol):
+    """A closed convex set."""
+
+    def __contains__(self, x: Point) -> bool: ...
+    def project(self, x: Point) -> Point: ...
+    @property
+    def is_bounded(self) -> bool: ...
+
+
+class Objective(Value, ABC):
+    """A function with a minimum on its domain. Only f − f⋆ matters, so that is all it tells."""
+
+    domain: Domain
+
+    @abstractmethod
+    def gap(self, x: Point) -> Number:
+        """Δ(x) = f(x) − f⋆."""
+
+    @abstractmethod
+    def subgradient(self, x: Point) -> Point:
+        """The gradient, or at a kink the objective's usual choice of subgradient."""
+
+    @abstractmethod
+    def nearest_minimiser(self, x: Point) -> Point:
+        """The point of X⋆ nearest to x."""
+
+    @property
+    def largest_gap(self) -> Number:
+        """A bound on Δ over the domain; inf where none is known."""
+        return math.inf
+
+    def squared_distance(self, x: Point) -> Number:
+        """dist(x, X⋆)²."""
+        return squared_norm(x - self.nearest_minimiser(x))

@@ -1,0 +1,108 @@
+"""Oracles: pure functions from what is known at step k to the law of the noise W_k."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+from lastiterate.arithmetic import Number
+from lastiterate.errors import InputError, UserCodeError
+from lastiterate.model.law import Law
+from lastiterate.model.value import literal
+from lastiterate.model.vector import Point
+
+
+class Query(NamedTuple):
+    """What an oracle may read. `k` counts from 1, and the last two fields are None at k = 1."""
+
+    k: int
+    x: Point
+    subgradient: Point
+    stepsize: Number
+    horizon: int
+    last_noise: Point | None = None
+    last_subgradient: Point | None = None
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name}={literal(value)}" for name, value in self._asdict().items())
+
+
+Oracle: TypeAlias = Callable[[Query], Law]
+MEMORY = frozenset({"last_noise", "last_subgradient"})
+_POSITIONS = {name: position for position, name in enumerate(Query._fields)}
+
+
+class Memo:
+    """An oracle that is asked once for each distinct thing that it reads.
+
+    A pure function that read only some fields gives the same law wherever those agree. Reading a
+    field is no evidence of depending on it.
+    """
+
+    def __init__(self, oracle: Oracle) -> None:
+        self.oracle = oracle
+        self.reads: frozenset[str] = frozenset()
+        """Every field that some call has read so far."""
+        self._answers: dict[tuple[str, ...], dict[tuple[Any, ...], Law]] = {}
+
+    def __call__(self, query: Query) -> Law:
+        return self.ask(query)[0]
+
+    def ask(self, query: Query) -> tuple[Law, tuple[str, ...]]:
+        """The law, and the fields that were read to give it."""
+        for fields, answers in self._answers.items():
+            if (known := answers.get(_key(query, fields))) is not None:
+                return known, fields
+        watched: Any = _Watched(query)
+        try:
+            law = self.oracle(watched)
+        except UserCodeError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise UserCodeError.wrapping(error, self.oracle, str(query)) from error
+        if not isinstance(law, Law):
+            raise InputError(f"the oracle returned {law!r}, not a Law, on {query}")
+        fields = tuple(watched.fields_read)
+        self.reads = self.reads.union(fields)
+        self._answers.setdefault(fields, {})[_key(query, fields)] = law
+        return law, fields
+
+    def laws(self) -> list[Law]:
+        """Every law given so far."""
+        return [law for answers in self._answers.values() for law in answers.values()]
+
+
+def _key(query: Query, fields: tuple[str, ...]) -> tuple[Any, ...]:
+    return tuple([query[_POSITIONS[name]] for name in fields])
+
+
+class _Watched:
+    """A query that notes which of its fields are read. Any other use counts as reading all."""
+
+    __slots__ = ("_query", "fields_read")
+
+    def __init__(self, query: Query) -> None:
+        self._query = query
+        self.fields_read: dict[str, None] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _POSITIONS:
+            return getattr(self._whole(), name)
+        self.fields_read[name] = None
+        return getattr(self._query, name)
+
+    def _whole(self) -> Query:
+        self.fields_read.update(dict.fromkeys(_POSITIONS))
+        return self._query
+
+    def __getitem__(self, index: int) -> Any:
+        return self._whole()[index]
+
+    def __hash__(self) -> int:
+        return hash(self._whole())
+
+    def __eq__(self, other: object) -> bool:
+        return self._whole() == other
+
+    def __repr__(self) -> str:
+        return repr(self._whole())

@@ -1,0 +1,170 @@
+"""One run of the projected stochastic subgradient method: Definition 1 of the paper."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational, whole
+from lastiterate.errors import InputError, TooLargeError, UserCodeError, unknown
+from lastiterate.model.continuous import ContinuousLaw
+from lastiterate.model.law import Law
+from lastiterate.model.objective import Domain, Objective
+from lastiterate.model.oracle import Oracle
+from lastiterate.model.piecewise_linear import PiecewiseLinear
+from lastiterate.model.value import Value, literal
+from lastiterate.model.vector import Point, Vector, point
+
+MAX_HORIZON = 2**40
+RULES = ("least", "left", "right")
+
+Noise: TypeAlias = Law | ContinuousLaw | Oracle
+Schedule: TypeAlias = Callable[[int], NumberLike]
+Selection: TypeAlias = Callable[[int, Number], NumberLike]
+
+
+def update(domain: Domain, x: Point, stepsize: Number, subgradient: Point, noise: Point) -> Point:
+    """Equation (1): X_{k+1} = Π(X_k − η(G_k + W_k))."""
+    return domain.project(x - stepsize * (subgradient + noise))
+
+
+class Problem(Value):
+    """X_1 = `start`, and X_n comes after `horizon` − 1 updates.
+
+    `noise` is one law for every step, or an oracle. `stepsize` is a number, text such as
+    "0.3/sqrt(n)", a list of steps, or a function of k (from 1). `subgradient` chooses G_k at the
+    kinks and ends of a piecewise-linear objective: "least", "left", "right", a mapping from points
+    to choices ("least" elsewhere), or a function of k and x.
+
+    >>> coin = Law.uniform([-1, 1])
+    >>> problem = Problem(PiecewiseLinear([0], [-1, 1]), coin, 0, "1/sqrt(n)", 16)
+    >>> problem.path([1, 1])
+    [Fraction(0, 1), Fraction(-1, 4), Fraction(-1, 4)]
+    """
+
+    objective: Objective
+    noise: Noise
+    start: Point
+    stepsize: Number | tuple[Number, ...] | Schedule
+    horizon: int
+    subgradient: str | tuple[tuple[Number, Number], ...] | Selection
+
+    def __init__(
+        self,
+        objective: Objective,
+        noise: Noise,
+        start: NumberLike | Vector | Sequence[NumberLike],
+        stepsize: NumberLike | Sequence[NumberLike] | Schedule,
+        horizon: int,
+        subgradient: str | Mapping[Any, Any] | Iterable[tuple[Any, Any]] | Selection = "least",
+    ) -> None:
+        if not isinstance(objective, Objective):
+            raise InputError(f"objective: {objective!r} is not an objective")
+        if not (isinstance(noise, Law | ContinuousLaw) or callable(noise)):
+            raise InputError(f"noise: {noise!r} is neither a law nor an oracle")
+        self._store(objective=objective, noise=noise, start=point(start, "start"))
+        self._store(horizon=whole(horizon, "horizon", least=1))
+        if self.horizon > MAX_HORIZON:
+            raise TooLargeError(
+                f"horizon: {brief(self.horizon)} is past the limit of {MAX_HORIZON}"
+            )
+        if self.start not in objective.domain:
+            raise InputError(
+                f"start: {literal(self.start)} is outside the domain {objective.domain}"
+            )
+        self._store(
+            stepsize=self._read_stepsize(stepsize), subgradient=self._read_rule(subgradient)
+        )
+
+    def _read_stepsize(self, stepsize: Any) -> Any:
+        if callable(stepsize):
+            return stepsize
+        if not isinstance(stepsize, list | tuple):
+            if (step := exact(stepsize, "stepsize", self.horizon)) <= 0:
+                raise InputError(f"stepsize: {brief(step)} is not positive")
+            return step
+        if len(stepsize) < self.horizon - 1:
+            raise InputError(
+                f"stepsize: horizon {self.horizon} needs {self.horizon - 1} steps, "
+                f"not {len(stepsize)}"
+            )
+        return tuple(self._scheduled(step, k) for k, step in enumerate(stepsize, 1))
+
+    def _scheduled(self, typed: object, k: int) -> Number:
+        if (step := exact(typed, f"stepsize at k = {k}", self.horizon)) < 0:
+            raise InputError(f"stepsize at k = {k}: {brief(step)} is negative")
+        return step
+
+    def _read_rule(self, rule: Any) -> Any:
+        if isinstance(rule, str) and rule not in RULES:
+            raise unknown("subgradient rule", rule, RULES)
+        if rule != "least" and not isinstance(self.objective, PiecewiseLinear):
+            raise InputError(f"subgradient: the rule {rule!r} needs a piecewise-linear objective")
+        if isinstance(rule, str) or callable(rule):
+            return rule
+        points = ((rational(x, "subgradient"), g) for x, g in dict(rule).items())
+        return tuple(sorted((x, self._chosen(x, g)) for x, g in points))
+
+    def _chosen(self, x: Number, typed: object) -> Number:
+        if x not in self.piecewise_linear.domain:
+            raise InputError(f"subgradient: the point {brief(x)} is outside the domain")
+        choice, allowed = rational(typed, "subgradient"), self.piecewise_linear.subdifferential(x)
+        if choice not in allowed:
+            raise InputError(f"subgradient: {brief(choice)} at x = {brief(x)} is outside {allowed}")
+        return choice
+
+    @property
+    def piecewise_linear(self) -> PiecewiseLinear:
+        """The objective, for code that needs its kinks and slopes."""
+        if not isinstance(self.objective, PiecewiseLinear):
+            raise InputError(f"objective: {self.objective!r} is not piecewise linear")
+        return self.objective
+
+    @property
+    def has_fixed_stepsize(self) -> bool:
+        return not (callable(self.stepsize) or isinstance(self.stepsize, tuple))
+
+    @property
+    def fixed_stepsize(self) -> Number:
+        """η, for code that needs one step for the whole run."""
+        if callable(self.stepsize) or isinstance(self.stepsize, tuple):
+            raise InputError(f"stepsize: {literal(self.stepsize)} is a schedule, not a fixed step")
+        return self.stepsize
+
+    def stepsize_at(self, k: int) -> Number:
+        """η_k, the step from X_k to X_{k+1}."""
+        if callable(self.stepsize):
+            return self._scheduled(_call(self.stepsize, k=k), k)
+        return self.stepsize[k - 1] if isinstance(self.stepsize, tuple) else self.stepsize
+
+    def subgradient_at(self, k: int, x: Point) -> Point:
+        """G_k, where X_k = x."""
+        rule = self.subgradient
+        if rule in ("left", "right"):
+            return self.piecewise_linear.one_sided_slopes(x)[rule == "right"]
+        if callable(rule) and x in self.piecewise_linear.corners:
+            return self._chosen(x, _call(rule, k=k, x=x))
+        if isinstance(rule, tuple) and (choice := dict(rule).get(x)) is not None:
+            return choice
+        return self.objective.subgradient(x)
+
+    def step(self, k: int, x: Point, noise: Point) -> Point:
+        """X_{k+1}, where X_k = x and W_k = noise."""
+        return update(
+            self.objective.domain, x, self.stepsize_at(k), self.subgradient_at(k, x), noise
+        )
+
+    def path(self, noises: Iterable[Point]) -> list[Point]:
+        """X_1, X_2, ... along one outcome W_1, W_2, ... of the noise."""
+        iterates = [self.start]
+        for k, noise in enumerate(noises, 1):
+            iterates.append(self.step(k, iterates[-1], noise))
+        return iterates
+
+
+def _call(function: Callable[..., NumberLike], **arguments: Any) -> NumberLike:
+    try:
+        return function(*arguments.values())
+    except Exception as error:
+        given = ", ".join(f"{name}={literal(value)}" for name, value in arguments.items())
+        raise UserCodeError.wrapping(error, function, given) from error

@@ -1,0 +1,88 @@
+"""The base of every model object: defined by its constructor's arguments, and by nothing else."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from typing import Any, ClassVar, Self
+
+from gmpy2 import mpq
+
+from lastiterate.arithmetic import Number, Surd, spell
+
+
+class Value:
+    """A subclass annotates its fields, and its `__init__` checks each one and stores it under the
+    parameter's name. Equality, hashing, `repr`, copies and witness files all follow from that."""
+
+    kinds: ClassVar[dict[str, type[Value]]] = {}
+    """The classes that a data file may name: the package's own, never a user's."""
+
+    _defaults: ClassVar[dict[str, Any]]
+
+    def __init_subclass__(cls) -> None:
+        parameters = list(inspect.signature(cls.__init__).parameters.values())[1:]
+        cls._defaults = {parameter.name: parameter.default for parameter in parameters}
+        if cls.__module__.startswith("lastiterate."):
+            Value.kinds[cls.__name__] = cls
+
+    def _store(self, **fields: object) -> None:
+        self.__dict__.update(fields)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"{type(self).__name__} is frozen; use .replace({name}=...)")
+
+    def arguments(self) -> dict[str, Any]:
+        """The keyword arguments that rebuild this object."""
+        return {name: self.__dict__[name] for name in self._defaults}
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some arguments changed, checked afresh."""
+        return type(self)(**self.arguments() | changes)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            type(other) is type(self) and self.arguments() == other.arguments()
+        )
+
+    def __hash__(self) -> int:
+        if "_hash" not in self.__dict__:
+            self._store(_hash=hash(tuple(self.arguments().values())))
+        return int(self.__dict__["_hash"])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.arguments()
+
+    def __repr__(self) -> str:
+        shown = (
+            f"{name}={literal(value)}"
+            for name, value in self.arguments().items()
+            if literal(value) != literal(self._defaults[name])
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def literal(value: object) -> str:
+    """Short Python source for a constructor's argument: 1/2 is written "1/2"."""
+    if isinstance(value, Fraction | mpq | Surd | float):
+        text = spell(value)
+        return text if text.lstrip("-").isdigit() and len(text) < 1000 else f'"{text}"'
+    if type(value) in (tuple, list):
+        return f"[{', '.join(map(literal, value))}]"  # type: ignore[call-overload]
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
+    return str(getattr(value, "__name__", None) or repr(value))
+
+
+def lift(value: Any, convert: Callable[[Fraction], Number | None]) -> Any:
+    """The same object in another arithmetic: every `Fraction` inside it is converted."""
+    if type(value) is Fraction:
+        return convert(value)
+    if type(value) in (tuple, list):
+        return type(value)([lift(item, convert) for item in value])
+    if isinstance(value, Value):
+        lifted = object.__new__(type(value))
+        lifted._store(**{name: lift(field, convert) for name, field in value.arguments().items()})
+        return lifted
+    return value

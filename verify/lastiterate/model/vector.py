@@ -1,0 +1,82 @@
+"""Points in d dimensions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import total_ordering
+from typing import Any, TypeAlias
+
+from lastiterate.arithmetic import Number, NumberLike, exact
+from lastiterate.errors import InputError
+from lastiterate.model.value import Value, literal
+
+Point: TypeAlias = Any
+"""A `Number` in one dimension, and a `Vector` in more."""
+
+
+@total_ordering
+class Vector(Value):
+    """Exact coordinates. They add and scale like numbers, and `@` is the inner product."""
+
+    coordinates: tuple[Number, ...]
+
+    def __init__(self, coordinates: Iterable[NumberLike]) -> None:
+        self._store(coordinates=tuple(exact(c, "coordinate") for c in coordinates))
+
+    def _pairs(self, other: Vector) -> Iterator[tuple[Number, Number]]:
+        if not isinstance(other, Vector) or len(other) != len(self):
+            raise InputError(f"{self} and {literal(other)} differ in dimension")
+        return zip(self, other, strict=True)
+
+    def __iter__(self) -> Iterator[Number]:
+        return iter(self.coordinates)
+
+    def __len__(self) -> int:
+        return len(self.coordinates)
+
+    def __getitem__(self, index: int) -> Number:
+        return self.coordinates[index]
+
+    def __add__(self, other: Vector) -> Vector:
+        return Vector(a + b for a, b in self._pairs(other))
+
+    def __radd__(self, other: int) -> Vector:
+        # `sum` starts from 0.
+        return self if other == 0 else NotImplemented
+
+    def __sub__(self, other: Vector) -> Vector:
+        return Vector(a - b for a, b in self._pairs(other))
+
+    def __mul__(self, factor: Number) -> Vector:
+        return Vector(factor * c for c in self)
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: Number) -> Vector:
+        return Vector(c / divisor for c in self)
+
+    def __neg__(self) -> Vector:
+        return self * -1
+
+    def __matmul__(self, other: Vector) -> Number:
+        return sum(a * b for a, b in self._pairs(other))
+
+    def __lt__(self, other: Vector) -> bool:
+        """Dictionary order, so that a law can sort its atoms."""
+        return self.coordinates < other.coordinates
+
+    def __repr__(self) -> str:
+        return f"Vector({literal(self.coordinates)})"
+
+
+def point(value: object, name: str) -> Point:
+    """An exact number, or a vector from a list of them."""
+    if isinstance(value, list | tuple):
+        return Vector(exact(coordinate, name) for coordinate in value)
+    return value if isinstance(value, Vector) else exact(value, name)
+
+
+def squared_norm(x: Point) -> Number:
+    """‖x‖², in any dimension."""
+    square: Number = x @ x if isinstance(x, Vector) else x * x
+    return square

@@ -1,0 +1,33 @@
+"""Long jobs report here. Nothing is shown unless a listener, such as the command line, is set."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Protocol
+
+
+class Listener(Protocol):
+    def update(self, label: str, done: float, total: float) -> None: ...
+    def finish(self, label: str) -> None: ...
+    def announce(self, message: str) -> None: ...
+
+
+LISTENER: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def task(label: str, total: float) -> Iterator[Callable[[float], None]]:
+    """Yields a function to call with the amount done so far."""
+    if (listener := LISTENER.get()) is None:
+        yield lambda done: None
+        return
+    try:
+        yield lambda done: listener.update(label, done, total)
+    finally:
+        listener.finish(label)
+
+
+def announce(message: str) -> None:
+    """Explain a pause."""
+    if (listener := LISTENER.get()) is not None:
+        listener.announce(message)
