@@ -1,11 +1,15 @@
-"""The named continuous laws. All are symmetric about 0, and only the sampler can run them."""
+"""Noise that only the sampler can run: the named laws, all symmetric about 0, and black boxes."""
 
+import inspect
 import math
 from abc import ABC, abstractmethod
 from fractions import Fraction
+from functools import cached_property
+from typing import Any
 
 from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational
-from lastiterate.errors import InputError
+from lastiterate.errors import InputError, UserCodeError
+from lastiterate.model.oracle import Query
 from lastiterate.model.value import Value
 
 
@@ -13,7 +17,7 @@ class ContinuousLaw(Value, ABC):
     """`scale` times a standard law."""
 
     scale: Number
-    mean = Fraction(0)
+    mean: Number = Fraction(0)
 
     def __init__(self, scale: NumberLike = 1) -> None:
         self._store(scale=exact(scale, "scale"))
@@ -23,7 +27,7 @@ class ContinuousLaw(Value, ABC):
     @property
     @abstractmethod
     def second_moment(self) -> Number:
-        """E[W²]; inf where it diverges."""
+        """E[W²]; inf where it diverges or is unknown."""
 
 
 class Normal(ContinuousLaw):
@@ -64,3 +68,56 @@ class StudentT(ContinuousLaw):
     @property
     def second_moment(self) -> Number:
         return self.scale**2 * self.df / (self.df - 2) if self.df > 2 else math.inf
+
+
+class BlackBox(ContinuousLaw):
+    """Noise that can only be drawn. Nothing is established of its moments.
+
+    `draw` is a frozen `scipy.stats` law, or a function that is handed a NumPy generator and returns
+    one value. If it needs a second argument, that is the `Query`, whose numbers are then floats.
+    """
+
+    draw: Any
+    mean = math.nan
+
+    def __init__(self, draw: Any) -> None:
+        if not (callable(draw) or hasattr(draw, "rvs")):
+            raise InputError(f"noise: {draw!r} is neither a sampler nor a scipy.stats law")
+        self._store(draw=draw, scale=Fraction(1))
+
+    @property
+    def second_moment(self) -> Number:
+        return math.inf
+
+    @cached_property
+    def takes_query(self) -> bool:
+        """Whether the noise may depend on the run; otherwise it is i.i.d."""
+        if hasattr(self.draw, "rvs"):
+            return False
+        try:
+            inspect.signature(self.draw).bind(None)
+        except TypeError:
+            return True
+        except ValueError:  # Compiled functions may have no signature.
+            pass
+        return False
+
+    def sample(self, generator: Any, count: int, query: Query | None = None) -> Any:
+        """`count` draws, as an array of finite floats with one row for each."""
+        import numpy as np
+
+        arguments = (generator, query) if self.takes_query else (generator,)
+        try:
+            if hasattr(self.draw, "rvs"):
+                drawn = self.draw.rvs(size=count, random_state=generator)
+            else:
+                drawn = [self.draw(*arguments) for _ in range(count)]
+        except (Exception, SystemExit) as error:
+            raise UserCodeError.wrapping(error, self.draw, str(query or "a draw")) from error
+        try:
+            values = np.array(drawn, dtype=float)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise InputError(f"the sampler returned {drawn[0]!r}, not a number") from error
+        if not (finite := np.isfinite(values)).all():
+            raise InputError(f"the sampler returned {values[~finite][0]}, not a finite number")
+        return values

@@ -1,0 +1,173 @@
+"""Problem files: an [objective], its [noise] and a [run]. docs/problem-files.md has the format."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lastiterate.arithmetic import Number, brief, exact, extended, rational, whole
+from lastiterate.errors import InputError
+from lastiterate.files import MEBIBYTE, read_text
+from lastiterate.formats.table import Table, within
+from lastiterate.model import (
+    LabelledStates,
+    LabelledTimes,
+    Laplace,
+    Law,
+    Normal,
+    PiecewiseLinear,
+    Problem,
+    StudentT,
+    Uniform,
+)
+from lastiterate.model.counterexamples import SILENCE
+from lastiterate.model.problem import RULES, Noise
+
+MAX_BYTES = MEBIBYTE
+MAX_ATOMS = 10_000
+MAX_KINKS = 10_000
+MAX_LISTED_STEPS = 100_000
+
+_SCALED_LAWS = {"normal": Normal, "uniform": Uniform, "laplace": Laplace}
+_COUNTEREXAMPLES = {"theorem-3.1": LabelledStates, "theorem-3.2": LabelledTimes}
+_FINITE_KEYS = ("values", "probabilities")
+_CLASS_KEYS = ("sigma", "variance", "bound", "spacing")
+_NOISE_KEYS = (*_FINITE_KEYS, "law", "scale", "df", *_CLASS_KEYS)
+
+
+class NoiseLimits(NamedTuple):
+    """Centred laws on the multiples of `spacing` within ±`bound`, with E[W²] ≤ `variance`."""
+
+    variance: Fraction
+    bound: Fraction
+    spacing: Fraction
+
+
+def read_problem(path: Path, noise: Noise | None = None) -> Problem:
+    """The problem in a file. `noise` replaces its [noise] table, which may then be absent."""
+    with _opened(path) as file:
+        problem = _noiseless(file)
+        if noise is not None:
+            return problem.replace(noise=noise)
+        with _section(file, "noise") as table:
+            return problem.replace(noise=_noise(table, problem))
+
+
+def read_noise_limits(path: Path) -> tuple[Problem, NoiseLimits]:
+    """For a file whose [noise] is a class of laws: the problem with no noise, and that class."""
+    with _opened(path) as file:
+        problem = _noiseless(file)
+        with _section(file, "noise") as table:
+            return problem, _noise_limits(table)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Table]:
+    text = read_text(Path(path), MAX_BYTES)
+    with within(f"{path}:"):
+        file = Table.parse(text)
+        file.allow("objective", "noise", "run", kind="table")
+        yield file
+
+
+@contextmanager
+def _section(file: Table, name: str) -> Iterator[Table]:
+    table = file.table(name)
+    with within(f"[{name}]"):
+        yield table
+
+
+def _noiseless(file: Table) -> Problem:
+    with _section(file, "objective") as table:
+        objective = _piecewise_linear(table)
+    with _section(file, "run") as table:
+        table.allow("start", "stepsize", "horizon")
+        horizon = table.number("horizon", partial(whole, least=1))
+        start = table.number("start", partial(exact, horizon=horizon))
+        problem = Problem(objective, SILENCE, start, _stepsize(table, horizon), horizon)
+    with _section(file, "objective") as table:
+        return problem.replace(subgradient=_rule(table))
+
+
+def _piecewise_linear(table: Table) -> PiecewiseLinear:
+    table.allow("domain", "kinks", "slopes", "subgradient")
+    domain = table.numbers("domain", extended, MAX_KINKS) if "domain" in table else ["-inf", "inf"]
+    kinks = table.rationals("kinks", MAX_KINKS) if "kinks" in table else []
+    if len(domain) != 2:
+        raise InputError(f"domain: it must have two ends, not {len(domain)}")
+    return PiecewiseLinear(kinks, table.rationals("slopes", MAX_KINKS + 1), domain)
+
+
+def _rule(table: Table) -> str | dict[Fraction, Fraction]:
+    if not table.holds("subgradient", dict):
+        return table.name("subgradient", RULES) if "subgradient" in table else "least"
+    choices, rule = table.table("subgradient"), {}
+    with within("subgradient at"):
+        for typed in choices.entries:
+            if choices.holds(typed, dict):
+                raise InputError(f'{typed}: put a point with decimals in quotes, like "0.5"')
+            if (x := rational(typed, "a point")) in rule:
+                raise InputError(f"{typed}: it is given twice")
+            rule[x] = choices.number(typed, rational)
+    return rule
+
+
+def _stepsize(table: Table, horizon: int) -> Any:
+    read = partial(exact, horizon=horizon)
+    if table.holds("stepsize", list):
+        return table.numbers("stepsize", read, MAX_LISTED_STEPS)
+    return table.number("stepsize", read)
+
+
+def _noise(table: Table, problem: Problem) -> Noise:
+    table.allow(*_NOISE_KEYS)
+    if "law" in table:
+        return _named_law(table, problem)
+    if any(key in table for key in _CLASS_KEYS):
+        raise InputError(
+            f"{next(key for key in _CLASS_KEYS if key in table)}: this describes a class of laws, "
+            "for `lastiterate worst-case`; one law needs values and probabilities, or law"
+        )
+    _only(table, _FINITE_KEYS, "a list of values")
+    values = table.numbers("values", exact, MAX_ATOMS)
+    probabilities = table.rationals("probabilities", MAX_ATOMS)
+    if len(values) != len(probabilities):
+        raise InputError(f"probabilities: {len(values)} values have {len(probabilities)} of them")
+    return Law(zip(values, probabilities, strict=True))
+
+
+def _named_law(table: Table, problem: Problem) -> Noise:
+    name = table.name("law", [*_SCALED_LAWS, "student-t", *_COUNTEREXAMPLES])
+    if name in _COUNTEREXAMPLES:
+        _only(table, ("law",), name)
+        return _COUNTEREXAMPLES[name](problem.horizon, problem.fixed_stepsize)
+    scale: Number = table.number("scale", exact) if "scale" in table else 1
+    if name in _SCALED_LAWS:
+        _only(table, ("law", "scale"), name)
+        return _SCALED_LAWS[name](scale)
+    _only(table, ("law", "scale", "df"), name)
+    return StudentT(table.number("df", rational), scale)
+
+
+def _noise_limits(table: Table) -> NoiseLimits:
+    table.allow(*_NOISE_KEYS)
+    _only(table, _CLASS_KEYS, "a class of laws")
+    if ("sigma" in table) == ("variance" in table):
+        raise InputError("sigma: give exactly one of sigma and variance")
+    spread = "sigma" if "sigma" in table else "variance"
+    size, bound, spacing = (table.number(key, rational) for key in (spread, "bound", "spacing"))
+    for key, value in ((spread, size), ("bound", bound)):
+        if value < 0:
+            raise InputError(f"{key}: {brief(value)} is negative")
+    if spacing <= 0:
+        raise InputError(f"spacing: {brief(spacing)} is not positive")
+    return NoiseLimits(size**2 if spread == "sigma" else size, bound, spacing)
+
+
+def _only(table: Table, keys: tuple[str, ...], form: str) -> None:
+    """Refuse the keys that belong to another form of [noise]."""
+    for key in table.entries:
+        if key not in keys:
+            raise InputError(f"{key}: it does not go with {form}, which takes {', '.join(keys)}")

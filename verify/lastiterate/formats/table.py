@@ -1,0 +1,130 @@
+"""TOML tables whose numbers mean what was typed, and whose errors name the key and the value."""
+
+from __future__ import annotations
+
+import math
+import re
+import reprlib
+import tomllib
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from typing import Any, TypeVar
+
+from lastiterate.arithmetic import rational
+from lastiterate.arithmetic.spelling import MAX_DIGITS
+from lastiterate.errors import InputError, TooLargeError, unknown
+
+T = TypeVar("T")
+
+# What text pasted from a paper or a word processor holds, and TOML refuses outside a string.
+_PASTED = str.maketrans(dict.fromkeys("−–‐‑‒", "-") | dict.fromkeys("“”", '"') | {"\xa0": " "})
+_TOO_MANY_DIGITS = 10**MAX_DIGITS
+
+
+class Table:
+    """Keys and names are read in any letter case."""
+
+    def __init__(self, entries: dict[str, Any]) -> None:
+        self.entries: dict[str, Any] = {}
+        for typed, value in entries.items():
+            if (key := typed.lower()) in self.entries:
+                raise InputError(f"{key}: it is given twice")
+            self.entries[key] = value
+
+    @classmethod
+    def parse(cls, text: str) -> Table:
+        text = text.translate(_PASTED)
+        try:
+            return cls(tomllib.loads(text, parse_float=str))
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"not valid TOML: {error}{_quote_line(text, str(error))}") from error
+        except RecursionError as error:
+            raise TooLargeError("its brackets are nested too deeply") from error
+        except InputError:
+            raise
+        except ValueError as error:
+            raise TooLargeError("a whole number is too long for TOML; put it in quotes") from error
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.entries
+
+    def allow(self, *keys: str, kind: str = "key") -> None:
+        """Refuse any other key."""
+        for key in self.entries:
+            if key not in keys:
+                raise unknown(kind, key, keys)
+
+    def holds(self, key: str, kind: type) -> bool:
+        return isinstance(self.entries.get(key), kind)
+
+    def table(self, key: str) -> Table:
+        return Table(self._get(key, dict, "a table"))
+
+    def name(self, key: str, choices: Collection[str]) -> str:
+        typed = self._get(key, str, f"one of {', '.join(choices)}")
+        if (name := re.sub(r"[\s_]+", "-", typed.strip().lower())) not in choices:
+            raise unknown(key, typed, choices)
+        return name
+
+    def number(self, key: str, read: Callable[[Any, str], T]) -> T:
+        return _number(self._get(key, object, "a number"), key, read)
+
+    def numbers(self, key: str, read: Callable[[Any, str], T], limit: int) -> list[T]:
+        return _numbers(self._get(key, list, "a list of numbers"), key, read, limit)
+
+    def rationals(self, key: str, limit: int) -> list[Fraction]:
+        """A list that will be summed, so that its common denominator must stay within bounds."""
+        numbers, common = self.numbers(key, rational, limit), 1
+        for number in numbers:
+            if (common := math.lcm(common, number.denominator)) > _TOO_MANY_DIGITS:
+                raise TooLargeError(f"{key}: the common denominator has over {MAX_DIGITS} digits")
+        return numbers
+
+    def _get(self, key: str, kind: type, wanted: str) -> Any:
+        if key not in self.entries:
+            raise InputError(f"{key}: it is missing, and must be {wanted}")
+        if not isinstance(value := self.entries[key], kind):
+            raise InputError(f"{key}: {_shown(value)} is not {wanted}")
+        return value
+
+
+@contextmanager
+def within(place: str) -> Iterator[None]:
+    """Put `place` before the message of any bad input."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{place} {error}") from error
+
+
+def _number(value: Any, key: str, read: Callable[[Any, str], T]) -> T:
+    if isinstance(value, bool) or not isinstance(value, int | str):
+        raise InputError(f"{key}: {_shown(value)} is not a number")
+    if isinstance(value, int) and abs(value) >= _TOO_MANY_DIGITS:
+        raise TooLargeError(f"{key}: a number has more than {MAX_DIGITS} digits")
+    return read(value, key)
+
+
+def _numbers(values: list[Any], key: str, read: Callable[[Any, str], T], limit: int) -> list[T]:
+    if len(values) > limit:
+        raise TooLargeError(f"{key}: {len(values)} entries are past the limit of {limit}")
+    return [_number(value, key, read) for value in values]
+
+
+def _shown(value: object) -> str:
+    try:
+        return str(value).lower() if isinstance(value, bool) else reprlib.repr(value)
+    except ValueError:  # It holds an integer that Python will not print.
+        return "the value"
+
+
+def _quote_line(text: str, message: str) -> str:
+    if not (place := re.search(r"line (\d+), column", message)):
+        return ""
+    line = text.split("\n")[int(place[1]) - 1].strip()
+    unquoted = re.sub(r'"[^"]*"|#.*', "", line)
+    advice = '; write such a number in quotes, like "1/2"' * bool(
+        re.search(r"[/√∞]|sqrt|(?<!\d)\.\d", unquoted)
+    )
+    return f", in {line[:80]!r}{advice}"
