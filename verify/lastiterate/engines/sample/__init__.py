@@ -1,0 +1,1 @@
+"""Monte Carlo with a finite-sample confidence bound."""
