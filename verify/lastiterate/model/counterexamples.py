@@ -75,12 +75,17 @@ class LabelledStates(Labels):
         return Law([(-self.creep, 1 - a - b), (-4 * j, a), (balance, b)])
 
     def __call__(self, query: Query) -> Law:
-        position = query.x / self.spacing
-        if isinstance(position, Fraction) and position.denominator == 1:
-            j = -position.numerator - 1
-            if 1 <= j < self.horizon:
-                return self.law(j)
-        return SILENCE
+        x, spacing = query.x, self.spacing
+        if type(x) is type(spacing) is Fraction:
+            # This runs for each of 2n states, and whole numbers divide faster.
+            position, off = divmod(
+                x.numerator * spacing.denominator, x.denominator * spacing.numerator
+            )
+        else:
+            position = math.floor(x / spacing)
+            off = x != position * spacing
+        j = -position - 1
+        return self.law(j) if not off and 1 <= j < self.horizon else SILENCE
 
     @cached_property
     def problem(self) -> Problem:
@@ -99,6 +104,10 @@ class LabelledTimes(Labels):
 
     def __call__(self, query: Query) -> Law:
         return self.law(self.horizon - query.k)
+
+    def lasts(self, k: int) -> int:
+        """For how many steps from k on the law stays the same, which spares asking each time."""
+        return max(1, self.horizon - self.count - k)
 
     @cached_property
     def problem(self) -> Problem:

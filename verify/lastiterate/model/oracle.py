@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 from lastiterate.arithmetic import Number
@@ -29,7 +30,7 @@ class Query(NamedTuple):
 
 Oracle: TypeAlias = Callable[[Query], Law]
 MEMORY = frozenset({"last_noise", "last_subgradient"})
-_POSITIONS = {name: position for position, name in enumerate(Query._fields)}
+STATE = MEMORY | {"x", "subgradient"}
 
 
 class Memo:
@@ -53,46 +54,71 @@ class Memo:
         for fields, answers in self._answers.items():
             if (known := answers.get(_key(query, fields))) is not None:
                 return known, fields
-        watched: Any = _Watched(query)
+        return self._consult(_Watched(query))
+
+    def at_any_state(self, query: Query) -> Law | None:
+        """The law at step k, if it is given without a look at the state. The state in `query`
+        need not be reachable, so what the oracle does after such a look is ignored."""
+        try:
+            return self._consult(_Watched(query, hidden=STATE))[0]
+        except _PeekError:
+            return None
+
+    def _consult(self, watched: Any) -> tuple[Law, tuple[str, ...]]:
+        query = watched._query
         try:
             law = self.oracle(watched)
         except UserCodeError:
             raise
         except (Exception, SystemExit) as error:
             raise UserCodeError.wrapping(error, self.oracle, str(query)) from error
+        finally:
+            # The oracle may have caught the first one.
+            watched.check()
         if not isinstance(law, Law):
             raise InputError(f"the oracle returned {law!r}, not a Law, on {query}")
         fields = tuple(watched.fields_read)
-        self.reads = self.reads.union(fields)
-        self._answers.setdefault(fields, {})[_key(query, fields)] = law
+        if fields not in self._answers:
+            self.reads = self.reads.union(fields)
+            self._answers[fields] = {}
+        self._answers[fields][_key(query, fields)] = law
         return law, fields
 
     def laws(self) -> list[Law]:
         """Every law given so far."""
-        return [law for answers in self._answers.values() for law in answers.values()]
+        given = (law for answers in self._answers.values() for law in answers.values())
+        return list({id(law): law for law in given}.values())
 
 
 def _key(query: Query, fields: tuple[str, ...]) -> tuple[Any, ...]:
-    return tuple([query[_POSITIONS[name]] for name in fields])
+    # Hashing a Fraction takes a modular inverse.
+    values = [getattr(query, name) for name in fields]
+    return tuple([v.as_integer_ratio() if type(v) is Fraction else v for v in values])
+
+
+class _PeekError(Exception):
+    """The oracle read a hidden field."""
 
 
 class _Watched:
     """A query that notes which of its fields are read. Any other use counts as reading all."""
 
-    __slots__ = ("_query", "fields_read")
+    __slots__ = ("_hidden", "_query", "fields_read")
 
-    def __init__(self, query: Query) -> None:
-        self._query = query
+    def __init__(self, query: Query, hidden: frozenset[str] = frozenset()) -> None:
+        self._query, self._hidden = query, hidden
         self.fields_read: dict[str, None] = {}
 
+    def check(self) -> None:
+        if self._hidden and not self._hidden.isdisjoint(self.fields_read):
+            raise _PeekError
+
     def __getattr__(self, name: str) -> Any:
-        if name not in _POSITIONS:
-            return getattr(self._whole(), name)
-        self.fields_read[name] = None
-        return getattr(self._query, name)
+        return getattr(self._whole(), name)
 
     def _whole(self) -> Query:
-        self.fields_read.update(dict.fromkeys(_POSITIONS))
+        self.fields_read.update(dict.fromkeys(Query._fields))
+        self.check()
         return self._query
 
     def __getitem__(self, index: int) -> Any:
@@ -106,3 +132,17 @@ class _Watched:
 
     def __repr__(self) -> str:
         return repr(self._whole())
+
+
+def _watched_field(name: str) -> property:
+    def read(watched: _Watched) -> Any:
+        watched.fields_read[name] = None
+        if name in watched._hidden:
+            raise _PeekError
+        return getattr(watched._query, name)
+
+    return property(read)
+
+
+for _name in Query._fields:
+    setattr(_Watched, _name, _watched_field(_name))

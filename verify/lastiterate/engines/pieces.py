@@ -1,0 +1,41 @@
+"""What the lattice and the graph both read off a problem."""
+
+from fractions import Fraction
+from typing import Any
+
+from gmpy2 import mpq
+
+from lastiterate.arithmetic import Number
+from lastiterate.arithmetic.number import fraction
+from lastiterate.errors import InputError
+from lastiterate.model import ContinuousLaw, Law, Memo, PiecewiseLinear, Problem
+
+
+def finite_noise(problem: Problem) -> Law | Memo:
+    """The one law, or the oracle behind a `Memo`: the caller's own, if it gave one."""
+    noise = problem.noise
+    if isinstance(noise, ContinuousLaw):
+        raise InputError(f"noise: {noise!r} has infinitely many values; use the engine 'sample'")
+    return noise if isinstance(noise, Law | Memo) else Memo(noise)
+
+
+def subgradient_table(problem: Problem) -> list[Number] | None:
+    """G left of corner 0, at corner 0, between corners 0 and 1, ..., right of the last corner.
+    None unless G is such a function of x alone."""
+    f = problem.objective
+    if not isinstance(f, PiecewiseLinear) or callable(problem.subgradient):
+        return None
+    table = [f.slopes[0]]
+    for corner in f.corners:
+        table += [problem.subgradient_at(1, corner), f.one_sided_slopes(corner)[1]]
+    return table
+
+
+def quick(number: Any) -> Any:
+    """The same number, in gmpy2 if it is a `Fraction`."""
+    return mpq(number.numerator, number.denominator) if type(number) is Fraction else number
+
+
+def plain(number: Any) -> Any:
+    """The inverse of `quick`."""
+    return fraction(number) if type(number) is mpq else number
