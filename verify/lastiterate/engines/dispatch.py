@@ -1,13 +1,25 @@
-"""Choosing an engine."""
+"""Choosing an engine: by an estimate of its cost, so that the choice never depends on a clock."""
 
-from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
+from fractions import Fraction
 
-from lastiterate.arithmetic import Estimate, Number
-from lastiterate.engines.question import Average, Iterate, Observable, TimeAverage
-from lastiterate.errors import InputError
-from lastiterate.model import ContinuousLaw, Law, Memo, Point, Problem, Query
+from lastiterate.arithmetic import Attempt, Estimate, Number
+from lastiterate.arithmetic.functions import rigorous
+from lastiterate.engines.enclosure import enclose
+from lastiterate.engines.exact import SHORT_RUN, exact_masses, lattice_cost
+from lastiterate.engines.graph import MAX_EDGES, Graph
+from lastiterate.engines.integral import integrate
+from lastiterate.engines.lattice import Lattice
+from lastiterate.engines.pieces import finite_noise, plain
+from lastiterate.engines.question import Iterate, Observable, Question
+from lastiterate.engines.spaces import EDGE_COST, float_cost, state_space
+from lastiterate.errors import InputError, TooLargeError, unknown
+from lastiterate.model import ContinuousLaw, Law, Point, Problem
+
+ENGINES = ("auto", "exact", "enclosure", "sample")
+MAX_COST = 2e11
+"""In estimated nanoseconds: the most that an engine takes on, even when it is asked for by name."""
 
 
 def expectation(
@@ -19,32 +31,85 @@ def expectation(
     paths: int | None = None,
     seed: int | None = None,
 ) -> Estimate:
-    """E[of(X_n)], by default E[f(X_n) − f⋆]. `iterate` picks another X_k, or an average."""
-    if of is None:
-        of = Observable.gap(problem)
-    function = of.function if isinstance(of, Observable) else of
-    noise, n = problem.noise, problem.horizon
-    if isinstance(noise, ContinuousLaw):
-        raise InputError(f"noise: {noise!r} has no exact expectation")
-    oracle = Memo((lambda _: noise) if isinstance(noise, Law) else noise)
-    shares = iterate.shares(n) if isinstance(iterate, Average | TimeAverage) else None
-    summand = function if isinstance(iterate, TimeAverage) else lambda x: x
-    first = shares[0] * summand(problem.start) if shares else None
-    law: dict[Any, Any] = {(problem.start, None, None, first): 1}
-    for k in range(1, iterate if isinstance(iterate, int) else n):
-        following: dict[Any, Any] = defaultdict(int)
-        for (x, last_w, last_g, total), mass in law.items():
-            g = problem.subgradient_at(k, x)
-            for w, p in oracle(Query(k, x, g, problem.stepsize_at(k), n, last_w, last_g)).atoms:
-                y = problem.step(k, x, w)
-                memory = (None, None) if isinstance(noise, Law) else (w, g)
-                following[y, *memory, total + shares[k] * summand(y) if shares else None] += (
-                    mass * p
-                )
-        law = following
-    return Estimate.exactly(
-        sum(
-            mass * (total if isinstance(iterate, TimeAverage) else function(total if shares else x))
-            for (x, _, _, total), mass in law.items()
-        )
-    )
+    """E[of(X_n)], by default E[f(X_n) − f⋆]. `iterate` picks another X_k, or an average.
+
+    "auto" takes the first affordable one of "exact", "enclosure" and "sample"; to give `paths` is
+    to ask for "sample".
+
+    >>> ramp = PiecewiseLinear(kinks=[], slopes=["1/2"], domain=[0, "inf"])
+    >>> expectation(Problem(ramp, Law.uniform([-1, 1]), start=0, stepsize=1, horizon=8)).exact
+    Fraction(69, 256)
+    """
+    if engine not in ENGINES:
+        raise unknown("engine", engine, ENGINES)
+    if paths is not None and engine in ("exact", "enclosure"):
+        raise InputError(f"paths: {paths} is given, but the engine {engine!r} draws no paths")
+    if engine != "sample" and paths is None:
+        try:
+            if (found := _computed(problem, of, iterate, engine)) is not None:
+                return found
+        except TooLargeError:
+            if engine != "auto":
+                raise
+    from lastiterate.engines.sample import sample
+
+    return sample(problem, Observable.read(problem, of), iterate, paths, seed)
+
+
+def law_of(problem: Problem, *, iterate: Iterate | None = None) -> Law:
+    """The exact law of X_n, or of another iterate.
+
+    >>> law_of(Problem(PiecewiseLinear([0], [-1, 1]), Law.uniform([-1, 1]), 0, "1/2", 3))
+    Law({"-1/2": "1/4", 0: "1/2", "1/2": "1/4"})
+    """
+    question = Question.read(_remembering(problem), None, iterate)
+    space = state_space(question, MAX_EDGES, lattice_cost)
+    masses = exact_masses(question, space, MAX_COST)
+    scale = Fraction(1, int(masses.total))
+    return Law((point, plain(weight * scale)) for point, weight in masses.atoms(space))
+
+
+def exact_budget(steps: int) -> float:
+    """What "auto" spends on an exact value. Short runs get more, as floats mean loading numba."""
+    base = 5e7 if steps <= 32 else 1e7 if steps <= SHORT_RUN else 3e6
+    return min(MAX_COST, base * 16.0 ** Attempt.current().refinement)
+
+
+def _computed(
+    problem: Problem,
+    of: Observable | Callable[[Point], Number] | None,
+    iterate: Iterate | None,
+    engine: str,
+) -> Estimate | None:
+    if engine == "auto" and isinstance(problem.noise, ContinuousLaw):
+        return None
+    question = Question.read(_remembering(problem), of, iterate)
+    if engine == "exact":
+        return _exactly(question, state_space(question, MAX_EDGES, lattice_cost), MAX_COST)
+    if engine == "enclosure":
+        return enclose(question, state_space(question, MAX_EDGES, float_cost), MAX_COST)
+
+    effort = 8.0 ** Attempt.current().refinement
+    # The sampler gains nothing on a graph when it too must call the oracle state by state.
+    edges = 30_000 if isinstance(problem.noise, Law) else 500_000 + 12 * question.steps
+    space = state_space(question, edges * effort, _rival_cost)
+    explored = EDGE_COST * len(space.targets) if isinstance(space, Graph) else 0
+    with suppress(TooLargeError):
+        return _exactly(question, space, exact_budget(question.steps) + explored)
+    return enclose(question, space, min(MAX_COST, 2e10 * effort))
+
+
+def _remembering(problem: Problem) -> Problem:
+    """With one `Memo` for the lattice and the graph to share."""
+    noise = finite_noise(problem)
+    return problem if noise is problem.noise else problem.replace(noise=noise)
+
+
+def _rival_cost(question: Question, lattice: Lattice) -> float:
+    exactly = min(lattice_cost(question, lattice), exact_budget(question.steps))
+    return max(exactly, float_cost(question, lattice))
+
+
+def _exactly(question: Question, space: Lattice | Graph, budget: float) -> Estimate:
+    value, _ = integrate(question, space, exact_masses(question, space, budget))
+    return rigorous(value)

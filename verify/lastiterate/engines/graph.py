@@ -180,8 +180,8 @@ class _Search:
 
     def _too_large(self, k: int) -> TooLargeError:
         return TooLargeError(
-            f"horizon: {self.problem.horizon} is too long to follow every state "
-            f"(there are {self.graph.size} by step {k})"
+            f"horizon: {self.problem.horizon} is too long for the engines 'exact' and 'enclosure' "
+            f"(there are {self.graph.size} states by step {k}); use 'sample'"
         )
 
 

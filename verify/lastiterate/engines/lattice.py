@@ -10,13 +10,20 @@ from __future__ import annotations
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from lastiterate.engines.pieces import finite_noise, plain, quick, subgradient_table
+from lastiterate.engines.pieces import (
+    finite_noise,
+    over_one_denominator,
+    plain,
+    quick,
+    subgradient_table,
+)
 from lastiterate.errors import TooLargeError
 from lastiterate.model import LabelledTimes, Law, Memo, Point, Problem, Query
 from lastiterate.progress import task
@@ -93,6 +100,22 @@ class Lattice:
     def size(self) -> int:
         return self.upper - self.lower + 1
 
+    @property
+    def boundaries(self) -> tuple[int, ...]:
+        """Where each piece starts, and where the last one stops."""
+        return (self.lower, *self.edges, self.upper + 1)
+
+    @cached_property
+    def longest_reach(self) -> int:
+        return max(map(self.reach, self.phases), default=0)
+
+    def within(self, lower: int, upper: int, phase: Phase) -> Lattice:
+        """One phase, for states that stay in [lower, upper] throughout it."""
+        lower, upper = max(lower, self.lower), min(upper, self.upper)
+        first, last = bisect_right(self.edges, lower), bisect_right(self.edges, upper)
+        edges, drifts = self.edges[first:last], self.drifts[first : last + 1]
+        return replace(self, lower=lower, upper=upper, edges=edges, drifts=drifts, phases=(phase,))
+
     def point(self, state: int) -> Point:
         whole, rank = divmod(state, len(self.residues))
         return plain(self.origin + self.spacing * (self.residues[rank] + whole))
@@ -160,7 +183,5 @@ def _span(position: Any, residues: Sequence[Any]) -> tuple[int, int]:
 
 
 def _in_units(law: Law, unit: Any) -> tuple[tuple[int, ...], tuple[int, ...], int]:
-    chances: list[Any] = [chance for _, chance in law.atoms]
-    total = math.lcm(*(chance.denominator for chance in chances))
-    weights = tuple(chance.numerator * total // chance.denominator for chance in chances)
-    return tuple(int(quick(w) / unit) for w in law.values), weights, total
+    weights, total = over_one_denominator([chance for _, chance in law.atoms])
+    return tuple(int(quick(w) / unit) for w in law.values), tuple(weights), total

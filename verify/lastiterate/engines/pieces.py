@@ -1,5 +1,7 @@
 """What the lattice and the graph both read off a problem."""
 
+import math
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -29,6 +31,14 @@ def subgradient_table(problem: Problem) -> list[Number] | None:
     for corner in f.corners:
         table += [problem.subgradient_at(1, corner), f.one_sided_slopes(corner)[1]]
     return table
+
+
+def over_one_denominator(numbers: Sequence[Any]) -> tuple[list[Any], int]:
+    """Whole numerators and their denominator; if any is irrational, the numbers themselves and 1."""
+    if any(type(number) is not Fraction for number in numbers):
+        return list(map(quick, numbers)), 1
+    below = math.lcm(*{number.denominator for number in numbers})
+    return [number.numerator * (below // number.denominator) for number in numbers], below
 
 
 def quick(number: Any) -> Any:

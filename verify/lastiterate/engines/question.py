@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
 
-from lastiterate.arithmetic import Number, NumberLike, exact
-from lastiterate.errors import InputError
+from lastiterate.arithmetic import Number, NumberLike, exact, whole
+from lastiterate.errors import InputError, TooLargeError
 from lastiterate.model import PiecewiseLinear, Point, Problem
 from lastiterate.model.value import literal
+
+MAX_AVERAGED = 2**22
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,19 @@ class Observable:
             f.gap, 0, f.largest_gap, f.lipschitz if isinstance(f, PiecewiseLinear) else math.inf
         )
 
+    @classmethod
+    def read(
+        cls, problem: Problem, of: Observable | Callable[[Point], Number] | None
+    ) -> Observable:
+        """The gap by default. Nothing is known of any other bare function."""
+        if isinstance(of, Observable):
+            return of
+        if of is None or of == problem.objective.gap:
+            return cls.gap(problem)
+        if not callable(of):
+            raise InputError(f"of: {of!r} is not a function")
+        return cls(of)
+
 
 @dataclass(frozen=True)
 class _Weighted:
@@ -38,10 +54,12 @@ class _Weighted:
 
     def shares(self, horizon: int) -> list[Number]:
         """The weights of X_1, ..., X_n, scaled to sum to 1. A short list ends in zeros."""
-        if callable(self.weights):
-            typed = [self.weights(k) for k in range(1, horizon + 1)]
-        else:
-            typed = [1] * horizon if self.weights is None else list(self.weights)
+        if horizon > MAX_AVERAGED:
+            raise TooLargeError(f"horizon: {horizon} is past the limit of {MAX_AVERAGED} iterates")
+        if self.weights is None:
+            return [Fraction(1, horizon)] * horizon
+        weigh = self.weights
+        typed = list(map(weigh, range(1, horizon + 1)) if callable(weigh) else weigh)
         weights = [exact(weight, "weights") for weight in typed + [0] * (horizon - len(typed))]
         if len(weights) > horizon or min(weights) < 0 or not (total := sum(weights)):
             raise InputError(
@@ -59,3 +77,38 @@ class TimeAverage(_Weighted):
 
 
 Iterate: TypeAlias = int | Average | TimeAverage
+
+
+class Question(NamedTuple):
+    """What `expectation` was asked, checked and in one form."""
+
+    problem: Problem
+    of: Observable
+    steps: int
+    """How many updates matter."""
+    mixture: Sequence[Number] | None = None
+    """The shares of a `TimeAverage`."""
+    average: Sequence[Number] | None = None
+    """The shares of an `Average`."""
+
+    @classmethod
+    def read(
+        cls,
+        problem: Problem,
+        of: Observable | Callable[[Point], Number] | None,
+        iterate: Iterate | None,
+    ) -> Question:
+        observable, n = Observable.read(problem, of), problem.horizon
+        if isinstance(iterate, TimeAverage):
+            return cls(problem, observable, n - 1, mixture=iterate.shares(n))
+        if isinstance(iterate, Average):
+            return cls(problem, observable, n - 1, average=iterate.shares(n))
+        return cls(problem, observable, iterate_number(problem, iterate) - 1)
+
+
+def iterate_number(problem: Problem, iterate: object) -> int:
+    """The k of X_k: by default the horizon, and never past it."""
+    k = problem.horizon if iterate is None else whole(iterate, "iterate", least=1)
+    if k > problem.horizon:
+        raise InputError(f"iterate: {k} is past the horizon {problem.horizon}")
+    return k
