@@ -1,11 +1,11 @@
 """Problem files: an [objective], its [noise] and a [run]. docs/problem-files.md has the format."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from lastiterate.arithmetic import Number, brief, exact, extended, rational, whole
 from lastiterate.errors import InputError
@@ -23,6 +23,7 @@ from lastiterate.model import (
     Uniform,
 )
 from lastiterate.model.counterexamples import SILENCE
+from lastiterate.model.noise_limits import NoiseLimits
 from lastiterate.model.problem import RULES, Noise
 
 MAX_BYTES = MEBIBYTE
@@ -30,19 +31,18 @@ MAX_ATOMS = 10_000
 MAX_KINKS = 10_000
 MAX_LISTED_STEPS = 100_000
 
-_SCALED_LAWS = {"normal": Normal, "uniform": Uniform, "laplace": Laplace}
-_COUNTEREXAMPLES = {"theorem-3.1": LabelledStates, "theorem-3.2": LabelledTimes}
+_SCALED_LAWS: dict[str, Callable[..., Noise]] = {
+    "normal": Normal,
+    "uniform": Uniform,
+    "laplace": Laplace,
+}
+_COUNTEREXAMPLES: dict[str, Callable[..., Noise]] = {
+    "theorem-3.1": LabelledStates,
+    "theorem-3.2": LabelledTimes,
+}
 _FINITE_KEYS = ("values", "probabilities")
 _CLASS_KEYS = ("sigma", "variance", "bound", "spacing")
 _NOISE_KEYS = (*_FINITE_KEYS, "law", "scale", "df", *_CLASS_KEYS)
-
-
-class NoiseLimits(NamedTuple):
-    """Centred laws on the multiples of `spacing` within ±`bound`, with E[W²] ≤ `variance`."""
-
-    variance: Fraction
-    bound: Fraction
-    spacing: Fraction
 
 
 def read_problem(path: Path, noise: Noise | None = None) -> Problem:
@@ -156,14 +156,14 @@ def _noise_limits(table: Table) -> NoiseLimits:
     _only(table, _CLASS_KEYS, "a class of laws")
     if ("sigma" in table) == ("variance" in table):
         raise InputError("sigma: give exactly one of sigma and variance")
-    spread = "sigma" if "sigma" in table else "variance"
-    size, bound, spacing = (table.number(key, rational) for key in (spread, "bound", "spacing"))
-    for key, value in ((spread, size), ("bound", bound)):
-        if value < 0:
-            raise InputError(f"{key}: {brief(value)} is negative")
-    if spacing <= 0:
-        raise InputError(f"spacing: {brief(spacing)} is not positive")
-    return NoiseLimits(size**2 if spread == "sigma" else size, bound, spacing)
+    if "variance" in table:
+        variance = table.number("variance", rational)
+    elif (sigma := table.number("sigma", rational)) < 0:
+        raise InputError(f"sigma: {brief(sigma)} is negative")
+    else:
+        variance = sigma**2
+    spacing = table.number("spacing", rational) if "spacing" in table else 1
+    return NoiseLimits(variance, table.number("bound", rational), spacing)
 
 
 def _only(table: Table, keys: tuple[str, ...], form: str) -> None:

@@ -3,6 +3,7 @@
 import inspect
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -89,10 +90,15 @@ class BlackBox(ContinuousLaw):
     def second_moment(self) -> Number:
         return math.inf
 
+    @property
+    def is_batched(self) -> bool:
+        """Whether one call gives many draws, as for a scipy law."""
+        return hasattr(self.draw, "rvs")
+
     @cached_property
     def takes_query(self) -> bool:
         """Whether the noise may depend on the run; otherwise it is i.i.d."""
-        if hasattr(self.draw, "rvs"):
+        if self.is_batched:
             return False
         try:
             inspect.signature(self.draw).bind(None)
@@ -104,20 +110,33 @@ class BlackBox(ContinuousLaw):
 
     def sample(self, generator: Any, count: int, query: Query | None = None) -> Any:
         """`count` draws, as an array of finite floats with one row for each."""
-        import numpy as np
+        if not self.is_batched:
+            return self.sample_each(generator, [query] * count)
+        try:
+            drawn = self.draw.rvs(size=count, random_state=generator)
+        except Exception as error:
+            raise UserCodeError.wrapping(error, self.draw, "a draw") from error
+        return _finite_floats(drawn)
 
-        arguments = (generator, query) if self.takes_query else (generator,)
-        try:
-            if hasattr(self.draw, "rvs"):
-                drawn = self.draw.rvs(size=count, random_state=generator)
-            else:
-                drawn = [self.draw(*arguments) for _ in range(count)]
-        except (Exception, SystemExit) as error:
-            raise UserCodeError.wrapping(error, self.draw, str(query or "a draw")) from error
-        try:
-            values = np.array(drawn, dtype=float)
-        except (TypeError, ValueError, OverflowError) as error:
-            raise InputError(f"the sampler returned {drawn[0]!r}, not a number") from error
-        if not (finite := np.isfinite(values)).all():
-            raise InputError(f"the sampler returned {values[~finite][0]}, not a finite number")
-        return values
+    def sample_each(self, generator: Any, queries: Iterable[Query | None]) -> Any:
+        """One draw from a function for each query."""
+        draw, takes_query, drawn = self.draw, self.takes_query, []
+        for query in queries:
+            try:
+                drawn.append(draw(generator, query) if takes_query else draw(generator))
+            except (Exception, SystemExit) as error:
+                given = str(query) if takes_query else "a draw"
+                raise UserCodeError.wrapping(error, draw, given) from error
+        return _finite_floats(drawn)
+
+
+def _finite_floats(drawn: Any) -> Any:
+    import numpy as np
+
+    try:
+        values = np.array(drawn, dtype=float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"the sampler returned {drawn[0]!r}, not a number") from error
+    if not (finite := np.isfinite(values).reshape(len(values), -1).all(axis=1)).all():
+        raise InputError(f"the sampler returned {drawn[finite.argmin()]}, not a finite number")
+    return values

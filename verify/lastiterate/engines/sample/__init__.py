@@ -1,1 +1,5 @@
-"""Monte Carlo with a finite-sample confidence bound."""
+"""Monte Carlo with a finite-sample confidence bound. docs/sampling.md has the reasoning."""
+
+from lastiterate.engines.sample.engine import sample
+
+__all__ = ["sample"]

@@ -8,6 +8,7 @@ bound is the same bet on a ceiling minus the variable. docs/sampling.md has the 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -17,12 +18,13 @@ import numpy as np
 from gmpy2 import mpfr, mpq
 from numpy.typing import ArrayLike, NDArray
 
-from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, brief
+from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, fraction
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.errors import InputError, TooLargeError
 
 Floats = NDArray[np.float64]
+Counts = NDArray[np.int64]
 
 LARGEST = 1e300
 MAX_DRAWS = 2**40
@@ -40,40 +42,69 @@ _EXPONENTS = range(-1024, 1024)
 
 @dataclass(frozen=True)
 class Range:
-    """What is known of a variable Y beforehand: its bounds, and E[(Y − centre)²] ≤ `spread`."""
+    """What is known of a variable Y beforehand: its bounds, and E[(Y − centre)²] ≤ `spread`.
+    `note` says why more is not known."""
 
     lower: Number = -math.inf
     upper: Number = math.inf
     centre: Number = 0
     spread: Number = math.inf
-
-    @property
-    def origin(self) -> Fraction:
-        """Values are tallied as offsets from here, so that a large common part costs nothing."""
-        near = next(x for x in (self.lower, self.upper, self.centre) if not is_infinite(x))
-        return Fraction(as_float(near))
+    note: str = "the variable is not bounded"
 
 
-class Tally:
-    """A sample of any size in fixed memory. Each value is split between the two edges of its bin,
-    keeping its mean, which can only lower a concave payoff. The weights are whole numbers, so the
-    order of additions does not matter."""
+@dataclass
+class Sample:
+    """I.i.d. draws of a variable Y, in fixed memory, and what they show of its mean."""
 
-    def __init__(self) -> None:
-        self._weights = np.zeros(_EDGES, np.int64)
+    known: Range
+    fidelity: Fraction = Fraction(1)
+    """This times the simulation's probability of any event is at most its true one."""
+    slack: float = 0
+    """How far a draw may be from the value that it stands for."""
+    choices: int = 1
+    """The number of samples that this one was picked from. They share the risk."""
 
-    def add(self, values: Floats, counts: NDArray[np.int64] | int = 1) -> None:
-        if not (np.abs(values) <= LARGEST).all():
-            raise TooLargeError(f"a sampled value is past the limit of {LARGEST:g}")
-        bits = (values + 0.0).view(np.int64)
-        bins, places = bits >> _BIN_SHIFT & _EDGES - 1, bits >> _PLACE_SHIFT & _PLACES - 1
-        np.add.at(self._weights, bins, (_PLACES - places) * counts)
-        np.add.at(self._weights, bins + 1, places * counts)
+    def __post_init__(self) -> None:
+        ends = (self.known.lower, self.known.upper, self.known.centre)
+        # Draws are kept as offsets from here, so that a large common part costs no precision.
+        self.origin = Fraction(as_float(next(end for end in ends if not is_infinite(end))))
+        self._lows, self._highs = np.zeros((2, _EDGES), np.int64)
 
-    def edges(self) -> tuple[Floats, NDArray[np.int64]]:
-        """The edges that carry weight, and their weights."""
-        used = np.flatnonzero(self._weights != 0)
-        return (used.astype(np.uint64) << _BIN_SHIFT).view(np.float64), self._weights[used]
+    def add(self, offsets: Floats) -> None:
+        """Draws of Y − `origin`."""
+        weights = _split(offsets, 1)
+        self._lows += weights
+        self._highs += weights
+
+    def add_exactly(self, values: Iterable[Number], counts: Iterable[int]) -> None:
+        """Values of Y, which may be intervals, each drawn some number of times."""
+        lows, highs = np.array([float_ends(value - self.origin) for value in values]).T
+        repeats = np.fromiter(counts, np.int64)
+        self._lows += _split(lows, repeats)
+        self._highs += _split(highs, repeats)
+
+    def mean(self) -> Estimate:
+        risk = Attempt.current().spend_sample() / (2 * self.choices)
+        lower, upper = self._end(1, self._lows, risk), -self._end(-1, self._highs, risk)
+        note = self.known.note if is_infinite(lower) or is_infinite(upper) else ""
+        return Estimate.between(lower, upper, Evidence.STATISTICAL, note)
+
+    def _end(self, sign: int, weights: Counts, risk: Fraction) -> Number:
+        """A lower bound on E[sign·Y]."""
+        known, origin = self.known, sign * self.origin
+        end = known.lower if sign > 0 else -known.upper
+        floor = end if is_infinite(end) else rigorous(end).lower
+        used = np.flatnonzero(weights != 0)
+        bound = _lower_bound(
+            sign * (used.astype(np.uint64) << _BIN_SHIFT).view(np.float64),
+            weights[used],
+            -math.inf if is_infinite(floor) else rigorous(floor - origin).floats()[0],
+            rigorous(sign * known.centre - origin).floats()[0],
+            math.inf if is_infinite(known.spread) else rigorous(known.spread).floats()[1],
+            risk,
+            self.fidelity,
+        )
+        return floor if is_infinite(bound) else max(floor, origin + bound - Fraction(self.slack))
 
 
 def mean_bounds(values: ArrayLike, lower: Number = -math.inf, upper: Number = math.inf) -> Estimate:
@@ -85,58 +116,56 @@ def mean_bounds(values: ArrayLike, lower: Number = -math.inf, upper: Number = ma
     >>> Fraction(44, 100) < heads < Fraction(56, 100)
     True
     """
-    draws, known = np.asarray(values, dtype=np.float64).ravel(), Range(lower, upper)
+    draws = np.asarray(values, dtype=np.float64).ravel()
     if not draws.size:
         raise InputError("values: there are none")
     if (outside := ~((as_float(lower) <= draws) & (draws <= as_float(upper)))).any():
-        raise InputError(f"values: {draws[outside][0]} is outside [{brief(lower)}, {brief(upper)}]")
-    tally = Tally()
-    tally.add(draws - float(known.origin))
-    unbounded = is_infinite(lower) or is_infinite(upper)
-    return interval(tally, tally, known, note="the variable is not bounded" * unbounded)
-
-
-def interval(
-    below: Tally, above: Tally, known: Range, fidelity: Fraction = Fraction(1), note: str = ""
-) -> Estimate:
-    """E[Y], from tallies of lower and of upper bounds on the draws of Y − `known.origin`.
-
-    `fidelity` times the probability that the simulation gives an event is at most its true one.
-    """
-    risk, origin = Attempt.current().spend_sample() / 2, known.origin
-    (lows, low_weights), (highs, high_weights) = below.edges(), above.edges()
-    lower = _lower_bound(lows, low_weights, _shifted(known, origin, 1), risk, fidelity)
-    upper = _lower_bound(-highs, high_weights, _shifted(known, origin, -1), risk, fidelity)
-    lower = lower if is_infinite(lower) else origin + lower
-    upper = -upper if is_infinite(upper) else origin - upper
-    return Estimate.between(lower, upper, Evidence.STATISTICAL, note)
+        raise InputError(f"values: {draws[outside][0]} is outside [{lower}, {upper}]")
+    ends: list[Any] = [
+        Fraction(end) if isinstance(end, float) and math.isfinite(end) else end
+        for end in (lower, upper)
+    ]
+    sample = Sample(Range(*ends))
+    sample.add(draws - float(sample.origin))
+    return sample.mean()
 
 
 def as_float(number: Number) -> float:
-    """The nearest float, for a number that floats can hold."""
-    if not is_infinite(number) and abs(number) > int(LARGEST):
-        return math.copysign(LARGEST, 1 if number > 0 else -1)
-    return float(number)
+    """A nearest float, or ±`LARGEST` for a finite number past that."""
+    try:
+        nearest = float(number)
+    except OverflowError:
+        nearest = math.inf if number > 0 else -math.inf
+    return nearest if is_infinite(number) else min(max(nearest, -LARGEST), LARGEST)
 
 
-def _shifted(known: Range, origin: Fraction, sign: int) -> tuple[float, float, float]:
-    """For sign·(Y − origin): a floor, the centre rounded down, and the spread rounded up."""
-    end = known.lower if sign > 0 else known.upper
-    return (
-        -math.inf if is_infinite(end) else rigorous(sign * (end - origin)).floats()[0],
-        rigorous(sign * (known.centre - origin)).floats()[0],
-        math.inf if is_infinite(known.spread) else rigorous(known.spread).floats()[1],
-    )
+def float_ends(number: Number) -> tuple[float, float]:
+    """Floats on either side, but for one rounding."""
+    return number.floats() if isinstance(number, Estimate) else (as_float(number),) * 2
+
+
+def _split(values: Floats, counts: Counts | int) -> Counts:
+    """Share each value between the two edges of its bin, keeping its mean. That can only lower a
+    concave payoff, and the weights are whole numbers, so that they add up in any order."""
+    if not (np.abs(values) < LARGEST).all():
+        raise TooLargeError(f"a sampled value is past the limit of {LARGEST:g}")
+    bits = (values + 0.0).view(np.int64)
+    bins, places = bits >> _BIN_SHIFT & _EDGES - 1, bits >> _PLACE_SHIFT & _PLACES - 1
+    weights = np.zeros(_EDGES, np.int64)
+    np.add.at(weights, bins, (_PLACES - places) * counts)
+    np.add.at(weights, bins + 1, places * counts)
+    return weights
 
 
 def _lower_bound(
     edges: Floats,
-    weights: NDArray[np.int64],
-    known: tuple[float, float, float],
+    weights: Counts,
+    known_floor: float,
+    centre: float,
+    spread: float,
     risk: Fraction,
     fidelity: Fraction,
 ) -> Number:
-    known_floor, centre, spread = known
     count, surprise = int(weights.sum()) // _PLACES, math.log(len(_EXPONENTS) / risk)
     # Raising Y to centre − depth adds at most spread/(4·depth) to its mean, while the bet loses
     # about depth·surprise/count. The depth balances them, and must not depend on the draws.
@@ -152,8 +181,7 @@ def _lower_bound(
     base = _lowered(floor)
     gains = [_lowered(edge) - base for edge in raised.tolist()]
     excess = _bet(gains, weights.tolist(), exponent, risk) * mpq(fidelity)
-    bound = Fraction(*map(int, (base + excess).as_integer_ratio())) - bias
-    return bound if is_infinite(known_floor) else max(bound, Fraction(known_floor))
+    return fraction(base + excess) - bias
 
 
 def _edge_below(value: float) -> float:

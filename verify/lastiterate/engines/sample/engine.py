@@ -1,0 +1,181 @@
+"""Choosing how to simulate, and how many paths."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from itertools import islice
+
+import numpy as np
+
+from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, brief, whole
+from lastiterate.arithmetic.functions import rigorous
+from lastiterate.engines.integral import evaluate
+from lastiterate.engines.pieces import plain
+from lastiterate.engines.question import Iterate, Observable, Question
+from lastiterate.engines.sample import plans
+from lastiterate.engines.sample.atoms import fidelity
+from lastiterate.engines.sample.confidence import MAX_DRAWS, Floats, Sample, as_float
+from lastiterate.engines.sample.crowd import MAX_THINNINGS, Crowd
+from lastiterate.engines.sample.general import final_points
+from lastiterate.engines.sample.lanes import waves
+from lastiterate.engines.sample.limits import known_range
+from lastiterate.engines.sample.recheck import Recheck
+from lastiterate.engines.sample.stream import stream
+from lastiterate.errors import InputError, TooLargeError
+from lastiterate.model import ContinuousLaw, Law, PiecewiseLinear, Point, Problem
+from lastiterate.model.continuous import BlackBox
+from lastiterate.model.value import literal
+
+MAX_WORK = 2**44
+"""Paths times steps, counted in compiled steps: a few hours."""
+MAX_PYTHON_STEPS = 2**22
+"""For a run that needs Python at each step: a schedule, a rule or an oracle."""
+
+# What one step of one path costs, in compiled steps.
+_SCIPY, _PYTHON, _EXACT = 2**5, 2**10, 2**14
+
+
+def sample(
+    problem: Problem,
+    of: Observable | Callable[[Point], Number] | None = None,
+    iterate: Iterate | None = None,
+    paths: int | None = None,
+    seed: int | None = None,
+) -> Estimate:
+    """A confidence interval for E[of(X_n)], which fails with the probability that `Attempt` sets.
+    An end for which there is no valid bound is infinite, and the `note` says why."""
+    if paths is not None and (paths := whole(paths, "paths", least=1)) > MAX_DRAWS:
+        raise TooLargeError(f"paths: {brief(paths)} is past the limit of {MAX_DRAWS}")
+    seed = Attempt.current().seed if seed is None else seed
+    return _Job(Question.read(problem, of, iterate), paths, seed).run()
+
+
+class _Job:
+    def __init__(self, question: Question, paths: int | None, seed: int) -> None:
+        self.question, self.asked_paths, self.seed = question, paths, seed
+        self.problem, self.steps = question.problem, question.steps
+        self.shares = question.mixture or question.average
+        self.is_gap = question.of.function == self.problem.objective.gap
+        if self.is_gap:
+            self.question = question._replace(of=Observable.gap(self.problem))
+        # A time average applies the function along the way, and the others do at the end.
+        self.summand = self.value if question.mixture else _same
+        self.finish = _same if question.mixture else self.value
+
+    def run(self) -> Estimate:
+        problem, noise = self.problem, self.problem.noise
+        if self.steps == 0:
+            value = rigorous(self.value(problem.start))
+            return Estimate.between(value.lower, value.upper, Evidence.STATISTICAL)
+        if not problem.has_fixed_stepsize or callable(problem.subgradient):
+            self._limit_steps()
+        if (plan := self._plan()) is not None:
+            return self._in_lanes(plan).mean()
+        self._limit_steps()
+        drawn = self._one_by_one(noise) if isinstance(noise, ContinuousLaw) else self._as_crowd()
+        return drawn.mean()
+
+    def value(self, x: Point) -> Number:
+        of = self.question.of
+        value: Number = plain(evaluate(of.function, x))
+        if not self.is_gap and (
+            rigorous(value).upper < of.lower or rigorous(value).lower > of.upper
+        ):
+            raise InputError(
+                f"of: it is {rigorous(value)} at x = {literal(x)}, "
+                f"outside its bounds [{brief(of.lower)}, {brief(of.upper)}]"
+            )
+        return value
+
+    def _plan(self) -> plans.Plan | None:
+        problem, noise = self.problem, self.problem.noise
+        if not isinstance(problem.objective, PiecewiseLinear):
+            return None
+        if isinstance(noise, ContinuousLaw):
+            return plans.in_floats(problem, noise, self.steps)
+        # Only the gap is known to forgive a rounded state.
+        if (self.is_gap or not self.shares) and (plan := plans.on_lattice(problem, self.steps)):
+            return plan
+        if self.is_gap and isinstance(noise, Law):
+            return plans.guarded(problem, noise, self.steps)
+        return None
+
+    def _in_lanes(self, plan: plans.Plan) -> Sample:
+        problem, noise, mixture = self.problem, self.problem.noise, self.question.mixture
+        cost = 1 if not isinstance(noise, BlackBox) else _SCIPY if noise.is_batched else _PYTHON
+        cost += _EXACT * bool(mixture and not self.is_gap)
+        random_steps = sum(stage.steps for stage in plan.stages if stage.is_random)
+        paths, source = self._begin(cost * max(random_steps, 1))
+        drawn = Sample(known_range(self.question), plan.fidelity)
+        if self.is_gap:
+            drawn.slack = plan.error * as_float(problem.piecewise_linear.lipschitz)
+        gaps = plans.gap_in_floats(problem)
+
+        def scores(states: Floats) -> Floats:
+            if self.is_gap:
+                return gaps(plan.offsets(states))
+            distinct, which = np.unique(states, return_inverse=True)
+            values = (self.value(plan.point(state)) - drawn.origin for state in distinct.tolist())
+            return np.array([as_float(value) for value in values])[which]
+
+        summand = scores if mixture else plan.offsets
+        recheck = (
+            Recheck(problem, noise, plan) if plan.is_guarded and isinstance(noise, Law) else None
+        )
+        weights = np.array([float(share) for share in self.shares or ()])
+        for wave, totals in waves(problem, plan, paths, source, weights, summand):
+            if recheck is not None:
+                for lane in np.flatnonzero(np.isnan(wave.states)).tolist():
+                    path = recheck.path(wave, lane)
+                    totals[lane] = weights @ summand(path) if self.shares else path[-1]
+            if mixture:
+                drawn.add(totals)
+            elif self.is_gap:
+                drawn.add(gaps(totals if self.shares else plan.offsets(totals)))
+            else:
+                states, counts = np.unique(totals, return_counts=True)
+                drawn.add_exactly(map(self.value, map(plan.point, states.tolist())), counts)
+        return drawn
+
+    def _as_crowd(self) -> Sample:
+        paths, source = self._begin(1 + self.steps // 256, usual=2**17)
+        growth = 2 ** Attempt.current().refinement
+        allowance = 2**14 * growth if self.asked_paths is None else math.inf
+        crowd = Crowd(self.problem, source, self.shares, self.summand, allowance)
+        ends, counts = zip(*crowd.run(paths, self.steps), strict=True)
+        choices = MAX_THINNINGS + 1 if self.asked_paths is None else 1
+        drawn = Sample(known_range(self.question), fidelity(self.steps), choices=choices)
+        drawn.add_exactly(map(self.finish, ends), counts)
+        return drawn
+
+    def _one_by_one(self, law: ContinuousLaw) -> Sample:
+        paths, source = self._begin(_EXACT * self.steps)
+        drawn = Sample(known_range(self.question))
+        ends = final_points(self.problem, law, paths, self.steps, source, self.shares, self.summand)
+        while batch := list(islice(ends, 4096)):
+            drawn.add_exactly(map(self.finish, batch), [1] * len(batch))
+        return drawn
+
+    def _begin(self, cost: int, usual: int = 2**13) -> tuple[int, np.random.Generator]:
+        """The number of paths, where one has this `cost`, and their random numbers."""
+        refinement = Attempt.current().refinement
+        affordable = max(2**28 // cost, 512) * 4**refinement
+        paths = self.asked_paths or min(usual * 8**refinement, affordable)
+        if paths * cost > MAX_WORK:
+            raise TooLargeError(
+                f"horizon: {paths} paths of {self.steps} steps each are too many to sample; "
+                f"the limit is {MAX_WORK // cost} paths"
+            )
+        return paths, stream(self.seed, paths, *self.question)
+
+    def _limit_steps(self) -> None:
+        if self.steps > MAX_PYTHON_STEPS:
+            raise TooLargeError(
+                f"horizon: {self.steps + 1} is past the limit of {MAX_PYTHON_STEPS} "
+                "for sampling a run that calls Python at every step"
+            )
+
+
+def _same(x: Point) -> Point:
+    return x

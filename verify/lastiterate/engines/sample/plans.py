@@ -1,0 +1,234 @@
+"""A piecewise-linear problem as tables of floats, in one of three ways.
+
+- On the lattice, states are whole numbers, which floats hold exactly.
+- Other finite noise is guarded: a state within rounding error of a kink has the drift NaN, and its
+  path is run again with exact numbers wherever that happens.
+- Continuous noise runs in plain floats.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from itertools import accumulate, groupby, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lastiterate.arithmetic import Number, brief
+from lastiterate.engines.lattice import Lattice
+from lastiterate.engines.pieces import plain, subgradient_table
+from lastiterate.engines.sample import generator
+from lastiterate.engines.sample.atoms import cumulative_weights, fidelity
+from lastiterate.engines.sample.confidence import Floats, as_float
+from lastiterate.engines.sample.kernels import GIVEN, Noise, Slopes
+from lastiterate.errors import InputError, TooLargeError
+from lastiterate.model import ContinuousLaw, Laplace, Law, Normal, Problem, StudentT, Uniform
+from lastiterate.model.continuous import BlackBox
+
+_KINDS = {
+    Normal: generator.NORMAL,
+    Uniform: generator.UNIFORM,
+    Laplace: generator.LAPLACE,
+    StudentT: generator.STUDENT,
+    BlackBox: GIVEN,
+}
+_SIZES = (1e-100, 1e100)
+"""Products of a few numbers in this range neither overflow nor underflow."""
+
+
+class Stage(NamedTuple):
+    """`steps` updates in a row that read the same tables."""
+
+    steps: int
+    slopes: Slopes
+    noise: Noise
+    is_random: bool = True
+
+
+@dataclass(frozen=True)
+class Plan:
+    stages: Sequence[Stage]
+    start: float
+    ends: tuple[float, float]
+    stepsizes: Floats
+    """One for each step, or one for all."""
+    point: Callable[[float], Number]
+    """The x that a state stands for."""
+    offsets: Callable[[Floats], Floats] = np.asarray
+    """x − x⋆ for each state, where x⋆ is the minimiser nearest to the start."""
+    error: float = 0
+    """With finite noise, a bound on the rounding in `offsets` and in their weighted averages."""
+    fidelity: Fraction = Fraction(1)
+    is_guarded: bool = False
+
+    def stepsizes_from(self, done: int, count: int) -> Floats:
+        steps = self.stepsizes
+        return np.full(count, steps[0]) if len(steps) == 1 else steps[done : done + count]
+
+
+def centre_of(problem: Problem) -> Number:
+    """x⋆. Measuring from there keeps the most precision where the run spends its time."""
+    return problem.piecewise_linear.nearest_minimiser(problem.start)
+
+
+def gap_in_floats(problem: Problem) -> Callable[[Floats], Floats]:
+    """Δ(x⋆ + offset). Each piece is measured from its point nearest to x⋆, so nothing cancels."""
+    f, centre = problem.piecewise_linear, centre_of(problem)
+    pieces = pairwise((f.domain.lower, *f.kinks, f.domain.upper))
+    feet = [min(max(centre, left), right) for left, right in pieces]
+    kinks, bases = (np.array([as_float(x - centre) for x in points]) for points in (f.kinks, feet))
+    heights, slopes = (np.array(list(map(as_float, row))) for row in (map(f.gap, feet), f.slopes))
+
+    def gaps(offsets: Floats) -> Floats:
+        piece = np.searchsorted(kinks, offsets)
+        return np.maximum(heights[piece] + slopes[piece] * (offsets - bases[piece]), 0)
+
+    return gaps
+
+
+def on_lattice(problem: Problem, steps: int) -> Plan | None:
+    """None where there is no lattice, or floats cannot hold its numbers."""
+    if (lattice := Lattice.of(problem, steps)) is None:
+        return None
+    width = lattice.size + max(map(lattice.reach, lattice.phases))
+    if not _in_range(as_float(problem.piecewise_linear.lipschitz) or 1):
+        return None
+    first, spacing = as_float(problem.start - centre_of(problem)), as_float(plain(lattice.spacing))
+    if width >= 2**52 or not _in_range(spacing, size := abs(first) + spacing * (width + 1)):
+        return None
+    slopes, stages = Slopes.of(lattice.edges, lattice.drifts), []
+    for count, shifts, weights, total in lattice.phases:
+        noise = Noise.finite(cumulative_weights(weights, total), shifts)
+        stages.append(Stage(count, slopes, noise, len(shifts) > 1))
+    residues = np.array([float(residue) for residue in lattice.residues])
+
+    def offsets(states: Floats) -> Floats:
+        whole, rank = np.divmod(states.astype(np.int64), len(residues))
+        return first + spacing * (whole + residues[rank])  # type: ignore[no-any-return]
+
+    return Plan(
+        stages,
+        0.0,
+        (float(lattice.lower), float(lattice.upper)),
+        np.ones(1),
+        lambda state: lattice.point(int(state)),
+        offsets,
+        _rounding(steps, size),
+        fidelity(steps, max(len(phase.shifts) for phase in lattice.phases)),
+    )
+
+
+def guarded(problem: Problem, law: Law, steps: int) -> Plan | None:
+    """None where the numbers are too large or too small for floats."""
+    f, centre, stepsizes = problem.piecewise_linear, centre_of(problem), _stepsizes(problem, steps)
+    cumulative = cumulative_weights([mass for _, mass in law.atoms])
+    values = np.array([as_float(value) for value in law.values])
+    force = as_float(f.lipschitz) + abs(values[np.diff(cumulative, prepend=0) > 0]).max()
+    start, stride = as_float(problem.start - centre), stepsizes.max() * force
+    size = abs(start) + min(steps * stride, as_float(f.domain.diameter)) + stride
+    if not _in_range(force, stride, size, as_float(f.lipschitz) or 1):
+        return None
+    error = _rounding(steps, size)
+    table: list[Any] = subgradient_table(problem) or _table(problem, lambda _: math.nan)
+    drifts = [as_float(slope) for slope in table]
+    for i in range(1, len(table), 2):
+        if callable(problem.subgradient) or not table[i - 1] == table[i] == table[i + 1]:
+            drifts[i] = math.nan
+    slopes = _zones([as_float(x - centre) for x in f.corners], 2 * error, drifts)
+    noise = Noise.finite(cumulative, values.tolist())
+    # The start is often on a kink, and there G is known.
+    first = Slopes.of([], [as_float(problem.subgradient_at(1, problem.start))])
+    return Plan(
+        [Stage(1, first, noise), Stage(steps - 1, slopes, noise)],
+        start,
+        (_offset(f.domain.lower, centre), _offset(f.domain.upper, centre)),
+        stepsizes,
+        lambda state: centre + Fraction(state),
+        error=error,
+        fidelity=fidelity(steps, len(values)),
+        is_guarded=True,
+    )
+
+
+def in_floats(problem: Problem, law: ContinuousLaw, steps: int) -> Plan:
+    f, centre, stepsizes = problem.piecewise_linear, centre_of(problem), _stepsizes(problem, steps)
+    for name, number in (
+        ("scale", law.scale),
+        ("slopes", f.lipschitz),
+        ("stepsize", problem.stepsize_at(1 + int(stepsizes.argmax()))),
+        ("start", abs(problem.start - centre) + 1),
+    ):
+        if number != 0 and not _in_range(as_float(number)):
+            raise TooLargeError(
+                f"{name}: {brief(number)} is outside {list(_SIZES)}, the limits for sampling"
+            )
+    # A run can be exactly at its start or at an end, so those must stay apart from other corners.
+    marks = sorted({problem.start, *f.corners})
+    nearest = (as_float(x - centre) for x in marks)
+    apart = accumulate(nearest, lambda last, x: max(x, math.nextafter(last, math.inf)))
+    states: dict[Any, float] = dict(zip(marks, apart, strict=True))
+    corners = [states[x] for x in f.corners]
+    # A black box may have atoms, and land on a kink but for rounding.
+    reach = 2.0**-30 * stepsizes.max() * as_float(f.lipschitz) * isinstance(law, BlackBox)
+    noise = continuous_noise(law)
+    stages = [
+        Stage(count, _zones(corners, reach, [as_float(slope) for slope in table]), noise)
+        for table, count in _tables(problem, steps)
+    ]
+    lower, upper = (states.get(end, end) for end in (f.domain.lower, f.domain.upper))
+    points = {state: x for x, state in states.items()}
+    return Plan(
+        stages,
+        states[problem.start],
+        (float(lower), float(upper)),
+        stepsizes,
+        lambda state: points.get(state, f.domain.project(centre + Fraction(state))),
+    )
+
+
+def continuous_noise(law: ContinuousLaw) -> Noise:
+    if (kind := next((_KINDS[c] for c in type(law).__mro__ if c in _KINDS), None)) is None:
+        raise InputError(f"noise: there is no way to draw from {law!r}; wrap it in BlackBox")
+    return Noise(kind, as_float(law.scale), as_float(law.df) if isinstance(law, StudentT) else 0.0)
+
+
+def _rounding(steps: int, size: float) -> float:
+    """Where no number exceeds `size`, a step adds under 8 roundings of 2⁻⁵³·size to a state's
+    error. Twice that, and 16 more steps, also cover an average and the gap at it."""
+    return float((steps + 16) * 2.0**-49 * size)
+
+
+def _in_range(*sizes: float) -> bool:
+    return all(_SIZES[0] <= size <= _SIZES[1] for size in sizes)
+
+
+def _offset(end: Number, centre: Number) -> float:
+    return end if isinstance(end, float) else as_float(end - centre)
+
+
+def _stepsizes(problem: Problem, steps: int) -> Floats:
+    count = 1 if problem.has_fixed_stepsize else steps
+    return np.array([as_float(problem.stepsize_at(k)) for k in range(1, count + 1)])
+
+
+def _table(problem: Problem, choice: Callable[[Number], Number]) -> list[Number]:
+    f = problem.piecewise_linear
+    return [f.slopes[0], *(g for x in f.corners for g in (choice(x), f.one_sided_slopes(x)[1]))]
+
+
+def _tables(problem: Problem, steps: int) -> list[tuple[list[Number], int]]:
+    """Each table of subgradients in turn, and for how many steps it lasts."""
+    if (table := subgradient_table(problem)) is not None:
+        return [(table, steps)]
+    each = (_table(problem, partial(problem.subgradient_at, k)) for k in range(1, steps + 1))
+    return [(table, sum(1 for _ in run)) for table, run in groupby(each)]
+
+
+def _zones(corners: list[float], reach: float, drifts: list[float]) -> Slopes:
+    """Each corner takes the states within `reach` of it."""
+    spans = ((x - reach, math.nextafter(x + reach, math.inf)) for x in corners)
+    return Slopes.of(list(accumulate((edge for span in spans for edge in span), max)), drifts)
