@@ -36,6 +36,7 @@ def expectation(
     "auto" takes the first affordable one of "exact", "enclosure" and "sample"; to give `paths` is
     to ask for "sample".
 
+    >>> from lastiterate import PiecewiseLinear
     >>> ramp = PiecewiseLinear(kinks=[], slopes=["1/2"], domain=[0, "inf"])
     >>> expectation(Problem(ramp, Law.uniform([-1, 1]), start=0, stepsize=1, horizon=8)).exact
     Fraction(69, 256)
@@ -59,8 +60,9 @@ def expectation(
 def law_of(problem: Problem, *, iterate: Iterate | None = None) -> Law:
     """The exact law of X_n, or of another iterate.
 
-    >>> law_of(Problem(PiecewiseLinear([0], [-1, 1]), Law.uniform([-1, 1]), 0, "1/2", 3))
-    Law({"-1/2": "1/4", 0: "1/2", "1/2": "1/4"})
+    >>> from lastiterate import PiecewiseLinear
+    >>> law_of(Problem(PiecewiseLinear([0], [-1, 1]), Law.uniform([-2, 2]), 0, 1, 3))
+    Law({-3: "1/4", -1: "1/4", 1: "1/4", 3: "1/4"})
     """
     question = Question.read(_remembering(problem), None, iterate)
     space = state_space(question, MAX_EDGES, lattice_cost)

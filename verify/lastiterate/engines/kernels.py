@@ -21,6 +21,8 @@ _TAPS = 3
 """Noise values applied in one pass."""
 _PASSES = 8
 """Passes that are added up plainly, before their sum joins a compensated one."""
+_ZERO: Any = np.int64(0)
+"""A plain 0 has a type of its own in numba, and would compile a callee twice."""
 _VECTOR = 32
 MARGIN = 2 * _VECTOR
 """Cells past the last state that a step may touch."""
@@ -117,19 +119,21 @@ def _convolve(target: Array, moved: Array, rule: Rule, first: int, stop: int, co
 
 
 @kernel
-def project(cells: Array, rule: Rule, at: int, low: int, count: int) -> tuple[int, int, int]:
+def project(
+    cells: Array, lower: int, stop: int, lanes: int, at: int, low: int, count: int
+) -> tuple[int, int, int]:
     """Pile what lies past an end onto it. Here and below, the `count` cells from index `at` hold
     the states from `low` on, and these three numbers are returned anew."""
-    lanes, lower, stop = rule.lanes, rule.boundaries[0], rule.boundaries[-1]
     below = min(max(lower - low, 0), count - lanes)
     above = min(max(low + count - stop, 0), count - lanes)
-    for first, extra, onto in ((at, below, at + below), (at + count - above - lanes, above, -1)):
+    last = at + count - above - lanes
+    for first, extra, onto in ((at, below, at + below), (last, above, last)):
         for lane in range(lanes if extra else 0):
             total = errors = 0.0
             for i in range(first + lane, first + extra + lanes, lanes):
                 total, error = two_sum(total, cells[uint64(i)])
                 errors += error
-            cells[(first if onto < 0 else onto) + lane] = total + errors
+            cells[onto + lane] = total + errors
     return at + below, min(max(low, lower), stop - lanes), count - below - above
 
 
@@ -167,7 +171,9 @@ def _step(scratch: Any, rule: Rule, at: int, low: int, count: int) -> tuple[int,
         _convolve(group if t else cells, moved, rule, t, last, padded)
         _add(cells, errors, 0, group, 0, filled if t else 0)
     _repay(cells, errors, 0, filled if len(shifts) > _TAPS * _PASSES else 0)
-    return project(cells, rule, np.int64(0), base - shifts[-1], filled)
+    return project(
+        cells, boundaries[0], boundaries[-1], rule.lanes, _ZERO, base - shifts[-1], filled
+    )
 
 
 @kernel
@@ -205,7 +211,7 @@ def advance_digits(
     cells, lanes, lower, size = scratch[0], rule.lanes, rule.boundaries[0], digits.shape[1]
     # The step is monotone, so its effect on all ones bounds how fast any digit can grow.
     cells[:size] = 1.0
-    at, low, count, safe = np.int64(0), lower, size, 0
+    at, low, count, safe = _ZERO, lower, size, 0
     while safe < steps:
         at, low, count = _step(scratch, rule, at, low, count)
         largest = 0.0
@@ -225,7 +231,7 @@ def advance_digits(
             row = digits[block]
             if block < used:
                 _copy(cells, 0, row, 0, size)
-                at, low, count = np.int64(0), lower, size
+                at, low, count = _ZERO, lower, size
                 for _ in range(min(safe, steps - done)):
                     at, low, count = _step(scratch, rule, at, low, count)
                 _fill(row, 0, low - lower)
@@ -235,9 +241,9 @@ def advance_digits(
             for state in range(size // lanes):
                 carry = carries[state]
                 for lane in range(lanes):
-                    i = uint64(state * lanes + lane)
-                    carry += np.int64(row[i])
-                    row[i], carry = carry & mask, carry >> digit_bits
+                    cell = uint64(state * lanes + lane)
+                    carry += np.int64(row[cell])
+                    row[cell], carry = carry & mask, carry >> digit_bits
                 carries[state] = carry
                 pending |= carry
         used = block

@@ -69,7 +69,7 @@ class Lattice:
         if any(type(n) is not Fraction for law in laws.values() for a in law.atoms for n in a):
             return None
         slopes = [*table, *also]
-        divisor = _common_divisor([*slopes, *(w for law in laws.values() for w in law.values)])
+        divisor = common_divisor([*slopes, *(w for law in laws.values() for w in law.values)])
         origin, spacing = quick(problem.start), quick(quick(problem.fixed_stepsize) * divisor)
         # How many spacings the whole run can move down, and up.
         steepest, flattest = quick(max(slopes)), quick(min(slopes))
@@ -171,13 +171,14 @@ def _lasts(memo: Memo, k: int, steps: int) -> int:
     return 1
 
 
-def _common_divisor(numbers: Sequence[Any]) -> Any:
+def common_divisor(numbers: Sequence[Any]) -> Any:
+    """The largest rational that they are all whole multiples of; 1 if all are 0."""
     above = math.gcd(*(number.numerator for number in numbers))
     return mpq(above or 1, math.lcm(*(number.denominator for number in numbers)))
 
 
 def _span(position: Any, residues: Sequence[Any]) -> tuple[int, int]:
-    whole = int(math.floor(position))  # noqa: RUF046 (gmpy2 returns its own integers)
+    whole = math.floor(plain(position))
     share, base = position - whole, whole * len(residues)
     return base + bisect_left(residues, share), base + bisect_right(residues, share)
 

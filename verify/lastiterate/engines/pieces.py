@@ -21,20 +21,20 @@ def finite_noise(problem: Problem) -> Law | Memo:
     return noise if isinstance(noise, Law | Memo) else Memo(noise)
 
 
-def subgradient_table(problem: Problem) -> list[Number] | None:
+def subgradient_table(problem: Problem, k: int | None = None) -> list[Number] | None:
     """G left of corner 0, at corner 0, between corners 0 and 1, ..., right of the last corner.
-    None unless G is such a function of x alone."""
+    None unless G is such a function of x: at step k, or with no k at every step alike."""
     f = problem.objective
-    if not isinstance(f, PiecewiseLinear) or callable(problem.subgradient):
+    if not isinstance(f, PiecewiseLinear) or (k is None and callable(problem.subgradient)):
         return None
     table = [f.slopes[0]]
     for corner in f.corners:
-        table += [problem.subgradient_at(1, corner), f.one_sided_slopes(corner)[1]]
+        table += [problem.subgradient_at(k or 1, corner), f.one_sided_slopes(corner)[1]]
     return table
 
 
 def over_one_denominator(numbers: Sequence[Any]) -> tuple[list[Any], int]:
-    """Whole numerators and their denominator; if any is irrational, the numbers themselves and 1."""
+    """Whole numerators and their denominator; if any is irrational, the numbers and 1."""
     if any(type(number) is not Fraction for number in numbers):
         return list(map(quick, numbers)), 1
     below = math.lcm(*{number.denominator for number in numbers})

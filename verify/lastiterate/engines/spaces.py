@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 
+from lastiterate.engines.banded import BandedLattice
 from lastiterate.engines.graph import Graph
 from lastiterate.engines.lattice import Lattice
 from lastiterate.engines.question import Question
@@ -23,11 +24,13 @@ def state_space(
     Raises `TooLargeError` if only a graph would do, and it needs more than `max_edges`."""
     problem, steps = question.problem, question.steps
     fits = not question.average and all(type(s) is Fraction for s in question.mixture or ())
-    lattice = Lattice.of(problem, steps) if fits else None
+    lattice = (
+        BandedLattice.for_bands(problem, steps) or Lattice.of(problem, steps) if fits else None
+    )
     if lattice is None or lattice.longest_reach > _MAX_REACH:
         return Graph.of(problem, steps, max_edges, question.average)
     atoms = max((len(phase.shifts) for phase in lattice.phases), default=1)
-    if lattice.longest_reach > _GAPS * atoms:
+    if isinstance(lattice, BandedLattice) or lattice.longest_reach > _GAPS * atoms:
         with suppress(TooLargeError):
             return Graph.of(problem, steps, min(max_edges, cost_on(question, lattice) / EDGE_COST))
     return lattice
@@ -36,5 +39,7 @@ def state_space(
 def float_cost(question: Question, lattice: Lattice) -> float:
     """What a graph may cost and still beat floats on the lattice. Its edges are followed at every
     step, each at the price of some dozens of cells."""
+    if isinstance(lattice, BandedLattice):
+        return 0
     cells = min(lattice.size, 30 * lattice.longest_reach)
     return cells * min(question.steps / 2, EDGE_COST / 20)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
@@ -45,6 +45,7 @@ class Memo:
         self.reads: frozenset[str] = frozenset()
         """Every field that some call has read so far."""
         self._answers: dict[tuple[str, ...], dict[tuple[Any, ...], Law]] = {}
+        self._recorded: list[Law] = []
 
     def __call__(self, query: Query) -> Law:
         return self.ask(query)[0]
@@ -84,10 +85,15 @@ class Memo:
         self._answers[fields][_key(query, fields)] = law
         return law, fields
 
+    def record(self, laws: Iterable[Law], fields: Iterable[str]) -> None:
+        """For an engine that takes its laws from the oracle's own table, and so never asks."""
+        self._recorded += laws
+        self.reads = self.reads.union(fields)
+
     def laws(self) -> list[Law]:
         """Every law given so far."""
         given = (law for answers in self._answers.values() for law in answers.values())
-        return list({id(law): law for law in given}.values())
+        return list({id(law): law for law in (*given, *self._recorded)}.values())
 
 
 def _key(query: Query, fields: tuple[str, ...]) -> tuple[Any, ...]:

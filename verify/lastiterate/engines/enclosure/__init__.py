@@ -1,5 +1,5 @@
 """Floats, with a proven bound on rounding, underflow and dropped mass. docs/engines.md has the
-reasoning. Only `flow_on` imports NumPy and numba."""
+reasoning. NumPy and numba are imported on first use."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, maximum
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.engines.banded import BandedLattice
 from lastiterate.engines.graph import Graph
 from lastiterate.engines.integral import evaluate, integrate
 from lastiterate.engines.lattice import Lattice
@@ -56,6 +57,10 @@ def flow_on(space: Lattice | Graph, steps: int, tolerance: float, budget: float)
         from lastiterate.engines.enclosure.on_graph import GraphFlow
 
         return GraphFlow(space, steps, tolerance, budget)
+    if isinstance(space, BandedLattice):
+        from lastiterate.engines.enclosure.on_bands import BandedFlow
+
+        return BandedFlow(space, steps, tolerance, budget)
     from lastiterate.engines.enclosure.on_lattice import LatticeFlow
 
     return LatticeFlow(space, steps, tolerance, budget)
@@ -106,6 +111,9 @@ def _smallest_mass_bits(question: Question, space: Lattice | Graph) -> float:
     bits = _rarity(question.mixture or ())
     if isinstance(space, Graph):
         return bits + question.steps * max(1, _rarity(space.probabilities))
+    if isinstance(space, BandedLattice):
+        chances = (chance for law in space.oracle.laws for _, chance in law.atoms)
+        return bits + question.steps * max(1, _rarity(chances))
     rarest = (math.log2(p.total) - math.log2(min(p.weights)) for p in space.phases)
     return bits + sum(p.steps * max(1, r) for p, r in zip(space.phases, rarest, strict=True))
 

@@ -8,6 +8,7 @@ from typing import Any
 from gmpy2 import mpz
 
 from lastiterate.arithmetic import Number, Surd
+from lastiterate.engines.banded import BandedLattice
 from lastiterate.engines.exact import digits, packed
 from lastiterate.engines.graph import Graph
 from lastiterate.engines.integral import Masses
@@ -42,6 +43,8 @@ def lattice_cost(question: Question, lattice: Lattice) -> float:
 
 
 def _costs(question: Question, lattice: Lattice) -> tuple[float, float]:
+    if isinstance(lattice, BandedLattice):
+        return math.inf, math.inf
     in_python = packed.cost(lattice, question.mixture)
     if question.mixture or in_python < _NEGLIGIBLE_COST:
         return in_python, math.inf
