@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lastiterate.arithmetic import Number, brief, exact, extended, rational, whole
+from lastiterate.engines.question import Average
 from lastiterate.errors import InputError
 from lastiterate.files import MEBIBYTE, read_text
 from lastiterate.formats.table import Table, within
@@ -25,6 +26,7 @@ from lastiterate.model import (
 from lastiterate.model.counterexamples import SILENCE
 from lastiterate.model.noise_limits import NoiseLimits
 from lastiterate.model.problem import RULES, Noise
+from lastiterate.model.value import literal
 
 MAX_BYTES = MEBIBYTE
 MAX_ATOMS = 10_000
@@ -40,31 +42,44 @@ _COUNTEREXAMPLES: dict[str, Callable[..., Noise]] = {
     "theorem-3.1": LabelledStates,
     "theorem-3.2": LabelledTimes,
 }
+_LAST_ONLY = "average: only `lastiterate error` takes one; this is about the last iterate"
 _FINITE_KEYS = ("values", "probabilities")
 _CLASS_KEYS = ("sigma", "variance", "bound", "spacing")
 _NOISE_KEYS = (*_FINITE_KEYS, "law", "scale", "df", *_CLASS_KEYS)
 
 
-def read_problem(path: Path, noise: Noise | None = None) -> Problem:
+def read_problem(path: Path | str, noise: Noise | None = None) -> Problem:
     """The problem in a file. `noise` replaces its [noise] table, which may then be absent."""
+    problem, average = read_run(path, noise)
+    if average is not None:
+        raise InputError(f"{path}: [run] {_LAST_ONLY}")
+    return problem
+
+
+def read_run(path: Path | str, noise: Noise | None = None) -> tuple[Problem, Average | None]:
+    """Like `read_problem`, for a file that may ask for an average in place of the last iterate."""
     with _opened(path) as file:
         problem = _noiseless(file)
-        if noise is not None:
-            return problem.replace(noise=noise)
-        with _section(file, "noise") as table:
-            return problem.replace(noise=_noise(table, problem))
+        if noise is None:
+            with _section(file, "noise") as table:
+                noise = _noise(table, problem)
+        with _section(file, "run") as table:
+            average = _average(table, problem.horizon)
+    return problem.replace(noise=noise), average
 
 
-def read_noise_limits(path: Path) -> tuple[Problem, NoiseLimits]:
+def read_noise_limits(path: Path | str) -> tuple[Problem, NoiseLimits]:
     """For a file whose [noise] is a class of laws: the problem with no noise, and that class."""
     with _opened(path) as file:
         problem = _noiseless(file)
+        if "average" in file.table("run"):
+            raise InputError(f"[run] {_LAST_ONLY}")
         with _section(file, "noise") as table:
             return problem, _noise_limits(table)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Table]:
+def _opened(path: Path | str) -> Iterator[Table]:
     text = read_text(Path(path), MAX_BYTES)
     with within(f"{path}:"):
         file = Table.parse(text)
@@ -83,7 +98,7 @@ def _noiseless(file: Table) -> Problem:
     with _section(file, "objective") as table:
         objective = _piecewise_linear(table)
     with _section(file, "run") as table:
-        table.allow("start", "stepsize", "horizon")
+        table.allow("start", "stepsize", "horizon", "average")
         horizon = table.number("horizon", partial(whole, least=1))
         start = table.number("start", partial(exact, horizon=horizon))
         problem = Problem(objective, SILENCE, start, _stepsize(table, horizon), horizon)
@@ -119,6 +134,24 @@ def _stepsize(table: Table, horizon: int) -> Any:
     if table.holds("stepsize", list):
         return table.numbers("stepsize", read, MAX_LISTED_STEPS)
     return table.number("stepsize", read)
+
+
+def _average(table: Table, horizon: int) -> Average | None:
+    if "average" not in table:
+        return None
+    if table.holds("average", list):
+        weights = table.rationals("average", MAX_LISTED_STEPS)
+        if len(weights) != horizon or min(weights) < 0 or not any(weights):
+            raise InputError(
+                f"average: {literal(weights[:8])} must be {horizon} weights ≥ 0, not all 0"
+            )
+        return Average(weights)
+    named: dict[str, Callable[[int], int] | None] = {
+        "uniform": None,
+        "linear": lambda k: k,
+        "last-half": lambda k: int(2 * k > horizon),
+    }
+    return Average(named[table.name("average", named)])
 
 
 def _noise(table: Table, problem: Problem) -> Noise:

@@ -20,6 +20,8 @@ T = TypeVar("T")
 # What text pasted from a paper or a word processor holds, and TOML refuses outside a string.
 _PASTED = str.maketrans(dict.fromkeys("−–‐‑‒", "-") | dict.fromkeys("“”", '"') | {"\xa0": " "})
 _TOO_MANY_DIGITS = 10**MAX_DIGITS
+# tomllib's time and memory are quadratic in the parts of a dotted key.
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
 
 
 class Table:
@@ -35,16 +37,17 @@ class Table:
     @classmethod
     def parse(cls, text: str) -> Table:
         text = text.translate(_PASTED)
+        if _LONG_KEY.search(text):
+            raise TooLargeError("a key has too many dots")
         try:
-            return cls(tomllib.loads(text, parse_float=str))
+            entries = tomllib.loads(text, parse_float=str)
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"not valid TOML: {error}{_quote_line(text, str(error))}") from error
         except RecursionError as error:
             raise TooLargeError("its brackets are nested too deeply") from error
-        except InputError:
-            raise
         except ValueError as error:
             raise TooLargeError("a whole number is too long for TOML; put it in quotes") from error
+        return cls(entries)
 
     def __contains__(self, key: str) -> bool:
         return key in self.entries
@@ -114,7 +117,7 @@ def _numbers(values: list[Any], key: str, read: Callable[[Any, str], T], limit: 
 
 def _shown(value: object) -> str:
     try:
-        return str(value).lower() if isinstance(value, bool) else reprlib.repr(value)
+        return reprlib.repr(value) if isinstance(value, str | list | dict) else str(value).lower()
     except ValueError:  # It holds an integer that Python will not print.
         return "the value"
 

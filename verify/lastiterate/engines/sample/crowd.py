@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 
 from lastiterate.arithmetic import Number
-from lastiterate.engines.pieces import finite_noise
+from lastiterate.engines.pieces import finite_noise, plain, quick
 from lastiterate.engines.sample.atoms import cumulative_weights, heads, share_out
 from lastiterate.engines.sample.confidence import Counts
 from lastiterate.engines.sample.generator import seeded
-from lastiterate.model import Law, Memo, Point, Problem, Query
+from lastiterate.model import Interval, Law, Memo, Point, Problem, Query
 from lastiterate.model.oracle import MEMORY
-from lastiterate.model.problem import update
+from lastiterate.model.value import lift
 from lastiterate.progress import task
 
 MAX_THINNINGS = 40
@@ -26,7 +26,7 @@ _FEWEST_PATHS = 256
 _NEW_STATE = 16
 """What working out a state costs, in moves to a state that is known."""
 _SAVINGS = 32
-"""How many steps' allowance a run starts with."""
+"""How many steps' allowance a run starts with, and can save up."""
 _MAX_REMEMBERED = 2**18
 
 
@@ -69,6 +69,8 @@ class Crowd:
         allowance: float,
     ) -> None:
         self.problem, self.shares, self.summand = problem, shares, summand
+        domain = problem.objective.domain
+        self.domain = lift(domain, quick) if isinstance(domain, Interval) else domain
         self.generator = seeded(source, 1)[0]
         self.allowance, self.credit, self.thinnings = allowance, _SAVINGS * allowance, 0
         self.is_steady = problem.has_fixed_stepsize and not callable(problem.subgradient)
@@ -100,28 +102,28 @@ class Crowd:
         self.noise, self.remembered = finite_noise(self.problem), 0
         self.places: dict[Any, _Place] = {}
         self.weights: dict[int, tuple[Law, Counts]] = {}
+        self.strides: dict[Any, Point] = {}
 
     def _step(self, k: int, crowd: dict[Any, int]) -> dict[Any, int]:
         stepsize = self.problem.stepsize_at(k)
         groups: dict[Any, int] = defaultdict(int)
         for (arrival, total), count in crowd.items():
-            groups[
-                arrival.place.move or arrival.move or self._ask(k, arrival, stepsize), total
-            ] += count
+            known = arrival.place.move or arrival.move
+            groups[known or self._ask(k, arrival, stepsize), total] += count
         draws = [
             (move, total, atom, share)
             for (move, total), count in groups.items()
             for atom, share in self._draw(move, count)
         ]
         if not self.is_steady:
-            self.places = {}
+            self.places, self.strides = {}, {}
         following: dict[Any, int] = defaultdict(int)
         for move, total, atom, count in self._afforded(draws):
             arrival = move.arrivals.get(atom) or self._arrive(move, atom, stepsize)
             if self.shares:
                 total += self.shares[k] * self.summand(arrival.place.x)
-            elif arrival.place.move is move and len(move.cumulative) == 1:
-                self.parked[move.place] += count
+            elif len(move.cumulative) == 1 and move is arrival.place.move:
+                self.parked[arrival.place] += count
                 continue
             following[arrival, total] += count
         return following
@@ -152,8 +154,11 @@ class Crowd:
         return self.rows[: share_out(self.generator, count, move.cumulative, self.rows)].tolist()
 
     def _arrive(self, move: _Move, atom: int, stepsize: Number) -> _Arrival:
-        x, g, w = move.place.x, move.place.subgradient, move.law.atoms[atom][0]
-        place = self._place(update(self.problem.objective.domain, x, stepsize, g, w))
+        g, w, key = move.place.subgradient, move.law.atoms[atom][0], (id(move.law), atom)
+        # A product with an irrational step is slow, and the same few recur.
+        if (stride := self.strides.get((key, g))) is None:
+            stride = self.strides[key, g] = quick(stepsize * (g + w))
+        place = self._place(plain(self.domain.project(quick(move.place.x) - stride)))
         arrival = move.arrivals[atom] = _Arrival(place, (w, g))
         self.remembered += 1
         return arrival
@@ -164,8 +169,8 @@ class Crowd:
         return self.places.get(key) or self.places.setdefault(key, _Place(x))
 
     def _afforded(self, draws: list[Any]) -> list[Any]:
-        self.credit += self.allowance
-        while True:
+        self.credit = min(self.credit + self.allowance, _SAVINGS * self.allowance)
+        while len(draws) > _FEWEST_PATHS:
             cost = sum(
                 1 if atom in move.arrivals and not self.shares else _NEW_STATE
                 for move, _, atom, _ in draws
@@ -176,9 +181,10 @@ class Crowd:
                 or sum(draw[-1] for draw in draws) < 2 * _FEWEST_PATHS
             ):
                 self.credit = max(self.credit - cost, 0)
-                return draws
+                break
             self.thinnings += 1
             kept = ((*draw[:-1], heads(self.generator, draw[-1])) for draw in draws)
             draws = [draw for draw in kept if draw[-1]]
             for place, count in self.parked.items():
                 self.parked[place] = heads(self.generator, count)
+        return draws

@@ -10,12 +10,13 @@ import numpy as np
 
 from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, brief, whole
 from lastiterate.arithmetic.functions import rigorous
+from lastiterate.arithmetic.number import is_infinite
 from lastiterate.engines.integral import evaluate
 from lastiterate.engines.pieces import plain
 from lastiterate.engines.question import Iterate, Observable, Question
 from lastiterate.engines.sample import plans
 from lastiterate.engines.sample.atoms import fidelity
-from lastiterate.engines.sample.confidence import MAX_DRAWS, Floats, Sample, as_float
+from lastiterate.engines.sample.confidence import LARGEST, MAX_DRAWS, Floats, Sample, as_float
 from lastiterate.engines.sample.crowd import MAX_THINNINGS, Crowd
 from lastiterate.engines.sample.general import final_points
 from lastiterate.engines.sample.lanes import waves
@@ -106,11 +107,14 @@ class _Job:
         cost = 1 if not isinstance(noise, BlackBox) else _SCIPY if noise.is_batched else _PYTHON
         cost += _EXACT * bool(mixture and not self.is_gap)
         random_steps = sum(stage.steps for stage in plan.stages if stage.is_random)
-        paths, source = self._begin(cost * max(random_steps, 1))
+        paths, source = self._begin(
+            cost * max(random_steps, 1),
+            2**15 if self.is_gap and cost * random_steps <= 64 else 2**13,
+        )
         drawn = Sample(known_range(self.question), plan.fidelity)
-        if self.is_gap:
-            drawn.slack = plan.error * as_float(problem.piecewise_linear.lipschitz)
-        gaps = plans.gap_in_floats(problem)
+        if not is_infinite(lipschitz := self.question.of.lipschitz):
+            drawn.slack = min(plan.error * as_float(lipschitz), LARGEST)
+        gaps = plans.gap_in_floats(problem, less=float(drawn.origin))
 
         def scores(states: Floats) -> Floats:
             if self.is_gap:
@@ -139,7 +143,7 @@ class _Job:
         return drawn
 
     def _as_crowd(self) -> Sample:
-        paths, source = self._begin(1 + self.steps // 256, usual=2**17)
+        paths, source = self._begin(1 + self.steps // 4, usual=2**17)
         growth = 2 ** Attempt.current().refinement
         allowance = 2**14 * growth if self.asked_paths is None else math.inf
         crowd = Crowd(self.problem, source, self.shares, self.summand, allowance)

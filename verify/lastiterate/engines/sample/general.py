@@ -35,7 +35,7 @@ def final_points(
             total = shares[0] * summand(x) if shares else None
             for k, stepsize in enumerate(stepsizes, 1):
                 g = problem.subgradient_at(k, x)
-                w = draw(k, x, g, stepsize, problem.horizon, *memory)
+                w = draw(Query(k, x, g, stepsize, problem.horizon, *memory))
                 # Exact states would grow by 53 bits a step.
                 x, memory = domain.project(_rounded(update(domain, x, stepsize, g, w))), (w, g)
                 if shares:
@@ -46,18 +46,20 @@ def final_points(
 
 def _drawing(
     law: ContinuousLaw, source: np.random.Generator, shape: tuple[int, ...]
-) -> Callable[..., Point]:
-    """A function of a query's fields. A law of numbers gives each coordinate its own draw."""
+) -> Callable[[Query], Point]:
+    """A law of numbers gives each coordinate its own draw."""
     if isinstance(law, BlackBox) and law.takes_query:
-        return lambda k, x, g, stepsize, n, *memory: _shaped(
-            law.sample(
-                source, 1, Query(k, *map(_floats, (x, g, stepsize)), n, *map(_floats, memory))
-            ),
-            shape,
-        )
+
+        def ask(query: Query) -> Point:
+            rounded = Query._make(
+                field if type(field) is int else _floats(field) for field in query
+            )
+            return _shaped(law.sample(source, 1, rounded), shape)
+
+        return ask
     draws = _independent(law, source)
 
-    def draw(*_: object) -> Point:
+    def draw(_: Query) -> Point:
         first = next(draws)
         more = [next(draws) for _ in range(shape[0] - 1)] if shape and not first.shape else []
         return _shaped(np.array([first, *more]), shape)
@@ -82,7 +84,9 @@ def _shaped(drawn: Any, shape: tuple[int, ...]) -> Point:
 
 
 def _floats(x: Point) -> Any:
-    return np.array([as_float(c) for c in x]) if isinstance(x, Vector) else x and as_float(x)
+    if isinstance(x, Vector):
+        return np.array([as_float(coordinate) for coordinate in x])
+    return None if x is None else as_float(x)
 
 
 def _rounded(x: Point) -> Point:

@@ -51,7 +51,8 @@ def _reach(problem: Problem, total_step: Number) -> Number:
     """How far from its start a run can go."""
     noise, lipschitz = problem.noise, problem.piecewise_linear.lipschitz
     if isinstance(noise, Law):
-        return total_step * (lipschitz + max(-noise.atoms[0][0], noise.atoms[-1][0]))
+        largest: Number = max(-noise.atoms[0][0], noise.atoms[-1][0])
+        return total_step * (lipschitz + largest)
     return total_step * (lipschitz + noise.scale) if isinstance(noise, Uniform) else math.inf
 
 
@@ -67,4 +68,4 @@ def _summed_steps(problem: Problem, steps: int) -> tuple[Number, Number]:
 def _above(step: Number) -> Fraction:
     """Powers of 2 for denominators keep a long sum short."""
     ceiling = rigorous(step).floats()[1]
-    return Fraction(ceiling if math.isfinite(ceiling) else math.ceil(step))  # type: ignore[arg-type]
+    return Fraction(ceiling if math.isfinite(ceiling) else math.ceil(step))

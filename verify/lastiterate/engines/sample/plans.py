@@ -12,7 +12,6 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
 from itertools import accumulate, groupby, pairwise
 from typing import Any, NamedTuple
 
@@ -61,7 +60,8 @@ class Plan:
     offsets: Callable[[Floats], Floats] = np.asarray
     """x − x⋆ for each state, where x⋆ is the minimiser nearest to the start."""
     error: float = 0
-    """With finite noise, a bound on the rounding in `offsets` and in their weighted averages."""
+    """A bound on the rounding in `offsets` and in their weighted averages. With continuous noise,
+    which can take a run anywhere, it is an allowance and not a proof."""
     fidelity: Fraction = Fraction(1)
     is_guarded: bool = False
 
@@ -75,8 +75,8 @@ def centre_of(problem: Problem) -> Number:
     return problem.piecewise_linear.nearest_minimiser(problem.start)
 
 
-def gap_in_floats(problem: Problem) -> Callable[[Floats], Floats]:
-    """Δ(x⋆ + offset). Each piece is measured from its point nearest to x⋆, so nothing cancels."""
+def gap_in_floats(problem: Problem, less: float = 0) -> Callable[[Floats], Floats]:
+    """Δ(x⋆ + offset) − `less`. Each piece is measured from its point nearest to x⋆."""
     f, centre = problem.piecewise_linear, centre_of(problem)
     pieces = pairwise((f.domain.lower, *f.kinks, f.domain.upper))
     feet = [min(max(centre, left), right) for left, right in pieces]
@@ -85,7 +85,8 @@ def gap_in_floats(problem: Problem) -> Callable[[Floats], Floats]:
 
     def gaps(offsets: Floats) -> Floats:
         piece = np.searchsorted(kinks, offsets)
-        return np.maximum(heights[piece] + slopes[piece] * (offsets - bases[piece]), 0)
+        values: Floats = heights[piece] + slopes[piece] * (offsets - bases[piece])
+        return values - less
 
     return gaps
 
@@ -133,7 +134,7 @@ def guarded(problem: Problem, law: Law, steps: int) -> Plan | None:
     if not _in_range(force, stride, size, as_float(f.lipschitz) or 1):
         return None
     error = _rounding(steps, size)
-    table: list[Any] = subgradient_table(problem) or _table(problem, lambda _: math.nan)
+    table: Any = subgradient_table(problem, 1)
     drifts = [as_float(slope) for slope in table]
     for i in range(1, len(table), 2):
         if callable(problem.subgradient) or not table[i - 1] == table[i] == table[i + 1]:
@@ -175,6 +176,7 @@ def in_floats(problem: Problem, law: ContinuousLaw, steps: int) -> Plan:
     # A black box may have atoms, and land on a kink but for rounding.
     reach = 2.0**-30 * stepsizes.max() * as_float(f.lipschitz) * isinstance(law, BlackBox)
     noise = continuous_noise(law)
+    force = as_float(f.lipschitz) + noise.scale
     stages = [
         Stage(count, _zones(corners, reach, [as_float(slope) for slope in table]), noise)
         for table, count in _tables(problem, steps)
@@ -187,6 +189,7 @@ def in_floats(problem: Problem, law: ContinuousLaw, steps: int) -> Plan:
         (float(lower), float(upper)),
         stepsizes,
         lambda state: points.get(state, f.domain.project(centre + Fraction(state))),
+        error=_rounding(steps, abs(states[problem.start]) + stepsizes.max() * force),
     )
 
 
@@ -215,16 +218,11 @@ def _stepsizes(problem: Problem, steps: int) -> Floats:
     return np.array([as_float(problem.stepsize_at(k)) for k in range(1, count + 1)])
 
 
-def _table(problem: Problem, choice: Callable[[Number], Number]) -> list[Number]:
-    f = problem.piecewise_linear
-    return [f.slopes[0], *(g for x in f.corners for g in (choice(x), f.one_sided_slopes(x)[1]))]
-
-
-def _tables(problem: Problem, steps: int) -> list[tuple[list[Number], int]]:
+def _tables(problem: Problem, steps: int) -> list[tuple[Any, int]]:
     """Each table of subgradients in turn, and for how many steps it lasts."""
     if (table := subgradient_table(problem)) is not None:
         return [(table, steps)]
-    each = (_table(problem, partial(problem.subgradient_at, k)) for k in range(1, steps + 1))
+    each = (subgradient_table(problem, k) for k in range(1, steps + 1))
     return [(table, sum(1 for _ in run)) for table, run in groupby(each)]
 
 

@@ -1,0 +1,45 @@
+"""`lastiterate error`"""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+from lastiterate.cli import Answer
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("problem", type=Path, metavar="PROBLEM.toml", help="a problem file")
+    parser.add_argument(
+        "--engine",
+        default="auto",
+        metavar="auto|exact|enclosure|sample",
+        help="auto, the default, takes the strongest one that is affordable",
+    )
+    parser.add_argument("--paths", metavar="N", help="sample this many paths")
+    parser.add_argument(
+        "--oracle",
+        metavar="FILE.py:NAME",
+        help="use this noise in place of [noise]; or FILE.json, saved by `worst-case`",
+    )
+    parser.add_argument("--seed", default="0", help="for sampling (default 0)")
+    parser.add_argument("--jobs", metavar="N", help="threads for sampling (default: every core)")
+
+
+def run(arguments: argparse.Namespace) -> Answer:
+    from lastiterate.arithmetic import whole
+    from lastiterate.engines.expected_error import expected_error
+    from lastiterate.engines.threads import using_threads
+    from lastiterate.formats.oracle_reference import read_run_with
+    from lastiterate.report.error import expected_error_document, show_expected_error
+    from lastiterate.report.stopwatch import Stopwatch
+
+    seed = whole(arguments.seed, "--seed")
+    paths = None if arguments.paths is None else whole(arguments.paths, "--paths", least=1)
+    jobs = None if arguments.jobs is None else whole(arguments.jobs, "--jobs", least=1)
+    problem, iterate = read_run_with(arguments.problem, arguments.oracle)
+    with using_threads(jobs), Stopwatch() as watch:
+        found = expected_error(problem, iterate, arguments.engine, paths, seed)
+    return Answer(
+        expected_error_document(found, watch.seconds),
+        partial(show_expected_error, found, watch.seconds),
+    )

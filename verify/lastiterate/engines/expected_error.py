@@ -1,0 +1,79 @@
+"""A problem's expected error, together with bound (2) and whether Theorem 2 promises it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from lastiterate.arithmetic import Attempt, Estimate, Number, brief
+from lastiterate.arithmetic.number import is_infinite
+from lastiterate.engines.dispatch import expectation
+from lastiterate.engines.pieces import finite_noise
+from lastiterate.engines.question import Iterate
+from lastiterate.model import ContinuousLaw, Law, Memo, PiecewiseLinear, Problem
+from lastiterate.model.bound import last_iterate_bound
+from lastiterate.model.continuous import BlackBox
+
+_CONSTANT_FIELDS = frozenset({"stepsize", "horizon"})
+
+
+@dataclass(frozen=True)
+class ExpectedError:
+    problem: Problem
+    iterate: Iterate | None
+    estimate: Estimate
+    variance: Number
+    """σ²: for an oracle, the largest E[W²] among the laws that it gave. inf where unknown."""
+    bound: Number | None
+    """The right side of (2), where it has a meaning."""
+    obstacle: str
+    """A hypothesis of Theorem 2 that fails or is not established; empty where all hold."""
+
+
+def expected_error(
+    problem: Problem,
+    iterate: Iterate | None = None,
+    engine: str = "auto",
+    paths: int | None = None,
+    seed: int = 0,
+) -> ExpectedError:
+    """One answer that someone is waiting for, so it gets more effort than a case in a search."""
+    noise = problem.noise
+    if not isinstance(noise, ContinuousLaw):
+        noise = finite_noise(problem)
+    is_sampled = engine == "sample" or isinstance(noise, ContinuousLaw)
+    with Attempt(seed, refinement=2 if is_sampled else 1):
+        asked = problem.replace(noise=noise)
+        estimate = expectation(asked, iterate=iterate, engine=engine, paths=paths)
+    laws = noise.laws() if isinstance(noise, Memo) else [noise]
+    variance = max((law.second_moment for law in laws), default=Fraction(0))
+    unsuited = _unsuited(problem, iterate, variance)
+    bound = None if unsuited else last_iterate_bound(problem, variance)
+    obstacle = unsuited or _obstacle(problem, noise)
+    return ExpectedError(problem, iterate, estimate, variance, bound, obstacle)
+
+
+def _unsuited(problem: Problem, iterate: Iterate | None, variance: Number) -> str:
+    """Why (2) cannot even be written down."""
+    if not isinstance(problem.objective, PiecewiseLinear):
+        return "the objective is not piecewise linear"
+    if not problem.has_fixed_stepsize:
+        return "the stepsize is not fixed"
+    if iterate not in (None, problem.horizon):
+        return "this is not the last iterate"
+    if isinstance(problem.noise, BlackBox):
+        return "the mean and variance of the noise are not established"
+    return "the noise has infinite variance" if is_infinite(variance) else ""
+
+
+def _obstacle(problem: Problem, noise: Law | ContinuousLaw | Memo) -> str:
+    if problem.horizon < 2:
+        return "the horizon is below 2"
+    if isinstance(noise, Memo):
+        if varying := sorted(noise.reads - _CONSTANT_FIELDS):
+            return f"the oracle reads {' and '.join(varying)}, so it is not known to be i.i.d."
+        noise = noise.laws()[0]
+    if noise.mean == 0:
+        return ""
+    hint = noise.rounding_hint() if isinstance(noise, Law) else ""
+    return f"the noise has mean {brief(noise.mean)}, not 0{hint}"

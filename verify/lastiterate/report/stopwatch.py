@@ -1,0 +1,58 @@
+"""The time that a computation takes, less what a first call spends on imports and compilation."""
+
+import builtins
+import sys
+import threading
+import time
+from typing import Any, Self
+
+_COMPILING = "numba:compiler_lock"
+"""numba holds this lock while it compiles a kernel, or loads one from its cache."""
+
+
+class Stopwatch:
+    """A context manager. The engines import what they need as they go, so it watches `import`."""
+
+    seconds: float
+
+    def __init__(self) -> None:
+        self._lock, self._pauses, self._listener = threading.Lock(), 0, None
+
+    def __enter__(self) -> Self:
+        self._import = builtins.__import__
+        builtins.__import__ = self._paused_import
+        self._watch_numba()
+        self.seconds, self._since = 0.0, time.perf_counter()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pause()
+        builtins.__import__ = self._import
+        if self._listener is not None:
+            sys.modules["numba.core.event"].unregister(_COMPILING, self._listener)
+
+    def _pause(self, *_: object) -> None:
+        with self._lock:
+            if not self._pauses:
+                self.seconds += time.perf_counter() - self._since
+            self._pauses += 1
+
+    def _resume(self, *_: object) -> None:
+        with self._lock:
+            self._pauses -= 1
+            self._since = time.perf_counter()
+
+    def _paused_import(self, *arguments: Any, **options: Any) -> Any:
+        self._pause()
+        try:
+            return self._import(*arguments, **options)
+        finally:
+            if self._pauses == 1:
+                self._watch_numba()
+            self._resume()
+
+    def _watch_numba(self) -> None:
+        if self._listener is None and (events := sys.modules.get("numba.core.event")):
+            hooks = {"on_start": self._pause, "on_end": self._resume}
+            self._listener = type("Pauses", (events.Listener,), hooks)()
+            events.register(_COMPILING, self._listener)
