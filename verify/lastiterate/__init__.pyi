@@ -28,5 +28,22 @@ from .model import Slope as Slope
 from .model import StudentT as StudentT
 from .model import Uniform as Uniform
 from .model import Vector as Vector
+from .api import audit as audit
+from .api import replay as replay
+from .api import tighten as tighten
+from .checking.claim import Claim as Claim
+from .checking.claim import claim as claim
+from .checking.comparison import Comparison as Comparison
+from .checking.comparison import assuming as assuming
+from .checking.comparison import at_least as at_least
+from .checking.comparison import at_most as at_most
+from .checking.comparison import equal as equal
+from .checking.comparison import less_than as less_than
+from .checking.facts import Facts as Facts
+from .checking.result import Audit as Audit
+from .checking.result import Result as Result
+from .checking.result import Verdict as Verdict
+from .formats.problem_file import read_problem as read_problem
+from .selection import find as find
 
 __version__: str

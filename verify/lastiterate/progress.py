@@ -27,6 +27,20 @@ def task(label: str, total: float) -> Iterator[Callable[[float], None]]:
         listener.finish(label)
 
 
+class _WithoutBars:
+    def __init__(self, listener: Listener) -> None:
+        self.announce = listener.announce
+
+    def update(self, label: str, done: float, total: float) -> None: ...
+    def finish(self, label: str) -> None: ...
+
+
+def drop_bars() -> None:
+    """For a worker process, whose parent draws the bars."""
+    if (listener := LISTENER.get()) is not None:
+        LISTENER.set(_WithoutBars(listener))
+
+
 def announce(message: str) -> None:
     """Explain a pause."""
     if (listener := LISTENER.get()) is not None:

@@ -1,43 +1,91 @@
 """Users' Python files. They are named on the command line, and never by a data file."""
 
 import hashlib
-import importlib.util
 import sys
+from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import Any
 
 from lastiterate.errors import InputError, UserCodeError, unknown
 
-PREFIX = "lastiterate_user_"
+
+class UserFile:
+    """A file that runs once, as `python FILE` would but not as `__main__`. Pickled, it carries
+    itself and the modules that it imports from its own folder to another machine."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.label = path.resolve(), str(path)
+
+    def __str__(self) -> str:
+        return self.label
+
+    @cached_property
+    def module(self) -> ModuleType:
+        if not self.path.is_file():
+            raise InputError(f"{self}: no such file")
+        name = "lastiterate_user_" + hashlib.sha256(bytes(self.path)).hexdigest()[:12]
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(self.path)
+        if str(self.path.parent) not in sys.path:
+            sys.path.append(str(self.path.parent))
+        try:
+            exec(compile(self.path.read_bytes(), self.label, "exec"), vars(module))
+        except (Exception, SystemExit) as error:
+            if isinstance(error, InputError):
+                raise InputError(f"{self}: {error}") from error
+            raise UserCodeError.wrapping(error, self.label, "loading") from error
+        return module
+
+    def get(self, name: str) -> Any:
+        if name not in (names := vars(self.module)):
+            raise unknown(f"name in {self}:", name, (n for n in names if not n.startswith("_")))
+        return names[name]
+
+    def sources(self) -> dict[str, bytes]:
+        """This file and the neighbours that it imports, by their paths from its folder."""
+        paths = {Path(str(self.module.__file__))} | {path for _, path in self._neighbours()}
+        return {
+            str(path.relative_to(self.path.parent)): path.read_bytes() for path in sorted(paths)
+        }
+
+    def _neighbours(self) -> list[tuple[str, Path]]:
+        found = []
+        for name, module in list(sys.modules.items()):
+            place = self.path.parent.joinpath(*name.split("."))
+            for path in (place.with_name(place.name + ".py"), place / "__init__.py"):
+                if getattr(module, "__dict__", {}).get("__file__") == str(path):
+                    found.append((name, path))
+        return found
+
+    def __getstate__(self) -> tuple[str, str, dict[str, bytes]]:
+        return self.label, self.path.name, self.sources()
+
+    def __setstate__(self, state: tuple[str, str, dict[str, bytes]]) -> None:
+        self.label, name, sources = state
+        self._copy = TemporaryDirectory(prefix="lastiterate-")
+        folder = Path(self._copy.name).resolve()
+        for relative, content in sources.items():
+            (folder / relative).parent.mkdir(parents=True, exist_ok=True)
+            (folder / relative).write_bytes(content)
+            # A long-lived worker may hold an earlier campaign's module of the same name.
+            sys.modules.pop(
+                ".".join(Path(relative).with_suffix("").parts).removesuffix(".__init__"), None
+            )
+        sys.path.insert(0, str(folder))
+        self.path = folder / name
 
 
-def load_module(path: Path) -> ModuleType:
-    """Run the file as `python FILE` would, but not as `__main__`."""
-    resolved = path.resolve()
-    name = PREFIX + hashlib.sha256(bytes(resolved)).hexdigest()[:12]
-    if not resolved.is_file():
-        raise InputError(f"{path}: no such file")
-    specification = importlib.util.spec_from_file_location(name, resolved)
-    if specification is None:
-        raise InputError(f"{path}: not a Python file")
-    module = sys.modules[name] = importlib.util.module_from_spec(specification)
-    if str(resolved.parent) not in sys.path:
-        sys.path.append(str(resolved.parent))
-    try:
-        # Compiling here leaves no __pycache__ beside the user's file.
-        exec(compile(resolved.read_bytes(), path, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        raise UserCodeError.wrapping(error, str(path), "loading") from error
-    return module
+def split_reference(reference: str) -> tuple[UserFile, str]:
+    """FILE.py:NAME, as the file and the name."""
+    file, _, name = reference.rpartition(":")
+    if not file.lower().endswith(".py") or not name:
+        raise InputError(f"{reference!r} is not of the form FILE.py:NAME")
+    return UserFile(Path(file)), name
 
 
 def load_object(reference: str) -> Any:
     """The object that FILE.py:NAME names."""
-    file, _, name = reference.rpartition(":")
-    if not file.endswith(".py") or not name:
-        raise InputError(f"{reference!r} is not of the form FILE.py:NAME")
-    names = vars(load_module(Path(file)))
-    if name not in names:
-        raise unknown(f"name in {file}:", name, (n for n in names if not n.startswith("_")))
-    return names[name]
+    file, name = split_reference(reference)
+    return file.get(name)

@@ -24,7 +24,7 @@ class Value:
     def __init_subclass__(cls) -> None:
         parameters = list(inspect.signature(cls.__init__).parameters.values())[1:]
         cls._defaults = {parameter.name: parameter.default for parameter in parameters}
-        if cls.__module__.startswith("lastiterate."):
+        if cls.__module__.startswith("lastiterate.") and not cls.__name__.startswith("_"):
             Value.kinds[cls.__name__] = cls
 
     def _store(self, **fields: object) -> None:
@@ -76,8 +76,8 @@ def literal(value: object) -> str:
 
 
 def lift(value: Any, convert: Callable[[Fraction], Number | None]) -> Any:
-    """The same object in another arithmetic: every `Fraction` inside it is converted."""
-    if type(value) is Fraction:
+    """The same object in another arithmetic: every rational inside it is converted."""
+    if type(value) in (Fraction, mpq):
         return convert(value)
     if type(value) in (tuple, list):
         return type(value)([lift(item, convert) for item in value])

@@ -1,0 +1,73 @@
+"""The verbs of the command line, for Python."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from lastiterate.arithmetic import exact
+from lastiterate.catalogue import catalogue
+from lastiterate.checking import tightening
+from lastiterate.checking.auditing import Auditor
+from lastiterate.checking.claim import Claim
+from lastiterate.checking.plan import Plan
+from lastiterate.checking.result import Audit
+from lastiterate.checking.tightening import Bracket
+from lastiterate.checking.witness import Witness, check_format, recompute
+from lastiterate.checking.workers import CAN_FORK
+from lastiterate.errors import InputError
+from lastiterate.formats.witness_file import read_witness
+from lastiterate.selection import Selection, Target, find
+
+
+def audit(
+    *targets: Target,
+    seed: int = 0,
+    effort: int = 1,
+    budget: float | None = None,
+    jobs: int | None = 1,
+    prove: bool = False,
+    mutants: bool = False,
+) -> Audit:
+    """Check claims, given as objects, ids or Python files; with none, the catalogue. It writes no
+    files. `jobs=None` uses every core.
+
+    >>> audit("proposition-5.2", prove=True)["proposition-5.2"].verdict
+    <Verdict.PROVED: 'proved'>
+    """
+    selection = Selection.of(targets, mutants)
+    plan = Plan(seed, effort, jobs if CAN_FORK or not selection.claims else 1, budget)
+    return run_audit(selection, plan, prove)
+
+
+def run_audit(selection: Selection, plan: Plan, prove: bool, all_in_mpmath: bool = False) -> Audit:
+    known = catalogue() if selection.ids else ()
+    return Auditor(selection, plan.seed, all_in_mpmath).run(plan, prove, known)
+
+
+def tighten(
+    claim: Claim | str,
+    constant: str,
+    *,
+    fix: dict[str, Any] | None = None,
+    seed: int = 0,
+    effort: int = 1,
+) -> Bracket:
+    """Bracket the best value of one of a claim's constants. `fix` pins some of its inputs."""
+    pinned = {k: exact(v, k) if isinstance(v, str | float) else v for k, v in (fix or {}).items()}
+    chosen = find(claim) if isinstance(claim, str) else claim
+    return tightening.tighten(chosen, constant, pinned, Plan(seed, effort))
+
+
+def replay(witness: Witness | str | os.PathLike[str], claim: Target | None = None) -> Audit:
+    """Recompute a witness, or the one in a file, with no search. For a claim of your own, pass the
+    claim or its file too: a witness never names code to run."""
+    stored = check_format(witness) if isinstance(witness, dict) else read_witness(Path(witness))
+    if not isinstance(claim, Claim):
+        try:
+            claim = find(stored["claim"], claim)
+        except InputError as error:
+            if claim is not None:
+                raise
+            advice = f"if {stored['claim']!r} is yours, name its Python file after the witness"
+            raise InputError(f"{error} ({advice})") from None
+    return Audit(stored["seed"], (recompute(claim, stored),))

@@ -1,0 +1,1 @@
+"""Claims, and what is done to them: search, proof, tightening and replay."""

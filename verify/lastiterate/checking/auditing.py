@@ -1,0 +1,82 @@
+"""An audit: a campaign of searches and proofs over some claims."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from lastiterate.checking.campaign import campaign
+from lastiterate.checking.claim import Claim
+from lastiterate.checking.plan import Plan
+from lastiterate.checking.result import Audit, Result, Verdict
+from lastiterate.checking.search import search
+from lastiterate.errors import InputError
+
+_PROOF = " (proof)"
+
+
+@dataclass
+class Auditor:
+    """`load` gives the claims. Another machine calls it again, so it must pickle to go there."""
+
+    load: Callable[[], Sequence[Claim]]
+    seed: int
+    all_in_mpmath: bool = False
+
+    @cached_property
+    def claims(self) -> dict[str, Claim]:
+        by_id: dict[str, Claim] = {}
+        for claim in self.load():
+            if by_id.setdefault(claim.id, claim) is not claim:
+                raise InputError(f"id: two claims are called {claim.id!r}")
+        return by_id
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Auditor, (self.load, self.seed, self.all_in_mpmath)
+
+    def __call__(self, task: str, shard: int) -> Result:
+        if task.endswith(_PROOF):
+            from lastiterate.checking.proof import prove
+
+            return prove(self.claims[task.removesuffix(_PROOF)], self.seed)
+        return search(self.claims[task], self.seed, shard, self.all_in_mpmath)
+
+    def run(self, plan: Plan, prove: bool = False, known: Iterable[Claim] = ()) -> Audit:
+        """A refutation casts doubt on whatever uses it, among these claims and those `known`."""
+        tasks = {id: bool(claim.given) for id, claim in self.claims.items()}
+        found = campaign(self, tasks | {id + _PROOF: False for id in tasks if prove}, plan)
+        results = []
+        for id, claim in self.claims.items():
+            unrun = Result(id, Verdict.INCONCLUSIVE, notes=("the budget ended before it began",))
+            result = found.get(id, replace(unrun, expected=Verdict(claim.expected)))
+            if id + _PROOF in found:
+                result = _with_proof(result, found[id + _PROOF])
+            if result.verdict is Verdict.REFUTED:
+                result = replace(result, in_doubt=dependants(id, [*known, *self.claims.values()]))
+            results.append(result)
+        return Audit(plan.seed, tuple(results))
+
+
+def _with_proof(tested: Result, proof: Result) -> Result:
+    if tested.verdict is Verdict.REFUTED:
+        if proof.verdict is Verdict.PROVED:
+            raise InputError(
+                f"{tested.id} is both refuted and proved, so it must treat z3's terms differently "
+                "from numbers; a claim may not test the types of its inputs"
+            )
+        return tested
+    if proof.verdict is Verdict.REFUTED:
+        return tested.merged(proof)
+    if proof.verdict is Verdict.PROVED:
+        kept = {"verdict": proof.verdict, "evidence": proof.evidence, "axioms": proof.axioms}
+        return replace(tested, notes=proof.notes, **kept)  # type: ignore[arg-type]
+    return replace(tested, notes=tested.notes + proof.notes)
+
+
+def dependants(id: str, claims: Sequence[Claim]) -> tuple[str, ...]:
+    """The ids of the claims that use this one, directly or not."""
+    reached = [id]
+    for used in reached:
+        reached += dict.fromkeys(c.id for c in claims if used in c.uses and c.id not in reached)
+    return tuple(reached[1:])

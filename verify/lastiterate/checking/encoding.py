@@ -1,0 +1,89 @@
+"""Inputs as JSON data and as Python source. Decoding builds only the model's own classes."""
+
+from fractions import Fraction
+from typing import Any
+
+from gmpy2 import mpq
+
+from lastiterate.arithmetic import Estimate, Surd, exact, extended, spell, whole
+from lastiterate.errors import InputError, unknown
+from lastiterate.model import Value
+from lastiterate.model.value import literal
+
+_LARGEST_JSON_INTEGER = 2**53
+
+
+class OpaqueError(InputError):
+    """The value is no data, so it has to be drawn again from its strategy."""
+
+
+def encode(value: Any) -> Any:
+    """Exact numbers are strings, tuples are arrays, and anything else is an object with a type."""
+    kind = type(value)
+    if value is None or kind is bool or (kind is int and abs(value) < _LARGEST_JSON_INTEGER):
+        return value
+    if isinstance(value, Fraction | mpq | Surd):
+        return spell(value)
+    if kind is tuple:
+        return [encode(item) for item in value]
+    if kind in (int, float, str):
+        return {"type": kind.__name__, "value": spell(value) if kind is int else str(value)}
+    if kind in (list, dict):
+        return {
+            "type": kind.__name__,
+            "value": encode(tuple(value.items() if kind is dict else value)),
+        }
+    if Value.kinds.get(kind.__name__) is kind:
+        return {"type": kind.__name__} | {k: encode(v) for k, v in value.arguments().items()}
+    return {"type": "opaque", "value": literal(value)}
+
+
+def decode(data: Any, name: str) -> Any:
+    match data:
+        case None | bool() | int():
+            return data
+        case str() | float():
+            return extended(data, name) if "inf" in str(data) else exact(data, name)
+        case list():
+            return tuple(decode(item, name) for item in data)
+        case {"type": "str", "value": str(text)}:
+            return text
+        case {"type": "int", "value": str(text)}:
+            return whole(text.lstrip("-"), name) * (-1 if text.startswith("-") else 1)
+        case {"type": "float", "value": str(text)}:
+            return float(text)
+        case {"type": "list", "value": list(items)}:
+            return list(decode(items, name))
+        case {"type": "dict", "value": list(items)}:
+            return dict(decode(items, name))
+        case {"type": "opaque"}:
+            raise OpaqueError(f"{name}: {data.get('value')} is not stored as data")
+        case {"type": str(kind), **arguments}:
+            if kind not in Value.kinds:
+                raise unknown(f"type of {name}:", kind, Value.kinds)
+            return Value.kinds[kind](**{str(k): decode(v, str(k)) for k, v in arguments.items()})
+    raise InputError(f"{name}: {str(data)[:60]} is not a stored value")
+
+
+def is_opaque(data: Any) -> bool:
+    if isinstance(data, dict):
+        return data.get("type") == "opaque" or any(map(is_opaque, data.values()))
+    return isinstance(data, list) and any(map(is_opaque, data))
+
+
+def encode_side(side: Any) -> Any:
+    """An exact number, or the exact ends of an interval."""
+    if isinstance(side, Estimate) and side.exact is None:
+        ends = {"lower": spell(side.lower), "upper": spell(side.upper)}
+        return ends | {"evidence": str(side.evidence)}
+    return spell(side.exact if isinstance(side, Estimate) else side)
+
+
+def source_of(value: Any) -> str:
+    """Python that rebuilds a claim's input, after `from lastiterate import *`."""
+    if isinstance(value, Fraction | mpq | Surd):
+        return f"exact({literal(value)})"
+    if type(value) in (list, tuple):
+        items = ", ".join(map(source_of, value))
+        return f"[{items}]" if type(value) is list else f"({items}{',' * (len(value) == 1)})"
+    return literal(value) if callable(value) else repr(value)

@@ -1,0 +1,38 @@
+"""A campaign's finished shards on disk, one line of JSON each, so that it can resume."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from lastiterate.checking.result import Result
+from lastiterate.errors import InputError
+
+
+class Entry(NamedTuple):
+    task: str
+    shard: int
+    seconds: float
+    result: Result
+
+
+def read(path: Path) -> Iterator[Entry]:
+    """A line that a crash cut short is skipped: its shard is simply run again."""
+    if not path.is_file():
+        return
+    with path.open("rb") as lines:
+        for line in lines:
+            with suppress(ValueError, LookupError, TypeError):
+                task, shard, seconds, result = json.loads(line)
+                yield Entry(task, shard, seconds, Result.from_json(result))
+
+
+def append(path: Path, entry: Entry) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a") as file:
+            # Starting with the newline keeps this entry apart from one that was cut short.
+            file.write("\n" + json.dumps([*entry[:-1], entry.result.to_json()]))
+    except OSError as error:
+        raise InputError(f"{path}: cannot write: {error.strerror}") from error

@@ -1,0 +1,131 @@
+"""Verdicts, and what each one rests on."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
+from enum import StrEnum
+from fractions import Fraction
+from typing import Any
+
+from lastiterate.arithmetic import Evidence
+from lastiterate.arithmetic.attempt import RISK_PER_SAMPLE
+
+
+class Verdict(StrEnum):
+    PROVED = "proved"
+    PASSED = "passed"
+    REFUTED = "refuted"
+    INCONCLUSIVE = "inconclusive"
+
+
+@dataclass(frozen=True)
+class Result:
+    """One claim's verdict.
+
+    `cases` counts the cases that could have failed and were decided. `undecided`, `vacuous` and
+    `unmet` count the others, `in_mpmath` those recomputed there, and `samples` the confidence
+    intervals drawn. `tightness` is the largest lhs/rhs seen. A proof lists its `axioms`, and a
+    refutation the results that it puts `in_doubt`.
+    """
+
+    id: str
+    verdict: Verdict
+    expected: Verdict = Verdict.PASSED
+    evidence: Evidence = Evidence.EXACT
+    cases: int = 0
+    tightness: float | None = None
+    witness: dict[str, Any] | None = field(default=None, repr=False)
+    undecided: int = 0
+    vacuous: int = 0
+    unmet: int = 0
+    in_mpmath: int = 0
+    samples: int = 0
+    notes: tuple[str, ...] = ()
+    axioms: tuple[str, ...] = ()
+    in_doubt: tuple[str, ...] = ()
+
+    @property
+    def as_expected(self) -> bool:
+        return self.expected == (Verdict.PASSED if self.verdict is Verdict.PROVED else self.verdict)
+
+    @property
+    def is_surprise(self) -> bool:
+        return not self.as_expected and self.verdict is not Verdict.INCONCLUSIVE
+
+    def merged(self, later: Result) -> Result:
+        """With the findings of one more shard. The first refutation stands."""
+        if self.verdict is Verdict.REFUTED:
+            return self
+        counts = {name: getattr(self, name) + getattr(later, name) for name in _COUNTS}
+        refuted = later.verdict is Verdict.REFUTED
+        ratios = [r for r in (self.tightness, later.tightness) if r is not None]
+        return replace(
+            later,
+            verdict=later.verdict if refuted else unrefuted(counts["cases"], counts["undecided"]),
+            evidence=later.evidence if refuted else max(self.evidence, later.evidence),
+            tightness=max(ratios, default=None),
+            notes=self.notes if self.undecided and not refuted else later.notes,
+            **counts,
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        unbounded = self.tightness == math.inf
+        return asdict(self) | {
+            "evidence": str(self.evidence),
+            "tightness": None if unbounded else self.tightness,
+            "tightness_is_infinite": unbounded,
+        }
+
+    @classmethod
+    def from_json(cls, document: dict[str, Any]) -> Result:
+        fields: dict[str, Any] = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in document.items()
+        }
+        if fields.pop("tightness_is_infinite"):
+            fields["tightness"] = math.inf
+        fields["evidence"] = Evidence[fields["evidence"].upper()]
+        fields |= {name: Verdict(fields[name]) for name in ("verdict", "expected")}
+        return cls(**fields)
+
+
+_COUNTS = ("cases", "undecided", "vacuous", "unmet", "in_mpmath", "samples")
+
+
+def unrefuted(cases: int, undecided: int) -> Verdict:
+    """A pass needs a case that could have failed, and no case left open."""
+    return Verdict.PASSED if cases and not undecided else Verdict.INCONCLUSIVE
+
+
+@dataclass(frozen=True)
+class Audit:
+    """The results of one run, in order. Index it by id; it is true if all are as expected."""
+
+    seed: int
+    results: tuple[Result, ...]
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results)
+
+    def __getitem__(self, id: str) -> Result:
+        return {result.id: result for result in self}[id]
+
+    def __bool__(self) -> bool:
+        return self.status == 0
+
+    @property
+    def status(self) -> int:
+        """The exit status: 1 for a surprise, or else 3 if something is inconclusive."""
+        if any(result.is_surprise for result in self):
+            return 1
+        return 0 if all(result.as_expected for result in self) else 3
+
+    @property
+    def risk(self) -> Fraction:
+        """A bound on the probability that any statistical verdict here is wrong."""
+        return RISK_PER_SAMPLE * sum(result.samples for result in self)
+
+    def to_json(self) -> dict[str, Any]:
+        results = [result.to_json() for result in self]
+        return {"seed": self.seed, "risk": float(self.risk), "results": results}

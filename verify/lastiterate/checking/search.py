@@ -1,0 +1,202 @@
+"""One shard of the search for a counterexample: draw, climb toward failure, then shrink."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Generator, Hashable
+from dataclasses import dataclass
+from random import Random
+from typing import TypeAlias
+
+from gmpy2 import mpq
+
+from lastiterate.arithmetic import Evidence
+from lastiterate.checking.case import Case, Status, agrees_with_mpmath, describe, judge
+from lastiterate.checking.claim import Claim
+from lastiterate.checking.inputs import Inputs, at_every_point, joint_strategy
+from lastiterate.checking.result import Result, Verdict, unrefuted
+from lastiterate.checking.steering import steer
+from lastiterate.checking.tape import Choices, Tape, complexity, nudged, simplifications
+from lastiterate.checking.witness import witness_of
+from lastiterate.errors import InputError, UserCodeError
+from lastiterate.model.value import lift
+
+MPMATH_SHARE = 64
+"""One pointwise case in this many is recomputed in mpmath, and so is every record."""
+
+_CLIMBERS = 4
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One draw: its choices, its worst or nearest case, and its first failure."""
+
+    choices: Choices
+    extreme: Case
+    failure: Case | None
+
+    @property
+    def height(self) -> tuple[bool, float]:
+        return self.failure is not None, self.extreme.excess
+
+
+Pilot: TypeAlias = Generator[Tape, Inputs | None, None]
+
+
+def search(claim: Claim, seed: int = 0, shard: int = 0, all_in_mpmath: bool = False) -> Result:
+    """The result depends on these arguments and on nothing else."""
+    return Search(claim, seed, shard, all_in_mpmath).run()
+
+
+class Search:
+    def __init__(self, claim: Claim, seed: int, shard: int, all_in_mpmath: bool = False) -> None:
+        self.claim, self.seed, self.shard = claim, seed, shard
+        self.mpmath_share = 1 if all_in_mpmath else MPMATH_SHARE
+        self.random = Random(f"{seed} {claim.id} {shard}")
+        self.visits: dict[Hashable, Visit] = {}
+        self.counts: Counter[Status] = Counter()
+        self.judged = self.samples = self.in_mpmath = 0
+        self.evidence = Evidence.EXACT
+        self.tightness: float | None = None
+        self.open_case: Case | None = None
+        self.simplest: Visit | None = None
+        self.worst: Visit | None = None
+
+    def run(self) -> Result:
+        steer(joint_strategy(self.claim.given, self.claim.fixed), self._pilot())
+        counts = self.counts
+        cases, undecided = counts[Status.HOLDS] + counts[Status.FAILS], counts[Status.UNDECIDED]
+        verdict, evidence, witness = unrefuted(cases, undecided), self.evidence, None
+        if self.simplest and self.simplest.failure is not None and self.worst:
+            simplest, worst = self.simplest.failure, self.worst.extreme
+            verdict, evidence = Verdict.REFUTED, min(simplest.evidence, worst.evidence)
+            found = (simplest, self.simplest.choices), (worst, self.worst.choices)
+            witness = witness_of(self.claim, self.seed, *found)
+        return Result(
+            self.claim.id,
+            verdict,
+            Verdict(self.claim.expected),
+            evidence,
+            cases,
+            self.tightness,
+            witness,
+            undecided,
+            counts[Status.VACUOUS],
+            counts[Status.UNMET],
+            self.in_mpmath,
+            self.samples,
+            notes=(self._why_inconclusive(),) if verdict is Verdict.INCONCLUSIVE else (),
+        )
+
+    def _why_inconclusive(self) -> str:
+        if self.open_case is not None:
+            return f"undecided at {describe(self.open_case.inputs)}: {self.open_case.reason}"
+        if self.counts[Status.VACUOUS]:
+            return "no case could have failed"
+        return "no case met the hypotheses"
+
+    def _pilot(self) -> Pilot:
+        draws = self.claim.draws
+        for number in range(draws):
+            if number >= draws // 2 > 1:
+                yield from self._climb(draws - number)
+                break
+            first = number == 0 and self.shard == 0
+            yield from self._visit(Tape((), None if first else self.random))
+            if self.simplest or not self.claim.given:
+                break
+        if self.simplest:
+            yield from self._shrink(min(4 * draws, 400))
+            yield from self._climb(min(draws // 4, 60))
+
+    def _climb(self, draws: int) -> Pilot:
+        """Nudge the best few draws. A tie is accepted, so that a plateau can be crossed."""
+        climbers = sorted(self.visits.values(), key=lambda v: v.height, reverse=True)[:_CLIMBERS]
+        had_failure = self.simplest is not None
+        for number in range(draws):
+            if self.simplest and not had_failure:
+                return
+            if not climbers:
+                yield from self._visit(Tape((), self.random))
+                continue
+            # The field narrows to the leader as the draws run out.
+            climbers.sort(key=lambda visit: visit.height, reverse=True)
+            place = self.random.randrange(1 + len(climbers) * (draws - number - 1) // draws)
+            visit = yield from self._visit(nudged(climbers[place].choices, self.random))
+            if visit is not None and visit.height >= climbers[place].height:
+                climbers[place] = visit
+
+    def _shrink(self, budget: int) -> Pilot:
+        position, unchanged = 0, 0
+        while self.simplest and unchanged < len(self.simplest.choices):
+            start = self.simplest
+            position %= len(start.choices)
+            for script in simplifications(start.choices, position):
+                if (budget := budget - 1) < 0:
+                    return
+                yield from self._visit(Tape(script))
+                if self.simplest is not start:
+                    unchanged = 0
+                    break
+            else:
+                position, unchanged = position + 1, unchanged + 1
+
+    def _visit(self, tape: Tape) -> Generator[Tape, Inputs | None, Visit | None]:
+        if (drawn := (yield tape)) is None:
+            return None
+        choices = tuple(tape.made)
+        key = _identity(drawn) or choices
+        if (known := self.visits.get(key)) is None:
+            visit = self.visits[key] = self._judge_all(drawn, choices)
+        else:
+            visit = Visit(choices, known.extreme, known.failure)
+        if visit.failure is not None:
+            if not self.simplest or complexity(choices) < complexity(self.simplest.choices):
+                self.simplest = visit
+            if not self.worst or visit.height > self.worst.height:
+                self.worst = visit
+        return visit
+
+    def _judge_all(self, drawn: Inputs, choices: Choices) -> Visit:
+        claim = self.claim
+        if claim.pointwise:
+            drawn = {name: lift(value, mpq) for name, value in drawn.items()}
+        try:
+            points = list(at_every_point(claim.at, drawn, claim.fixed))
+        except InputError:
+            raise
+        except Exception as error:
+            raise UserCodeError.wrapping(error, "`at`", describe(drawn)) from error
+        cases = [self._judge(inputs) for inputs in points] or [Case(drawn, Status.UNMET)]
+        failures = [case for case in cases if case.status is Status.FAILS]
+        extreme = max(failures or cases, key=lambda case: case.excess)
+        if failures and claim.pointwise and not self.simplest:
+            self.in_mpmath += agrees_with_mpmath(claim, failures[0])
+        return Visit(choices, extreme, failures[0] if failures else None)
+
+    def _judge(self, inputs: Inputs) -> Case:
+        case = judge(self.claim, inputs, self.seed)
+        self.counts[case.status] += 1
+        self.samples += case.samples
+        if case.comparison is None:
+            if case.status is Status.UNDECIDED and self.open_case is None:
+                self.open_case = case
+            return case
+        self.evidence = max(self.evidence, case.evidence)
+        ratio = case.tightness
+        if record := ratio is not None and (self.tightness is None or ratio > self.tightness):
+            self.tightness = ratio
+        if self.claim.pointwise and (record or self.judged % self.mpmath_share == 0):
+            self.in_mpmath += agrees_with_mpmath(self.claim, case)
+        self.judged += 1
+        return case
+
+
+def _identity(drawn: Inputs) -> Hashable:
+    """Equal draws are judged, and counted, once. None where the values cannot tell."""
+    key = tuple(tuple(value) if type(value) is list else value for value in drawn.values())
+    try:
+        hash(key)
+    except TypeError:
+        return None
+    return key

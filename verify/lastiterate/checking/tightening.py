@@ -1,0 +1,156 @@
+"""Bracketing the best value of a claim's constant."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+from lastiterate import progress
+from lastiterate.arithmetic import Evidence, rational, spell
+from lastiterate.checking.case import Case, Status, judge
+from lastiterate.checking.claim import Claim
+from lastiterate.checking.inputs import Inputs
+from lastiterate.checking.plan import Plan
+from lastiterate.checking.result import Result, Verdict
+from lastiterate.checking.search import Search
+from lastiterate.checking.tape import Choices
+from lastiterate.checking.witness import Witness, witness_of
+from lastiterate.errors import InputError, unknown
+
+DIGITS = 4
+"""The bracket's ends are this many significant digits apart."""
+
+_SHARDS_PER_EFFORT = 6
+_ROUNDS = 40
+_FACTORS = [Fraction(base) ** sign for base in (2, 16, 1024) for sign in (-1, 1)]
+
+
+@dataclass(frozen=True)
+class Bracket:
+    """`refuted_at` rests on its `witness`. `passed_at` is only as good as a search of `cases`."""
+
+    id: str
+    constant: str
+    seed: int
+    refuted_at: Fraction | None
+    passed_at: Fraction | None
+    cases: int
+    evidence: Evidence
+    witness: Witness | None = field(repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        ends = {"refuted_at": self.refuted_at, "passed_at": self.passed_at}
+        return (
+            vars(self)
+            | {name: None if end is None else float(end) for name, end in ends.items()}
+            | {"exact": {name: None if end is None else spell(end) for name, end in ends.items()}}
+            | {"evidence": str(self.evidence)}
+        )
+
+
+def tighten(claim: Claim, constant: str, fix: Inputs, plan: Plan) -> Bracket:
+    """Each counterexample is pushed as far as it goes, and the search resumes just beyond."""
+    if constant not in claim.constants:
+        raise unknown(f"constant of {claim.id}:", constant, claim.constants)
+    stated = claim.constants[constant]
+    start = Fraction(1) if stated is None else rational(stated, constant)
+    trials = _Trials(claim, constant, fix, plan.seed, plan.effort * _SHARDS_PER_EFFORT)
+    with progress.task(f"tightening {constant}", _ROUNDS) as advance:
+        for value in dict.fromkeys([start, *((start or 1) * f for f in _FACTORS), Fraction(0)]):
+            if len(trials.passed) * len(trials.refuted) == 0:
+                trials.search_at(value)
+        for number in range(_ROUNDS):
+            advance(number)
+            if not (trials.passed and trials.refuted):
+                break
+            good, bad = trials.bracket()
+            if (beyond := trials.push(good, bad)) == good:
+                break
+            # Every third round halves the bracket, in case counterexamples improve only slowly.
+            if not trials.search_at(
+                _between(good, beyond) or beyond if number % 3 == 2 else beyond
+            ):
+                break
+    return trials.conclusion()
+
+
+class _Trials:
+    def __init__(self, claim: Claim, constant: str, fix: Inputs, seed: int, shards: int) -> None:
+        self.claim, self.constant, self.fix = claim, constant, fix
+        self.seed, self.shards, self.spent = seed, shards, 0
+        self.passed: dict[Fraction, Result] = {}
+        self.refuted: dict[Fraction, tuple[Case, Choices]] = {}
+
+    def _at(self, value: Fraction) -> Claim:
+        changes: dict[str, Any] = {self.constant: value}
+        return self.claim.variant(self.claim.id, self.claim.text, fix=self.fix, **changes)
+
+    def search_at(self, value: Fraction) -> bool:
+        """False where the search settles nothing."""
+        claim, result = self._at(value), None
+        for _ in range(self.shards):
+            search, self.spent = Search(claim, self.seed, self.spent), self.spent + 1
+            try:
+                found = search.run()
+            except InputError as error:
+                if isinstance(error.__cause__, ZeroDivisionError) and value == 0:
+                    return False
+                raise
+            if search.worst is not None:
+                self.refuted[value] = search.worst.extreme, search.worst.choices
+                self._retest(search.worst.extreme, search.worst.choices)
+                return True
+            result = found if result is None else result.merged(found)
+        if result is None or result.verdict is not Verdict.PASSED:
+            return False
+        self.passed[value] = result
+        for case, choices in list(self.refuted.values()):
+            self._retest(case, choices)
+        return True
+
+    def _fails(self, value: Fraction, case: Case, choices: Choices) -> bool:
+        again = judge(self._at(value), case.inputs, self.seed)
+        if again.status is Status.FAILS:
+            self.refuted[value] = again, choices
+        return again.status is Status.FAILS
+
+    def _retest(self, case: Case, choices: Choices) -> None:
+        """A value passes only if no counterexample to another value refutes it too."""
+        for value in list(self.passed):
+            if self._fails(value, case, choices):
+                del self.passed[value]
+
+    def bracket(self) -> tuple[Fraction, Fraction]:
+        pairs = ((good, bad) for good in self.passed for bad in self.refuted)
+        return min(pairs, key=lambda pair: abs(pair[0] - pair[1]))
+
+    def push(self, good: Fraction, bad: Fraction) -> Fraction:
+        """The first value toward `good` that the counterexample at `bad` does not refute."""
+        found = self.refuted[bad]
+        while (middle := _between(good, bad)) is not None:
+            good, bad = (good, middle) if self._fails(middle, *found) else (middle, bad)
+        return good
+
+    def conclusion(self) -> Bracket:
+        good: Fraction | None = min(self.passed, key=abs, default=None)
+        bad: Fraction | None = max(self.refuted, key=abs, default=None)
+        if self.passed and self.refuted:
+            good, bad = self.bracket()
+        witness, evidence = None, Evidence.EXACT
+        if bad is not None:
+            found = self.refuted[bad]
+            witness, evidence = (
+                witness_of(self._at(bad), self.seed, found, found),
+                found[0].evidence,
+            )
+        cases = 0 if good is None else self.passed[good].cases
+        return Bracket(self.claim.id, self.constant, self.seed, bad, good, cases, evidence, witness)
+
+
+def _between(a: Fraction, b: Fraction) -> Fraction | None:
+    """A short decimal near the middle, or None if the two agree to `DIGITS` digits."""
+    size = max(abs(a), abs(b), Fraction(1, 10**6))
+    unit = max(Fraction(10) ** k for k in range(-6, 40) if Fraction(10) ** k <= size) / 10**DIGITS
+    middle = round((a + b) / 2 / unit) * unit
+    return middle if min(a, b) < middle < max(a, b) else None

@@ -1,0 +1,172 @@
+"""Witnesses: a refutation as data, which `replay` recomputes with no search."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lastiterate.checking.case import Case, Status, describe, judge
+from lastiterate.checking.claim import Claim
+from lastiterate.checking.encoding import (
+    OpaqueError,
+    decode,
+    encode,
+    encode_side,
+    is_opaque,
+    source_of,
+)
+from lastiterate.checking.inputs import Inputs, at_every_point, joint_strategy
+from lastiterate.checking.result import Result, Verdict
+from lastiterate.checking.steering import steer
+from lastiterate.checking.tape import Choice, Choices, Tape
+from lastiterate.errors import InputError
+from lastiterate.model import Value
+
+FORMAT = "lastiterate-witness"
+VERSION = 1
+KINDS = ("simplest", "worst")
+
+Witness = dict[str, Any]
+
+
+def witness_of(
+    claim: Claim, seed: int, simplest: tuple[Case, Choices], worst: tuple[Case, Choices]
+) -> Witness:
+    """`constants` holds only those that `tighten` changed: the claim supplies the others."""
+    original = claim.parent if claim.parent and claim.parent.id == claim.id else claim
+    changed = {k: v for k, v in claim.constants.items() if v is not original.constants[k]}
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "claim": claim.id,
+        "seed": seed,
+        "constants": {name: encode(value) for name, value in changed.items()},
+        "simplest": _record(claim, *simplest),
+        "worst": _record(claim, *worst),
+        "snippet": _snippet(claim, seed, simplest[0], changed),
+    }
+
+
+def _record(claim: Claim, case: Case, choices: Choices) -> dict[str, Any]:
+    assert case.comparison is not None
+    inputs = {name: case.inputs[name] for name in claim.parameters}
+    record = {
+        "inputs": {name: encode(value) for name, value in inputs.items()},
+        "lhs": encode_side(case.comparison.lhs),
+        "relation": case.comparison.relation,
+        "rhs": encode_side(case.comparison.rhs),
+        "evidence": str(case.evidence),
+        "case": describe(inputs),
+        "sides": case.comparison.describe(holds=False),
+    }
+    return record | {"choices": [list(c) for c in choices]} if is_opaque(record) else record
+
+
+def _snippet(claim: Claim, seed: int, case: Case, constants: Inputs) -> str:
+    inputs = {name: case.inputs[name] for name in claim.parameters}
+    shown = [f"{name}={source_of(value)}" for name, value in inputs.items()]
+    shown += [f"seed={seed}"] * (case.samples > 0)
+    found = f"find({claim.id!r})"
+    if not claim.function.__module__.startswith("lastiterate."):
+        file = Path(claim.function.__code__.co_filename)
+        file = file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
+        found = f"find({claim.id!r}, {file.as_posix()!r})"
+    if constants:
+        changes = ", ".join(f"{name}={source_of(value)}" for name, value in constants.items())
+        found += f".variant('tightened', '', {changes})"
+    lines = ["from lastiterate import *", *sorted(set(_imports(list(inputs.values()))))]
+    return "\n".join([*lines, f"print({found}.check({', '.join(shown)}))"])
+
+
+def _imports(value: Any) -> Iterator[str]:
+    if isinstance(value, Value):
+        import lastiterate
+
+        if not hasattr(lastiterate, name := type(value).__name__):
+            yield f"from {type(value).__module__} import {name}"
+        value = list(value.arguments().values())
+    if type(value) in (list, tuple):
+        for item in value:
+            yield from _imports(item)
+
+
+def check_format(witness: Any) -> Witness:
+    if not isinstance(witness, dict) or witness.get("format") != FORMAT:
+        raise InputError(f'not a witness: it must be an object with "format": "{FORMAT}"')
+    if witness.get("version") != VERSION:
+        raise InputError(f"version: {witness.get('version')!r} is not the supported {VERSION}")
+    shapes = {"claim": str, "seed": int, "constants": dict, "simplest": dict, "worst": dict}
+    for key, shape in shapes.items():
+        if not isinstance(witness.get(key), shape):
+            raise InputError(f"{key}: {witness.get(key)!r} is not of type {shape.__name__}")
+    return witness
+
+
+def recompute(claim: Claim, witness: Witness) -> Result:
+    """Judge the stored inputs afresh. The stored sides and snippet are never read."""
+    constants = {name: decode(data, name) for name, data in witness["constants"].items()}
+    if constants:
+        claim = claim.variant(claim.id, claim.text, **constants)
+    seed = witness["seed"]
+    judged: dict[str, tuple[Case, Choices]] = {}
+    for kind in KINDS:
+        inputs, choices = _stored_inputs(claim, witness[kind], kind)
+        if repr(inputs) not in judged:
+            judged[repr(inputs)] = judge(claim, inputs, seed), choices
+    cases = [case for case, _ in judged.values()]
+    failures = [pair for pair in judged.values() if pair[0].status is Status.FAILS]
+    ratios = [case.tightness for case in cases if case.tightness is not None]
+    result = Result(
+        claim.id,
+        Verdict.PASSED if all(cases) else Verdict.INCONCLUSIVE,
+        expected=Verdict.REFUTED,
+        evidence=max(case.evidence for case in cases),
+        cases=sum(case.comparison is not None for case in cases),
+        tightness=max(ratios, default=None),
+        samples=sum(case.samples for case in cases),
+        notes=tuple(f"at {describe(c.inputs)}: {c}" for c in cases if c.status is not Status.FAILS),
+    )
+    if not failures:
+        return result
+    return replace(
+        result,
+        verdict=Verdict.REFUTED,
+        evidence=min(case.evidence for case, _ in failures),
+        witness=witness_of(claim, seed, failures[0], failures[-1]),
+        notes=(*result.notes, f"with {describe(constants)}") if constants else result.notes,
+    )
+
+
+def _stored_inputs(claim: Claim, record: dict[str, Any], kind: str) -> tuple[Inputs, Choices]:
+    stored = record.get("inputs")
+    if not isinstance(stored, dict) or set(stored) != set(claim.parameters):
+        found = list(stored) if isinstance(stored, dict) else stored
+        raise InputError(f"{kind}.inputs: {claim.id} takes {list(claim.parameters)}, not {found}")
+    try:
+        try:
+            return {name: decode(data, name) for name, data in stored.items()}, ()
+        except OpaqueError:
+            choices = tuple(Choice(*map(int, row)).to(int(row[3])) for row in record["choices"])
+            return _drawn_again(claim, choices, stored), choices
+    except InputError:
+        raise
+    except (TypeError, ValueError, AttributeError, LookupError, RecursionError) as error:
+        raise InputError(f"{kind}.inputs: cannot be rebuilt: {error}") from error
+
+
+def _drawn_again(claim: Claim, choices: Choices, stored: dict[str, Any]) -> Inputs:
+    """For inputs that are no data, such as functions: the same choices give the same draw."""
+    candidates: list[Inputs] = []
+
+    def pilot() -> Generator[Tape, Inputs | None, None]:
+        if (drawn := (yield Tape(choices))) is not None:
+            candidates.extend(at_every_point(claim.at, drawn, claim.fixed))
+
+    steer(joint_strategy(claim.given, claim.fixed), pilot())
+    data = {name: value for name, value in stored.items() if not is_opaque(value)}
+    matching = [c for c in candidates if all(encode(c[name]) == data[name] for name in data)]
+    if not matching:
+        raise InputError(f"{claim.id}: its strategies no longer give the stored inputs")
+    return max(matching, key=lambda c: all(encode(c[name]) == stored[name] for name in stored))

@@ -1,0 +1,31 @@
+import argparse
+
+from lastiterate.api import run_audit
+from lastiterate.cli import Answer, options
+from lastiterate.report.verdicts import display_audit
+from lastiterate.selection import Selection
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "targets",
+        nargs="*",
+        metavar="ID or FILE.py",
+        help="default: the catalogue; an id takes the ids below it too",
+    )
+    parser.add_argument("--mutants", action="store_true", help="check the planted errors instead")
+    parser.add_argument("--prove", action="store_true", help="hand the claims to z3 as well")
+    parser.add_argument(
+        "--mpmath",
+        action="store_true",
+        help="recompute every pointwise case in mpmath (default: one in 64, and every record)",
+    )
+    options.add_campaign(parser)
+
+
+def run(arguments: argparse.Namespace) -> Answer:
+    selection = Selection.of(arguments.targets, arguments.mutants)
+    plan = options.plan_of(arguments, selection.files)
+    audit = run_audit(selection, plan, arguments.prove, arguments.mpmath)
+    in_full = len(audit.results) <= 3
+    return Answer(audit.to_json(), lambda: display_audit(audit, in_full), audit.status)

@@ -1,0 +1,77 @@
+"""Options that several commands share."""
+
+import argparse
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+import lastiterate
+from lastiterate.checking.plan import Plan
+from lastiterate.checking.result import Result
+from lastiterate.checking.witness import Witness
+from lastiterate.formats.code import UserFile
+from lastiterate.formats.witness_file import write_witness
+from lastiterate.progress import announce
+
+FOLDER = Path("witnesses")
+_NOT_PART_OF_A_CAMPAIGN = {"run", "json", "jobs", "cluster", "report", "budget", "effort"}
+
+
+def add_search(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, default=0, help="default 0")
+    parser.add_argument(
+        "--effort", type=int, default=1, metavar="N", help="search N times as long as usual"
+    )
+    parser.add_argument(
+        "--witnesses",
+        type=Path,
+        metavar="FOLDER",
+        help=f"write every witness here (default: only unexpected ones, to {FOLDER}/)",
+    )
+
+
+def add_campaign(parser: argparse.ArgumentParser) -> None:
+    add_search(parser)
+    parser.add_argument(
+        "--budget", type=float, metavar="SECONDS", help="search for this long, whatever the effort"
+    )
+    parser.add_argument("--jobs", type=int, metavar="N", help="processes (default: every core)")
+    parser.add_argument("--cluster", metavar="ADDRESS", help="run on this dask scheduler's workers")
+
+
+def plan_of(arguments: argparse.Namespace, files: Iterable[UserFile]) -> Plan:
+    """A campaign past the usual effort keeps a journal, which the same command resumes from."""
+    is_long = arguments.budget is not None or arguments.effort > 1
+    folder = arguments.witnesses or FOLDER
+    journal = folder / f"campaign-{_fingerprint(arguments, files)}.jsonl" if is_long else None
+    return Plan(
+        arguments.seed,
+        arguments.effort,
+        arguments.jobs,
+        arguments.budget,
+        arguments.cluster,
+        journal,
+        on_refuted=lambda result: keep(result, arguments),
+    )
+
+
+def keep(result: Result, arguments: argparse.Namespace) -> None:
+    if result.witness is not None and (arguments.witnesses or not result.as_expected):
+        keep_witness(result.witness, arguments)
+
+
+def keep_witness(witness: Witness, arguments: argparse.Namespace) -> None:
+    announce(f"wrote {write_witness(witness, arguments.witnesses or FOLDER)}")
+
+
+def _fingerprint(arguments: argparse.Namespace, files: Iterable[UserFile]) -> str:
+    """Saved shards serve only the same question, asked of the same code and data."""
+    asked = {k: v for k, v in vars(arguments).items() if k not in _NOT_PART_OF_A_CAMPAIGN}
+    digest = hashlib.sha256(repr(sorted(asked.items())).encode())
+    package = sorted(Path(lastiterate.__file__).parent.rglob("*.py"))
+    named = [Path(value) for value in asked.values() if isinstance(value, str | Path)]
+    for path in package + [path for path in named if path.is_file()]:
+        digest.update(path.read_bytes())
+    for file in files:
+        digest.update(repr(file.sources()).encode())
+    return digest.hexdigest()[:12]

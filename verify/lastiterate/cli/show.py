@@ -1,0 +1,14 @@
+import argparse
+
+from lastiterate.cli import Answer
+from lastiterate.report.claims import details, display_details
+from lastiterate.selection import Selection
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("targets", nargs="+", metavar="ID or FILE.py")
+
+
+def run(arguments: argparse.Namespace) -> Answer:
+    claims = Selection.of(arguments.targets)()
+    return Answer({"claims": [details(claim) for claim in claims]}, lambda: display_details(claims))

@@ -1,0 +1,69 @@
+"""pytest collects each `@claim` in a test file, or in a list there named `test_...`, as a test
+named after it. Until it meets one, this module imports nothing more of the package."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from lastiterate.checking.claim import Claim
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("lastiterate", "claims about SGD").addoption
+    add("--claim-seed", type=int, default=0, metavar="N", help="seed of the search (default 0)")
+    add("--claim-effort", type=int, default=1, metavar="N", help="search N times as long")
+    add("--claim-prove", action="store_true", help="hand the claims to z3 as well")
+    add("--claim-witnesses", type=Path, metavar="FOLDER", help="write each witness here")
+    add(
+        "--claim-allow-inconclusive",
+        action="store_true",
+        help="skip an inconclusive claim, which otherwise fails",
+    )
+
+
+def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: object) -> Any:
+    if (module := sys.modules.get("lastiterate.checking.claim")) is None:
+        return None
+    is_list = name.startswith("test") and isinstance(obj, list | tuple)
+    candidates: Any = obj if is_list else [obj]
+    claims = [claim for claim in candidates if type(claim) is module.Claim]
+    return [ClaimItem.from_parent(collector, name=c.id, claim=c) for c in claims] or None
+
+
+class ClaimItem(pytest.Item):
+    def __init__(self, *, claim: Claim, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.claim = claim
+
+    def runtest(self) -> None:
+        from lastiterate.api import audit
+        from lastiterate.errors import InputError
+        from lastiterate.formats.witness_file import write_witness
+        from lastiterate.report.verdicts import explanation
+
+        option = self.config.option
+        try:
+            (result,) = audit(
+                self.claim,
+                seed=option.claim_seed,
+                effort=option.claim_effort,
+                prove=option.claim_prove,
+            )
+        except InputError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        self.user_properties += [("verdict", str(result.verdict)), ("cases", result.cases)]
+        if result.witness and option.claim_witnesses:
+            write_witness(result.witness, option.claim_witnesses)
+        if result.as_expected:
+            return
+        if option.claim_allow_inconclusive and not result.is_surprise:
+            pytest.skip(explanation(result))
+        pytest.fail(f"{explanation(result)}\n  seed: {option.claim_seed}", pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self.claim.function.__code__.co_firstlineno - 1, self.name

@@ -1,0 +1,66 @@
+"""What claims say, apart from any verdict."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from lastiterate.arithmetic import Surd, spell
+from lastiterate.arithmetic.number import RATIONAL_TYPES
+from lastiterate.checking.claim import Claim
+from lastiterate.checking.hypotheses import hypotheses
+from lastiterate.report.console import say, table
+
+
+def summary(claim: Claim) -> dict[str, Any]:
+    return {
+        "id": claim.id,
+        "statement": claim.statement,
+        "source": claim.source,
+        "expected": claim.expected,
+    }
+
+
+def details(claim: Claim) -> dict[str, Any]:
+    numeric = (*RATIONAL_TYPES, Surd)
+    return summary(claim) | {
+        "remarks": " ".join(claim.text.partition("\n\n")[2].split()),
+        "variant_of": claim.parent and claim.parent.id,
+        "hypotheses": hypotheses(claim),
+        "indexing": claim.indexing,
+        "inputs": [*claim.given, *claim.at],
+        "constants": {
+            name: None if value is None else spell(value)
+            for name, value in claim.constants.items()
+            if value is None or type(value) in numeric
+        },
+        "uses": list(claim.uses),
+        "mutants": [mutant.id for mutant in claim.mutants],
+    }
+
+
+def display_claims(claims: Sequence[Claim]) -> None:
+    table(("claim", "statement"), ((claim.id, _marked(claim)) for claim in claims))
+
+
+def _marked(claim: Claim) -> str:
+    return "(false) " * (claim.expected == "refuted") + claim.statement
+
+
+def display_details(claims: Sequence[Claim]) -> None:
+    for claim in claims:
+        shown = details(claim)
+        constants = (k if v is None else f"{k} = {v}" for k, v in shown["constants"].items())
+        rows = {
+            "statement": _marked(claim),
+            "": shown["remarks"],
+            "variant of": claim.parent and f"{claim.parent.id}: {claim.parent.statement}",
+            "hypotheses": "\n".join(shown["hypotheses"]),
+            "indexing": claim.indexing,
+            "source": claim.source,
+            "inputs": ", ".join(shown["inputs"]),
+            "constants": ", ".join(constants),
+            "uses": ", ".join(claim.uses),
+            "planted errors": "\n".join(f"{m.id}: {m.statement}" for m in claim.mutants),
+        }
+        say(claim.id, "bold")
+        table((), (((label, "dim"), text) for label, text in rows.items() if text))
+        say()

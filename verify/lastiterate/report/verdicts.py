@@ -1,0 +1,108 @@
+"""Verdicts in words, for the terminal and for pytest."""
+
+import math
+import textwrap
+from collections import Counter
+
+from lastiterate.arithmetic import Evidence, brief
+from lastiterate.checking.result import Audit, Result, Verdict
+from lastiterate.checking.tightening import Bracket
+from lastiterate.checking.witness import Witness
+from lastiterate.report.console import Cell, say, table
+
+_NUMERIC = ("cases", "tightness")
+
+
+def tightness_text(tightness: float | None) -> str:
+    """A bare 1 is kept for equality: a near miss says on which side it fell."""
+    if tightness is None or tightness == math.inf:
+        return "–" if tightness is None else "∞"
+    text = f"{tightness:.4g}"
+    return text if text != "1" or tightness == 1 else ">0.9999" if tightness < 1 else "<1.001"
+
+
+def counts_text(result: Result) -> str:
+    others = {
+        "undecided": result.undecided,
+        "could not fail": result.vacuous,
+        "outside the hypotheses": result.unmet,
+    }
+    text = f"{result.cases:,} cases could have failed"
+    if result.in_mpmath:
+        text += f", {result.in_mpmath:,} of them recomputed in mpmath"
+    return "; ".join([text, *(f"{count:,} {what}" for what, count in others.items() if count)])
+
+
+def witness_text(witness: Witness) -> str:
+    lines = []
+    for kind in ("simplest", "worst"):
+        if kind == "simplest" or witness[kind]["case"] != witness["simplest"]["case"]:
+            lines += [f"{kind}: {witness[kind]['sides']}", f"  at {witness[kind]['case']}"]
+    return "\n".join([*lines, "to reproduce:", textwrap.indent(witness["snippet"], "  ")])
+
+
+def explanation(result: Result) -> str:
+    """All that a row of the table leaves out."""
+    expected = "" if result.as_expected else f" (expected: {result.expected})"
+    lines = [counts_text(result), *result.notes]
+    if result.witness is not None:
+        lines.append(witness_text(result.witness))
+    if result.in_doubt:
+        lines.append(f"also in doubt: {', '.join(result.in_doubt)}")
+    return f"{result.id}: {result.verdict}{expected}\n" + textwrap.indent("\n".join(lines), "  ")
+
+
+def conclusion(audit: Audit) -> str:
+    verdicts = Counter(result.verdict for result in audit)
+    tally = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in Verdict if verdicts[verdict])
+    surprises = [result.id for result in audit if result.is_surprise]
+    if surprises:
+        return f"{tally}. Not as expected: {', '.join(surprises)}. Seed {audit.seed}."
+    outcome = "all as expected" if audit else "no surprise, but not everything is settled"
+    return f"{tally}: {outcome}. Seed {audit.seed}."
+
+
+def row(result: Result) -> tuple[Cell, ...]:
+    style = "green" if result.as_expected else "bold red" if result.is_surprise else "yellow"
+    remark = ", as expected" if result.as_expected and result.verdict is Verdict.REFUTED else ""
+    verdict = (f"{result.verdict}{remark}", style)
+    ratio = tightness_text(result.tightness)
+    return result.id, verdict, str(result.evidence), f"{result.cases:,}", ratio
+
+
+HEADER = ("claim", "verdict", "evidence", *_NUMERIC)
+
+
+def display_audit(audit: Audit, in_full: bool = False) -> None:
+    """Results that are not as expected are explained, and the others too if `in_full`."""
+    table(HEADER, map(row, audit), right=_NUMERIC)
+    for result in audit:
+        if in_full or not result.as_expected:
+            say("\n" + explanation(result))
+    if axioms := dict.fromkeys(axiom for result in audit for axiom in result.axioms):
+        say("\nBeyond their hypotheses and real arithmetic, the proofs assume only that:")
+        for axiom in axioms:
+            say(f"  - {axiom}")
+    say("\n" + conclusion(audit), "bold")
+    if any(result.verdict is Verdict.PASSED for result in audit):
+        say("`passed` means that the search found no counterexample; tightness is lhs/rhs.", "dim")
+    if any(result.evidence is Evidence.STATISTICAL for result in audit):
+        say(
+            f"A statistical verdict here is wrong with probability ≤ {float(audit.risk):.1g}.",
+            "dim",
+        )
+
+
+def display_bracket(bracket: Bracket) -> None:
+    def shown(value: object) -> str:
+        return f"{float(value):g}" if len(brief(value)) > 4 else brief(value)  # type: ignore[arg-type]
+
+    say(f"{bracket.id}, {bracket.constant}", "bold")
+    refuted, passed = "no value that was tried", "no value that was tried"
+    if bracket.refuted_at is not None:
+        refuted = f"{shown(bracket.refuted_at)}, by the case below ({bracket.evidence})"
+    if bracket.passed_at is not None:
+        passed = f"{shown(bracket.passed_at)}, which is only as good as {bracket.cases:,} cases"
+    table((), [("refuted at", refuted), ("passed at", passed)])
+    if bracket.witness is not None:
+        say("\n" + witness_text(bracket.witness).replace("simplest: ", "", 1))
