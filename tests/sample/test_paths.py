@@ -43,13 +43,13 @@ def simulated(problem, plan):
 @given(problems())
 @example(MANY_PIECES)
 def test_on_the_lattice_every_path_ends_exactly_where_it_should(problem):
-    plan = plans.on_lattice(problem, problem.horizon - 1)
+    plan = plans.on_lattice(problem, problem.horizon - 1, is_averaged=False)
     wave, paths = simulated(problem, plan)
     assert [plan.point(state) for state in wave.states] == [path[-1] for path in paths]
     gaps = plans.gap_in_floats(problem)(plan.offsets(wave.states))
     for gap, path in zip(gaps, paths, strict=True):
         error = abs(Fraction(gap) - problem.objective.gap(path[-1]))
-        assert error <= Fraction(plan.error) * problem.objective.lipschitz
+        assert error <= Fraction(plan.error) * problem.objective.lipschitz + Fraction(gap) / 2**48
 
 
 @given(

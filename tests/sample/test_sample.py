@@ -118,6 +118,13 @@ def test_an_atom_too_rare_to_draw_still_counts(stepsize):
     assert holds(sample(Problem(ABSOLUTE, law, 0, stepsize, 2)), 2 * 10**10)
 
 
+@pytest.mark.parametrize("stepsize", [1, lambda k: 1])
+def test_a_huge_rare_atom_does_not_blur_the_lower_bound(stepsize):
+    chance = Fraction(1, 10**15)
+    law = Law({-(10**13): chance, -1: "1/2", 1: Fraction(1, 2) - chance})
+    assert sample(Problem(ABSOLUTE, law, 0, stepsize, 100)).lower > Fraction(9, 10)
+
+
 @pytest.mark.parametrize(
     ("law", "mean_size"),
     [

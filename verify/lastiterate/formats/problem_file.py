@@ -156,7 +156,7 @@ def _average(table: Table, horizon: int) -> Average | None:
 
 def _noise(table: Table, problem: Problem) -> Noise:
     table.allow(*_NOISE_KEYS)
-    if "law" in table:
+    if "law" in table or ("values" not in table and ("scale" in table or "df" in table)):
         return _named_law(table, problem)
     if any(key in table for key in _CLASS_KEYS):
         raise InputError(

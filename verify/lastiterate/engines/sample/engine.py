@@ -33,6 +33,8 @@ MAX_WORK = 2**44
 MAX_PYTHON_STEPS = 2**22
 """For a run that needs Python at each step: a schedule, a rule or an oracle."""
 
+_PATHS = 2**13
+"""The usual number before any refinement. Cheap paths get more, and costly ones fewer."""
 # What one step of one path costs, in compiled steps.
 _SCIPY, _PYTHON, _EXACT = 2**5, 2**10, 2**14
 
@@ -96,21 +98,19 @@ class _Job:
         if isinstance(noise, ContinuousLaw):
             return plans.in_floats(problem, noise, self.steps)
         # Only the gap is known to forgive a rounded state.
-        if (self.is_gap or not self.shares) and (plan := plans.on_lattice(problem, self.steps)):
-            return plan
-        if self.is_gap and isinstance(noise, Law):
+        if self.shares and not self.is_gap:
+            return None
+        plan = plans.on_lattice(problem, self.steps, is_averaged=bool(self.shares))
+        if plan is None and self.is_gap and isinstance(noise, Law):
             return plans.guarded(problem, noise, self.steps)
-        return None
+        return plan
 
     def _in_lanes(self, plan: plans.Plan) -> Sample:
         problem, noise, mixture = self.problem, self.problem.noise, self.question.mixture
         cost = 1 if not isinstance(noise, BlackBox) else _SCIPY if noise.is_batched else _PYTHON
         cost += _EXACT * bool(mixture and not self.is_gap)
-        random_steps = sum(stage.steps for stage in plan.stages if stage.is_random)
-        paths, source = self._begin(
-            cost * max(random_steps, 1),
-            2**15 if self.is_gap and cost * random_steps <= 64 else 2**13,
-        )
+        cost *= sum(stage.steps for stage in plan.stages if stage.is_random) or 1
+        paths, source = self._begin(cost, _PATHS * (4 if self.is_gap and cost <= 64 else 1))
         drawn = Sample(known_range(self.question), plan.fidelity)
         if not is_infinite(lipschitz := self.question.of.lipschitz):
             drawn.slack = min(plan.error * as_float(lipschitz), LARGEST)
@@ -143,7 +143,7 @@ class _Job:
         return drawn
 
     def _as_crowd(self) -> Sample:
-        paths, source = self._begin(1 + self.steps // 4, usual=2**17)
+        paths, source = self._begin(1 + self.steps // 4, _PATHS * 16)
         growth = 2 ** Attempt.current().refinement
         allowance = 2**14 * growth if self.asked_paths is None else math.inf
         crowd = Crowd(self.problem, source, self.shares, self.summand, allowance)
@@ -161,7 +161,7 @@ class _Job:
             drawn.add_exactly(map(self.finish, batch), [1] * len(batch))
         return drawn
 
-    def _begin(self, cost: int, usual: int = 2**13) -> tuple[int, np.random.Generator]:
+    def _begin(self, cost: int, usual: int = _PATHS) -> tuple[int, np.random.Generator]:
         """The number of paths, where one has this `cost`, and their random numbers."""
         refinement = Attempt.current().refinement
         affordable = max(2**28 // cost, 512) * 4**refinement

@@ -91,7 +91,7 @@ def _update(x: float, stepsize: float, direction: float, ends: tuple[float, floa
     return ends[1] if moved > ends[1] else moved
 
 
-@kernel
+@kernel(fused=True)
 def advance(
     states: Floats,
     generators: Any,

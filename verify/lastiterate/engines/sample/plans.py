@@ -91,7 +91,7 @@ def gap_in_floats(problem: Problem, less: float = 0) -> Callable[[Floats], Float
     return gaps
 
 
-def on_lattice(problem: Problem, steps: int) -> Plan | None:
+def on_lattice(problem: Problem, steps: int, is_averaged: bool) -> Plan | None:
     """None where there is no lattice, or floats cannot hold its numbers."""
     if (lattice := Lattice.of(problem, steps)) is None:
         return None
@@ -105,6 +105,10 @@ def on_lattice(problem: Problem, steps: int) -> Plan | None:
     for count, shifts, weights, total in lattice.phases:
         noise = Noise.finite(cumulative_weights(weights, total), shifts)
         stages.append(Stage(count, slopes, noise, len(shifts) > 1))
+    if not is_averaged:
+        # Past the last kink the gap's rounding is relative, and a sample allows for that.
+        kinks = (abs(as_float(x - centre_of(problem))) for x in problem.piecewise_linear.kinks)
+        size = min(size, abs(first) + spacing + max(kinks, default=0))
     residues = np.array([float(residue) for residue in lattice.residues])
 
     def offsets(states: Floats) -> Floats:
@@ -124,7 +128,7 @@ def on_lattice(problem: Problem, steps: int) -> Plan | None:
 
 
 def guarded(problem: Problem, law: Law, steps: int) -> Plan | None:
-    """None where the numbers are too large or too small for floats."""
+    """None where the numbers are too large, too small or too far apart for floats."""
     f, centre, stepsizes = problem.piecewise_linear, centre_of(problem), _stepsizes(problem, steps)
     cumulative = cumulative_weights([mass for _, mass in law.atoms])
     values = np.array([as_float(value) for value in law.values])
@@ -133,7 +137,8 @@ def guarded(problem: Problem, law: Law, steps: int) -> Plan | None:
     size = abs(start) + min(steps * stride, as_float(f.domain.diameter)) + stride
     if not _in_range(force, stride, size, as_float(f.lipschitz) or 1):
         return None
-    error = _rounding(steps, size)
+    if (error := _rounding(steps, size)) > stepsizes.max() * as_float(f.lipschitz) / 1024:
+        return None
     table: Any = subgradient_table(problem, 1)
     drifts = [as_float(slope) for slope in table]
     for i in range(1, len(table), 2):
