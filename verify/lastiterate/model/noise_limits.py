@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from typing import Any
 
 from lastiterate.arithmetic import NumberLike, brief, rational
 from lastiterate.errors import InputError
@@ -52,3 +53,12 @@ class NoiseLimits(Value):
             and law.mean == 0
             and law.second_moment <= self.variance
         )
+
+
+def centred_masses(i: Any, j: Any, k: Any, variance: Any) -> tuple[Any, Any, Any]:
+    """The only masses on three points with sum 1, mean 0 and this variance. Some may be < 0."""
+    return (
+        (variance + j * k) / ((j - i) * (k - i)),
+        (variance + i * k) / ((i - j) * (k - j)),
+        (variance + i * j) / ((k - i) * (k - j)),
+    )

@@ -40,12 +40,15 @@ class Banded(Value, ABC):
     def bands(self, k: int) -> Bands:
         """Q_k."""
 
+    def law_at(self, k: int, x: Number) -> Law:
+        """Q_k(x, ·)."""
+        edges, choices = self.bands(k)
+        return self.laws[choices[bisect_right(edges, math.floor(x / self.unit))]]
+
     def __call__(self, query: Query) -> Law:
         if isinstance(query.x, Vector):
             raise InputError(f"noise: a {type(self).__name__} oracle works in one dimension only")
-        edges, choices = self.bands(query.k)
-        band = bisect_right(edges, math.floor(query.x / self.unit))
-        return self.laws[choices[band]]
+        return self.law_at(query.k, query.x)
 
 
 class Subgradients(Value):

@@ -6,15 +6,18 @@ import math
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from lastiterate.arithmetic import Estimate, Number, whole
+from lastiterate.arithmetic import Attempt, Estimate, Number, whole
 from lastiterate.engines.dispatch import expectation
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.model import Interval, Problem
+from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.noise_limits import NoiseLimits
 from lastiterate.model.tabulated import Tabulated
 
 MAX_PARTS = 1024
+TARGET_GAP = 1e-6
 
+_REFINEMENTS = 4
 _WINDOW_LOSS = 2e-7
 """The share of the upper bound that may be owed to states outside the window."""
 
@@ -52,6 +55,19 @@ class WorstCase:
         """(upper − lower) / upper."""
         return float(1 - self.lower / self.upper) if self.upper else 0.0
 
+    @property
+    def bound(self) -> Number | None:
+        """The right side of (2), with the class's σ²; None under a schedule."""
+        fixed = self.problem.has_fixed_stepsize
+        return last_iterate_bound(self.problem, self.limits.variance) if fixed else None
+
+    @property
+    def breaks_bound(self) -> bool | None:
+        """True if the oracle breaks (2), False if none in the class does, and otherwise None."""
+        if (bound := self.bound) is None or self.lower <= bound < self.upper:
+            return None
+        return self.lower > bound
+
 
 def worst_case(
     problem: Problem, limits: NoiseLimits, *, subgradient_parts: int | None = None
@@ -88,7 +104,7 @@ def worst_case(
     oracle = strategy.tabulate(game, played)
     del played
     worst = oracle.applied_to(problem)
-    error, upper = expectation(worst), Fraction(value) * game.scale
+    error, upper = _enclosed_error(worst), Fraction(value) * game.scale
     if error.lower > upper:
         raise ArithmeticError(f"an oracle's error {error} is above the bound for its class")
     scale = Estimate.exactly(game.scale).floats()[1]
@@ -97,3 +113,13 @@ def worst_case(
         for left, bound in solution.from_start.items()
     }
     return WorstCase(worst, oracle, limits, error, upper, game.grid, window, by_horizon)
+
+
+def _enclosed_error(problem: Problem) -> Estimate:
+    """Never sampled. A tiny error is enclosed again, with less mass dropped."""
+    for refinement in range(_REFINEMENTS):
+        with Attempt(refinement=refinement):
+            error = expectation(problem, engine="enclosure")
+        if error.upper - error.lower <= Fraction(TARGET_GAP / 10) * error.upper:
+            break
+    return error

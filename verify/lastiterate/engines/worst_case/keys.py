@@ -65,9 +65,11 @@ class LatticeKeys(Keys):
 def keys_for(problem: Problem, stepsizes: Iterable[Number], gradients: Iterable[Any]) -> Keys:
     """For a run whose moves are a stepsize times a sum of whole multiples of `gradients`."""
     moving = [stepsize for stepsize in stepsizes if stepsize] or [Fraction(1)]
-    ratios: list[Any] = [stepsize / moving[0] for stepsize in moving]
-    if not all(isinstance(ratio, Fraction) for ratio in ratios):
-        return Keys()
+    ratios = []
+    for stepsize in moving:
+        if not isinstance(ratio := stepsize / moving[0], Fraction):
+            return Keys()
+        ratios.append(ratio)
     return LatticeKeys(problem, moving[0] * _common_measure(ratios) * _common_measure(gradients))
 
 

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lastiterate.engines.compiling import kernel
+from lastiterate.model.noise_limits import centred_masses
 
 Array: TypeAlias = NDArray[Any]
 
@@ -116,7 +117,7 @@ def _largest_excess(row: Array, offsets: Array, a: float, b: float, c: float) ->
     Positive floats are ordered like their bits, so one integer maximum, which the compiler can
     vectorise, finds both: the place rides in the low bits, which are then rounded up.
     """
-    best = np.int64(0)
+    best: Any = 0
     for place in range(len(row)):
         j = offsets[place]
         bits = np.float64(row[place] - (a + j * (b + c * j))).view(np.int64)
@@ -156,19 +157,7 @@ def decode(code: int) -> tuple[int, int, int]:
     return -(code >> 2 * BITS), (code >> BITS & MASK) - MAX_REACH, code & MASK
 
 
-def weights(i: Any, j: Any, k: Any, s: Any) -> tuple[Any, Any, Any]:
-    """The probabilities of decoded atoms: exact for a `Fraction` s, and floats in a kernel."""
-    if k == 0:
-        width = j - i + 0 * s
-        return j / width, -i / width, 0 * s
-    return (
-        (s + j * k) / ((j - i) * (k - i)),
-        (s + i * k) / ((i - j) * (k - j)),
-        (s + i * j) / ((k - i) * (k - j)),
-    )
-
-
-_float_weights = kernel(inline=True)(weights)
+_centred_masses = kernel(inline=True)(centred_masses)
 
 
 @kernel
@@ -183,7 +172,7 @@ def spread(
             following[targets[centre]] += mass
             continue
         i, j, k = decode(codes[state])
-        p, q, r = _float_weights(i, j, k, s)
+        p, q, r = _centred_masses(i, j, k, s) if k else (j / (j - i), i / (i - j), 0.0)
         following[targets[centre + i]] += mass * max(p, 0.0)
         following[targets[centre + j]] += mass * max(q, 0.0)
         following[targets[centre + k]] += mass * max(r, 0.0)

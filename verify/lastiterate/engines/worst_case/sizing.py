@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 from gmpy2 import mpfr
 
@@ -75,8 +76,8 @@ def check_size(game: Game, window: Interval) -> None:
     """Refuse a job that may need too much, from a bound on the states at each step."""
     problem, pitch, steps = game.problem, game.keys.pitch, len(game.rules)
     extra_moves = sum(len(options) - 1 for options in game.rules[0].options) if steps else 0
-    widest: Number = math.inf
-    growth: Number = math.inf
+    widest: Any = math.inf
+    growth: Any = math.inf
     if pitch is not None:
         anchors = (x / pitch for x in (problem.start, *game.objective.domain.ends))
         families = len({anchor - math.floor(anchor) for anchor in anchors})
@@ -89,7 +90,9 @@ def check_size(game: Game, window: Interval) -> None:
         landings = int(min((states + extra_moves) * (2 * game.reach + 1), widest + growth))
         states = int(min(landings, widest, (step + 1) * growth + 3))
         if states == widest or total > MAX_BYTES**2:
-            total += (steps - step) * landings if not game.is_stationary else (steps - step) * states
+            total += (
+                (steps - step) * landings if not game.is_stationary else (steps - step) * states
+            )
             break
         total += states if game.is_stationary else landings
 

@@ -73,7 +73,8 @@ class _Builder:
             centres, landings = _rows(moved, game.keys.of(stepsize * game.limits.spacing), reach)
         else:
             centres, landings = np.arange(len(moved)), moved
-        reached, targets = np.unique(np.clip(landings, *self.domain), return_inverse=True)
+        projected = np.clip(landings, self.domain[:1], self.domain[1:])
+        reached, targets = np.unique(projected, return_inverse=True)
 
         low = np.searchsorted(reached, self.window[0])
         high = np.searchsorted(reached, self.window[1], side="right")
@@ -88,7 +89,9 @@ class _Builder:
 def _rows(points: Array, stride: Any, reach: int) -> tuple[Array, Array]:
     """An array in which each point has point + j·stride at j places from it, for |j| ≤ reach, and
     the place of each point. Points whose rows overlap share them."""
-    strides, rest = points // stride, points % stride
+    stride = np.array(stride, points.dtype)
+    strides = points // stride
+    rest = points - strides * stride
     order = np.argsort(strides, kind="stable")
     order = order[np.argsort(rest[order], kind="stable")]
     width = 2 * reach + 1
@@ -97,7 +100,7 @@ def _rows(points: Array, stride: Any, reach: int) -> tuple[Array, Array]:
     added[1:] = np.where(rest[order][1:] == rest[order][:-1], apart, width)
     places = np.cumsum(added) - 1 - reach
     offsets = np.arange(added.sum()) - np.repeat(places, added)
-    landings = np.repeat(points[order], added) + offsets.astype(points.dtype) * np.array(stride)
+    landings = np.repeat(points[order], added) + offsets.astype(points.dtype) * stride
     centres = np.empty_like(places)
     centres[order] = places
     return centres, landings

@@ -1,0 +1,48 @@
+"""`lastiterate worst-case`"""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+from lastiterate.cli import Answer
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "problem",
+        type=Path,
+        metavar="PROBLEM.toml",
+        help="a problem file whose [noise] gives sigma or variance, bound and spacing",
+    )
+    parser.add_argument(
+        "--subgradients",
+        metavar="PARTS",
+        help="let the adversary choose the subgradient at each kink and end, from the points that "
+        "cut the subdifferential into PARTS equal parts (1 gives just its two ends)",
+    )
+    parser.add_argument(
+        "--save",
+        type=Path,
+        metavar="FILE.json",
+        help="write the worst oracle, for `error --oracle` and `fuzz`",
+    )
+
+
+def run(arguments: argparse.Namespace) -> Answer:
+    from lastiterate.engines.worst_case import worst_case
+    from lastiterate.formats.oracle_file import check_name, write_oracle
+    from lastiterate.formats.problem_file import read_noise_limits
+    from lastiterate.report.stopwatch import Stopwatch
+    from lastiterate.report.worst_case import show_worst_case, worst_case_document
+
+    problem, limits = read_noise_limits(arguments.problem)
+    if (saved := arguments.save) is not None:
+        check_name(saved)
+    with Stopwatch() as watch:
+        found = worst_case(problem, limits, subgradient_parts=arguments.subgradients)
+    if saved is not None:
+        write_oracle(saved, found.oracle)
+    return Answer(
+        worst_case_document(found, watch.seconds, saved),
+        partial(show_worst_case, found, watch.seconds, saved),
+    )

@@ -1,0 +1,133 @@
+"""Saved oracles: versioned JSON that holds numbers and nothing else. docs/worst-case.md has the
+format."""
+
+import json
+import reprlib
+from pathlib import Path
+from typing import Any
+
+from lastiterate.arithmetic import exact, rational, spell
+from lastiterate.errors import InputError, TooLargeError
+from lastiterate.files import MEBIBYTE, read_json, write_atomically
+from lastiterate.formats.problem_file import MAX_ATOMS
+from lastiterate.formats.table import Table, within
+from lastiterate.model import Law
+from lastiterate.model.tabulated import Subgradients, Tabulated
+
+FORMAT = "lastiterate-oracle"
+VERSION = 1
+MAX_BYTES = 64 * MEBIBYTE
+
+_LARGEST_JSON_INTEGER = 2**53
+
+
+def check_name(path: Path) -> None:
+    """Commands know a saved oracle by its suffix, which also keeps a problem file from harm."""
+    if path.suffix.lower() != ".json":
+        raise InputError(f"{path}: the name of a saved oracle must end in .json")
+
+
+def write_oracle(path: Path | str, oracle: Tabulated) -> None:
+    document: dict[str, Any] = {
+        "format": FORMAT,
+        "version": VERSION,
+        "unit": spell(oracle.unit),
+        "laws": [
+            {
+                "values": [spell(value) for value, _ in law.atoms],
+                "probabilities": [spell(mass) for _, mass in law.atoms],
+            }
+            for law in oracle.laws
+        ],
+        "steps": [
+            {
+                "edges": [e if abs(e) < _LARGEST_JSON_INTEGER else spell(e) for e in edges],
+                "choices": choices,
+            }
+            for edges, choices in oracle.steps
+        ],
+    }
+    if (rule := oracle.subgradients) is not None:
+        document["subgradients"] = {
+            "corners": list(map(spell, rule.corners)),
+            "steps": [list(map(spell, row)) for row in rule.steps],
+        }
+    text = json.dumps(document, separators=(",", ":")) + "\n"
+    if len(text) > MAX_BYTES:
+        raise TooLargeError(
+            f"{path}: the oracle takes {len(text) // MEBIBYTE} MiB, "
+            f"past the limit of {MAX_BYTES // MEBIBYTE} MiB"
+        )
+    write_atomically(Path(path), text)
+
+
+def read_oracle(path: Path | str) -> Tabulated:
+    """Only the form is checked here. Whether the laws meet any assumption is for `fuzz`."""
+    document = read_json(Path(path), MAX_BYTES)
+    with within(f"{path}:"):
+        file = _table(document, "the file")
+        if file.entries.get("format") != FORMAT:
+            raise InputError(f"format: it is not {FORMAT!r}, so this is no saved oracle")
+        if (version := file.number("version", rational)) != VERSION:
+            raise InputError(f"version: {version} cannot be read by this release, only {VERSION}")
+        file.allow("format", "version", "unit", "laws", "steps", "subgradients")
+        return Tabulated(
+            (_law(index, law) for index, law in enumerate(_list(file, "laws"))),
+            file.number("unit", exact),
+            (_step(k, step) for k, step in enumerate(_list(file, "steps"), 1)),
+            _subgradients(file.entries.get("subgradients")),
+        )
+
+
+def _law(index: int, data: object) -> Law:
+    with within(f"law {index}:"):
+        table = _table(data, "it")
+        table.allow("values", "probabilities")
+        values = table.numbers("values", exact, MAX_ATOMS)
+        probabilities = table.rationals("probabilities", MAX_ATOMS)
+        if len(values) != len(probabilities):
+            raise InputError(f"probabilities: {len(probabilities)} for {len(values)} values")
+        return Law(zip(values, probabilities, strict=True))
+
+
+def _step(k: int, data: object) -> tuple[list[Any], list[Any]]:
+    with within(f"step {k}:"):
+        table = _table(data, "it")
+        table.allow("edges", "choices")
+        edges = [_integer(e) if isinstance(e, str) else e for e in _list(table, "edges")]
+        return edges, _list(table, "choices")
+
+
+def _integer(text: str) -> int:
+    if (edge := rational(text, "edges")).denominator != 1:
+        raise InputError(f"edges: {reprlib.repr(text)} is not a whole number")
+    return edge.numerator
+
+
+def _subgradients(data: object) -> Subgradients | None:
+    if data is None:
+        return None
+    table = _table(data, "subgradients")
+    table.allow("corners", "steps")
+    if not all(isinstance(row, list) for row in _list(table, "steps")):
+        raise InputError("subgradients: each step must be a list")
+    return Subgradients(_list(table, "corners"), _list(table, "steps"))
+
+
+def _table(data: object, name: str) -> Table:
+    if not isinstance(data, dict):
+        raise InputError(f"{name} is {reprlib.repr(data)}, not a JSON object")
+    return Table({key: _as_typed(value) for key, value in data.items()})
+
+
+def _as_typed(value: object) -> object:
+    """A `Table` holds decimals as text."""
+    if isinstance(value, list):
+        return [str(item) if isinstance(item, float) else item for item in value]
+    return str(value) if isinstance(value, float) else value
+
+
+def _list(table: Table, key: str) -> list[Any]:
+    if not isinstance(found := table.entries.get(key), list):
+        raise InputError(f"{key}: it must be a list, not {reprlib.repr(found)}")
+    return found
