@@ -55,6 +55,8 @@ def test_a_saved_oracle_reads_back_equal(tmp_path, oracle):
 def test_a_decimal_means_what_was_typed(folder):
     path = edited(folder, lambda d: d["laws"][1].update(probabilities=[0.1, 0.9]))
     assert read_oracle(path).laws[1] == Law({-1: "1/10", 1: "9/10"})
+    path = edited(folder, lambda d: d["steps"][0].update(edges=[-1.0, 2.0], choices=["0", 1, 0]))
+    assert read_oracle(path) == ORACLE
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from lastiterate import InputError, Law, NoiseLimits
@@ -55,6 +55,7 @@ def programmes(draw):
 
 @settings(max_examples=300)
 @given(programmes())
+@example(([5e-324, 0.0, 0.0, 0.0, 0.0], NoiseLimits(1, 2)))
 def test_the_bound_is_never_below_the_exact_maximum_and_the_law_nearly_meets_it(programme):
     row, limits = programme
     best = exact_maximum(row, limits.variance)

@@ -26,6 +26,7 @@ from lastiterate_strategies import problems, schedules
 ABSOLUTE = PiecewiseLinear([0], [-1, 1])
 RAMP = PiecewiseLinear([0], [0, 1])
 BOXED = PiecewiseLinear(["-1/2", "1/4"], [-1, "-1/4", "1/2"], [-1, 1])
+NARROW = PiecewiseLinear([0], ["-0.999", "0.001"], [-1, 1])
 SILENCE = Law({0: 1})
 
 
@@ -186,6 +187,8 @@ def test_the_verdict_on_bound_2_has_three_outcomes():
     [
         (run(horizon=2**40), NoiseLimits(4, 8), r"horizon: 1099511627776 needs about \S+ GiB"),
         (run(horizon=8192), NoiseLimits(16, 20000), r"needs about \S+ GiB for \S+ states"),
+        # Few states, but each step has millions of points to project.
+        (run(NARROW, horizon=2000), NoiseLimits(4, 1000), "GiB"),
         (run(), NoiseLimits(4, 8, "1e-9"), "bound: 8 is 8000000000 times the spacing"),
         (run(stepsize=lambda k: Fraction(1, k), horizon=2000), NoiseLimits(4, 8), "GiB"),
         (run(stepsize=lambda k: 1 / sqrt(k), horizon=2000), NoiseLimits(4, 8), "common measure"),

@@ -90,18 +90,21 @@ def _law(index: int, data: object) -> Law:
         return Law(zip(values, probabilities, strict=True))
 
 
-def _step(k: int, data: object) -> tuple[list[Any], list[Any]]:
+def _step(k: int, data: object) -> tuple[list[int], list[int]]:
     with within(f"step {k}:"):
         table = _table(data, "it")
         table.allow("edges", "choices")
-        edges = [_integer(e) if isinstance(e, str) else e for e in _list(table, "edges")]
-        return edges, _list(table, "choices")
+        return _integers(table, "edges"), _integers(table, "choices")
 
 
-def _integer(text: str) -> int:
-    if (edge := rational(text, "edges")).denominator != 1:
-        raise InputError(f"edges: {reprlib.repr(text)} is not a whole number")
-    return edge.numerator
+def _integers(table: Table, key: str) -> list[int]:
+    return [item if type(item) is int else _integer(item, key) for item in _list(table, key)]
+
+
+def _integer(typed: object, key: str) -> int:
+    if (number := rational(typed, key)).denominator != 1:
+        raise InputError(f"{key}: {reprlib.repr(typed)} is not a whole number")
+    return number.numerator
 
 
 def _subgradients(data: object) -> Subgradients | None:

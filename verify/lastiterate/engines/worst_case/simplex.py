@@ -115,17 +115,14 @@ def _largest_excess(row: Array, offsets: Array, a: float, b: float, c: float) ->
     """A bound ≥ 0 on how far the row rises above the parabola, and the place where it does.
 
     Positive floats are ordered like their bits, so one integer maximum, which the compiler can
-    vectorise, finds both: the place rides in the low bits, which are then rounded up.
+    vectorise, finds both: each excess is rounded up, and its place rides in the bits so freed.
     """
     best: Any = 0
     for place in range(len(row)):
         j = offsets[place]
         bits = np.float64(row[place] - (a + j * (b + c * j))).view(np.int64)
-        best = max(best, (bits & ~MASK) | place)
-    # What is left is at most 0, or so small that TINY covers it.
-    if best <= MASK:
-        return 0.0, 0
-    return np.int64(best | MASK).view(np.float64), best & MASK
+        best = max(best, (bits + MASK) & ~MASK | place)
+    return np.int64(best & ~MASK).view(np.float64), best & MASK
 
 
 @kernel(inline=True)

@@ -1,6 +1,7 @@
 """How wide a window to try, and whether the job fits in memory. No bound rests on either."""
 
 import math
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -21,7 +22,8 @@ _LIBRARY_BYTES = 600 << 20
 """Python, the compiler, and the engine that evaluates the oracle."""
 _STEP_BYTES = 1500
 _SOLUTION_BYTES = 24
-_STAGE_BYTES = 24
+_STAGE_BYTES = 16
+_LANDING_BYTES = 4
 _WORKING_BYTES = 100
 _LONG_KEY_BYTES = 48
 _ESCAPE = 1e-10
@@ -73,9 +75,30 @@ def _core(game: Game) -> Interval:
 
 
 def check_size(game: Game, window: Interval) -> None:
-    """Refuse a job that may need too much, from a bound on the states at each step."""
+    """Refuse a job that may need too much."""
+    problem, keys = game.problem, game.keys
+    long_keys = keys.pitch is None or keys.of(max(map(abs, window.ends))) >> 59
+    extra = _LONG_KEY_BYTES if long_keys else 0
+    total = held = working = 0
+    for steps, states, landings in _widths(game, window):
+        # A stationary run comes to reach the same states at every step, and then shares a stage.
+        stages = min(steps, states) if game.is_stationary else steps
+        total += steps * states
+        held += steps * (_STEP_BYTES + _SOLUTION_BYTES * states)
+        held += stages * ((_STAGE_BYTES + extra) * states + _LANDING_BYTES * landings)
+        working = (_WORKING_BYTES + 4 * extra) * landings
+    if keys.pitch is None and total > MAX_IRRATIONAL_STATES:
+        raise TooLargeError(
+            f"stepsize: the steps have no common measure, so states never merge: horizon "
+            f"{problem.horizon} has {_rough(total)} or more, past the limit of "
+            f"{MAX_IRRATIONAL_STATES}; round the steps to multiples of one number"
+        )
+    _check_bytes(problem, held + working, total)
+
+
+def _widths(game: Game, window: Interval) -> Iterator[tuple[int, int, int]]:
+    """Runs of steps, with bounds on each step's states and on its points before projection."""
     problem, pitch, steps = game.problem, game.keys.pitch, len(game.rules)
-    extra_moves = sum(len(options) - 1 for options in game.rules[0].options) if steps else 0
     widest: Any = math.inf
     growth: Any = math.inf
     if pitch is not None:
@@ -83,32 +106,15 @@ def check_size(game: Game, window: Interval) -> None:
         families = len({anchor - math.floor(anchor) for anchor in anchors})
         widest = families * (math.floor(window.diameter / pitch) + 1)
         growth = families * 2 * math.ceil(game.longest_move / pitch)
-
-    total = landings = 0
+    extra_moves = sum(len(options) - 1 for options in (game.grid or {}).values())
     states = 1
     for step in range(steps):
-        landings = int(min((states + extra_moves) * (2 * game.reach + 1), widest + growth))
-        states = int(min(landings, widest, (step + 1) * growth + 3))
-        if states == widest or total > MAX_BYTES**2:
-            total += (
-                (steps - step) * landings if not game.is_stationary else (steps - step) * states
-            )
-            break
-        total += states if game.is_stationary else landings
-
-    if pitch is None and total > MAX_IRRATIONAL_STATES:
-        raise TooLargeError(
-            f"stepsize: the steps have no common measure, so states never merge: horizon "
-            f"{problem.horizon} has {_rough(total)} or more, past the limit of "
-            f"{MAX_IRRATIONAL_STATES}; round the steps to multiples of one number"
-        )
-    # A stationary run soon reaches the same states at every step, and then shares one stage.
-    listed = min(total, states * landings) if game.is_stationary else total
-    working = _WORKING_BYTES * landings
-    if pitch is None or game.keys.of(max(map(abs, window.ends))) >> 59:
-        working += (listed + 4 * landings) * _LONG_KEY_BYTES
-    held = _STEP_BYTES * steps + _SOLUTION_BYTES * total + _STAGE_BYTES * listed
-    _check_bytes(problem, held + working, total)
+        landings = min((states + extra_moves) * (2 * game.reach + 1), widest + growth)
+        before, states = states, min(landings, widest, (step + 1) * growth + 3)
+        if states == before or states > MAX_BYTES**2:
+            yield steps - step, states, landings
+            return
+        yield 1, states, landings
 
 
 def _check_bytes(problem: Problem, needed: int, states: int) -> None:
