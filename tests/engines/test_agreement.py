@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from engines.enumeration import ABSOLUTE, COIN, enumerated, five_pieces, holds, is_narrow, paths
@@ -26,7 +26,7 @@ from lastiterate.engines.graph import Graph
 from lastiterate.engines.integral import Masses, integrate
 from lastiterate.engines.lattice import Lattice
 from lastiterate.engines.question import Question
-from lastiterate.model import Memo
+from lastiterate.model import Memo, Objective
 from lastiterate.model.tabulated import Subgradients, Tabulated
 from lastiterate_strategies.problems import problems, schedules
 
@@ -119,12 +119,16 @@ def test_the_lattice_and_the_graph_agree(problem):
     assert all(holds(enclose(question, space, math.inf), one) for space in spaces)
 
 
+def check_digits(lattice):
+    laws = digits.propagate(lattice), packed.propagate(lattice, Masses(0, [1], 1))
+    assert dict(laws[0].atoms(lattice)) == dict(laws[1].atoms(lattice))
+
+
 @given(problems(horizon=st.integers(2, 90)))
 def test_digits_and_packed_integers_agree(problem):
     lattice = Lattice.of(problem, problem.horizon - 1)
-    if digits.cost(lattice) < 2e7:
-        laws = digits.propagate(lattice), packed.propagate(lattice, Masses(0, [1], 1))
-        assert dict(laws[0].atoms(lattice)) == dict(laws[1].atoms(lattice))
+    assume(digits.cost(lattice) < 2e7)
+    check_digits(lattice)
 
 
 @st.composite
@@ -209,3 +213,49 @@ def test_the_callers_memo_learns_every_law():
 def test_an_earlier_iterate_leaves_the_oracles_horizon():
     problem = Problem(ABSOLUTE, lambda query: Law({query.horizon: 1}), 0, 1, 9)
     assert expectation(problem, iterate=2).exact == 9
+
+
+@pytest.mark.parametrize("denominator", [3, 1009, 10**7 + 19, 10**10 + 19])
+def test_digits_of_every_length(denominator):
+    chance = Fraction(1, denominator)
+    lattice = Lattice.of(five_pieces(60, "1/4").replace(noise=Law({-1: chance, 1: 1 - chance})), 59)
+    check_digits(lattice)
+
+
+@pytest.mark.parametrize("atoms", [2, 4, 30])
+def test_long_pieces_that_overlap(atoms):
+    noise = Law.uniform(Fraction(2 * i + 1 - atoms, atoms) * 4 for i in range(atoms))
+    problem = five_pieces(80, "1/100").replace(noise=noise, start=0)
+    value = expectation(problem, engine="exact").exact
+    assert holds(expectation(problem, engine="enclosure"), value)
+
+
+class Plane:
+    is_bounded = False
+
+    def __contains__(self, x):
+        return True
+
+    def project(self, x):
+        return x
+
+
+class Bowl(Objective):
+    def __init__(self):
+        self._store(domain=Plane())
+
+    def gap(self, x):
+        return x @ x / 2
+
+    def subgradient(self, x):
+        return x
+
+    def nearest_minimiser(self, x):
+        return x * 0
+
+
+@pytest.mark.parametrize("iterate", [None, Average(), TimeAverage()])
+@pytest.mark.parametrize("stepsize", ["1/2", "1/sqrt(n)"])
+def test_another_objective_in_two_dimensions(stepsize, iterate):
+    noise = Law.uniform([(1, 0), (0, 1), (-1, -1)])
+    check(Problem(Bowl(), noise, [1, 2], stepsize, 5), iterate=iterate)

@@ -21,22 +21,28 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 @overload
 def kernel(function: Function, /) -> Function: ...
 @overload
-def kernel(*, inline: bool = False, fused: bool = False) -> Callable[[Function], Function]: ...
-def kernel(function: Any = None, /, *, inline: bool = False, fused: bool = False) -> Any:
+def kernel(
+    *, inline: bool = False, fused: bool = False, allocates: bool = True
+) -> Callable[[Function], Function]: ...
+def kernel(
+    function: Any = None, /, *, inline: bool = False, fused: bool = False, allocates: bool = True
+) -> Any:
     """Compile on first use, with IEEE arithmetic in the order written, and without the GIL.
 
     `inline` is for a helper of other kernels. `fused` lets a·b + c round once instead of twice,
-    where the processor can. Import a kernel or a constant by its name, not through its module, so
-    that the cache sees it change.
+    where the processor can. A kernel that `allocates` nothing is spared counting references.
+    Import a kernel or a constant by its name, not through its module, so that the cache sees it
+    change.
     """
     if function is None:
-        return partial(kernel, inline=inline, fused=fused)
+        return partial(kernel, inline=inline, fused=fused, allocates=allocates)
     compiled = numba.njit(
         nogil=True,
         error_model="numpy",
         fastmath={"contract"} if fused else False,
         inline="always" if inline else "never",
         no_cfunc_wrapper=True,
+        _nrt=allocates,
     )(function)
     compiled._cache = _NoCache()
     # numba raises this when it can write neither beside the source nor in the user's cache.

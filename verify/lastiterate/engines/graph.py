@@ -14,10 +14,10 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import Number
+from lastiterate.arithmetic import Number, Surd
 from lastiterate.engines.pieces import finite_noise, plain, quick, subgradient_table
 from lastiterate.errors import TooLargeError
-from lastiterate.model import Interval, Law, Memo, Point, Problem, Query
+from lastiterate.model import Interval, Law, Memo, Point, Problem, Query, Vector
 from lastiterate.model.oracle import MEMORY
 from lastiterate.model.value import lift
 from lastiterate.progress import task
@@ -25,6 +25,9 @@ from lastiterate.progress import task
 MAX_EDGES = 4_000_000
 MAX_NODES = 1_000_000
 _TRACKED = MEMORY | {"k"}
+_MAX_CHANCES = 500_000
+_BITS_PER_EDGE = 200
+"""Under some schedules the states are few, but their digits grow with every step."""
 _LOOKAHEAD = 16
 """New nodes may stop coming once a chain has filled its domain, so few steps are extrapolated."""
 
@@ -98,7 +101,7 @@ class _Search:
         graph.points.append(start if total is None else total)
         memory = (None, None) if self.tracked & MEMORY else None
         self.nodes[_key(start, memory, total)] = 0
-        layer = [(start, None, None, total)]
+        layer, bits = [(start, None, None, total)], 0
         with task("exploring states", steps) as report:
             for k in range(1, steps + 1):
                 width = len(layer)
@@ -109,7 +112,9 @@ class _Search:
                     return False
                 if not layer:
                     break
-                if self._forecast(k, steps, width, len(layer), max_edges) > max_edges:
+                bits += len(layer) * _bits(graph.points[-1])
+                edges = self._forecast(k, steps, width, len(layer), max_edges)
+                if edges > max_edges or bits > _BITS_PER_EDGE * max_edges + 2**20:
                     raise self._too_large(k)
                 report(k)
         graph.starts.extend([len(graph.targets)] * len(layer))
@@ -126,7 +131,7 @@ class _Search:
 
     def _expand(self, k: int, layer: list[Any], max_edges: float) -> list[Any]:
         problem, noise, nodes, project = self.problem, self.noise, self.nodes, self.project
-        points, targets = self.graph.points, self.graph.targets
+        points, targets, table = self.graph.points, self.graph.targets, self.graph.probabilities
         stepsize, share = problem.stepsize_at(k), self.shares[k] if self.shares else None
         following = []
         for x, last_w, last_g, total in layer:
@@ -148,7 +153,7 @@ class _Search:
                 targets.append(node)
             self.graph.chances.extend(self.chances[id(law)][1])
             self.graph.starts.append(len(targets))
-            if len(targets) > max_edges or len(points) > MAX_NODES:
+            if len(targets) > max_edges or len(points) > MAX_NODES or len(table) > _MAX_CHANCES:
                 raise self._too_large(k)
         return following
 
@@ -188,6 +193,12 @@ class _Search:
 def _move(stepsize: Number, g: Point, w: Point) -> Any:
     direction = quick(g) + quick(w)
     return quick((quick(stepsize) if type(direction) is mpq else stepsize) * direction)
+
+
+def _bits(point: Any) -> int:
+    if isinstance(point, Vector | Surd):
+        return sum(map(_bits, point if isinstance(point, Vector) else point.terms.values()))
+    return int(point.denominator.bit_length())
 
 
 def _key(x: Any, memory: Any, total: Any) -> Any:

@@ -16,7 +16,7 @@ from lastiterate.model import PiecewiseLinear, Problem, Vector
 from lastiterate.progress import task
 
 if TYPE_CHECKING:
-    from lastiterate.engines.enclosure.flow import Array
+    from lastiterate.engines.kernels import Array
 
 
 class Snapshot(NamedTuple):

@@ -1,6 +1,8 @@
 """From masses on states to an expectation, with no rounding."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 from operator import mul
 from typing import Any, NamedTuple
@@ -31,13 +33,12 @@ class Masses(NamedTuple):
 
 def integrate(question: Question, space: Lattice | Graph, masses: Masses) -> tuple[Number, Number]:
     """The sums of mass·of and of mass·|of|. Only states with mass are shown to the function."""
-    f, function = question.problem.objective, question.of.function
-    if isinstance(space, Lattice) and isinstance(f, PiecewiseLinear) and function == f.gap:
+    if isinstance(space, Lattice) and (f := _gap_asked_for(question)):
         value = size = _sum_of_gaps(f, space, masses)
     else:
         value = size = 0
         for point, weight in masses.atoms(space):
-            term = evaluate(function, point)
+            term = evaluate(question.of.function, point)
             value, size = value + term * weight, size + abs(term) * weight
     scale = mpq(1, masses.total)
     return plain(value * scale), plain(size * scale)
@@ -47,6 +48,29 @@ def evaluate(function: Callable[[Point], Number], point: Point) -> Any:
     """The value in the quickest arithmetic that holds it. A float is refused."""
     value = function(point)
     return quick(value) if isinstance(value, (*RATIONAL_TYPES, Surd)) else rigorous(value)
+
+
+def values_on(question: Question, lattice: Lattice, states: Sequence[int]) -> list[Any]:
+    """What `evaluate` gives at each state."""
+    if (f := _gap_asked_for(question)) is None:
+        return [evaluate(question.of.function, lattice.point(state)) for state in states]
+
+    @cache
+    def line(piece: int, rank: int) -> tuple[Any, Any]:
+        slope = quick(f.slopes[piece])
+        return quick(slope * lattice.point(rank) + f.intercepts[piece]), slope * lattice.spacing
+
+    cuts, values = [lattice.span(kink)[0] for kink in f.kinks], []
+    for state in states:
+        whole, rank = divmod(state, len(lattice.residues))
+        height, rise = line(bisect_right(cuts, state), rank)
+        values.append(quick(height + rise * whole))
+    return values
+
+
+def _gap_asked_for(question: Question) -> PiecewiseLinear | None:
+    f = question.problem.objective
+    return f if isinstance(f, PiecewiseLinear) and question.of.function == f.gap else None
 
 
 def _sum_of_gaps(f: PiecewiseLinear, lattice: Lattice, masses: Masses) -> Any:

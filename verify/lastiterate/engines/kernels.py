@@ -1,4 +1,4 @@
-"""One compiled step on a lattice, and the two loops that repeat it: for masses, and for digits.
+"""One compiled step on a lattice, for the masses of an enclosure and for exact digits alike.
 
 Only non-negative numbers are added and multiplied, so every rounding is a small relative error.
 Indices are cast to unsigned, which spares a test for negative ones and lets the loops vectorise.
@@ -21,7 +21,9 @@ _TAPS = 3
 """Noise values applied in one pass."""
 _PASSES = 8
 """Passes that are added up plainly, before their sum joins a compensated one."""
-_ZERO: Any = np.int64(0)
+_GROUP = _TAPS * _PASSES
+_TILE = 1024
+ZERO: Any = np.int64(0)
 """A plain 0 has a type of its own in numba, and would compile a callee twice."""
 _VECTOR = 32
 MARGIN = 2 * _VECTOR
@@ -52,9 +54,18 @@ def roundings(atoms: int) -> int:
     return 7 + min(passes, _PASSES) + 2 * (passes > _PASSES)
 
 
-def scratch_for(cells: int) -> tuple[Array, ...]:
-    """The cells themselves, room for two stages of a step, and errors that are 0 between uses."""
-    return tuple(_aligned(cells + MARGIN) for _ in range(4))
+class Scratch(NamedTuple):
+    """Working space. Errors are 0 between uses; the second half of `tile` holds the first's."""
+
+    cells: Array
+    moved: Array
+    errors: Array
+    tile: Array
+
+    @staticmethod
+    def of(cells: int) -> Scratch:
+        half = (cells + MARGIN + 7) // 8 * 8
+        return Scratch(*map(_aligned, (2 * half, half, half, 2 * _TILE)))
 
 
 def _aligned(cells: int) -> Array:
@@ -72,53 +83,62 @@ def two_sum(a: float, b: float) -> tuple[float, float]:
 
 
 @kernel(inline=True)
-def _fill(cells: Array, first: int, stop: int) -> None:
+def fill(cells: Array, first: int, stop: int) -> None:
     for i in range(stop - first):
         cells[uint64(first + i)] = 0.0
 
 
 @kernel(inline=True)
-def _copy(target: Array, to: int, source: Array, at: int, count: int) -> None:
+def copy(target: Array, to: int, source: Array, at: int, count: int) -> None:
     for i in range(count):
         target[uint64(to + i)] = source[uint64(at + i)]
 
 
 @kernel(inline=True)
-def _add(target: Array, errors: Array, to: int, source: Array, at: int, count: int) -> None:
+def _add(
+    target: Array, to: int, source: Array, at: int, count: int, errors: Array, owed: int
+) -> None:
     for i in range(count):
         j = uint64(to + i)
         target[j], error = two_sum(target[j], source[uint64(at + i)])
-        errors[j] += error
+        errors[uint64(owed + i)] += error
 
 
 @kernel(inline=True)
-def _repay(target: Array, errors: Array, to: int, count: int) -> None:
+def _repay(target: Array, to: int, count: int, errors: Array, owed: int) -> None:
     for i in range(count):
-        j = uint64(to + i)
-        target[j] += errors[j]
-        errors[j] = 0.0
+        target[uint64(to + i)] += errors[uint64(owed + i)]
+        errors[uint64(owed + i)] = 0.0
 
 
-@kernel(fused=True)
-def _convolve(target: Array, moved: Array, rule: Rule, first: int, stop: int, count: int) -> None:
-    """Apply the noise values from `first` to `stop`."""
+@kernel(fused=True, allocates=False)
+def _pass_over(
+    target: Array, to: int, source: Array, at: int, count: int, rule: Rule, first: int
+) -> None:
+    """Apply one group of noise values, from number `first` on."""
     shifts, weights = rule.shifts, rule.weights
-    for t in range(first, stop, _TAPS):
+    for t in range(first, min(first + _GROUP, len(shifts)), _TAPS):
         p, q, r = weights[t], weights[t + 1], weights[t + 2]
-        a, b, c = shifts[t] - shifts[0], shifts[t + 1] - shifts[0], shifts[t + 2] - shifts[0]
-        if t == first:
-            for i in range(count):
-                target[uint64(i)] = (
-                    p * moved[uint64(i + a)] + q * moved[uint64(i + b)] + r * moved[uint64(i + c)]
-                )
-        else:
-            for i in range(count):
-                target[uint64(i)] += (
-                    p * moved[uint64(i + a)] + q * moved[uint64(i + b)] + r * moved[uint64(i + c)]
-                )
+        a, b, c = at + shifts[t], at + shifts[t + 1], at + shifts[t + 2]
+        for i in range(count):
+            term = p * source[uint64(a + i)] + q * source[uint64(b + i)] + r * source[uint64(c + i)]
+            target[uint64(to + i)] = term if t == first else target[uint64(to + i)] + term
 
 
-@kernel
+@kernel(allocates=False)
+def _convolve(scratch: Scratch, to: int, source: Array, at: int, count: int, rule: Rule) -> None:
+    """cells[to + i] = Σ weight·source[at + i + shift − least shift], a cached tile at a time."""
+    for done in range(0, count, _TILE):
+        size, start = min(_TILE, count - done), at + done - rule.shifts[0]
+        _pass_over(scratch.cells, to + done, source, start, size, rule, ZERO)
+        if len(rule.shifts) > _GROUP:
+            for first in range(_GROUP, len(rule.shifts), _GROUP):
+                _pass_over(scratch.tile, ZERO, source, start, size, rule, first)
+                _add(scratch.cells, to + done, scratch.tile, 0, size, scratch.tile, _TILE)
+            _repay(scratch.cells, to + done, size, scratch.tile, _TILE)
+
+
+@kernel(allocates=False)
 def project(
     cells: Array, lower: int, stop: int, lanes: int, at: int, low: int, count: int
 ) -> tuple[int, int, int]:
@@ -137,113 +157,54 @@ def project(
     return at + below, min(max(low, lower), stop - lanes), count - below - above
 
 
-@kernel
-def _step(scratch: Any, rule: Rule, at: int, low: int, count: int) -> tuple[int, int, int]:
-    cells, moved, group, errors = scratch
+@kernel(allocates=False)
+def step(scratch: Scratch, rule: Rule, at: int, low: int, count: int) -> tuple[int, int, int]:
+    """Move each piece by its drift, add the noise and project, into the cells' other half."""
+    cells, moved, errors = scratch.cells, scratch.moved, scratch.errors
     boundaries, drifts, shifts = rule.boundaries, rule.drifts, rule.shifts
-    first = np.searchsorted(boundaries, low, side="right") - 1
+    out, first = len(moved) if at < len(moved) else 0, 0
+    while boundaries[first + 1] <= low:
+        first += 1
     stop, base = first, low - drifts[first]
     while boundaries[stop] < low + count:
         base, stop = min(base, max(boundaries[stop], low) - drifts[stop]), stop + 1
 
     # Drifts never decrease, so a piece lands on or next to those before it and leaves no gap.
     spread = shifts[-1] - shifts[0]
-    front = spread + low - drifts[first] - base
-    _fill(moved, 0, front)
-    for repaying in range(2):
+    front, done = spread + low - drifts[first] - base, 0
+    fill(moved, 0, front)
+    for convolving in range(2):
         filled = front
         for piece in range(first, stop):
             begin = max(boundaries[piece], low)
-            length = min(boundaries[piece + 1], low + count) - begin
-            source, to = at + begin - low, spread + begin - drifts[piece] - base
-            shared = min(filled - to, length)
-            if repaying:
-                _repay(moved, errors, to, shared)
+            to = spread + begin - drifts[piece] - base
+            end, offset = (
+                to + min(boundaries[piece + 1], low + count) - begin,
+                at + begin - low - to,
+            )
+            shared = min(filled, end)
+            # Where no other piece lands, the noise is applied in place of a copy.
+            left = -(-shared // _VECTOR) * _VECTOR
+            right = (end - (drifts[stop - 1] - drifts[piece]) - spread) // _VECTOR * _VECTOR
+            alone = right - left > spread + _VECTOR
+            if convolving:
+                _repay(moved, to, shared - to, errors, to)
+                if alone:
+                    _convolve(scratch, out + done, moved, done, left - done, rule)
+                    _convolve(scratch, out + left, cells, offset + left, right - left, rule)
+                    done = right
             else:
-                _add(moved, errors, to, cells, source, shared)
-                _copy(moved, to + shared, cells, source + shared, length - shared)
-            filled = max(filled, to + length)
-    _fill(moved, filled, filled + spread + _VECTOR)
-
-    padded = -(-filled // _VECTOR) * _VECTOR
-    for t in range(0, len(shifts), _TAPS * _PASSES):
-        last = min(t + _TAPS * _PASSES, len(shifts))
-        _convolve(group if t else cells, moved, rule, t, last, padded)
-        _add(cells, errors, 0, group, 0, filled if t else 0)
-    _repay(cells, errors, 0, filled if len(shifts) > _TAPS * _PASSES else 0)
-    return project(
-        cells, boundaries[0], boundaries[-1], rule.lanes, _ZERO, base - shifts[-1], filled
-    )
-
-
-@kernel
-def trim(
-    cells: Array, at: int, low: int, count: int, allowance: float
-) -> tuple[int, int, int, float]:
-    """Drop at most `allowance` from each tail, and say how much that was."""
-    left = right = 0.0
-    while count > 1 and left + cells[uint64(at)] <= allowance:
-        left, at, low, count = left + cells[uint64(at)], at + 1, low + 1, count - 1
-    while count > 1 and right + cells[uint64(at + count - 1)] <= allowance:
-        right, count = right + cells[uint64(at + count - 1)], count - 1
-    return at, low, count, left + right
-
-
-@kernel
-def advance_masses(
-    scratch: Any, rule: Rule, at: int, low: int, count: int, steps: int, room: int, allowance: float
-) -> tuple[int, int, int, int, float]:
-    """Take steps while at most `room` states have mass. Also returns how many steps that was, and
-    the mass dropped."""
-    done, dropped = 0, 0.0
-    while done < steps and count <= room:
-        at, low, count = _step(scratch, rule, at, low, count)
-        at, low, count, tails = trim(scratch[0], at, low, count, allowance)
-        done, dropped = done + 1, dropped + tails
-    return at, low, count, done, dropped
-
-
-@kernel
-def advance_digits(
-    digits: Array, scratch: Any, rule: Rule, steps: int, headroom: float, digit_bits: int
-) -> None:
-    """Row b of `digits` holds the b-th `lanes` digits of every state's weight."""
-    cells, lanes, lower, size = scratch[0], rule.lanes, rule.boundaries[0], digits.shape[1]
-    # The step is monotone, so its effect on all ones bounds how fast any digit can grow.
-    cells[:size] = 1.0
-    at, low, count, safe = _ZERO, lower, size, 0
-    while safe < steps:
-        at, low, count = _step(scratch, rule, at, low, count)
-        largest = 0.0
-        for i in range(at, at + count, lanes):
-            largest = max(largest, cells[i])
-        if largest > headroom:
-            break
-        safe += 1
-
-    used = len(digits)
-    while not digits[used - 1].any():
-        used -= 1
-    carries, mask = np.zeros(size // lanes, np.int64), (1 << digit_bits) - 1
-    for done in range(0, steps, safe):
-        block, pending = 0, 0
-        while block < used or pending:
-            row = digits[block]
-            if block < used:
-                _copy(cells, 0, row, 0, size)
-                at, low, count = _ZERO, lower, size
-                for _ in range(min(safe, steps - done)):
-                    at, low, count = _step(scratch, rule, at, low, count)
-                _fill(row, 0, low - lower)
-                _copy(row, low - lower, cells, at, count)
-                _fill(row, low - lower + count, size)
-            block, pending = block + 1, 0
-            for state in range(size // lanes):
-                carry = carries[state]
-                for lane in range(lanes):
-                    cell = uint64(state * lanes + lane)
-                    carry += np.int64(row[cell])
-                    row[cell], carry = carry & mask, carry >> digit_bits
-                carries[state] = carry
-                pending |= carry
-        used = block
+                _add(moved, to, cells, offset + to, shared - to, errors, to)
+                copy(
+                    moved,
+                    shared,
+                    cells,
+                    offset + shared,
+                    (left + spread if alone else end) - shared,
+                )
+                if alone:
+                    copy(moved, right, cells, offset + right, end - right)
+            filled = max(filled, end)
+        fill(moved, filled, filled + spread + _VECTOR)
+    _convolve(scratch, out + done, moved, done, -(-filled // _VECTOR) * _VECTOR - done, rule)
+    return project(cells, boundaries[0], boundaries[-1], rule.lanes, out, base - shifts[-1], filled)

@@ -150,9 +150,8 @@ def _timetable(problem: Problem, steps: int) -> list[tuple[Law, int]] | None:
                 return None
             count = min(_lasts(noise, k, steps), steps + 1 - k)
             k += count
-            if timetable and timetable[-1][0].atoms == law.atoms:
-                law, before = timetable.pop()
-                count += before
+            if timetable and timetable[-1][0] is law:
+                count += timetable.pop()[1]
             timetable.append((law, count))
             report(k)
     return timetable

@@ -8,14 +8,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from operator import sub
 from typing import Any, NamedTuple
+
+from gmpy2 import mpq
 
 from lastiterate.arithmetic import Estimate, Number, Surd, whole
 from lastiterate.arithmetic.functions import rigorous
+from lastiterate.arithmetic.number import is_infinite
 from lastiterate.engines.dispatch import MAX_COST, exact_budget
 from lastiterate.engines.enclosure import UNDERFLOW, around, relative_error
 from lastiterate.engines.graph import MAX_EDGES
-from lastiterate.engines.integral import evaluate
+from lastiterate.engines.integral import evaluate, values_on
 from lastiterate.engines.lattice import Lattice, Phase
 from lastiterate.engines.pieces import over_one_denominator, plain
 from lastiterate.engines.question import Observable, Question, TimeAverage
@@ -71,7 +75,7 @@ def worst_subgradient(
     }
     (phase,) = lattice.phases
     game = _explore(lattice, phase, choices)
-    values = [evaluate(question.of.function, lattice.point(state)) for state in game.states]
+    values = values_on(question, lattice, game.states)
     visits = len(phase.shifts) * sum(game.rows[count] for count in game.reached[:-1])
     kinds = set(map(type, [*values, *(question.mixture or ())]))
     each = 20_000 if Surd in kinds else 80 + phase.steps * phase.total.bit_length() / 50
@@ -145,13 +149,8 @@ def _enclosed(game: _Game, phase: Phase, values: list[Any], question: Question) 
     run on numbers in [0, 1], where every rounding is a small relative error."""
     import numpy as np
 
-    lows = [value.lower if isinstance(value, Estimate) else value for value in values]
-    highs = [value.upper if isinstance(value, Estimate) else value for value in values]
-    if any(isinstance(end, float) for end in (*lows, *highs)):
-        raise InputError("of: it has no finite bound at some state")
-    slack = max(
-        (high - low for low, high in zip(lows, highs, strict=True) if high is not low), default=0
-    )
+    lows, highs = zip(*map(_rational_ends, values), strict=True)
+    slack = max(map(sub, highs, lows))
     floor = min(0, *lows)
     scale = max(lows) - floor or 1
     heights = np.array([float((low - floor) / scale) for low in lows])
@@ -159,7 +158,15 @@ def _enclosed(game: _Game, phase: Phase, values: list[Any], question: Question) 
     shares = [float(share) for share in question.mixture or ()]
     best = Fraction(_induct(game, chances, heights, shares))
     error = best * relative_error(phase.steps * (len(chances) + 2) + 6) + UNDERFLOW
-    value = rigorous(plain(floor + scale * best))
+    value = rigorous(plain(floor + scale * mpq(best)))
     evidence = max((v.evidence for v in values if isinstance(v, Estimate)), default=value.evidence)
     found = around(value, plain(scale * error + slack), question.of)
     return Estimate.between(found.lower, found.upper, max(evidence, found.evidence))
+
+
+def _rational_ends(value: Any) -> tuple[Any, Any]:
+    if isinstance(value, Estimate):
+        if is_infinite(value.lower) or is_infinite(value.upper):
+            raise InputError(f"of: its value {value} at some state has no finite bound")
+        return _rational_ends(value.lower)[0], _rational_ends(value.upper)[1]
+    return value.bracket(96) if isinstance(value, Surd) else (mpq(value), mpq(value))

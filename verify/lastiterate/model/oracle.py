@@ -45,7 +45,7 @@ class Memo:
         self.reads: frozenset[str] = frozenset()
         """Every field that some call has read so far."""
         self._answers: dict[tuple[str, ...], dict[tuple[Any, ...], Law]] = {}
-        self._recorded: list[Law] = []
+        self._laws: dict[Law, Law] = {}
 
     def __call__(self, query: Query) -> Law:
         return self.ask(query)[0]
@@ -78,7 +78,8 @@ class Memo:
             watched.check()
         if not isinstance(law, Law):
             raise InputError(f"the oracle returned {law!r}, not a Law, on {query}")
-        fields = tuple(watched.fields_read)
+        # Equal laws become one object, which saves memory and lets an engine know it again.
+        law, fields = self._laws.setdefault(law, law), tuple(watched.fields_read)
         if fields not in self._answers:
             self.reads = self.reads.union(fields)
             self._answers[fields] = {}
@@ -87,19 +88,21 @@ class Memo:
 
     def record(self, laws: Iterable[Law], fields: Iterable[str]) -> None:
         """For an engine that takes its laws from the oracle's own table, and so never asks."""
-        self._recorded += laws
+        self._laws.update((law, law) for law in laws)
         self.reads = self.reads.union(fields)
 
     def laws(self) -> list[Law]:
         """Every law given so far."""
-        given = (law for answers in self._answers.values() for law in answers.values())
-        return list({id(law): law for law in (*given, *self._recorded)}.values())
+        return list(self._laws)
 
 
 def _key(query: Query, fields: tuple[str, ...]) -> tuple[Any, ...]:
     # Hashing a Fraction takes a modular inverse.
-    values = [getattr(query, name) for name in fields]
-    return tuple([v.as_integer_ratio() if type(v) is Fraction else v for v in values])
+    key: tuple[Any, ...] = ()
+    for name in fields:
+        value = getattr(query, name)
+        key += (value.as_integer_ratio() if type(value) is Fraction else value,)
+    return key
 
 
 class _PeekError(Exception):

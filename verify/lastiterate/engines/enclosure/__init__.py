@@ -22,8 +22,8 @@ from lastiterate.progress import task
 if TYPE_CHECKING:
     from lastiterate.engines.enclosure.flow import Flow, Window
 
-UNDERFLOW = Fraction(1, 2**1000)
-"""One operation loses at most 2⁻¹⁰⁷⁵ to underflow, and no run has 2⁷⁰ of them."""
+UNDERFLOW = Fraction(1, 2**960)
+"""One operation loses at most 2⁻¹⁰⁷⁵ to underflow, and no run stands for 2¹¹⁰ of them."""
 
 _MAX_SCANNED = 2**21
 _SAFE_BITS = 900

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from lastiterate.engines.integral import Masses
+from lastiterate.engines.kernels import Array
 from lastiterate.errors import TooLargeError
 
-Array: TypeAlias = np.ndarray[Any, Any]
 Window: TypeAlias = tuple[int, Array]
 """The first state, and the masses from there on."""
 

@@ -8,8 +8,8 @@ from numpy import uint64
 
 from lastiterate.engines.banded import BandedLattice
 from lastiterate.engines.compiling import kernel
-from lastiterate.engines.enclosure.on_lattice import LatticeFlow
-from lastiterate.engines.kernels import Array, project, trim, two_sum
+from lastiterate.engines.enclosure.on_lattice import LatticeFlow, trim
+from lastiterate.engines.kernels import Array, project, two_sum
 
 _ROUNDINGS = 7
 """In one step: 2 for a chance, 1 for the product, 2 for the sum and 2 at an end."""
@@ -47,10 +47,10 @@ class BandedFlow(LatticeFlow):
         pieces = self._cuts, np.array(lattice.tables[self.time])
         bands = self._band_stops(edges), np.array(choices)
         stride = lattice.strides[self.time]
-        low, count, work = _step(self._scratch, pieces, bands, self._laws, stride, mass, low)
-        moved, cells, *rest = self._scratch
-        self._scratch = (cells, moved, *rest)
-        at, low, count = project(cells, lattice.lower, lattice.upper + 1, 1, 0, low, count)
+        cells, errors = self._scratch.cells, self._scratch.errors
+        out = len(errors) if self._at < len(errors) else 0
+        low, count, work = _step(cells[out:], errors, pieces, bands, self._laws, stride, mass, low)
+        at, low, count = project(cells, lattice.lower, lattice.upper + 1, 1, out, low, count)
         at, low, count, dropped = trim(cells, at, low, count, self.allowance)
         self._place(at, low, count)
         self.time += 1
@@ -59,12 +59,18 @@ class BandedFlow(LatticeFlow):
         self.work += 20_000 + 50 * len(choices) + work / 2
 
 
-@kernel
+@kernel(allocates=False)
 def _step(
-    scratch: Any, pieces: Any, bands: Any, laws: Any, stride: int, mass: Array, low: int
+    moved: Array,
+    errors: Array,
+    pieces: Any,
+    bands: Any,
+    laws: Any,
+    stride: int,
+    mass: Array,
+    low: int,
 ) -> tuple[int, int, int]:
-    """Fill the second scratch array. Returns its first state, its length and the cells visited."""
-    _, moved, _, errors = scratch
+    """Fill `moved`. Returns its first state, its length and the cells visited."""
     (cuts, drifts), (stops, choices), (starts, shifts, chances) = pieces, bands, laws
     base, top, work = 2**62, -(2**62), 0
     # The first pass finds where the mass lands, and the second moves it.

@@ -3,9 +3,9 @@
 import numpy as np
 
 from lastiterate.engines.compiling import kernel
-from lastiterate.engines.enclosure.flow import Array, Flow
+from lastiterate.engines.enclosure.flow import Flow
 from lastiterate.engines.graph import Graph
-from lastiterate.engines.kernels import two_sum
+from lastiterate.engines.kernels import Array, two_sum
 
 _ROUNDINGS = 5
 """In one step: 2 for a chance that may be irrational, 1 for the product, and 2 for the sum."""
@@ -52,7 +52,7 @@ class GraphFlow(Flow):
         self.work += 10_000 + 5 * len(mass) + 3 * edges
 
 
-@kernel
+@kernel(allocates=False)
 def _advance(
     mass: Array,
     starts: Array,

@@ -4,10 +4,12 @@ from bisect import bisect_right
 from itertools import accumulate
 
 import numpy as np
+from numpy import uint64
 
+from lastiterate.engines.compiling import kernel
 from lastiterate.engines.enclosure.flow import PERIOD, Flow, Window, without_rounding
 from lastiterate.engines.exact import packed
-from lastiterate.engines.kernels import MARGIN, Rule, advance_masses, roundings, scratch_for
+from lastiterate.engines.kernels import MARGIN, Array, Rule, Scratch, roundings, step
 from lastiterate.engines.lattice import Lattice
 
 MAX_CELLS = 2**23
@@ -23,12 +25,12 @@ class LatticeFlow(Flow):
         self.lattice = lattice
         self._phase_ends = list(accumulate(phase.steps for phase in lattice.phases))
         self._rule: tuple[int, Rule] | None = None
-        self._scratch = scratch_for(1)
-        self._scratch[0][0] = 1.0
+        self._scratch = Scratch.of(1)
+        self._scratch.cells[0] = 1.0
         self._place(0, 0, 1)
 
     def _place(self, at: int, low: int, count: int) -> None:
-        self._at, self.window = at, (low, self._scratch[0][at : at + count])
+        self._at, self.window = at, (low, self._scratch.cells[at : at + count])
 
     def _phase_number(self) -> int:
         return bisect_right(self._phase_ends, self.time)
@@ -39,13 +41,13 @@ class LatticeFlow(Flow):
     def _make_room(self, reach: int) -> int:
         """The most states that may have mass before a step, if it is to fit in the scratch."""
         low, mass = self.window
-        if (needed := len(mass) + 6 * reach) > len(self._scratch[0]) - MARGIN:
+        if (needed := len(mass) + 6 * reach) > len(self._scratch.moved) - MARGIN:
             if needed > MAX_CELLS:
                 raise self._too_large(len(mass))
-            self._scratch = scratch_for(min(2 * needed + 256, MAX_CELLS))
-            self._scratch[0][: len(mass)] = mass
+            self._scratch = Scratch.of(min(2 * needed + 256, MAX_CELLS))
+            self._scratch.cells[: len(mass)] = mass
             self._place(0, low, len(mass))
-        return len(self._scratch[0]) - MARGIN - 6 * reach
+        return len(self._scratch.moved) - MARGIN - 6 * reach
 
     def _take(self, steps: int) -> None:
         lattice, number = self.lattice, self._phase_number()
@@ -57,7 +59,7 @@ class LatticeFlow(Flow):
         room = self._make_room(reach)
         steps = min(steps, int(_WORK_PER_CALL / ((room + reach) * per_cell)) + 1)
         low, mass = self.window
-        at, low, count, done, dropped = advance_masses(
+        at, low, count, done, dropped = _advance(
             self._scratch, self._rule[1], self._at, low, len(mass), steps, room, self.allowance
         )
         self._place(at, low, count)
@@ -78,3 +80,37 @@ class LatticeFlow(Flow):
         # Python divides its own integers with a single rounding.
         below = int(total)
         return first, np.array([int(weight) / below for weight in weights])
+
+
+@kernel(allocates=False)
+def trim(
+    cells: Array, at: int, low: int, count: int, allowance: float
+) -> tuple[int, int, int, float]:
+    """Drop at most `allowance` from each tail, and say how much that was."""
+    left = right = 0.0
+    while count > 1 and left + cells[uint64(at)] <= allowance:
+        left, at, low, count = left + cells[uint64(at)], at + 1, low + 1, count - 1
+    while count > 1 and right + cells[uint64(at + count - 1)] <= allowance:
+        right, count = right + cells[uint64(at + count - 1)], count - 1
+    return at, low, count, left + right
+
+
+@kernel(allocates=False)
+def _advance(
+    scratch: Scratch,
+    rule: Rule,
+    at: int,
+    low: int,
+    count: int,
+    steps: int,
+    room: int,
+    allowance: float,
+) -> tuple[int, int, int, int, float]:
+    """Take steps while at most `room` states have mass. Also returns how many steps that was, and
+    the mass dropped."""
+    done, dropped = 0, 0.0
+    while done < steps and count <= room:
+        at, low, count = step(scratch, rule, at, low, count)
+        at, low, count, tails = trim(scratch.cells, at, low, count, allowance)
+        done, dropped = done + 1, dropped + tails
+    return at, low, count, done, dropped

@@ -17,6 +17,7 @@ from lastiterate.engines.pieces import over_one_denominator
 from lastiterate.progress import task
 
 _MAX_BITS = 2**29
+_CACHED_BITS = 2**25
 
 
 def cost(lattice: Lattice, mixture: Sequence[Number] | None = None, first_bits: int = 0) -> float:
@@ -28,7 +29,8 @@ def cost(lattice: Lattice, mixture: Sequence[Number] | None = None, first_bits: 
     passes = sum(
         p.steps * (3 * len(p.shifts) + 2 * len(lattice.drifts) + 4) for p in lattice.phases
     )
-    return passes * (80 + length / 200) + 100 * lattice.size
+    per_bit = 1 / 200 if length < _CACHED_BITS else 1 / 30
+    return passes * (80 + length * per_bit) + 100 * lattice.size
 
 
 def propagate(lattice: Lattice, start: Masses, mixture: Sequence[Number] | None = None) -> Masses:
