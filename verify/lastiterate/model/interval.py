@@ -61,3 +61,12 @@ class Interval(Value):
 
 
 REALS = Interval()
+
+
+def as_interval(typed: object) -> Interval:
+    """An interval, or its two ends."""
+    if isinstance(typed, Interval):
+        return typed
+    if not isinstance(typed, list | tuple) or len(typed) != 2:
+        raise InputError(f"domain: {literal(typed)} must have two ends")
+    return Interval(*typed)

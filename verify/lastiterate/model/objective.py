@@ -40,6 +40,26 @@ class Objective(Value, ABC):
         """A bound on Δ over the domain; inf where none is known."""
         return math.inf
 
+    @property
+    def lipschitz(self) -> Number:
+        """A bound on ‖∇f‖ over the domain; inf where none is known."""
+        return math.inf
+
+    @property
+    def smoothness(self) -> Number:
+        """The least L for which ∇f is L-Lipschitz; inf where none is known."""
+        return math.inf
+
+    @property
+    def strong_convexity(self) -> Number:
+        """The largest μ for which f − μ‖x‖²/2 is convex; −inf where none is known. So f is convex
+        where μ ≥ 0."""
+        return -math.inf
+
+    def squared_gradient(self, x: Point) -> Number:
+        """‖∇f(x)‖²."""
+        return squared_norm(self.subgradient(x))
+
     def squared_distance(self, x: Point) -> Number:
         """dist(x, X⋆)²."""
         return squared_norm(x - self.nearest_minimiser(x))

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 
 from lastiterate.arithmetic import Number, NumberLike, brief, rational
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.errors import InputError
-from lastiterate.model.interval import REALS, Interval
+from lastiterate.model.interval import REALS, Interval, as_interval
 from lastiterate.model.objective import Objective
 
 
@@ -26,7 +27,9 @@ class PiecewiseLinear(Objective):
     kinks: tuple[Number, ...]
     slopes: tuple[Number, ...]
     domain: Interval
-    lipschitz: Number
+    lipschitz: Number = math.inf  # A field here, in place of the base class's property.
+
+    strong_convexity = Fraction(0)
 
     def __init__(
         self,
@@ -35,12 +38,10 @@ class PiecewiseLinear(Objective):
         domain: Interval | Sequence[NumberLike] = REALS,
         lipschitz: NumberLike | None = None,
     ) -> None:
-        if not isinstance(domain, Interval) and len(domain) != 2:
-            raise InputError(f"domain: {list(domain)} must have two ends")
         self._store(
             kinks=tuple(rational(kink, "kinks") for kink in kinks),
             slopes=tuple(rational(slope, "slopes") for slope in slopes),
-            domain=domain if isinstance(domain, Interval) else Interval(*domain),
+            domain=as_interval(domain),
         )
         self._check_shape()
         steepest = max(map(abs, self.slopes))
@@ -51,17 +52,8 @@ class PiecewiseLinear(Objective):
             )
 
     def _check_shape(self) -> None:
-        kinks, slopes, domain = self.kinks, self.slopes, self.domain
-        if len(slopes) != len(kinks) + 1:
-            raise InputError(
-                f"slopes: {len(kinks)} kinks need {len(kinks) + 1} slopes, not {len(slopes)}"
-            )
-        for a, b in pairwise(kinks):
-            if a >= b:
-                raise InputError(f"kinks: {brief(a)} is followed by {brief(b)}; they must increase")
-        for kink in kinks[:1] + kinks[-1:]:
-            if not domain.lower < kink < domain.upper:
-                raise InputError(f"kinks: {brief(kink)} is not strictly inside the domain {domain}")
+        slopes, domain = self.slopes, self.domain
+        check_kinks(self.kinks, domain, slopes=slopes)
         for a, b in pairwise(slopes):
             if a > b:
                 raise InputError(
@@ -143,3 +135,17 @@ class PiecewiseLinear(Objective):
         if self.lipschitz > max(map(abs, self.slopes)):
             return super().__repr__()
         return super().__repr__().rpartition(", lipschitz=")[0] + ")"
+
+
+def check_kinks(kinks: Sequence[Number], domain: Interval, **per_piece: Sequence[Number]) -> None:
+    for name, numbers in per_piece.items():
+        if len(numbers) != len(kinks) + 1:
+            raise InputError(
+                f"{name}: {len(kinks)} kinks need {len(kinks) + 1} {name}, not {len(numbers)}"
+            )
+    for a, b in pairwise(kinks):
+        if a >= b:
+            raise InputError(f"kinks: {brief(a)} is followed by {brief(b)}; they must increase")
+    for kink in (*kinks[:1], *kinks[-1:]):
+        if not domain.lower < kink < domain.upper:
+            raise InputError(f"kinks: {brief(kink)} is not strictly inside the domain {domain}")

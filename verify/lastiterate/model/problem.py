@@ -7,11 +7,13 @@ from typing import Any, TypeAlias
 
 from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational, whole
 from lastiterate.errors import InputError, TooLargeError, UserCodeError, unknown
+from lastiterate.model.box import check_dimension
 from lastiterate.model.continuous import ContinuousLaw
 from lastiterate.model.law import Law
 from lastiterate.model.objective import Domain, Objective
 from lastiterate.model.oracle import Oracle
 from lastiterate.model.piecewise_linear import PiecewiseLinear
+from lastiterate.model.schedule import PowerLaw
 from lastiterate.model.value import Value, literal
 from lastiterate.model.vector import Point, Vector, point
 
@@ -32,9 +34,9 @@ class Problem(Value):
     """X_1 = `start`, and X_n comes after `horizon` − 1 updates.
 
     `noise` is one law for every step, or an oracle. `stepsize` is a number, text such as
-    "0.3/sqrt(n)", a list of steps, or a function of k (from 1). `subgradient` chooses G_k at the
-    kinks and ends of a piecewise-linear objective: "least", "left", "right", a mapping from points
-    to choices ("least" elsewhere), or a function of k and x.
+    "0.3/sqrt(n)", a list of steps, a `PowerLaw`, or a function of k (from 1). `subgradient` chooses
+    G_k at the kinks and ends of a piecewise-linear objective: "least", "left", "right", a mapping
+    from points to choices ("least" elsewhere), or a function of k and x.
 
     >>> coin = Law.uniform([-1, 1])
     >>> problem = Problem(PiecewiseLinear([0], [-1, 1]), coin, 0, "1/sqrt(n)", 16)
@@ -68,6 +70,9 @@ class Problem(Value):
             raise TooLargeError(
                 f"horizon: {brief(self.horizon)} is past the limit of {MAX_HORIZON}"
             )
+        check_dimension(self.start, objective.domain, "start")
+        if isinstance(noise, Law):
+            check_dimension(noise.atoms[0][0], objective.domain, "noise")
         if self.start not in objective.domain:
             raise InputError(
                 f"start: {literal(self.start)} is outside the domain {objective.domain}"
@@ -77,6 +82,8 @@ class Problem(Value):
         )
 
     def _read_stepsize(self, stepsize: Any) -> Any:
+        if isinstance(stepsize, PowerLaw):
+            stepsize(1)  # It refuses an exponent that cannot be run.
         if callable(stepsize):
             return stepsize
         if not isinstance(stepsize, list | tuple):

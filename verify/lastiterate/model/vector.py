@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import total_ordering
 from typing import Any, TypeAlias
 
-from lastiterate.arithmetic import Number, NumberLike, exact
+from lastiterate.arithmetic import Number, NumberLike, exact, rational
 from lastiterate.errors import InputError
 from lastiterate.model.value import Value, literal
 
@@ -74,6 +74,22 @@ def point(value: object, name: str) -> Point:
     if isinstance(value, list | tuple):
         return Vector(exact(coordinate, name) for coordinate in value)
     return value if isinstance(value, Vector) else exact(value, name)
+
+
+def rational_point(value: object, name: str) -> Point:
+    """Like `point`, but with no square roots."""
+    if isinstance(value, list | tuple | Vector):
+        return Vector(rational(coordinate, name) for coordinate in value)
+    return rational(value, name)
+
+
+def coordinates_of(x: Point) -> tuple[Number, ...]:
+    return x.coordinates if isinstance(x, Vector) else (x,)
+
+
+def shaped_like(x: Point, coordinates: Iterable[Number]) -> Point:
+    """A vector if x is one, and otherwise the one number."""
+    return Vector(coordinates) if isinstance(x, Vector) else next(iter(coordinates))
 
 
 def squared_norm(x: Point) -> Number:
