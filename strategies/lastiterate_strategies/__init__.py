@@ -5,7 +5,7 @@ they shrink to cases that fit on one line. Each part may be given as a strategy 
 `problems(noise=continuous_laws(), horizon=100)`.
 """
 
-from lastiterate_strategies.excursions import descents, excursions, slopes
+from lastiterate_strategies.excursions import descents, excursions, finite_excursions, slopes
 from lastiterate_strategies.laws import centred_laws, continuous_laws, laws
 from lastiterate_strategies.numbers import intervals, points_in, positives, rationals
 from lastiterate_strategies.problems import objectives, problems, schedules, stepsizes
@@ -15,6 +15,7 @@ __all__ = [
     "continuous_laws",
     "descents",
     "excursions",
+    "finite_excursions",
     "intervals",
     "laws",
     "objectives",

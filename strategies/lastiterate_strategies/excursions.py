@@ -74,3 +74,15 @@ def excursions(
     slope = draw(slopes(ceiling, bounded=bounded))
     noise = draw((centred_laws if centred else laws)(deviation))
     return Excursion(slope, pick(draw, stepsize), noise, ceiling, deviation)
+
+
+_QUARTERS = st.integers(1, 8).map(lambda quarters: Fraction(quarters, 4))
+_ON_A_LATTICE = slopes(st.sampled_from([6, 12]), _QUARTERS, bounded=True, steps_only=True)
+_WHOLE_LAWS = centred_laws(unit=1)
+_COARSE_STEPS = st.sampled_from([Fraction(1, 4), Fraction(1, 2), Fraction(1)])
+
+
+@st.composite
+def finite_excursions(draw: st.DrawFn) -> Excursion:
+    """Chains on one coarse lattice and a bounded interval, so that they have few states."""
+    return Excursion(draw(_ON_A_LATTICE), draw(_COARSE_STEPS), draw(_WHOLE_LAWS))

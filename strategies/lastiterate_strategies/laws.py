@@ -20,9 +20,11 @@ _SCALES = positives()
 
 
 @st.composite
-def centred_laws(draw: st.DrawFn, sigma: Part[NumberLike] | None = None) -> Law:
+def centred_laws(
+    draw: st.DrawFn, sigma: Part[NumberLike] | None = None, unit: Part[NumberLike] = _UNITS
+) -> Law:
     """Laws of mean 0 with two to five values, often lopsided, or with a rare large one. With
-    `sigma`, the variance is exactly σ²."""
+    `sigma`, the variance is exactly σ²; without it, the values are multiples of `unit`."""
     deviation = None if sigma is None else rational(pick(draw, sigma), "sigma")
     if deviation == 0:
         return Law({0: 1})
@@ -31,7 +33,7 @@ def centred_laws(draw: st.DrawFn, sigma: Part[NumberLike] | None = None) -> Law:
         skew, side = draw(_SKEWS), -deviation if draw(COIN) else deviation
         rare = 1 / (1 + skew**2)
         return Law([(-side * skew, rare), (side / skew, 1 - rare)])
-    unit, below, above = draw(_UNITS), draw(_SIDE), draw(_SIDE)
+    spacing, below, above = rational(pick(draw, unit), "unit"), draw(_SIDE), draw(_SIDE)
     pull_down, pull_up = (sum(size * weight for size, weight in side) for side in (below, above))
     weights = [(-size, weight * pull_up) for size, weight in below]
     weights += [(size, weight * pull_down) for size, weight in above]
@@ -40,9 +42,9 @@ def centred_laws(draw: st.DrawFn, sigma: Part[NumberLike] | None = None) -> Law:
         active = draw(_ACTIVITY)
     else:
         moment = Fraction(sum(size**2 * weight for size, weight in weights), total)
-        stretch = math.isqrt(math.ceil(1 / (moment * unit**2)) - 1) + 1
-        active, unit = 1 / (moment * (unit * stretch) ** 2), unit * stretch * deviation
-    atoms = [(size * unit, active * weight / total) for size, weight in weights]
+        stretch = math.isqrt(math.ceil(1 / (moment * spacing**2)) - 1) + 1
+        active, spacing = 1 / (moment * (spacing * stretch) ** 2), spacing * stretch * deviation
+    atoms = [(size * spacing, active * weight / total) for size, weight in weights]
     return Law([*atoms, (Fraction(0), 1 - active)])
 
 

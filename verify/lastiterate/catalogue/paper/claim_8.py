@@ -1,5 +1,7 @@
 """Claim 8: the Foster–Lyapunov drift of the chain Z."""
 
+from collections.abc import Callable
+
 from lastiterate import Comparison, Excursion, Facts, Number, at_most, claim
 from lastiterate.catalogue.paper import paper
 from lastiterate.catalogue.paper.eq_30 import descent_pays, potential
@@ -26,7 +28,7 @@ def drift(
     *,
     linear: Number = 2,
     cross: Number = 1,
-    constant: Number | None = None,
+    constant: Number | Callable[[Excursion], Number] | None = None,
 ) -> Comparison:
     """PB(z) − B(z) ≤ −∫₀ᶻ m + Cη, with B(z) = z²/2η + 2Lz and C = σ²/2 + Lσ.
 
@@ -36,6 +38,8 @@ def drift(
     assume_centred(chain)
     if constant is None:
         constant = drift_constant(chain, cross)
+    elif callable(constant):
+        constant = constant(chain)
     next_potential = chain.noise.expect(lambda r: potential(chain, chain.step(z, r), linear))
     rise = next_potential - potential(chain, z, linear)
     return at_most(rise + chain.area(z), constant * chain.stepsize)

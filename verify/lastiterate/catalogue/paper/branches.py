@@ -1,0 +1,80 @@
+"""The construction in the proof of Lemma 10: the enlarged sublevel set, and a branch on each side
+of it that the domain leaves room for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from lastiterate import (
+    Descent,
+    Interval,
+    Number,
+    PiecewiseLinear,
+    Slope,
+    assuming,
+    positive_part,
+)
+from lastiterate.arithmetic.number import is_infinite
+from lastiterate_strategies import objectives, positives, rationals
+
+LEVELS = rationals(0, 4)
+SETTING = {"f": objectives(), "level": LEVELS, "stepsize": positives()}
+
+
+def enlarged(f: PiecewiseLinear, level: Number, radius: Number) -> Interval:
+    """E = {x ∈ X : dist(x, S) ≤ ρ}, where S = {f − f⋆ ≤ level}."""
+    assuming(level >= 0, "the sublevel set is not empty")
+    inner = f.sublevel(level)
+    return Interval(f.domain.project(inner.lower - radius), f.domain.project(inner.upper + radius))
+
+
+@dataclass(frozen=True)
+class Branch:
+    """`side` is (−1)^i: −1 for the left branch, whose `edge` is α, and 1 for the right, at β."""
+
+    f: PiecewiseLinear
+    stepsize: Number
+    side: int
+    edge: Number
+
+    def depth(self, x: Number) -> Number:
+        """z(x) = (α − x)₊ or (x − β)₊."""
+        return positive_part(self.side * (x - self.edge))
+
+    def height(self, z: Number) -> Number:
+        """h(z) = f(α − z) − f(α) or f(β + z) − f(β)."""
+        return self.f.gap(self.edge + self.side * z) - self.f.gap(self.edge)
+
+    @cached_property
+    def descent(self) -> Descent:
+        """T for m, the left derivative of h, with m(0) = 0."""
+        end = self.f.domain.upper if self.side > 0 else self.f.domain.lower
+        jumps = sorted({0, *map(self.depth, self.f.kinks)})
+        outward = (self.f.one_sided_slopes(self.edge + self.side * z)[self.side > 0] for z in jumps)
+        levels = [0, *(self.side * slope for slope in outward)]
+        length = abs(end) if is_infinite(end) else self.depth(end)
+        return Descent(Slope.steps(jumps, levels, length=length), self.stepsize)
+
+    def follow(self, z: Number, noise: Number) -> Number:
+        """(16): Z_{k+1} = Π(T(Z_k) − (−1)^i ηW_k)."""
+        moved = self.descent.envelope(z) - self.side * self.stepsize * noise
+        return self.descent.domain.project(moved)
+
+
+def branches(
+    f: PiecewiseLinear, level: Number, stepsize: Number, margin: Number = 1
+) -> list[Branch]:
+    """The present branches, for the radius ρ = ηL."""
+    assuming(stepsize > 0, "η > 0")
+    core = enlarged(f, level, margin * stepsize * f.lipschitz)
+    sides = ((-1, core.lower, f.domain.lower), (1, core.upper, f.domain.upper))
+    return [Branch(f, stepsize, side, edge) for side, edge, end in sides if edge != end]
+
+
+def landmarks(f: PiecewiseLinear, level: Number, stepsize: Number) -> list[Number]:
+    """The corners of f, the ends of S, and points up to 2ηL to either side of those ends."""
+    reach = stepsize * f.lipschitz
+    ends = f.sublevel(level).ends
+    near = (end + reach * k / 64 for end in ends for k in (0, -1, 1, -32, 32, -64, 64, -128, 128))
+    return sorted({*f.corners, *map(f.domain.project, (*near, 0))})

@@ -1,0 +1,57 @@
+"""The second inequalities of (5) and (6): from η·log(1/η) to (log n)/√n."""
+
+from fractions import Fraction
+
+from hypothesis import strategies as st
+
+from lastiterate import Comparison, Number, assuming, at_least, claim, log, sqrt
+from lastiterate.catalogue.paper import paper
+from lastiterate.catalogue.paper.eq_22 import assume_21, least_horizon
+from lastiterate_strategies import rationals
+
+SPREADS = st.just(Fraction(1)) | rationals(1, 4)
+
+
+def horizons(c: Fraction, above: Fraction) -> st.SearchStrategy[int]:
+    """From one past the least: at n = c⁴ the sides of (5) can be equal, which intervals around
+    logarithms cannot confirm."""
+    least = max(least_horizon(c), least_horizon(c * above)) + 1
+    return st.integers(least, 64 * least)
+
+
+@claim(
+    "eq-5",
+    source=paper("the second inequality of (5)"),
+    given={
+        "c": rationals("1/16", 4) | rationals(1, 1024),
+        "below": SPREADS,
+        "above": SPREADS,
+        "horizon": horizons,
+    },
+)
+def in_terms_of_n(
+    c: Number,
+    below: Number,
+    above: Number,
+    horizon: int,
+    *,
+    divisor: Number = 512,
+    final_divisor: Number = 2**11,
+) -> Comparison:
+    """Under (21), for η = c/√n and c_min ≤ c ≤ c_max: η·log(1/η)/512 ≥ c_min·(log n)/(2¹¹√n)."""
+    assuming(below >= 1 and above >= 1, "c_min = c/below ≤ c ≤ c·above = c_max")
+    stepsize = c / sqrt(horizon)
+    assume_21(horizon, stepsize, above)
+    final = c / below * log(horizon) / (final_divisor * sqrt(horizon))
+    return at_least(stepsize * log(1 / stepsize) / divisor, final)
+
+
+for_item_2 = in_terms_of_n.variant(
+    "eq-6",
+    "Under (21), for η = c/√n and c_min ≤ c ≤ c_max: η·log(1/η)/128 ≥ c_min·(log n)/(2¹¹√n).",
+    source=paper("the second inequality of (6)"),
+    divisor=128,
+)
+
+in_terms_of_n.mutant("halved", "With 2¹⁰ for 2¹¹.", final_divisor=2**10)
+for_item_2.mutant("eighth", "With 2⁸ for 2¹¹.", final_divisor=2**8)

@@ -1,0 +1,74 @@
+"""Lemma 10 and (17): once inside a sublevel set, the iterate exceeds it by O(η) on average."""
+
+from collections.abc import Iterator
+
+from hypothesis import strategies as st
+
+from lastiterate import (
+    Comparison,
+    Number,
+    Observable,
+    PiecewiseLinear,
+    Problem,
+    assuming,
+    at_most,
+    claim,
+    equal,
+    positive_part,
+)
+from lastiterate.catalogue.paper import paper
+from lastiterate.catalogue.paper.branches import SETTING, branches, landmarks
+from lastiterate.catalogue.paper.setting import PARTS, WORST_CHOICE, iid_constants
+from lastiterate.engines import worst_subgradient
+from lastiterate_strategies import problems, rationals
+
+
+@claim("eq-17", source=paper("equation (17)"), given=SETTING, at=landmarks, draws=100)
+def decomposition(
+    f: PiecewiseLinear, level: Number, stepsize: Number, x: Number, *, square: Number = 1
+) -> Iterator[Comparison]:
+    """(f(x) − q)₊ ≤ ηL² + Σ h(z(x)) over the present branches, where h(z) = ∫₀ᶻ m."""
+    assuming(x in f.domain, "x lies in the domain")
+    depths = {branch: branch.depth(x) for branch in branches(f, level, stepsize)}
+    heights = sum(branch.height(z) for branch, z in depths.items())
+    yield at_most(positive_part(f.gap(x) - level), square * stepsize * f.lipschitz**2 + heights)
+    for branch, z in depths.items():
+        yield equal(branch.height(z), branch.descent.area(z), "h = ∫m")
+
+
+def excess(problem: Problem, level: Number) -> Number:
+    """E[(f(X_n) − q)₊] for q = f⋆ + `level`, under the worst choice of subgradients."""
+    f = problem.objective
+    above = Observable(lambda x: positive_part(f.gap(x) - level), lower=0)
+    return worst_subgradient(problem, above, parts=PARTS)
+
+
+def excursion_cost(problem: Problem, square: Number = 1, cross: Number = 2) -> Number:
+    """(L + σ)²η, as (L² + 2Lσ + σ²)η."""
+    lipschitz, sigma = iid_constants(problem)
+    return (square * lipschitz**2 + cross * lipschitz * sigma + sigma**2) * problem.fixed_stepsize
+
+
+@claim(
+    "lemma-10",
+    source=paper("Lemma 10"),
+    indexing=f"Time is shifted so that k⋆ = 1 and k = n. {WORST_CHOICE}",
+    given={"problem": problems(), "headroom": st.just(0) | rationals(0, 1)},
+    uses=["eq-17", "claim-11", "proposition-6", "corollary-9"],
+    draws=200,
+)
+def stays_near_its_level(
+    problem: Problem, headroom: Number, *, square: Number = 1, cross: Number = 2
+) -> Comparison:
+    """If f(X_k⋆) ≤ q surely, then E[(f(X_k) − q)₊] ≤ (L + σ)²η for every k ≥ k⋆.
+
+    A random X_k⋆ is a mixture of fixed ones, so fixed ones are checked.
+    """
+    assuming(headroom >= 0, "f(X_k⋆) ≤ q")
+    bound = excursion_cost(problem, square, cross)
+    level = problem.objective.gap(problem.start) + headroom
+    return at_most(excess(problem, level), bound, ceiling=problem.objective.largest_gap - level)
+
+
+decomposition.mutant("less-margin", "With 0.99·ηL².", square="0.99")
+stays_near_its_level.mutant("no-square", "Without the L² of (L + σ)².", square=0)

@@ -1,0 +1,62 @@
+"""Lemma 15: the state-dependent oracle is centred, with variance at most 3."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from lastiterate import (
+    Comparison,
+    LabelledStates,
+    LabelledTimes,
+    Law,
+    Number,
+    Query,
+    at_most,
+    claim,
+    equal,
+    less_than,
+)
+from lastiterate.catalogue.paper import paper
+from lastiterate.catalogue.paper.eq_22 import assume_21, constructions
+from lastiterate.model import Labels
+from lastiterate.model.counterexamples import RAMP
+
+
+def law_at(oracle: LabelledStates | LabelledTimes, k: int, x: Number) -> Law:
+    """Q_k(x, ·), as an engine would ask for it."""
+    return oracle(Query(k, x, RAMP.subgradient(x), oracle.stepsize, oracle.horizon))
+
+
+def distance(first: Law, second: Law) -> Number:
+    """Total variation: 0 only for equal laws."""
+    values = {*first.values, *second.values}
+    return sum(abs(first.probability(w) - second.probability(w)) for w in values) / Fraction(2)
+
+
+def states(oracle: Labels) -> list[Number]:
+    """Every near label, the first and last far ones, and points that are no label."""
+    labels = (*range(oracle.count + 3), oracle.horizon - 1, oracle.horizon)
+    return [*map(oracle.state, labels), oracle.state(1) * 3 / 4, *RAMP.corners]
+
+
+@claim(
+    "lemma-15",
+    source=paper("Lemma 15, equations (25) and (26)"),
+    given=constructions(LabelledStates),
+    at=states,
+    uses=["eq-22"],
+    draws=30,
+)
+def state_kernel(
+    oracle: LabelledStates, x: Number, *, variance: Number = 3
+) -> Iterator[Comparison]:
+    """Q(x, ·) has mean 0 and second moment at most 3. It depends on the state, and not on time."""
+    assume_21(oracle.horizon, oracle.stepsize)
+    law = law_at(oracle, 1, x)
+    yield equal(law.mean, 0, "mean")
+    yield at_most(law.second_moment, variance, "second moment")
+    yield equal(distance(law, law_at(oracle, oracle.horizon - 1, x)), 0, "the first and last times")
+    at_start, at_zero = (law_at(oracle, 1, y) for y in (oracle.problem.start, 0))
+    yield less_than(0, distance(at_start, at_zero), "Q(s_{n−1}, ·) against Q(0, ·)")
+
+
+state_kernel.mutant("unit-variance", "With σ² = 1.", variance=1)

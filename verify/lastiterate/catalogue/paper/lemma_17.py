@@ -1,0 +1,76 @@
+"""Lemmas 17 and 18: the time-dependent oracle, and the event F_j of its one kick at time n − j."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+
+from lastiterate import (
+    Comparison,
+    LabelledTimes,
+    Number,
+    assuming,
+    at_least,
+    at_most,
+    claim,
+    equal,
+    less_than,
+)
+from lastiterate.catalogue.paper import paper
+from lastiterate.catalogue.paper.eq_22 import assume_21, constructions
+from lastiterate.catalogue.paper.lemma_14 import assume_label, labels_of
+from lastiterate.catalogue.paper.lemma_15 import distance, law_at
+
+
+def times(oracle: LabelledTimes) -> list[int]:
+    """The first time, every special one, and those on either side of them."""
+    return [1, *range(oracle.horizon - oracle.count - 1, oracle.horizon + 1)]
+
+
+@claim(
+    "lemma-17",
+    source=paper("Lemma 17"),
+    given=constructions(LabelledTimes),
+    at=times,
+    uses=["eq-22.labels"],
+    draws=30,
+)
+def time_kernel(
+    oracle: LabelledTimes, k: int, *, variance: Number = Fraction(1, 2)
+) -> Iterator[Comparison]:
+    """W_k has mean 0 and second moment at most 1/2. Its law depends on time, not on the state."""
+    assume_21(oracle.horizon, oracle.stepsize)
+    assuming(k >= 1, "k ≥ 1")
+    law = law_at(oracle, k, 0)
+    yield equal(law.mean, 0, "mean")
+    yield at_most(law.second_moment, variance, "second moment")
+    for x in (-2, oracle.state(1), 1):
+        yield equal(distance(law, law_at(oracle, k, x)), 0, "two states")
+    first, last = (law_at(oracle, time, 0) for time in (1, oracle.horizon - 1))
+    yield less_than(0, distance(first, last), "the first and last times")
+
+
+@claim(
+    "lemma-18",
+    source=paper("Lemma 18"),
+    indexing="F_j: W_{n−j} = −4j, and the noise is 0 at every other special time.",
+    given={"oracle": constructions(LabelledTimes), "j": lambda oracle: labels_of(oracle)},
+    uses=["lemma-17"],
+    draws=60,
+)
+def lone_kicks_are_likely(
+    oracle: LabelledTimes, j: int, *, divisor: Number = 128
+) -> Iterator[Comparison]:
+    """P(F_j) ≥ 1/128j², F_1, ..., F_M are pairwise disjoint, and on F_j Lemma 14 applies."""
+    assume_label(oracle, j)
+    n, special = oracle.horizon, range(oracle.horizon - oracle.count, oracle.horizon)
+    noises = {k: -4 * j if k == n - j else 0 for k in special}
+    chances = (law_at(oracle, k, 0).probability(noise) for k, noise in noises.items())
+    yield at_least(math.prod(chances), 1 / (divisor * j**2), "P(F_j)")
+    # At time n − j, F_j needs the noise −4j, and every other F_i needs 0.
+    yield less_than(0, abs(noises[n - j]), "disjointness")
+    yield equal(law_at(oracle, special[0] - 1, 0).probability(0), 1, "silence before")
+    yield equal(oracle.problem.step(1, oracle.problem.start, 0), 0, "X stays at 0 until the kick")
+
+
+time_kernel.mutant("smaller-variance", "With σ² = 0.49.", variance="0.49")
+lone_kicks_are_likely.mutant("likelier", "With 1/64j².", divisor=64)

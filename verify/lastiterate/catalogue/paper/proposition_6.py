@@ -1,0 +1,82 @@
+"""Proposition 6: started from 0, the chain Z keeps E∫₀^Z m of order η."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from hypothesis import strategies as st
+
+from lastiterate import Comparison, Excursion, Facts, Number, assuming, at_most, claim
+from lastiterate.catalogue.paper import paper
+from lastiterate.catalogue.paper.eq_31 import assume_centred, drift_constant, outcomes
+from lastiterate.catalogue.paper.proposition_5 import (
+    assume_definition_4,
+    non_decreasing,
+    points_from,
+)
+from lastiterate.engines.chains import laws_from_zero
+from lastiterate_strategies import excursions
+
+CHAIN = "Z_1 = 0, and Z_k comes after k − 1 steps."
+TIMES = st.integers(2, 7)
+
+
+def areas_along(chain: Excursion, times: int, cross: Number) -> Iterator[Comparison]:
+    assume_definition_4(chain)
+    assume_centred(chain)
+    bound = drift_constant(chain, cross) * chain.stepsize
+    # Any Z_k is at most this, so a bound above the area there could not fail.
+    farthest = chain.domain.project(-times * chain.stepsize * chain.noise.values[0])
+    for k, law in enumerate(islice(laws_from_zero(chain), times), 1):
+        yield at_most(law.expect(chain.area), bound, f"k = {k}", ceiling=chain.area(farthest))
+
+
+@claim(
+    "proposition-6.coupling",
+    source=paper("proof of Proposition 6"),
+    given=excursions(),
+    at={
+        "x": Excursion.corners,
+        "y": lambda chain, x: points_from(chain, x),
+        "r": lambda chain, x: outcomes(chain, x),
+    },
+    uses=["proposition-5.1"],
+    draws=100,
+    pointwise=True,
+)
+def monotone_coupling(
+    chain: Excursion, x: Number, y: Number, r: Number, *, mirror: Number = 1
+) -> Comparison:
+    """Φ(x, r) ≤ Φ(y, r) for x ≤ y, so two chains driven by the same noise stay in order."""
+    assume_definition_4(chain, x, y)
+    assuming(x <= y, "x ≤ y")
+    return at_most(chain.step(x, r), chain.step(y, mirror * r))
+
+
+@monotone_coupling.proof
+def _(facts: Facts, chain: Excursion, x: Number, y: Number, r: Number) -> None:
+    facts.use(non_decreasing, chain, x, y)
+
+
+@claim(
+    "proposition-6",
+    source=paper("Proposition 6"),
+    indexing=CHAIN,
+    given={"chain": excursions(bounded=True), "times": TIMES},
+    uses=["eq-14", "proposition-6.coupling"],
+    draws=150,
+)
+def bounded_chain(chain: Excursion, times: int, *, cross: Number = 1) -> Iterator[Comparison]:
+    """E[∫₀^{Z_k} m] ≤ (σ²/2 + Lσ)η for every k ≥ 1, on I = [0, D]."""
+    assuming(chain.domain.is_bounded, "D is finite")
+    yield from areas_along(chain, times, cross)
+
+
+monotone_coupling.mutant("mirrored", "With the noise −r for the second chain.", mirror=-1)
+bounded_chain.mutant("no-cross", "Without Lσ.", cross=0)
+bounded_chain.mutant(
+    "biased",
+    "Without E[R] = 0.",
+    without="E[R] = 0",
+    given={"chain": excursions(bounded=True, centred=False)},
+    draws=600,
+)

@@ -1,0 +1,68 @@
+"""Exact laws of the chain Z of an `Excursion`: after k steps, and in equilibrium."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import islice
+
+from gmpy2 import mpq
+
+from lastiterate.arithmetic import Number
+from lastiterate.model import Excursion, Law
+
+
+def advance(chain: Excursion, law: Law) -> Law:
+    """λP: the law one step after the law λ."""
+    envelopes = law.map(chain.envelope).atoms
+    return Law((chain.shake(s, r), p * q) for s, p in envelopes for r, q in chain.noise.atoms)
+
+
+def laws_from_zero(chain: Excursion) -> Iterator[Law]:
+    """The laws of Z_1 ≡ 0, Z_2, Z_3, ..."""
+    law = Law({0: 1})
+    while True:
+        yield law
+        law = advance(chain, law)
+
+
+def invariant_law(chain: Excursion, max_states: int = 48) -> Law | None:
+    """A law π with πP = π, or None where more than `max_states` states can be reached from 0."""
+    states = list(islice(_reachable(chain, Fraction(0)), max_states + 1))
+    if len(states) > max_states:
+        return None
+    # From a state that reaches fewest others, all that it reaches form one closed class.
+    closed = states
+    for state in states:
+        if state in closed and len(smaller := list(_reachable(chain, state))) < len(closed):
+            closed = smaller
+    index = {state: i for i, state in enumerate(closed)}
+    rows = [[mpq(0)] * len(closed) for _ in closed]
+    for state, row in zip(closed, rows, strict=True):
+        for r, p in chain.noise.atoms:
+            row[index[chain.step(state, r)]] += p
+    # Grassmann, Taksar and Heyman: watch the chain on fewer and fewer states, then build back.
+    for last in reversed(range(1, len(closed))):
+        leaving = sum(rows[last][:last])
+        for row in rows[:last]:
+            if row[last]:
+                row[last] /= leaving
+                row[:last] = [
+                    p + row[last] * q for p, q in zip(row[:last], rows[last], strict=False)
+                ]
+    weights = [mpq(1)]
+    for column in range(1, len(closed)):
+        weights.append(
+            sum(weight * row[column] for weight, row in zip(weights, rows, strict=False))
+        )
+    total = sum(weights)
+    return Law(zip(closed, (weight / total for weight in weights), strict=True))
+
+
+def _reachable(chain: Excursion, start: Number) -> Iterator[Number]:
+    found, seen = [start], {start}
+    for state in found:
+        yield state
+        envelope = chain.envelope(state)
+        for r in chain.noise.values:
+            if (following := chain.shake(envelope, r)) not in seen:
+                seen.add(following)
+                found.append(following)
