@@ -1,14 +1,14 @@
 """What the adversary may do at each step."""
 
 import math
-from collections import Counter
 from fractions import Fraction
 from functools import cached_property
+from itertools import cycle, islice
 from typing import NamedTuple
 
 from lastiterate.arithmetic import Number
 from lastiterate.engines.worst_case.keys import keys_for
-from lastiterate.model import Problem
+from lastiterate.model import Interval, Problem
 from lastiterate.model.noise_limits import NoiseLimits
 
 
@@ -28,27 +28,20 @@ class Game:
         self.reach, self.variance = limits.reach, limits.lattice_variance
         self.grid = {x: tuple(f.subgradient_grid(x, parts)) for x in f.corners} if parts else None
 
-        self.is_stationary = problem.has_fixed_stepsize and not callable(problem.subgradient)
-        steps = problem.horizon - 1
-        if self.is_stationary:
-            self.rules = [self._rules_at(1)] * steps
-            self.stepsizes = Counter({problem.fixed_stepsize: steps})
-            distinct = self.rules[:1]
-        else:
-            shared: dict[Rules, Rules] = {}
-            each = map(self._rules_at, range(1, steps + 1))
-            self.rules = [shared.setdefault(rules, rules) for rules in each]
-            self.stepsizes = Counter(rules.stepsize for rules in self.rules)
-            distinct = list(shared)
-        offered = {g for rules in distinct for options in rules.options for g in options}
+        steps, by_step = range(1, problem.horizon), callable(problem.subgradient) and not parts
+        self.is_stationary = problem.has_fixed_stepsize and not by_step
+        options = list(map(self._options_at, steps if by_step else steps[:1]))
+        each = map(Rules, map(problem.stepsize_at, steps), cycle(options))
+        self.rules = list(islice(each, 1)) * len(steps) if self.is_stationary else list(each)
+        varying = self.rules[:1] if self.is_stationary else self.rules
+        self.stepsizes = dict.fromkeys(rules.stepsize for rules in varying)
+        offered = {g for row in options for choices in row for g in choices}
         self.keys = keys_for(problem, self.stepsizes, {limits.spacing, *f.slopes, *offered})
 
-    def _rules_at(self, k: int) -> Rules:
-        problem = self.problem
+    def _options_at(self, k: int) -> tuple[tuple[Number, ...], ...]:
         if self.grid is not None:
-            return Rules(problem.stepsize_at(k), tuple(self.grid.values()))
-        chosen = ((problem.subgradient_at(k, x),) for x in self.objective.corners)
-        return Rules(problem.stepsize_at(k), tuple(chosen))
+            return tuple(self.grid.values())
+        return tuple((self.problem.subgradient_at(k, x),) for x in self.objective.corners)
 
     @cached_property
     def largest_stepsize(self) -> Number:
@@ -57,6 +50,14 @@ class Game:
     @cached_property
     def longest_move(self) -> Number:
         return self.largest_stepsize * (self.objective.lipschitz + self.reach * self.limits.spacing)
+
+    def farthest(self, window: Interval) -> Number:
+        """A bound on |x| over the corners, and over all that one step from the window touches."""
+        return max(map(abs, (*window.ends, *self.objective.corners))) + 2 * self.longest_move
+
+    def has_short_keys(self, window: Interval) -> bool:
+        """Whether 64-bit integers can hold the keys."""
+        return self.keys.pitch is not None and self.keys.of(self.farthest(window)) < 1 << 60
 
     def distance(self, x: Number) -> Number:
         return abs(x - self.objective.nearest_minimiser(x))

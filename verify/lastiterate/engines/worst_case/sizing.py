@@ -24,6 +24,7 @@ _STEP_BYTES = 1500
 _SOLUTION_BYTES = 24
 _STAGE_BYTES = 16
 _LANDING_BYTES = 4
+_CHOICE_BYTES = 16
 _WORKING_BYTES = 100
 _LONG_KEY_BYTES = 48
 _ESCAPE = 1e-10
@@ -77,9 +78,8 @@ def _core(game: Game) -> Interval:
 def check_size(game: Game, window: Interval) -> None:
     """Refuse a job that may need too much."""
     problem, keys = game.problem, game.keys
-    long_keys = keys.pitch is None or keys.of(max(map(abs, window.ends))) >> 59
-    extra = _LONG_KEY_BYTES if long_keys else 0
-    total = held = working = 0
+    extra = 0 if game.has_short_keys(window) else _LONG_KEY_BYTES
+    total, working, held = 0, 0, _CHOICE_BYTES * len(game.grid or ()) * len(game.rules)
     for steps, states, landings in _widths(game, window):
         # A stationary run comes to reach the same states at every step, and then shares a stage.
         stages = min(steps, states) if game.is_stationary else steps

@@ -32,7 +32,7 @@ def stages(game: Game, window: Interval) -> list[Stage]:
     states = builder.array([game.problem.start])
     with progress.task("listing states", len(game.rules)) as advance:
         for step, rules in enumerate(game.rules):
-            settled = step and rules is game.rules[step - 1] and states is built[-1].states
+            settled = step and rules == game.rules[step - 1] and states is built[-1].states
             built.append(built[-1] if settled else builder.stage(states, rules))
             states = built[-1].following
             advance(step)
@@ -42,9 +42,8 @@ def stages(game: Game, window: Interval) -> list[Stage]:
 class _Builder:
     def __init__(self, game: Game, window: Interval) -> None:
         self.game, f = game, game.objective
-        farthest = max(map(abs, (*window.ends, *f.corners))) + 2 * game.longest_move
-        fits = game.keys.pitch is not None and game.keys.of(farthest) < 1 << 60
-        self.dtype = np.int64 if fits else object
+        farthest = game.farthest(window)
+        self.dtype = np.int64 if game.has_short_keys(window) else object
         self.kinks, self.corners = self.array(f.kinks), self.array(f.corners)
         self.window = self.array([window.lower, window.upper])
         self.domain = self.array(f.domain.project(x) for x in (-farthest, farthest))
