@@ -21,6 +21,7 @@ from lastiterate import (
 )
 from lastiterate.errors import TooLargeError
 from lastiterate.formats.problem_file import read_noise_limits, read_problem, read_run
+from lastiterate.model import PowerLaw, Quadratic
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.noise_limits import NoiseLimits
 
@@ -33,6 +34,7 @@ TABLES = {
 PROBLEM = Problem(
     PiecewiseLinear([0], [-1, "1/2"], [-1, 1]), Law({-2: "1/3", 1: "2/3"}), "1/10", "1/8", 4
 )
+NO_PIECES = {"kinks": None, "slopes": None}
 NO_ATOMS = {"values": None, "probabilities": None}
 
 
@@ -100,6 +102,26 @@ def test_named_laws(keys, noise, saved):
 def test_a_choice_for_each_kink_and_end(saved):
     problem = read_problem(saved(text(objective={"subgradient": '{0 = "-1/3", "1.0" = 1}'})))
     assert [problem.subgradient_at(1, x) for x in (-1, 0, 1)] == [-1, Fraction(-1, 3), 1]
+
+
+def test_a_power_law(saved):
+    problem = read_problem(saved(text(run={"stepsize": "{scale = 0.3, exponent = 0.5}"})))
+    assert problem.stepsize == PowerLaw("3/10", "1/2")
+
+
+def test_quadratics_of_a_number_and_of_a_vector(saved):
+    parabola = read_problem(saved(text(objective=NO_PIECES | {"curvatures": "2", "centre": "0.5"})))
+    assert parabola == PROBLEM.replace(objective=Quadratic(2, "1/2", domain=[-1, 1]))
+    keys = {"curvatures": "[1, 3]", "axes": "[[1, 1], [1, -1]]", "domain": "[[-1, 1], [-2, inf]]"}
+    vectors = {"noise": {"values": "[[2, 0], [-1, 0]]"}, "run": {"start": "[0.5, 1]"}}
+    bowl = read_problem(saved(text(objective=NO_PIECES | keys, **vectors)))
+    assert bowl == Problem(
+        Quadratic([1, 3], axes=[[1, 1], [1, -1]], domain=[[-1, 1], [-2, "inf"]]),
+        Law({(2, 0): "1/3", (-1, 0): "2/3"}),
+        ["1/2", 1],
+        "1/8",
+        4,
+    )
 
 
 def test_a_list_of_steps(saved):
@@ -171,6 +193,13 @@ def test_a_bad_class_of_laws(keys, message, saved):
             {"subgradient": '{0 = 0, "0/2" = 0}'},
             "subgradient at 0/2: it is given twice",
         ),
+        ("objective", {"curvatures": "1"}, "kinks: it does not go with a quadratic"),
+        ("objective", NO_PIECES | {"curvatures": "-1"}, "curvatures: -1 is negative"),
+        ("noise", {"values": "[[1, 2], [3, 4]]"}, "noise: Vector([1, 2]) and the domain"),
+        ("noise", NO_ATOMS | {"scale": "1"}, "law: it is missing"),
+        ("run", {"start": "[0, 0]"}, "start: Vector([0, 0]) and the domain"),
+        ("run", {"stepsize": "{scal = 1}"}, "stepsize: unknown key 'scal'; did you mean"),
+        ("run", {"stepsize": "{exponent = 0.6}"}, "exponent: 3/5 is not a multiple of 1/2"),
         ("noise", {"probabilities": "[0.5, 0.6]"}, "probabilities: they sum to 11/10"),
         ("noise", {"probabilities": "[-1, 2]"}, "probabilities: -1 is negative"),
         ("noise", {"probabilities": "[1]"}, "probabilities: 2 values have 1"),
@@ -241,13 +270,14 @@ def test_the_examples():
     assert read_problem(EXAMPLES / "normal-noise.toml").stepsize ** 2 == Fraction(1, 1000)
     theorem_3 = read_problem(EXAMPLES / "theorem-3-state-dependent.toml")
     assert theorem_3 == LabelledStates(65536, "1/256").problem
+    assert read_run(EXAMPLES / "quadratic.toml")[0].objective.smoothness == 3
     assert read_noise_limits(EXAMPLES / "worst-case.toml")[1] == NoiseLimits(4, 8)
 
 
 WORDS = "0 1 -1 0.5 1e400 nan inf -inf true 1979-05-27 07:32:00 0x10"
 NAMES = "1/3 1/0 sqrt(2) 1/sqrt(n) sqrt(-1) 1/k -inf left normal student-t theorem-3.1 uniform"
 KEYS = {
-    "objective": "domain kinks slopes subgradient",
+    "objective": "domain kinks slopes subgradient curvatures centre axes",
     "noise": "values probabilities law scale df sigma variance bound spacing",
     "run": "start stepsize horizon average",
 }
@@ -260,6 +290,16 @@ VALUES = st.recursive(
     ),
     max_leaves=5,
 )
+STARTING_POINTS = [
+    {},
+    {"noise": NO_ATOMS},
+    {"objective": NO_PIECES | {"curvatures": "1"}},
+    {
+        "objective": NO_PIECES | {"curvatures": "[1, 2]"},
+        "noise": NO_ATOMS | {"law": '"normal"'},
+        "run": {"start": "[0, 0]"},
+    },
+]
 CHANGES = st.sampled_from(list(KEYS)).flatmap(
     lambda table: st.dictionaries(
         st.sampled_from(KEYS[table].split()), st.none() | VALUES, min_size=1, max_size=3
@@ -278,10 +318,10 @@ def is_value_or_clear_error(path):
 
 
 @settings(max_examples=settings().max_examples * 6)
-@given(CHANGES, st.booleans())
-def test_any_value_under_any_key_gives_a_problem_or_a_clear_error(saved, changes, has_atoms):
-    noise = ({} if has_atoms else NO_ATOMS) | changes.get("noise", {})
-    tomllib.loads(typed := text(**changes | {"noise": noise}))
+@given(CHANGES, st.sampled_from(STARTING_POINTS))
+def test_any_value_under_any_key_gives_a_problem_or_a_clear_error(saved, changes, base):
+    tables = {name: base.get(name, {}) | changes.get(name, {}) for name in TABLES}
+    tomllib.loads(typed := text(**tables))
     assert is_value_or_clear_error(saved(typed))
 
 

@@ -31,7 +31,7 @@ from lastiterate.engines.sample import crowd, sample
 from lastiterate.engines.sample.stream import stream
 from lastiterate.engines.threads import using_threads
 from lastiterate.errors import TooLargeError, UserCodeError
-from lastiterate.model import Objective, squared_norm
+from lastiterate.model import MaxAffine, Quadratic
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.continuous import BlackBox
 from lastiterate_strategies import problems, schedules
@@ -265,49 +265,55 @@ def test_a_broken_black_box_is_reported(draw, error, message):
         sample(Problem(BOXED, BlackBox(draw), 0, 1, 2))
 
 
-class Everywhere:
-    is_bounded = False
-
-    def __contains__(self, x):
-        return True
-
-    def project(self, x):
-        return x
-
-
-class Bowl(Objective):
-    domain = Everywhere()
-
-    def __init__(self):
-        pass
-
-    def gap(self, x):
-        return squared_norm(x) / 2
-
-    def subgradient(self, x):
-        return x
-
-    def nearest_minimiser(self, x):
-        return x * 0
+UNIT_NOISES = [
+    Law.uniform(Vector([a, b]) for a in (-1, 1) for b in (-1, 1)),
+    Uniform("sqrt(3)"),
+    BlackBox(stats.uniform(-math.sqrt(3), 2 * math.sqrt(3))),
+    BlackBox(lambda generator: generator.choice([-1, 1], 2)),
+    BlackBox(lambda generator, query: generator.choice([-1, 1], len(query.x))),
+]
 
 
-@pytest.mark.parametrize(
-    "noise",
-    [
-        Law.uniform(Vector([a, b]) for a in (-1, 1) for b in (-1, 1)),
-        Uniform("sqrt(3)"),
-        BlackBox(lambda generator: generator.choice([-1, 1], 2)),
-        BlackBox(lambda generator, query: generator.choice([-1, 1], len(query.x))),
-    ],
-)
-def test_any_objective_in_any_dimension(noise):
-    # X₂ = (1, 0) − W/2, so E f = 1/2 + 1/4.
-    problem = Problem(Bowl(), noise, [2, 0], "1/2", 2)
-    assert holds(sample(problem, Observable(lambda x: Bowl().gap(x), 0, 3), paths=3000), 0.75, 0.25)
+@pytest.mark.parametrize("noise", UNIT_NOISES)
+@pytest.mark.parametrize("iterate", [None, Average(), TimeAverage()])
+def test_a_quadratic_in_two_dimensions(noise, iterate):
+    # No path reaches a wall, so only the mean and covariance of the noise matter.
+    bowl = Quadratic([1, 3], centre=[1, 1], axes=[[1, 1], [1, -1]], domain=[0, 2])
+    problem = Problem(bowl, UNIT_NOISES[0], ["3/2", 1], "1/4", 2)
+    exact = expectation(problem, iterate=iterate, engine="exact")
+    found = sample(problem.replace(noise=noise), iterate=iterate, paths=2000)
+    assert holds(found, float(exact), width=0.2)
 
 
-def test_noise_far_below_rounding_gives_no_false_precision():
-    problem = Problem(ABSOLUTE, Uniform("1e-50"), "1/3", "1e-30", 3)
+@pytest.mark.parametrize("noise", [Uniform("1/100"), BlackBox(lambda generator, query: 0)])
+def test_a_quadratic_is_projected_exactly_onto_an_end(noise):
+    problem = Problem(Quadratic(1, domain=["1/3", 9]), noise, 1, 1, 3)
+    at_end = Observable(lambda x: int(x == Fraction(1, 3)), 0, 1)
+    assert holds(sample(problem, at_end, paths=1000), 1, width=0.1)
+
+
+def test_a_quadratic_whose_centre_is_outside_its_domain():
+    # X₂ is uniform on [3, 5], and f⋆ = f(1).
+    problem = Problem(Quadratic(1, domain=[1, 9]), Uniform(2), 8, "1/2", 2)
+    assert holds(sample(problem, paths=10**5), (16 + 1 / 3 - 1) / 2, width=0.2)
+
+
+def test_a_diverging_run_is_refused():
+    with pytest.raises(TooLargeError, match="diverges"):
+        sample(Problem(Quadratic(1), Normal(), 1, 100, 300), paths=10)
+
+
+@pytest.mark.parametrize("noise", [UNIT_NOISES[0], Normal()])
+def test_inequality_18_bounds_a_convex_run_in_two_dimensions(noise):
+    problem = Problem(MaxAffine([[1, 0], [-1, 0]]), noise, [0, 0], 1, 2)
+    # The first slope moves x to −1 − W.
+    value = 1 if isinstance(noise, Law) else stats.foldnorm(1).mean()
+    assert holds(sample(problem, paths=3000), value, width=0.7)
+
+
+@pytest.mark.parametrize("f", [ABSOLUTE, Quadratic(1, domain=[-1, 1])])
+def test_noise_far_below_rounding_gives_no_false_precision(f):
+    problem = Problem(f, Uniform("1e-50"), "1/3", "1e-30", 3)
     assert agrees(sample(problem), expectation(problem.replace(noise=Law({0: 1}))))
 
 

@@ -12,7 +12,7 @@ from lastiterate.engines.pieces import finite_noise
 from lastiterate.engines.question import Iterate
 from lastiterate.model import ContinuousLaw, Law, Memo, PiecewiseLinear, Problem
 from lastiterate.model.bound import last_iterate_bound
-from lastiterate.model.continuous import BlackBox
+from lastiterate.model.continuous import BlackBox, second_moment
 
 _CONSTANT_FIELDS = frozenset({"stepsize", "horizon"})
 
@@ -46,7 +46,7 @@ def expected_error(
         asked = problem.replace(noise=noise)
         estimate = expectation(asked, iterate=iterate, engine=engine, paths=paths)
     laws = noise.laws() if isinstance(noise, Memo) else [noise]
-    variance = max((law.second_moment for law in laws), default=Fraction(0))
+    variance = max((second_moment(law, problem.start) for law in laws), default=Fraction(0))
     unsuited = _unsuited(problem, iterate, variance)
     bound = None if unsuited else last_iterate_bound(problem, variance)
     obstacle = unsuited or _obstacle(problem, noise)

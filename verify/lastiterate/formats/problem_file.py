@@ -11,22 +11,25 @@ from lastiterate.arithmetic import Number, brief, exact, extended, rational, who
 from lastiterate.engines.question import Average
 from lastiterate.errors import InputError
 from lastiterate.files import MEBIBYTE, read_text
-from lastiterate.formats.table import Table, within
+from lastiterate.formats.table import MAX_DIMENSION, Table, within
 from lastiterate.model import (
     LabelledStates,
     LabelledTimes,
     Laplace,
     Law,
     Normal,
+    Objective,
     PiecewiseLinear,
+    PowerLaw,
     Problem,
+    Quadratic,
     StudentT,
     Uniform,
 )
-from lastiterate.model.counterexamples import SILENCE
 from lastiterate.model.noise_limits import NoiseLimits
 from lastiterate.model.problem import RULES, Noise
 from lastiterate.model.value import literal
+from lastiterate.model.vector import point
 
 MAX_BYTES = MEBIBYTE
 MAX_ATOMS = 10_000
@@ -43,6 +46,8 @@ _COUNTEREXAMPLES: dict[str, Callable[..., Noise]] = {
     "theorem-3.2": LabelledTimes,
 }
 _LAST_ONLY = "average: only `lastiterate error` takes one; this is about the last iterate"
+_LINEAR_KEYS = ("kinks", "slopes", "subgradient", "domain")
+_QUADRATIC_KEYS = ("curvatures", "centre", "axes", "domain")
 _FINITE_KEYS = ("values", "probabilities")
 _CLASS_KEYS = ("sigma", "variance", "bound", "spacing")
 _NOISE_KEYS = (*_FINITE_KEYS, "law", "scale", "df", *_CLASS_KEYS)
@@ -62,10 +67,12 @@ def read_run(path: Path | str, noise: Noise | None = None) -> tuple[Problem, Ave
         problem = _noiseless(file)
         if noise is None:
             with _section(file, "noise") as table:
-                noise = _noise(table, problem)
+                problem = problem.replace(noise=_noise(table, problem))
+        else:
+            problem = problem.replace(noise=noise)
         with _section(file, "run") as table:
             average = _average(table, problem.horizon)
-    return problem.replace(noise=noise), average
+    return problem, average
 
 
 def read_noise_limits(path: Path | str) -> tuple[Problem, NoiseLimits]:
@@ -96,18 +103,36 @@ def _section(file: Table, name: str) -> Iterator[Table]:
 
 def _noiseless(file: Table) -> Problem:
     with _section(file, "objective") as table:
-        objective = _piecewise_linear(table)
+        objective = _objective(table)
     with _section(file, "run") as table:
         table.allow("start", "stepsize", "horizon", "average")
         horizon = table.number("horizon", partial(whole, least=1))
-        start = table.number("start", partial(exact, horizon=horizon))
-        problem = Problem(objective, SILENCE, start, _stepsize(table, horizon), horizon)
+        start = table.point("start", partial(exact, horizon=horizon))
+        silence = Law({point(start, "start") * 0: 1})
+        problem = Problem(objective, silence, start, _stepsize(table, horizon), horizon)
     with _section(file, "objective") as table:
         return problem.replace(subgradient=_rule(table))
 
 
+def _objective(table: Table) -> Objective:
+    table.allow(*_LINEAR_KEYS, *_QUADRATIC_KEYS[:-1])
+    if any(key in table for key in _QUADRATIC_KEYS[:-1]):
+        _only(table, _QUADRATIC_KEYS, "a quadratic")
+        return _quadratic(table)
+    return _piecewise_linear(table)
+
+
+def _quadratic(table: Table) -> Quadratic:
+    axes: Any = table.points("axes", rational, MAX_DIMENSION) if "axes" in table else None
+    return Quadratic(
+        table.point("curvatures", rational),
+        table.point("centre", rational) if "centre" in table else None,
+        axes,
+        table.points("domain", extended, MAX_DIMENSION) if "domain" in table else None,
+    )
+
+
 def _piecewise_linear(table: Table) -> PiecewiseLinear:
-    table.allow("domain", "kinks", "slopes", "subgradient")
     domain = table.numbers("domain", extended, MAX_KINKS) if "domain" in table else ["-inf", "inf"]
     kinks = table.rationals("kinks", MAX_KINKS) if "kinks" in table else []
     if len(domain) != 2:
@@ -133,7 +158,12 @@ def _stepsize(table: Table, horizon: int) -> Any:
     read = partial(exact, horizon=horizon)
     if table.holds("stepsize", list):
         return table.numbers("stepsize", read, MAX_LISTED_STEPS)
-    return table.number("stepsize", read)
+    if not table.holds("stepsize", dict):
+        return table.number("stepsize", read)
+    with within("stepsize:"):
+        power_law = table.table("stepsize")
+        power_law.allow("scale", "exponent", "offset")
+        return PowerLaw(**{key: power_law.number(key, read) for key in power_law.entries})
 
 
 def _average(table: Table, horizon: int) -> Average | None:
@@ -164,7 +194,7 @@ def _noise(table: Table, problem: Problem) -> Noise:
             "for `lastiterate worst-case`; one law needs values and probabilities, or law"
         )
     _only(table, _FINITE_KEYS, "a list of values")
-    values = table.numbers("values", exact, MAX_ATOMS)
+    values = table.points("values", exact, MAX_ATOMS)
     probabilities = table.rationals("probabilities", MAX_ATOMS)
     if len(values) != len(probabilities):
         raise InputError(f"probabilities: {len(values)} values have {len(probabilities)} of them")
@@ -175,6 +205,8 @@ def _named_law(table: Table, problem: Problem) -> Noise:
     name = table.name("law", [*_SCALED_LAWS, "student-t", *_COUNTEREXAMPLES])
     if name in _COUNTEREXAMPLES:
         _only(table, ("law",), name)
+        if not isinstance(problem.objective, PiecewiseLinear):
+            raise InputError(f"law: {name} needs a piecewise-linear objective")
         return _COUNTEREXAMPLES[name](problem.horizon, problem.fixed_stepsize)
     scale: Number = table.number("scale", exact) if "scale" in table else 1
     if name in _SCALED_LAWS:
@@ -200,7 +232,7 @@ def _noise_limits(table: Table) -> NoiseLimits:
 
 
 def _only(table: Table, keys: tuple[str, ...], form: str) -> None:
-    """Refuse the keys that belong to another form of [noise]."""
+    """Refuse the keys that belong to another form of the table."""
     for key in table.entries:
         if key not in keys:
             raise InputError(f"{key}: it does not go with {form}, which takes {', '.join(keys)}")

@@ -16,6 +16,7 @@ from lastiterate.arithmetic.spelling import MAX_DIGITS
 from lastiterate.errors import InputError, TooLargeError, unknown
 
 T = TypeVar("T")
+MAX_DIMENSION = 100
 
 # What text pasted from a paper or a word processor holds, and TOML refuses outside a string.
 _PASTED = str.maketrans(dict.fromkeys("−–‐‑‒", "-") | dict.fromkeys("“”", '"') | {"\xa0": " "})
@@ -76,6 +77,14 @@ class Table:
     def numbers(self, key: str, read: Callable[[Any, str], T], limit: int) -> list[T]:
         return _numbers(self._get(key, list, "a list of numbers"), key, read, limit)
 
+    def point(self, key: str, read: Callable[[Any, str], T]) -> T | list[T]:
+        """A number, or a vector of them."""
+        return _point(self._get(key, object, "a number"), key, read)
+
+    def points(self, key: str, read: Callable[[Any, str], T], limit: int) -> list[T | list[T]]:
+        values = _limited(self._get(key, list, "a list"), key, limit)
+        return [_point(value, key, read) for value in values]
+
     def rationals(self, key: str, limit: int) -> list[Fraction]:
         """A list that will be summed, so that its common denominator must stay within bounds."""
         numbers, common = self.numbers(key, rational, limit), 1
@@ -110,9 +119,19 @@ def _number(value: Any, key: str, read: Callable[[Any, str], T]) -> T:
 
 
 def _numbers(values: list[Any], key: str, read: Callable[[Any, str], T], limit: int) -> list[T]:
+    return [_number(value, key, read) for value in _limited(values, key, limit)]
+
+
+def _point(value: Any, key: str, read: Callable[[Any, str], T]) -> T | list[T]:
+    if not (isinstance(value, list) and value):
+        return _number(value, key, read)
+    return _numbers(value, key, read, MAX_DIMENSION)
+
+
+def _limited(values: list[Any], key: str, limit: int) -> list[Any]:
     if len(values) > limit:
         raise TooLargeError(f"{key}: {len(values)} entries are past the limit of {limit}")
-    return [_number(value, key, read) for value in values]
+    return values
 
 
 def _shown(value: object) -> str:

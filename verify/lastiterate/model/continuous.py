@@ -10,8 +10,10 @@ from typing import Any
 
 from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational
 from lastiterate.errors import InputError, UserCodeError
+from lastiterate.model.law import Law
 from lastiterate.model.oracle import Query
 from lastiterate.model.value import Value
+from lastiterate.model.vector import Point, coordinates_of
 
 
 class ContinuousLaw(Value, ABC):
@@ -128,6 +130,12 @@ class BlackBox(ContinuousLaw):
                 given = str(query) if takes_query else "a draw"
                 raise UserCodeError.wrapping(error, draw, given) from error
         return _finite_floats(drawn)
+
+
+def second_moment(law: Law | ContinuousLaw, like: Point) -> Number:
+    """E‖W‖², for points like this one. Each coordinate draws from a continuous law by itself."""
+    draws = len(coordinates_of(like)) if isinstance(law, ContinuousLaw) else 1
+    return law.second_moment * draws
 
 
 def _finite_floats(drawn: Any) -> Any:

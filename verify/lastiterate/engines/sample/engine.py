@@ -14,17 +14,17 @@ from lastiterate.arithmetic.number import is_infinite
 from lastiterate.engines.integral import evaluate
 from lastiterate.engines.pieces import plain
 from lastiterate.engines.question import Iterate, Observable, Question
-from lastiterate.engines.sample import plans
+from lastiterate.engines.sample import general, plans
 from lastiterate.engines.sample.atoms import fidelity
 from lastiterate.engines.sample.confidence import LARGEST, MAX_DRAWS, Floats, Sample, as_float
 from lastiterate.engines.sample.crowd import MAX_THINNINGS, Crowd
-from lastiterate.engines.sample.general import final_points
 from lastiterate.engines.sample.lanes import waves
 from lastiterate.engines.sample.limits import known_range
+from lastiterate.engines.sample.quadratic import QuadraticRun
 from lastiterate.engines.sample.recheck import Recheck
 from lastiterate.engines.sample.stream import stream
 from lastiterate.errors import InputError, TooLargeError
-from lastiterate.model import ContinuousLaw, Law, PiecewiseLinear, Point, Problem
+from lastiterate.model import ContinuousLaw, Law, PiecewiseLinear, Point, Problem, Quadratic
 from lastiterate.model.continuous import BlackBox
 from lastiterate.model.value import literal
 
@@ -36,7 +36,7 @@ MAX_PYTHON_STEPS = 2**22
 _PATHS = 2**13
 """The usual number before any refinement. Cheap paths get more, and costly ones fewer."""
 # What one step of one path costs, in compiled steps.
-_SCIPY, _PYTHON, _EXACT = 2**5, 2**10, 2**14
+_NUMPY, _PYTHON, _EXACT = 2**5, 2**10, 2**15
 
 
 def sample(
@@ -61,7 +61,8 @@ class _Job:
         self.shares = question.mixture or question.average
         self.is_gap = question.of.function == self.problem.objective.gap
         if self.is_gap:
-            self.question = question._replace(of=Observable.gap(self.problem))
+            f = self.problem.objective
+            self.question = question._replace(of=Observable(f.gap, 0, f.largest_gap, f.lipschitz))
         # A time average applies the function along the way, and the others do at the end.
         self.summand = self.value if question.mixture else _same
         self.finish = _same if question.mixture else self.value
@@ -76,7 +77,7 @@ class _Job:
         if (plan := self._plan()) is not None:
             return self._in_lanes(plan).mean()
         self._limit_steps()
-        drawn = self._one_by_one(noise) if isinstance(noise, ContinuousLaw) else self._as_crowd()
+        drawn = self._in_floats(noise) if isinstance(noise, ContinuousLaw) else self._as_crowd()
         return drawn.mean()
 
     def value(self, x: Point) -> Number:
@@ -107,13 +108,11 @@ class _Job:
 
     def _in_lanes(self, plan: plans.Plan) -> Sample:
         problem, noise, mixture = self.problem, self.problem.noise, self.question.mixture
-        cost = 1 if not isinstance(noise, BlackBox) else _SCIPY if noise.is_batched else _PYTHON
-        cost += _EXACT * bool(mixture and not self.is_gap)
+        cost = _draw_cost(noise, 1) + _EXACT * bool(mixture and not self.is_gap)
         cost *= sum(stage.steps for stage in plan.stages if stage.is_random) or 1
         paths, source = self._begin(cost, _PATHS * (4 if self.is_gap and cost <= 64 else 1))
         drawn = Sample(known_range(self.question), plan.fidelity)
-        if not is_infinite(lipschitz := self.question.of.lipschitz):
-            drawn.slack = min(plan.error * as_float(lipschitz), LARGEST)
+        self._allow(drawn, plan.error)
         gaps = plans.gap_in_floats(problem, less=float(drawn.origin))
 
         def scores(states: Floats) -> Floats:
@@ -153,18 +152,41 @@ class _Job:
         drawn.add_exactly(map(self.finish, ends), counts)
         return drawn
 
-    def _one_by_one(self, law: ContinuousLaw) -> Sample:
-        paths, source = self._begin(_EXACT * self.steps)
-        drawn = Sample(known_range(self.question))
-        ends = final_points(self.problem, law, paths, self.steps, source, self.shares, self.summand)
+    def _in_floats(self, law: ContinuousLaw) -> Sample:
+        problem, steps, drawn = self.problem, self.steps, Sample(known_range(self.question))
+        self._allow(drawn, plans.rounding(steps, float(abs(general.row(problem.start)).sum())))
+        is_blind = not (isinstance(law, BlackBox) and law.takes_query)
+        is_in_floats = self.is_gap or not self.question.mixture
+        if isinstance(problem.objective, Quadratic) and is_blind and is_in_floats:
+            self._on_quadratic(QuadraticRun(problem, problem.objective), law, drawn)
+            return drawn
+        paths, source = self._begin(_EXACT * steps)
+        ends = general.final_points(problem, law, paths, steps, source, self.shares, self.summand)
         while batch := list(islice(ends, 4096)):
             drawn.add_exactly(map(self.finish, batch), [1] * len(batch))
         return drawn
 
+    def _on_quadratic(self, run: QuadraticRun, law: ContinuousLaw, drawn: Sample) -> None:
+        dimension, mixture = len(run.hessian), self.question.mixture
+        cost = _draw_cost(law, _NUMPY) * self.steps + _EXACT * (not self.is_gap)
+        paths, source = self._begin(cost * dimension)
+        draw, summand = general.noise_rows(law, source, dimension), run.gaps if mixture else _same
+        for totals in run.batches(paths, self.steps, draw, self.shares, summand):
+            if self.is_gap:
+                drawn.add((totals if mixture else run.gaps(totals)) - float(drawn.origin))
+            else:
+                points = map(run.point, totals.tolist())
+                drawn.add_exactly(map(self.value, points), [1] * len(totals))
+
+    def _allow(self, drawn: Sample, error: float) -> None:
+        """For states that may be off by `error`."""
+        if not is_infinite(lipschitz := self.question.of.lipschitz):
+            drawn.slack = min(error * as_float(lipschitz), LARGEST)
+
     def _begin(self, cost: int, usual: int = _PATHS) -> tuple[int, np.random.Generator]:
         """The number of paths, where one has this `cost`, and their random numbers."""
         refinement = Attempt.current().refinement
-        affordable = max(2**28 // cost, 512) * 4**refinement
+        affordable = max(2**28 // cost * 4**refinement, 512 * 2**refinement)
         paths = self.asked_paths or min(usual * 8**refinement, affordable)
         if paths * cost > MAX_WORK:
             raise TooLargeError(
@@ -179,6 +201,10 @@ class _Job:
                 f"horizon: {self.steps + 1} is past the limit of {MAX_PYTHON_STEPS} "
                 "for sampling a run that calls Python at every step"
             )
+
+
+def _draw_cost(noise: object, usual: int) -> int:
+    return usual if not isinstance(noise, BlackBox) else _NUMPY if noise.is_batched else _PYTHON
 
 
 def _same(x: Point) -> Point:

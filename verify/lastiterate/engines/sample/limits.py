@@ -4,26 +4,28 @@ rare to be in it, so each end of an interval needs a bound or a moment from here
 import math
 from fractions import Fraction
 
-from lastiterate.arithmetic import Number
+from lastiterate.arithmetic import Number, sqrt
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.engines.integral import evaluate
 from lastiterate.engines.pieces import plain
 from lastiterate.engines.question import Question
 from lastiterate.engines.sample.confidence import Range
-from lastiterate.model import ContinuousLaw, Law, PiecewiseLinear, Problem, Uniform
-from lastiterate.model.continuous import BlackBox
+from lastiterate.model import ContinuousLaw, Interval, Law, Problem, Uniform, squared_norm
+from lastiterate.model.continuous import BlackBox, second_moment
+from lastiterate.model.vector import coordinates_of
 
 
 def known_range(question: Question) -> Range:
     """Each bound holds at every iterate up to the last, and so, by convexity, for averages."""
     problem, of, f = question.problem, question.of, question.problem.objective
-    if is_infinite(of.lipschitz) or not isinstance(f, PiecewiseLinear):
-        why = "no bound or Lipschitz constant of the function is known on this domain"
+    if is_infinite(of.lipschitz) or is_infinite(f.lipschitz):
+        why = "no bound is known for the function, nor Lipschitz constants for it and for f"
         return Range(of.lower, of.upper, note=why)
     total, total_of_squares = _summed_steps(problem, question.steps)
     lower, upper = of.lower, of.upper
-    if not is_infinite(reach := min(f.domain.diameter, _reach(problem, total))):
+    diameter = f.domain.diameter if isinstance(f.domain, Interval) else math.inf
+    if not is_infinite(reach := min(diameter, _reach(problem, total))):
         first = rigorous(plain(evaluate(of.function, problem.start)))
         lower = max(lower, first.lower - of.lipschitz * reach)
         upper = min(upper, first.upper + of.lipschitz * reach)
@@ -31,7 +33,7 @@ def known_range(question: Question) -> Range:
         return Range(lower, upper, note=f"the domain is unbounded, and {why}")
     # Inequality (18), summed: E(X_k − x⋆)² ≤ (x₁ − x⋆)² + (L² + σ²)·Ση².
     assert isinstance(problem.noise, Law | ContinuousLaw)
-    force = f.lipschitz**2 + problem.noise.second_moment
+    force = f.lipschitz**2 + second_moment(problem.noise, problem.start)
     moment = f.squared_distance(problem.start) + force * total_of_squares
     centre = plain(evaluate(of.function, f.nearest_minimiser(problem.start)))
     why = "the moments of the iterate are past the range of floats"
@@ -42,18 +44,23 @@ def _why_no_moment(problem: Problem) -> str:
     noise = problem.noise
     if isinstance(noise, BlackBox) or not isinstance(noise, Law | ContinuousLaw):
         return "the mean and variance of this noise are not established"
-    if noise.mean != 0:
+    if problem.objective.strong_convexity < 0:
+        return "f is not known to be convex"
+    if squared_norm(noise.mean) != 0:
         return "the noise is not centred"
     return "the noise has infinite variance" if is_infinite(noise.second_moment) else ""
 
 
 def _reach(problem: Problem, total_step: Number) -> Number:
     """How far from its start a run can go."""
-    noise, lipschitz = problem.noise, problem.piecewise_linear.lipschitz
+    noise, lipschitz = problem.noise, problem.objective.lipschitz
     if isinstance(noise, Law):
-        largest: Number = max(-noise.atoms[0][0], noise.atoms[-1][0])
-        return total_step * (lipschitz + largest)
-    return total_step * (lipschitz + noise.scale) if isinstance(noise, Uniform) else math.inf
+        square = max(map(squared_norm, noise.values))
+    elif isinstance(noise, Uniform):
+        square = noise.scale**2 * len(coordinates_of(problem.start))
+    else:
+        return math.inf
+    return total_step * (_above(lipschitz) + _above(sqrt(_above(square))))
 
 
 def _summed_steps(problem: Problem, steps: int) -> tuple[Number, Number]:
@@ -65,7 +72,7 @@ def _summed_steps(problem: Problem, steps: int) -> tuple[Number, Number]:
     return sum(ceilings), sum(step**2 for step in ceilings)
 
 
-def _above(step: Number) -> Fraction:
-    """Powers of 2 for denominators keep a long sum short."""
-    ceiling = rigorous(step).floats()[1]
-    return Fraction(ceiling if math.isfinite(ceiling) else math.ceil(step))
+def _above(number: Number) -> Fraction:
+    """A rational just above. Powers of 2 for denominators keep a long sum short."""
+    ceiling = rigorous(number).floats()[1]
+    return Fraction(ceiling if math.isfinite(ceiling) else math.ceil(number))

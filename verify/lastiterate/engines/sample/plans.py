@@ -122,7 +122,7 @@ def on_lattice(problem: Problem, steps: int, is_averaged: bool) -> Plan | None:
         np.ones(1),
         lambda state: lattice.point(int(state)),
         offsets,
-        _rounding(steps, size),
+        rounding(steps, size),
         fidelity(steps, max(len(phase.shifts) for phase in lattice.phases)),
     )
 
@@ -137,7 +137,7 @@ def guarded(problem: Problem, law: Law, steps: int) -> Plan | None:
     size = abs(start) + min(steps * stride, as_float(f.domain.diameter)) + stride
     if not _in_range(force, stride, size, as_float(f.lipschitz) or 1):
         return None
-    if (error := _rounding(steps, size)) > stepsizes.max() * as_float(f.lipschitz) / 1024:
+    if (error := rounding(steps, size)) > stepsizes.max() * as_float(f.lipschitz) / 1024:
         return None
     table: Any = subgradient_table(problem, 1)
     drifts = [as_float(slope) for slope in table]
@@ -151,7 +151,7 @@ def guarded(problem: Problem, law: Law, steps: int) -> Plan | None:
     return Plan(
         [Stage(1, first, noise), Stage(steps - 1, slopes, noise)],
         start,
-        (_offset(f.domain.lower, centre), _offset(f.domain.upper, centre)),
+        (offset(f.domain.lower, centre), offset(f.domain.upper, centre)),
         stepsizes,
         lambda state: centre + Fraction(state),
         error=error,
@@ -194,7 +194,7 @@ def in_floats(problem: Problem, law: ContinuousLaw, steps: int) -> Plan:
         (float(lower), float(upper)),
         stepsizes,
         lambda state: points.get(state, f.domain.project(centre + Fraction(state))),
-        error=_rounding(steps, abs(states[problem.start]) + stepsizes.max() * force),
+        error=rounding(steps, abs(states[problem.start]) + stepsizes.max() * force),
     )
 
 
@@ -204,7 +204,7 @@ def continuous_noise(law: ContinuousLaw) -> Noise:
     return Noise(kind, as_float(law.scale), as_float(law.df) if isinstance(law, StudentT) else 0.0)
 
 
-def _rounding(steps: int, size: float) -> float:
+def rounding(steps: int, size: float) -> float:
     """Where no number exceeds `size`, a step adds under 8 roundings of 2⁻⁵³·size to a state's
     error. Twice that, and 16 more steps, also cover an average and the gap at it."""
     return float((steps + 16) * 2.0**-49 * size)
@@ -214,7 +214,7 @@ def _in_range(*sizes: float) -> bool:
     return all(_SIZES[0] <= size <= _SIZES[1] for size in sizes)
 
 
-def _offset(end: Number, centre: Number) -> float:
+def offset(end: Number, centre: Number) -> float:
     return end if isinstance(end, float) else as_float(end - centre)
 
 
