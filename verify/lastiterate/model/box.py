@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from lastiterate.arithmetic import Number, NumberLike
+from lastiterate.arithmetic import Number, NumberLike, sqrt
 from lastiterate.errors import InputError
 from lastiterate.model.interval import REALS, Interval, as_interval
 from lastiterate.model.value import Value, literal
@@ -29,6 +30,10 @@ class Box(Value):
     @property
     def is_bounded(self) -> bool:
         return all(side.is_bounded for side in self.sides)
+
+    @property
+    def diameter(self) -> Number:
+        return sqrt(sum(side.diameter**2 for side in self.sides)) if self.is_bounded else math.inf
 
     def __contains__(self, x: Vector) -> bool:
         return all(c in side for c, side in zip(x, self.sides, strict=True))

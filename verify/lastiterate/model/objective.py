@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from typing import Protocol
 
 from lastiterate.arithmetic import Number
+from lastiterate.model.box import Box, sides_of
+from lastiterate.model.interval import Interval
 from lastiterate.model.value import Value
 from lastiterate.model.vector import Point, squared_norm
 
@@ -16,6 +18,8 @@ class Domain(Protocol):
     def project(self, x: Point) -> Point: ...
     @property
     def is_bounded(self) -> bool: ...
+    @property
+    def diameter(self) -> Number: ...
 
 
 class Objective(Value, ABC):
@@ -55,6 +59,12 @@ class Objective(Value, ABC):
         """The largest μ for which f − μ‖x‖²/2 is convex; −inf where none is known. So f is convex
         where μ ≥ 0."""
         return -math.inf
+
+    @property
+    def is_unconstrained(self) -> bool:
+        """Whether the domain is the whole space, so that nothing is ever projected."""
+        domain = self.domain
+        return isinstance(domain, Interval | Box) and not any(s.ends for s in sides_of(domain))
 
     def squared_gradient(self, x: Point) -> Number:
         """‖∇f(x)‖²."""

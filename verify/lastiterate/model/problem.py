@@ -82,8 +82,11 @@ class Problem(Value):
         )
 
     def _read_stepsize(self, stepsize: Any) -> Any:
-        if isinstance(stepsize, PowerLaw):
-            stepsize(1)  # It refuses an exponent that cannot be run.
+        if isinstance(stepsize, PowerLaw) and not stepsize.is_exact:
+            raise InputError(
+                f"stepsize: the exponent {brief(stepsize.exponent)} is not a multiple of 1/2, so "
+                "the steps have no exact form; give them as a list of fractions"
+            )
         if callable(stepsize):
             return stepsize
         if not isinstance(stepsize, list | tuple):

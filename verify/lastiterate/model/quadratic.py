@@ -12,7 +12,7 @@ from typing import Any
 from lastiterate.arithmetic import Number, NumberLike, sqrt
 from lastiterate.errors import InputError
 from lastiterate.model.box import Box, check_dimension, domain_for, sides_of, span
-from lastiterate.model.interval import REALS, Interval
+from lastiterate.model.interval import Interval
 from lastiterate.model.objective import Objective
 from lastiterate.model.value import literal
 from lastiterate.model.vector import Point, Vector, coordinates_of, rational_point, shaped_like
@@ -84,10 +84,6 @@ class Quadratic(Objective):
     @property
     def strong_convexity(self) -> Number:
         return min(self.eigenvalues)
-
-    @cached_property
-    def is_unconstrained(self) -> bool:
-        return all(side == REALS for side in sides_of(self.domain))
 
     @cached_property
     def squared_lengths(self) -> tuple[Number, ...]:

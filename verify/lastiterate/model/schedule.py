@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational, sqrt
+from lastiterate.arithmetic import Number, NumberLike, brief, exact, exp, log, rational, sqrt
 from lastiterate.errors import InputError
 from lastiterate.model.value import Value
 
@@ -37,13 +37,15 @@ class PowerLaw(Value):
             raise InputError(f"offset: {brief(self.offset)} is not above -1")
 
     def __call__(self, k: int) -> Number:
-        if self.exponent.denominator > 2:
-            raise InputError(
-                f"exponent: {brief(self.exponent)} is not a multiple of 1/2, so the steps have no "
-                "exact form; give them as a list of fractions"
-            )
+        if not self.is_exact:
+            return self.scale * exp(-self.exponent * log(k + self.offset))
         power = (k + self.offset) ** self.exponent.numerator
         return self.scale / (power if self.exponent.denominator == 1 else sqrt(power))
+
+    @property
+    def is_exact(self) -> bool:
+        """Otherwise each step is an enclosure, which no run can take."""
+        return self.exponent.denominator <= 2
 
     @property
     def is_summable(self) -> bool:

@@ -1,0 +1,225 @@
+"""Expectations on an unconstrained quadratic, from the recursion for two moments.
+
+Along each axis the component c of x − centre moves to c − η(a·c + b), where (a, b) is drawn afresh
+at each step. So E[c] and E[c²] follow a linear recursion, whatever the law. The gap, the squared
+distance and the squared gradient are all sums of the c², and need no mixed moments.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import gmpy2
+
+from lastiterate.arithmetic import Attempt, Estimate, Number, Surd
+from lastiterate.arithmetic.functions import rigorous
+from lastiterate.arithmetic.number import is_infinite
+from lastiterate.engines.pieces import plain, quick
+from lastiterate.engines.question import Iterate, Observable, Question
+from lastiterate.engines.rounded import LARGEST_EXPONENT, Rounding
+from lastiterate.errors import TooLargeError
+from lastiterate.model import ContinuousLaw, Law, Point, Problem, Quadratic, Sampling
+from lastiterate.progress import task
+
+MAX_STEPS = 2**22
+"""Over all axes, for a schedule or an average. A fixed step is squared, and has no such limit."""
+
+MAX_BITS = 2**22
+"""The longest exact moment. "auto" goes over to an enclosure long before."""
+
+_MAX_BITS_IN_ALL = 2**30
+_AUTO_BITS = 2**13
+_BITS_PER_ROOT = 2**10
+
+
+def by_moments(
+    problem: Problem,
+    of: Observable | Callable[[Point], Number] | None = None,
+    iterate: Iterate | None = None,
+    engine: str = "auto",
+) -> Estimate | None:
+    """As `expectation`; None where the recursion does not apply.
+
+    >>> by_moments(Problem(Quadratic(1), Law.uniform([-1, 1]), 1, "1/2", 4)).exact
+    Fraction(11, 64)
+    """
+    f = problem.objective
+    if not (isinstance(f, Quadratic) and f.is_unconstrained):
+        return None
+    weights, lines = _weights(f, Observable.read(problem, of).function), _lines(f, problem)
+    if weights is None or lines is None:
+        return None
+    question, starts = Question.read(problem, of, iterate), f.components(problem.start - f.centre)
+    axes = [axis for axis in zip(weights, lines, starts, strict=True) if axis[0]]
+    if (rounds := 0 if _is_squared(question) else question.steps * len(axes)) > MAX_STEPS:
+        raise TooLargeError(
+            f"horizon: {problem.horizon}, along {len(axes)} axes, is past the limit of {MAX_STEPS} "
+            "steps for a schedule or an average"
+        )
+
+    def total(number: Callable[[Any], Any], max_bits: int | None) -> Any:
+        terms = (
+            number(w) * _Axis(question, line, c, number, max_bits).run() for w, line, c in axes
+        )
+        return sum(terms, number(0))
+
+    attempt, longest = Attempt.current(), min(MAX_BITS, _MAX_BITS_IN_ALL // (rounds + 1))
+    if engine == "exact":
+        return rigorous(plain(total(quick, longest)))
+    if engine == "auto":
+        with suppress(TooLargeError):
+            return rigorous(plain(total(quick, min(longest, _AUTO_BITS * 8**attempt.refinement))))
+    try:
+        enclosed: Estimate = total(Rounding(attempt.bits), None).estimate()
+    except gmpy2.OverflowResultError:
+        raise TooLargeError(
+            f"stepsize: the run diverges, and a moment is past the limit of 2^{LARGEST_EXPONENT}"
+        ) from None
+    return enclosed
+
+
+def _weights(f: Quadratic, function: Callable[[Point], Number]) -> list[Number] | None:
+    """The wᵢ for which function(x) = Σ wᵢcᵢ²."""
+    axes = list(zip(f.eigenvalues, f.squared_lengths, strict=True))
+    if function == f.gap:
+        return [curvature * size / 2 for curvature, size in axes]
+    if function == f.squared_distance:
+        return [size * bool(curvature) for curvature, size in axes]
+    if function == f.squared_gradient:
+        return [curvature**2 * size for curvature, size in axes]
+    return None
+
+
+class _Line(NamedTuple):
+    """The expectations of a, b, a², ab and b²."""
+
+    a: Any
+    b: Any
+    aa: Any
+    ab: Any
+    bb: Any
+
+
+def _lines(f: Quadratic, problem: Problem) -> list[_Line] | None:
+    noise = problem.noise
+    if isinstance(noise, ContinuousLaw) and not is_infinite(noise.second_moment):
+        # The coordinates are independent, so every direction has the same variance.
+        axes = zip(f.eigenvalues, f.squared_lengths, strict=True)
+        return [_Line(a, 0, a * a, 0, noise.second_moment / size) for a, size in axes]
+    if isinstance(noise, Law):
+        atoms = [(f.components(w), p) for w, p in noise.atoms]
+        laws = [[((a, b[i]), p) for b, p in atoms] for i, a in enumerate(f.eigenvalues)]
+    elif isinstance(noise, Sampling) and noise.objective == f:
+        laws = [list(law.atoms) for law in noise.lines]
+    else:
+        return None
+    rows = ([(p * a, p * b, p * a * a, p * a * b, p * b * b) for (a, b), p in law] for law in laws)
+    return [_Line(*map(sum, zip(*row, strict=True))) for row in rows]
+
+
+class _Map(NamedTuple):
+    """One or more steps: E[c] goes to `slope`·E[c] + `shift`, and E[c²] goes to
+    `square`·E[c²] + `cross`·E[c] + `constant`."""
+
+    slope: Any
+    shift: Any
+    square: Any
+    cross: Any
+    constant: Any
+
+    def apply(self, mean: Any, moment: Any) -> tuple[Any, Any]:
+        return (
+            self.slope * mean + self.shift,
+            self.square * moment + self.cross * mean + self.constant,
+        )
+
+    def twice(self) -> _Map:
+        shift, constant = self.apply(self.shift, self.constant)
+        cross = (self.square + self.slope) * self.cross
+        return _Map(self.slope * self.slope, shift, self.square * self.square, cross, constant)
+
+
+def _is_squared(question: Question) -> bool:
+    return question.problem.has_fixed_stepsize and not (question.average or question.mixture)
+
+
+class _Axis:
+    """The recursion along one axis, in the arithmetic that `number` converts to."""
+
+    def __init__(
+        self,
+        question: Question,
+        line: _Line,
+        start: Number,
+        number: Callable[[Any], Any],
+        max_bits: int | None,
+    ) -> None:
+        self.question, self.number, self.max_bits = question, number, max_bits
+        self.start, self.one = number(start), number(1)
+        self.factors = [number(c) for c in (-line.a, -line.b, line.aa, 2 * line.ab, line.bb)]
+
+    def run(self) -> Any:
+        """E[c²] at the iterate asked for, or its average over time."""
+        question, number = self.question, self.number
+        mean, moment = self.start, self.start * self.start
+        if _is_squared(question):
+            step = self._step(1)
+            for place in range(question.steps.bit_length()):
+                step = self._checked(step.twice()) if place else step
+                if question.steps >> place & 1:
+                    mean, moment = step.apply(mean, moment)
+            return moment
+        if question.average:
+            return self._averaged(mean, moment, list(map(number, question.average)))
+        shares = question.mixture
+        mixed = number(shares[0]) * moment if shares else None
+        for k, step in self._steps():
+            mean, moment = self._checked(step.apply(mean, moment))
+            if shares:
+                (mixed,) = self._checked([mixed + number(shares[k]) * moment])
+        return mixed if shares else moment
+
+    def _averaged(self, mean: Any, moment: Any, shares: list[Any]) -> Any:
+        """With s the weighted sum so far, E[s], E[s·c] and E[s²] join the recursion."""
+        total, product, square = (
+            shares[0] * mean,
+            shares[0] * moment,
+            shares[0] * shares[0] * moment,
+        )
+        for k, step in self._steps():
+            mean, moment = step.apply(mean, moment)
+            before = step.slope * product + step.shift * total
+            total, product = total + shares[k] * mean, before + shares[k] * moment
+            (square,) = self._checked([square + shares[k] * (before + product)])
+        return square
+
+    def _steps(self) -> Iterator[tuple[int, _Map]]:
+        steps = self.question.steps
+        fixed = self._step(1) if self.question.problem.has_fixed_stepsize else None
+        with task("moments", steps) as report:
+            for k in range(1, steps + 1):
+                yield k, fixed or self._step(k)
+                report(k)
+
+    def _step(self, k: int) -> _Map:
+        stepsize = self.number(self.question.problem.stepsize_at(k))
+        pull, shift, aa, ab, bb = (stepsize * factor for factor in self.factors)
+        square, cross = self.one + pull + pull + stepsize * aa, shift + shift + stepsize * ab
+        return _Map(self.one + pull, shift, square, cross, stepsize * bb)
+
+    def _checked(self, numbers: Any) -> Any:
+        if self.max_bits is not None and max(map(_bits, numbers)) > self.max_bits:
+            raise TooLargeError(
+                f"horizon: at {self.question.problem.horizon} the moments are too long for the "
+                "engine 'exact'; use 'enclosure'"
+            )
+        return numbers
+
+
+def _bits(number: Any) -> int:
+    """Sums of roots multiply term by term, so their count weighs in squared."""
+    if isinstance(number, Surd):
+        return sum(map(_bits, number.terms.values())) + _BITS_PER_ROOT * len(number.terms) ** 2
+    return int(number.numerator.bit_length() + number.denominator.bit_length())
