@@ -19,6 +19,7 @@ from lastiterate import (
 )
 from lastiterate.arithmetic import Attempt, Evidence
 from lastiterate.errors import TooLargeError, UserCodeError
+from lastiterate.model import Quadratic
 
 EXPLODING = Problem(ABSOLUTE, COIN, 0, lambda k: Fraction(1, k), 200)
 
@@ -36,6 +37,12 @@ def test_auto_takes_the_strongest_affordable_engine(horizon, refinement, engine)
 def test_auto_samples_as_a_last_resort():
     assert expectation(EXPLODING).engine == "sample"
     assert expectation(five_pieces(5).replace(noise=Normal())).engine == "sample"
+
+
+def test_a_quadratic_needs_no_states():
+    problem = Problem(Quadratic(1), Normal(), 1, "1/2", 2)
+    assert expectation(problem).exact == Fraction(1, 4)
+    assert expectation(problem.replace(horizon=10**9)).engine == "enclosure"
 
 
 def test_paths_ask_for_sampling():

@@ -11,6 +11,7 @@ from lastiterate.engines.exact import SHORT_RUN, exact_masses, lattice_cost
 from lastiterate.engines.graph import MAX_EDGES, Graph
 from lastiterate.engines.integral import integrate
 from lastiterate.engines.lattice import Lattice
+from lastiterate.engines.moments import by_moments
 from lastiterate.engines.pieces import finite_noise, plain
 from lastiterate.engines.question import Iterate, Observable, Question
 from lastiterate.engines.spaces import EDGE_COST, float_cost, state_space
@@ -46,6 +47,9 @@ def expectation(
     if paths is not None and engine in ("exact", "enclosure"):
         raise InputError(f"paths: {paths} is given, but the engine {engine!r} draws no paths")
     if engine != "sample" and paths is None:
+        # What is too large for the moments is larger still for the sampler.
+        if (found := by_moments(problem, of, iterate, engine)) is not None:
+            return found
         try:
             if (found := _computed(problem, of, iterate, engine)) is not None:
                 return found
