@@ -1,11 +1,11 @@
 """How much to search, and where."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from lastiterate.checking.result import Result
+from lastiterate.engines.threads import thread_count
 from lastiterate.errors import InputError
 
 MAX_EFFORT = 10**6
@@ -41,5 +41,4 @@ class Plan:
 
     @property
     def processes(self) -> int:
-        allowed = getattr(os, "sched_getaffinity", None)
-        return self.jobs or (len(allowed(0)) if allowed else os.cpu_count() or 1)
+        return self.jobs or thread_count()

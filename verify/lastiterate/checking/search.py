@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Generator, Hashable
+from collections.abc import Generator, Hashable, Iterable
 from dataclasses import dataclass
 from random import Random
 from typing import TypeAlias
@@ -25,6 +25,8 @@ MPMATH_SHARE = 64
 """One pointwise case in this many is recomputed in mpmath, and so is every record."""
 
 _CLIMBERS = 4
+_ROUND = 300
+"""After this many draws the climb starts afresh, as it may have been on the wrong hill."""
 
 
 @dataclass(frozen=True)
@@ -96,29 +98,28 @@ class Search:
         return "no case met the hypotheses"
 
     def _pilot(self) -> Pilot:
-        draws = self.claim.draws
-        for number in range(draws):
-            if number >= draws // 2 > 1:
-                yield from self._climb(draws - number)
-                break
-            first = number == 0 and self.shard == 0
-            yield from self._visit(Tape((), None if first else self.random))
-            if self.simplest or not self.claim.given:
-                break
-        if self.simplest:
-            yield from self._shrink(min(4 * draws, 400))
-            yield from self._climb(min(draws // 4, 60))
+        draws = self.claim.draws if self.claim.given else 1
+        for spent in range(0, draws, _ROUND):
+            size, field = min(_ROUND, draws - spent), []
+            for number in range(size if size < 4 else size // 2):
+                first = self.shard == spent == number == 0
+                field.append((yield from self._visit(Tape((), None if first else self.random))))
+                if self.simplest:
+                    break
+            else:
+                yield from self._climb(filter(None, field), size - len(field))
+            if self.simplest:
+                yield from self._shrink(min(4 * draws, 400))
+                yield from self._climb(self.visits.values(), min(draws // 4, 60))
+                return
 
-    def _climb(self, draws: int) -> Pilot:
+    def _climb(self, field: Iterable[Visit], draws: int) -> Pilot:
         """Nudge the best few draws. A tie is accepted, so that a plateau can be crossed."""
-        climbers = sorted(self.visits.values(), key=lambda v: v.height, reverse=True)[:_CLIMBERS]
+        climbers = sorted(field, key=lambda visit: visit.height, reverse=True)[:_CLIMBERS]
         had_failure = self.simplest is not None
-        for number in range(draws):
+        for number in range(draws if climbers else 0):
             if self.simplest and not had_failure:
                 return
-            if not climbers:
-                yield from self._visit(Tape((), self.random))
-                continue
             # The field narrows to the leader as the draws run out.
             climbers.sort(key=lambda visit: visit.height, reverse=True)
             place = self.random.randrange(1 + len(climbers) * (draws - number - 1) // draws)

@@ -15,6 +15,7 @@ from typing import NamedTuple, TypeAlias
 from lastiterate import progress
 from lastiterate.checking.plan import Plan
 from lastiterate.checking.result import Result
+from lastiterate.engines.threads import using_threads
 from lastiterate.errors import InputError
 
 Work: TypeAlias = Callable[[str, int], Result]
@@ -78,7 +79,8 @@ def _exit_with_parent() -> None:
 
 
 def _run_installed(task: str, shard: int) -> Result:
-    return _installed[0](task, shard)
+    with using_threads(1):
+        return _installed[0](task, shard)
 
 
 @contextmanager

@@ -16,5 +16,6 @@ last_iterate = theorem_2.last_iterate.variant(
     "E[Δ(X_n)] ≤ dist(x₁, X⋆)²/2ηn + (L² + Lσ + σ² + (L² + σ²)/2)η.",
     source=OURS,
     uses=["ours.lemma-10", "eq-19"],
+    draws=300,
     cross=1,
 )

@@ -72,6 +72,7 @@ best_constant = claim_8.drift.variant(
     "With the paper's own B, Claim 8 holds with C = σ²/4 + σ√(σ²/16 + L²).",
     source=OURS,
     uses=["proposition-5.2", "eq-30"],
+    draws=300,
     constant=lambda chain: (
         chain.sigma**2 / 4 + chain.sigma * sqrt(chain.sigma**2 / 16 + chain.lipschitz**2)
     ),

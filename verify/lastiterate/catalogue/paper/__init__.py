@@ -15,6 +15,7 @@ MODULES = (
     "claim_12",
     "eq_18",
     "theorem_2",
+    "theorem_2_kernel_oracles",
     "eq_3",
     "eq_22",
     "lemma_13",

@@ -4,7 +4,10 @@ of it that the domain leaves room for."""
 from __future__ import annotations
 
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
+
+from hypothesis import strategies as st
 
 from lastiterate import (
     Descent,
@@ -18,8 +21,13 @@ from lastiterate import (
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate_strategies import objectives, positives, rationals
 
-LEVELS = rationals(0, 4)
-SETTING = {"f": objectives(), "level": LEVELS, "stepsize": positives()}
+
+def levels(f: PiecewiseLinear) -> st.SearchStrategy[Number]:
+    """q − f⋆: 0, the height of a corner, or anything."""
+    return st.just(Fraction(0)) | st.sampled_from([*map(f.gap, f.corners)] or [1]) | rationals(0, 4)
+
+
+SETTING = {"f": objectives(), "level": levels, "stepsize": positives()}
 
 
 def enlarged(f: PiecewiseLinear, level: Number, radius: Number) -> Interval:

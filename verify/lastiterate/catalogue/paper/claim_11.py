@@ -37,7 +37,7 @@ LEADS = SETTING | {"lead": st.just(0) | rationals(0, 2)}
 USES = ["lemma-19", "proposition-5.1", "proposition-5.2"]
 
 
-@claim("eq-36", source=paper("equation (36)"), given=LEADS, at=POINTS, uses=USES, draws=100)
+@claim("eq-36", source=paper("equation (36)"), given=LEADS, at=POINTS, uses=USES, draws=200)
 def left_branch(
     f: PiecewiseLinear,
     level: Number,
@@ -52,7 +52,7 @@ def left_branch(
     return drifted(-1, f, level, stepsize, x, g, lead, margin)
 
 
-@claim("eq-37", source=paper("equation (37)"), given=LEADS, at=POINTS, uses=USES, draws=100)
+@claim("eq-37", source=paper("equation (37)"), given=LEADS, at=POINTS, uses=USES, draws=200)
 def right_branch(
     f: PiecewiseLinear,
     level: Number,

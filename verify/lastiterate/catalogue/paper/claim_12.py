@@ -38,7 +38,7 @@ def reachable(problem: Problem, since: int) -> list[Number]:
     given=RUNS,
     at=reachable,
     uses=["lemma-10"],
-    draws=50,
+    draws=150,
 )
 def conditional_rise(problem: Problem, since: int, x: Number, *, square: Number = 1) -> Comparison:
     """E[(f(X_k) − f(X_k⋆))₊ | F_k⋆] ≤ (L + σ)²η almost surely, for k⋆ ≤ k ≤ n.
@@ -51,7 +51,12 @@ def conditional_rise(problem: Problem, since: int, x: Number, *, square: Number 
 
 
 @claim(
-    "eq-4", source=paper("equation (4)"), indexing=INDEXING, given=RUNS, uses=["claim-12"], draws=50
+    "eq-4",
+    source=paper("equation (4)"),
+    indexing=INDEXING,
+    given=RUNS,
+    uses=["claim-12"],
+    draws=150,
 )
 def rise(problem: Problem, since: int, *, square: Number = 1) -> Comparison:
     """E[(f(X_k) − f(X_k⋆))₊] ≤ (L + σ)²η, for k⋆ ≤ k ≤ n.
@@ -65,5 +70,5 @@ def rise(problem: Problem, since: int, *, square: Number = 1) -> Comparison:
     return at_most(worst, bound, ceiling=problem.objective.largest_gap)
 
 
-conditional_rise.mutant("no-square", "Without the L² of (L + σ)².", square=0, draws=200)
-rise.mutant("no-square", "Without the L² of (L + σ)².", square=0, draws=200)
+conditional_rise.mutant("no-square", "Without the L² of (L + σ)².", square=0)
+rise.mutant("no-square", "Without the L² of (L + σ)².", square=0)

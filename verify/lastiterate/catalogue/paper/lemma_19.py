@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lastiterate import Comparison, Number, PiecewiseLinear, assuming, at_most, claim, less_than
 from lastiterate.catalogue.paper import paper
-from lastiterate.catalogue.paper.branches import LEVELS, enlarged
+from lastiterate.catalogue.paper.branches import enlarged, levels
 from lastiterate_strategies import objectives, positives
 
 
@@ -17,7 +17,7 @@ def in_the_margins(f: PiecewiseLinear, level: Number, radius: Number) -> list[Nu
 @claim(
     "lemma-19",
     source=paper("Lemma 19"),
-    given={"f": objectives(), "level": LEVELS, "radius": positives()},
+    given={"f": objectives(), "level": levels, "radius": positives()},
     at=in_the_margins,
     draws=200,
 )

@@ -1,9 +1,6 @@
 """Proposition 6: started from 0, the chain Z keeps E∫₀^Z m of order η."""
 
 from collections.abc import Iterator
-from itertools import islice
-
-from hypothesis import strategies as st
 
 from lastiterate import Comparison, Excursion, Facts, Number, assuming, at_most, claim
 from lastiterate.catalogue.paper import paper
@@ -16,18 +13,21 @@ from lastiterate.catalogue.paper.proposition_5 import (
 from lastiterate.engines.chains import laws_from_zero
 from lastiterate_strategies import excursions
 
-CHAIN = "Z_1 = 0, and Z_k comes after k − 1 steps."
-TIMES = st.integers(2, 7)
+CHAIN = (
+    "Z_1 = 0, and Z_k comes after k − 1 steps. Its exact law is followed until 120 states in all."
+)
+_STATES = 120
 
 
-def areas_along(chain: Excursion, times: int, cross: Number) -> Iterator[Comparison]:
+def areas_along(chain: Excursion, cross: Number) -> Iterator[Comparison]:
     assume_definition_4(chain)
     assume_centred(chain)
     bound = drift_constant(chain, cross) * chain.stepsize
-    # Any Z_k is at most this, so a bound above the area there could not fail.
-    farthest = chain.domain.project(-times * chain.stepsize * chain.noise.values[0])
-    for k, law in enumerate(islice(laws_from_zero(chain), times), 1):
-        yield at_most(law.expect(chain.area), bound, f"k = {k}", ceiling=chain.area(farthest))
+    states = 0
+    for k, law in enumerate(laws_from_zero(chain), 1):
+        yield at_most(law.expect(chain.area), bound, f"k = {k}", ceiling=chain.area(law.values[-1]))
+        if (states := states + len(law.atoms)) >= _STATES:
+            return
 
 
 @claim(
@@ -61,14 +61,14 @@ def _(facts: Facts, chain: Excursion, x: Number, y: Number, r: Number) -> None:
     "proposition-6",
     source=paper("Proposition 6"),
     indexing=CHAIN,
-    given={"chain": excursions(bounded=True), "times": TIMES},
+    given=excursions(bounded=True),
     uses=["eq-14", "proposition-6.coupling"],
-    draws=150,
+    draws=300,
 )
-def bounded_chain(chain: Excursion, times: int, *, cross: Number = 1) -> Iterator[Comparison]:
+def bounded_chain(chain: Excursion, *, cross: Number = 1) -> Iterator[Comparison]:
     """E[∫₀^{Z_k} m] ≤ (σ²/2 + Lσ)η for every k ≥ 1, on I = [0, D]."""
     assuming(chain.domain.is_bounded, "D is finite")
-    yield from areas_along(chain, times, cross)
+    yield from areas_along(chain, cross)
 
 
 monotone_coupling.mutant("mirrored", "With the noise −r for the second chain.", mirror=-1)
@@ -78,5 +78,4 @@ bounded_chain.mutant(
     "Without E[R] = 0.",
     without="E[R] = 0",
     given={"chain": excursions(bounded=True, centred=False)},
-    draws=600,
 )

@@ -28,6 +28,7 @@ def guarantee(
     indexing=WORST_CHOICE,
     given=problems(horizon=st.integers(2, 24) | st.integers(2, 200)),
     uses=USES,
+    draws=600,
 )
 def last_iterate(
     problem: Problem, *, divisor: Number = 2, square: Number = 1, cross: Number = 2
@@ -45,7 +46,7 @@ def last_iterate(
     indexing=ITERATES,
     given=problems(noise=continuous_laws() | centred_laws(), horizon=st.integers(2, 200)),
     uses=USES,
-    draws=100,
+    draws=200,
 )
 def last_iterate_sampled(problem: Problem, *, divisor: Number = 2) -> Comparison:
     """Bound (2) by simulation, with continuous and heavy-tailed noise too.
@@ -63,4 +64,4 @@ last_iterate.mutant("no-square", "Without the L² of (L + σ)².", square=0)
 last_iterate.mutant(
     "biased", "Without E[W] = 0.", without="E[W] = 0", given={"problem": problems(noise=laws())}
 )
-last_iterate_sampled.mutant("tenth", "With dist²/10ηn.", divisor=10, draws=200)
+last_iterate_sampled.mutant("tenth", "With dist²/10ηn.", divisor=10)

@@ -50,7 +50,7 @@ def prove(claim: Claim, seed: int = 0) -> Result:
     scope = "for " + ("; ".join(proof.scope) or "its one case")
     if proof.is_partial:
         return replace(result, notes=(f"z3 proves it only {scope}",))
-    notes = (f"proved {scope}" + "".join(f"; uses {id}" for id in proof.used),)
+    notes = (f"proved {scope}" + ". It uses " * bool(proof.used) + ", ".join(proof.used),)
     axioms = tuple(str(axiom) for axiom in Axiom if axiom in proof.axioms)
     return replace(
         result, verdict=Verdict.PROVED, evidence=Evidence.SMT, notes=notes, axioms=axioms
