@@ -30,6 +30,9 @@ def sticky(query):
 def growing(query):
     return Law.uniform([-query.k, query.k])
 
+def sampler(generator):
+    return 1 if generator.random() < 0.5 else -1
+
 def broken(query):
     return 1 / 0
 """
@@ -107,6 +110,13 @@ def test_a_missing_upper_bound_is_null_and_explained(error):
 def test_an_oracle_has_the_largest_variance_that_it_gave(engine, error):
     found = error("--json", "--oracle", "oracles.py:growing", "--engine", engine).json
     assert (found["variance"], found["bound"]) == ("49", 7.5**2 + 49.25 / 2)
+
+
+def test_a_black_box_gives_a_lower_bound_and_no_more(error):
+    found = error("--json", "--oracle", "oracles.py:sampler", "--paths", 10_000).json
+    assert 0.2 < found["lower"] <= 69 / 256
+    assert [found[key] for key in ("upper", "bound", "variance")] == [None] * 3
+    assert not found["bound_applies"]
 
 
 @pytest.mark.parametrize("name", ["coin", "normal", "constant"])

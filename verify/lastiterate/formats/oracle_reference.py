@@ -14,7 +14,9 @@ def read_run_with(path: Path, reference: str | None) -> tuple[Problem, Average |
     if reference is None:
         return read_run(path)
     if not reference.lower().endswith(".json"):
-        return read_run(path, load_object(reference))
+        from lastiterate.fuzzing import as_noise
+
+        return read_run(path, as_noise(load_object(reference)))
     oracle = read_oracle(Path(reference))
     problem, average = read_run(path, oracle)
     return oracle.applied_to(problem), average
