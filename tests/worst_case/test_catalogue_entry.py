@@ -1,7 +1,7 @@
 import json
 
 from lastiterate import AimedKicks, Law, Tabulated
-from lastiterate.catalogue.paper.theorem_2_kernel_oracles import kernel_oracles
+from lastiterate.catalogue.paper import theorem_2_kernel_oracles
 from lastiterate.checking.case import Status
 
 
@@ -16,7 +16,7 @@ def test_the_breach_is_found_by_n_10000_and_replays(command, tmp_path):
 
 
 def test_a_short_run_holds_and_a_biased_oracle_is_no_counterexample():
-    problem = AimedKicks(100, 5).problem
-    assert kernel_oracles.check(problem=problem).status is Status.HOLDS
+    claim, problem = theorem_2_kernel_oracles.kernel_oracles, AimedKicks(100, 5).problem
+    assert claim.check(problem=problem).status is Status.HOLDS
     biased = Tabulated([Law({9: 1})], 1, []).applied_to(problem)
-    assert kernel_oracles.check(problem=biased).status is Status.UNMET
+    assert claim.check(problem=biased).status is Status.UNMET
