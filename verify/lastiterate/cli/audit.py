@@ -1,7 +1,7 @@
 import argparse
 
 from lastiterate.api import run_audit
-from lastiterate.cli import Answer, options
+from lastiterate.cli import Answer, options, reporting
 from lastiterate.report.verdicts import display_audit
 from lastiterate.selection import Selection
 
@@ -21,11 +21,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="recompute every pointwise case in mpmath (default: one in 64, and every record)",
     )
     options.add_campaign(parser)
+    reporting.add_report(parser)
 
 
 def run(arguments: argparse.Namespace) -> Answer:
+    reporting.check_output(arguments.report)
     selection = Selection.of(arguments.targets, arguments.mutants)
     plan = options.plan_of(arguments, selection.files)
     audit = run_audit(selection, plan, arguments.prove, arguments.mpmath)
+    if arguments.report is not None:
+        from lastiterate.report.audit_page import AuditReport
+
+        command = reporting.command_line("audit", arguments, "targets")
+        reporting.write(arguments.report, AuditReport.of(selection, audit, plan, command).html())
     in_full = len(audit.results) <= 3
     return Answer(audit.to_json(), lambda: display_audit(audit, in_full), audit.status)

@@ -1,0 +1,54 @@
+"""`--report` and `--plot`: the files that a command writes for people to look at."""
+
+import argparse
+import shlex
+import tempfile
+from collections.abc import Collection
+from pathlib import Path
+
+from lastiterate.errors import InputError
+from lastiterate.files import write_atomically
+from lastiterate.progress import announce
+
+_NO_PART_OF_THE_RESULT = {"run", "json", "report", "jobs", "cluster", "witnesses", "save"}
+
+
+def add_report(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--report", type=Path, metavar="FILE.html", help="also write one self-contained page"
+    )
+
+
+def check_output(path: Path | None, formats: Collection[str] = ("html", "htm")) -> None:
+    """Before the long run starts. Asking for a suffix also keeps a mistyped input from harm."""
+    if path is None:
+        return
+    if format_of(path) not in formats:
+        raise InputError(f"{path}: the name must end in {' or '.join(f'.{f}' for f in formats)}")
+    try:
+        if path.is_dir():
+            raise InputError(f"{path}: cannot write: it is a folder")
+        tempfile.TemporaryFile(dir=next(p for p in path.absolute().parents if p.exists())).close()
+    except OSError as error:
+        raise InputError(f"{path}: cannot write: {error.strerror}") from error
+
+
+def format_of(path: Path) -> str:
+    return path.suffix.lower().removeprefix(".")
+
+
+def write(path: Path, content: str | bytes) -> None:
+    write_atomically(path, content)
+    announce(f"wrote {path}")
+
+
+def command_line(command: str, arguments: argparse.Namespace, positional: str) -> str:
+    """The words that give the same result again, with the defaults that it rests on spelt out."""
+    options = {k: v for k, v in vars(arguments).items() if k not in _NO_PART_OF_THE_RESULT}
+    given = options.pop(positional)
+    words = ["lastiterate", command, *(given if isinstance(given, list) else [given])]
+    for name, value in options.items():
+        if value is not None and value is not False:
+            flag = f"--{name.replace('_', '-')}"
+            words += [flag] if value is True else [flag, value]
+    return shlex.join(map(str, words))

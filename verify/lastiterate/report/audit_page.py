@@ -1,0 +1,98 @@
+"""An audit as a page that a referee can attach to a review."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from lastiterate.catalogue.paper import paper
+from lastiterate.checking.auditing import Auditor
+from lastiterate.checking.claim import Claim
+from lastiterate.checking.plan import Plan
+from lastiterate.checking.result import Audit
+from lastiterate.errors import InputError
+from lastiterate.report import graph
+from lastiterate.report.entries import OWN, Entry, Section, entries_of, sections_of
+from lastiterate.report.findings import Finding, findings_of
+from lastiterate.report.page import render
+from lastiterate.report.plots.canvas import Plot
+from lastiterate.report.plots.paper import paper_plots
+from lastiterate.selection import Selection
+
+CITATION = paper("").removesuffix(", ")
+
+
+@dataclass(frozen=True)
+class AuditReport:
+    """`setback` says why the planted errors could not be run, if they could not."""
+
+    entries: Sequence[Entry]
+    plan: Plan
+    command: str
+    setback: str = ""
+
+    @classmethod
+    def of(cls, selection: Selection, audit: Audit, plan: Plan, command: str) -> AuditReport:
+        """Runs the claims' planted errors too. They leave no files, and change no exit status."""
+        claims = selection()
+        entries, setback = entries_of(claims, audit), ""
+        if unrun := _planted_in(claims):
+            quiet = replace(plan, budget=None, journal=None, on_refuted=None)
+            try:
+                found = Auditor(_PlantedErrors(selection), plan.seed).run(quiet)
+                entries += entries_of(unrun, found)
+            except InputError as error:
+                setback = str(error)
+        return cls(entries, plan, command, setback)
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return sections_of([entry for entry in self.entries if not entry.is_planted])
+
+    @cached_property
+    def planted(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.is_planted]
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        unrun = Finding("open", "The planted errors could not be run.", f"`{self.setback}`")
+        return findings_of(self.sections, self.planted) + [unrun] * bool(self.setback)
+
+    @cached_property
+    def plots(self) -> list[Plot]:
+        listed = (section for section in self.sections if section.key != OWN)
+        return paper_plots([e.id for section in listed for e in section.entries], self.plan.seed)
+
+    def html(self) -> str:
+        results = tuple(entry.result for entry in self.entries)
+        graphs = {
+            section.key: graph.drawings({entry.id: entry.claim.uses for entry in section.entries})
+            for section in self.sections
+        }
+        return render(
+            "audit.html",
+            report=self,
+            command=self.command,
+            seed=self.plan.seed,
+            by_id={entry.id: entry for entry in self.entries},
+            graphs=graphs,
+            citation=CITATION,
+            node_height=graph.HEIGHT,
+            axioms=list(dict.fromkeys(axiom for result in results for axiom in result.axioms)),
+            risk=float(Audit(self.plan.seed, results).risk),
+        )
+
+
+@dataclass(frozen=True)
+class _PlantedErrors:
+    """A class, so that it pickles for a cluster."""
+
+    selection: Selection
+
+    def __call__(self) -> list[Claim]:
+        return _planted_in(self.selection())
+
+
+def _planted_in(claims: Sequence[Claim]) -> list[Claim]:
+    return [mutant for claim in claims for mutant in claim.mutants if mutant not in claims]

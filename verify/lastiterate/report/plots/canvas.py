@@ -1,0 +1,82 @@
+"""The one look that every plot has, and its way into a page or a file."""
+
+from __future__ import annotations
+
+import io
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from lastiterate.arithmetic import Estimate, Evidence
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+FORMATS = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+"""With the metadata to leave out, so that the same plot is the same file."""
+
+INK, BLUE, RED, GREEN, AMBER = "#22252a", "#1f5f9e", "#b2382b", "#1d7a57", "#b07410"
+
+_STYLE = {
+    "font.family": "STIXGeneral",
+    "font.size": 12,
+    "mathtext.fontset": "stix",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#777777",
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.titlesize": 11,
+    "errorbar.capsize": 2.5,
+    "grid.color": "#ececec",
+    "legend.frameon": False,
+    "legend.fontsize": 11,
+    "lines.linewidth": 1.5,
+    "lines.markersize": 4,
+    "savefig.dpi": 200,
+    "svg.hashsalt": "lastiterate",
+}
+
+
+class Plot(NamedTuple):
+    name: str
+    title: str
+    caption: str
+    svg: bytes
+
+
+@contextmanager
+def canvas(rows: int = 1, columns: int = 1) -> Iterator[tuple[Figure, list[Axes]]]:
+    """Draw and call `image` inside it. It needs no display, and leaves pyplot's state alone."""
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    with style.context(["default", _STYLE]):
+        figure = Figure(figsize=(5 * columns, 4.3), layout="constrained")
+        yield figure, list(figure.subplots(rows, columns, sharex="col", squeeze=False).flat)
+
+
+def image(figure: Figure, format: str = "svg") -> bytes:
+    """With one legend for all the panels, under them, where it hides no data."""
+    figure.legend(loc="outside lower center", ncols=2, columnspacing=1.2)
+    figure.savefig(buffer := io.BytesIO(), format=format, metadata=FORMATS[format])
+    return buffer.getvalue()
+
+
+def band(
+    axes: Axes, xs: Sequence[float], estimates: Sequence[Estimate], color: str, **look: Any
+) -> None:
+    """Each estimate's interval, shaded. The middle of a confidence interval means nothing, so those
+    get bars and no line. Where an upper end is missing, the lower ends are drawn, and named so."""
+    lower, upper = zip(*(estimate.floats() for estimate in estimates), strict=True)
+    if math.inf in upper:
+        axes.plot(xs, lower, "^:", color=color, label=f"{look['label']}: lower ends only")
+        return
+    axes.fill_between(xs, lower, upper, color=color, alpha=0.22, linewidth=0)
+    if any(estimate.evidence is Evidence.STATISTICAL for estimate in estimates):
+        heights = [high - low for low, high in zip(lower, upper, strict=True)]
+        axes.errorbar(xs, lower, [[0] * len(xs), heights], fmt="none", color=color, **look)
+    else:
+        axes.plot(xs, list(map(float, estimates)), color=color, **{"marker": "o"} | look)

@@ -1,0 +1,115 @@
+"""One problem's run: the error over time, and the law of the last iterate."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from lastiterate.arithmetic import Attempt, Number
+from lastiterate.engines import expectation, snapshots
+from lastiterate.engines.history import Snapshot
+from lastiterate.engines.question import Observable
+from lastiterate.errors import TooLargeError
+from lastiterate.model import ContinuousLaw, Problem, Vector
+from lastiterate.model.bound import last_iterate_bound
+from lastiterate.progress import task
+from lastiterate.report.plots.canvas import BLUE, INK, band, canvas, image
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_STEMS = 400
+_UNSEEN = 1e-4
+"""The mass that may lie beyond each edge of the picture."""
+
+
+def run_image(
+    problem: Problem, variance: Number | None, format: str, seed: int = 0, sampled: bool = False
+) -> bytes:
+    """Bound (2) is drawn for this `variance`, if any. A run in several dimensions has no picture
+    of its law. Unless it is to be `sampled`, the law is followed wherever that is affordable."""
+    is_scalar, history = not isinstance(problem.start, Vector), []
+    if is_scalar and not sampled and not isinstance(problem.noise, ContinuousLaw):
+        with suppress(TooLargeError):
+            history = list(snapshots(problem, _times(problem, 160)))
+    with canvas(columns=1 + is_scalar) as (figure, [over_time, *law]), Attempt(seed):
+        if history:
+            _followed(over_time, law[0], history)
+        else:
+            _estimated_errors(over_time, problem, "sample" if sampled else "auto")
+            if law:
+                _sampled_law(law[0], problem)
+        if variance is not None:
+            times = _times(problem, 160)
+            bounds = [
+                float(last_iterate_bound(problem.replace(horizon=k), variance)) for k in times
+            ]
+            over_time.plot(times, bounds, "--", color=INK, label="the right side of (2) at $n = k$")
+        is_positive = over_time.dataLim.ymin > 0
+        over_time.set(xscale="log", yscale="log" if is_positive else "linear", xlabel="step $k$")
+        over_time.set_ylabel(r"$\mathrm{E}[f(X_k) - f^\star]$")
+        return image(figure, format)
+
+
+def _times(problem: Problem, count: int) -> list[int]:
+    n = problem.horizon
+    return sorted({n, *(round(n ** (i / count)) for i in range(count))})
+
+
+def _followed(over_time: Axes, law: Axes, history: Sequence[Snapshot]) -> None:
+    import numpy as np
+
+    times, errors = [each.k for each in history], [each.error for each in history]
+    over_time.plot(times, errors, "o-", color=BLUE, markevery=[-1], label="expected error")
+    over_time.set_title("from the whole law, in floats; nothing is sampled")
+    last = history[-1]
+    points, which = np.unique(last.points, return_inverse=True)
+    masses = np.bincount(which, last.masses)
+    below = np.cumsum(masses)
+    seen = (below > _UNSEEN) & (below - masses < below[-1] - _UNSEEN)
+    if seen.sum() <= _MOST_STEMS:
+        law.vlines(points[seen], 0, masses[seen], color=BLUE, linewidth=min(3, 150 / seen.sum()))
+        law.set(ylabel=r"$\mathrm{P}(X_n = x)$", ylim=(0, None))
+    else:
+        law.step(points[seen], below[seen], where="post", color=BLUE)
+        law.set(ylabel=r"$\mathrm{P}(X_n \leq x)$", ylim=(0, 1.02))
+    cut = "" if seen.all() else ", less tails of at most $10^{-4}$ each"
+    law.set(xlabel="$x$", title=f"the law at $n = {last.k}${cut}")
+
+
+def _estimated_errors(axes: Axes, problem: Problem, engine: str) -> None:
+    times, errors = _times(problem, 14), []
+    with task("drawing the error", len(times)) as report:
+        for k in times:
+            errors.append(expectation(problem, iterate=k, engine=engine))
+            report(len(errors))
+    band(axes, times, errors, color=BLUE, label="expected error")
+    weakest = max(errors, key=lambda error: error.evidence).engine
+    basis = {"exact": "exact", "enclosure": "with a proven enclosure"}
+    axes.set_title(basis.get(weakest, "sampled, with a confidence band"))
+
+
+def _sampled_law(axes: Axes, problem: Problem) -> None:
+    """The distribution function, at places that a first, small sample suggests."""
+    visited: set[Any] = set()
+
+    def visit(x: Any) -> int:
+        visited.add(x)
+        return 0
+
+    expectation(problem, Observable(visit, 0, 1), paths=256)
+    low, high = float(min(visited)), float(max(visited))
+    places, chances = sorted({low + (high - low) * i / 16 for i in range(17)}), []
+    with task("drawing the law", len(places)) as report:
+        for place in places:
+            chances.append(expectation(problem, _at_most(Fraction(place)), engine="sample"))
+            report(len(chances))
+    band(axes, places, chances, color=BLUE, label="_")
+    axes.set(xlabel="$x$", ylabel=r"$\mathrm{P}(X_n \leq x)$", ylim=(0, 1.02))
+    axes.set_title(f"the law at $n = {problem.horizon}$, sampled, with a confidence band")
+
+
+def _at_most(place: Number) -> Observable:
+    return Observable(lambda x: int(x <= place), 0, 1)

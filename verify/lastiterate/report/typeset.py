@@ -1,0 +1,68 @@
+"""Statements are written once, as Unicode text. This sets that text as mathematics, in HTML."""
+
+import re
+
+from markupsafe import Markup, escape
+
+from lastiterate.report.console import harmless
+
+_LOW, _HIGH = "₀₁₂₃₄₅₆₇₈₉₊₋ₐₖₙₜᵢⱼ", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵇᵏⁿᵗᵀᶻ"
+_PLAIN = str.maketrans(_LOW + _HIGH, "0123456789+−akntij" + "0123456789+−bkntTz")
+_LETTER = "A-Za-zα-ωℓ"
+_SHORT_WORDS = "am an as at be by do eq et al go he if in is it ln no of on or so to up us vs we"
+_SCRIPT = rf"(?:_(?:{{[^{{}}]*}}|[{_LETTER}0-9]+⋆?)|[{_LOW}]+)"
+_POWER = rf"(?:\^(?:{{[^{{}}]*}}|[{_LETTER}0-9]+)|[{_HIGH}]+|(?<=\S)⋆)"
+_PROSE = "|".join(
+    [
+        r"(?:[a-z]\.){2,}",  # i.i.d.
+        r"\bz3\b|(?<=\d)e(?=[-+]?\d)",  # 1e-20
+        r"(?<=[a-z])['’][a-z]+",  # the paper's
+        r"(?<![^ ])[Aa](?=[ ][a-z]{2})",  # the article
+        r"(?<![\w)\]∫∏∑⋆])(?:[A-Za-z]{3,}|[a-z]{2}|[A-Za-z]_[A-Za-z]+)?_\w+",  # a name from code
+    ]
+)
+_TOKEN = re.compile(
+    rf"""`(?P<code>[^`]+)`
+    |(?P<prose>{_PROSE})
+    |(?P<letters>[{_LETTER}]+)
+    |(?P<low>{_SCRIPT})(?P<over>{_POWER})?
+    |(?P<high>{_POWER})
+    |(?P<other>.)""",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def typeset(text: str) -> Markup:
+    """Every piece of `text` is escaped, so none of it can act as markup.
+
+    >>> print(typeset("If X_{k+1} < Lη²"))
+    If <i>X</i><sub><i>k</i>+1</sub> &lt; <i>Lη</i><sup>2</sup>
+    """
+    return Markup("").join(map(_set, _TOKEN.finditer(harmless(text))))
+
+
+def _set(token: re.Match[str]) -> Markup:
+    if token["code"]:
+        return _within("code", token["code"])
+    if token["letters"] and _is_variables(token["letters"]):
+        return _within("i", token["letters"])
+    if token["over"]:
+        both = _script("sup", token["over"]) + _script("sub", token["low"])
+        return Markup('<span class="scripts">{}</span>').format(both)
+    if token["low"] or token["high"]:
+        return _script("sub" if token["low"] else "sup", token[0])
+    return escape(token[0])
+
+
+def _is_variables(letters: str) -> bool:
+    """One letter, or a product such as Lz or nηλ, as against a word."""
+    is_short = len(letters) <= 2 and letters.lower() not in _SHORT_WORDS.split()
+    return is_short or not letters.isascii()
+
+
+def _script(tag: str, script: str) -> Markup:
+    return _within(tag, typeset(script.lstrip("_^").strip("{}").translate(_PLAIN)))
+
+
+def _within(tag: str, content: str) -> Markup:
+    return Markup(f"<{tag}>{{}}</{tag}>").format(content)
