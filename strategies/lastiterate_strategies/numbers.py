@@ -25,7 +25,7 @@ def rationals(
     """Fractions in [lower, upper], both ends included, that shrink toward whole numbers near 0.
 
     On a side with no end they mostly stay within 16, and now and then go 1000 times as far.
-    `--prove` takes the ends as hypotheses.
+    `--prove` and `replay` take the ends as hypotheses.
     """
     bounds = Interval(extended(lower, "lower"), extended(upper, "upper"))
     centre = rational(bounds.project(0))
@@ -43,7 +43,7 @@ def rationals(
         if first <= last:
             lattices.append((denominator, st.integers(first, last)))
     strategy = _on_one_of(st.sampled_from(lattices))
-    strategy.bounds = bounds  # type: ignore[attr-defined]
+    vars(strategy).update(bounds=bounds, is_dense=denominators == FINE)
     return strategy
 
 

@@ -14,6 +14,7 @@ from lastiterate_strategies.numbers import COARSE, intervals, points_in, rationa
 from lastiterate_strategies.parts import COIN, Part, pick
 
 _INTERVALS = intervals()
+_RARELY = st.sampled_from([False, False, False, True])
 _SLOPES = st.sampled_from([Fraction(n, 4) for n in (4, 0, 2, 8, 1, 3, 16)])
 
 
@@ -36,13 +37,14 @@ def objectives(
         slopes[0] = -slopes[0] if kinks or not is_infinite(interval.upper) else Fraction(0)
     if is_infinite(interval.upper) and slopes[-1] < 0:
         slopes[-1] = -slopes[-1] if kinks or not is_infinite(interval.lower) else Fraction(0)
-    return PiecewiseLinear(sorted(kinks), slopes, interval)
+    # An L above the steepest slope allows more subgradients at an end.
+    spare = 1 if interval.ends and draw(_RARELY) else 0
+    return PiecewiseLinear(sorted(kinks), slopes, interval, max(map(abs, slopes)) + spare)
 
 
 _STEPS = st.sampled_from(
     [Fraction(text) for text in "1 1/2 1/4 1/8 1/3 1/10 3/10 2 1/16 1/64 3/4 1/1024 16".split()]  # noqa: SIM905
 )
-_RARELY = st.sampled_from([False, False, False, True])
 
 
 @st.composite

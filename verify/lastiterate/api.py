@@ -15,6 +15,7 @@ from lastiterate.checking.tightening import Bracket
 from lastiterate.checking.witness import Witness, check_format, recompute
 from lastiterate.checking.workers import CAN_FORK
 from lastiterate.errors import InputError
+from lastiterate.formats.code import load_object
 from lastiterate.formats.witness_file import read_witness
 from lastiterate.selection import Selection, Target, find
 
@@ -58,10 +59,16 @@ def tighten(
     return tightening.tighten(chosen, constant, pinned, Plan(seed, effort))
 
 
-def replay(witness: Witness | str | os.PathLike[str], claim: Target | None = None) -> Audit:
+def replay(witness: Witness | str | os.PathLike[str], claim: Any = None) -> Audit:
     """Recompute a witness, or the one in a file, with no search. For a claim of your own, pass the
-    claim or its file too: a witness never names code to run."""
+    claim or its file too, and for a witness of `fuzz` or `check_step`, the oracle or the step: a
+    witness never names code to run."""
     stored = check_format(witness) if isinstance(witness, dict) else read_witness(Path(witness))
+    if "subject" in stored:
+        from lastiterate.fuzzing.replaying import recompute_with
+
+        yours = load_object(claim) if isinstance(claim, str) else claim
+        return Audit(stored["seed"], (recompute_with(stored, yours),))
     if not isinstance(claim, Claim):
         try:
             claim = find(stored["claim"], claim)

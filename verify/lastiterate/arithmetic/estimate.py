@@ -16,6 +16,7 @@ from lastiterate.arithmetic.attempt import Attempt, Evidence
 from lastiterate.arithmetic.number import RATIONAL_TYPES, Number, Operators, Relation, fraction
 from lastiterate.arithmetic.spelling import brief
 from lastiterate.arithmetic.surd import Exact, Surd
+from lastiterate.notebook import html_table
 
 _ENGINES = {
     Evidence.EXACT: "exact",
@@ -176,6 +177,9 @@ class Estimate(Operators):
 
     def __repr__(self) -> str:
         return f"<Estimate {self}, {self.evidence}{'; ' * bool(self.note)}{self.note}>"
+
+    def _repr_html_(self) -> str:
+        return html_table((), [("value", self), ("evidence", self.evidence), ("note", self.note)])
 
 
 @cache

@@ -68,6 +68,9 @@ def _with_proof(tested: Result, proof: Result) -> Result:
         return tested
     if proof.verdict is Verdict.REFUTED:
         return tested.merged(proof)
+    if proof.verdict is Verdict.PROVED and not tested.cases + tested.undecided + tested.vacuous:
+        # z3 knows too little of log and exp to show that hypotheses about them can be met.
+        return tested
     if proof.verdict is Verdict.PROVED:
         kept = {"verdict": proof.verdict, "evidence": proof.evidence, "axioms": proof.axioms}
         return replace(tested, notes=proof.notes, **kept)  # type: ignore[arg-type]

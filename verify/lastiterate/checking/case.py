@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from copy import deepcopy
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hypothesis.errors import UnsatisfiedAssumption
 
@@ -12,7 +13,7 @@ from lastiterate.arithmetic import Attempt, Evidence, UndecidedError, fraction
 from lastiterate.checking.comparison import Comparison, Unmet
 from lastiterate.checking.inputs import Inputs
 from lastiterate.errors import TooLargeError, UserCodeError
-from lastiterate.model.value import lift
+from lastiterate.model.value import lift, literal
 
 if TYPE_CHECKING:
     from lastiterate.checking.claim import Claim
@@ -65,7 +66,7 @@ def judge(claim: Claim, inputs: Inputs, seed: int) -> Case:
 
 def _judge_once(claim: Claim, inputs: Inputs) -> Case:
     try:
-        return _decide(inputs, claim(**{name: inputs[name] for name in claim.parameters}))
+        return _decide(inputs, claim(**{name: _fresh(inputs[name]) for name in claim.parameters}))
     except (Unmet, UnsatisfiedAssumption) as unmet:
         return Case(inputs, Status.UNMET, reason=str(unmet))
     except (UndecidedError, TooLargeError) as obstacle:
@@ -74,6 +75,11 @@ def _judge_once(claim: Claim, inputs: Inputs) -> Case:
         raise
     except (Exception, SystemExit) as error:
         raise UserCodeError.wrapping(error, claim.function, describe(inputs)) from error
+
+
+def _fresh(value: Any) -> Any:
+    """A claim may sort or empty a list that it is given, and the witness must not see that."""
+    return deepcopy(value) if isinstance(value, list | dict | set) else value
 
 
 def _decide(inputs: Inputs, comparisons: list[Comparison]) -> Case:
@@ -115,7 +121,5 @@ def agrees_with_mpmath(claim: Claim, case: Case) -> bool:
 
 
 def describe(inputs: Inputs) -> str:
-    from lastiterate.model.value import literal
-
     shown = (f"{name}={literal(lift(value, fraction))}" for name, value in inputs.items())
     return ", ".join(shown) or "no inputs"

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 from lastiterate.arithmetic import exact
 from lastiterate.checking.comparison import DROPPED, Comparison
-from lastiterate.checking.inputs import Inputs, Sources
+from lastiterate.checking.inputs import Inputs, Sources, reads
 from lastiterate.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Claim:
     pointwise: bool
     constants: Inputs = field(default_factory=dict)
     fixed: Inputs = field(default_factory=dict)
-    dropped: frozenset[str] = frozenset()
+    dropped: dict[str, bool] = field(default_factory=dict)
     parent: Claim | None = None
     mutants: list[Claim] = field(default_factory=list)
     arguments: list[Callable[..., Iterable[Comparison] | None]] = field(default_factory=list)
@@ -51,10 +51,23 @@ class Claim:
             raise unknown("expected verdict", self.expected, ("passed", "refuted"))
         if missing := [name for name in self.parameters if name not in {**self.given, **self.at}]:
             raise InputError(f"{self.id}: neither `given` nor `at` supplies {missing[0]!r}")
+        sources = {**self.given, **self.at}
+        read = {*self.parameters, *(name for source in sources.values() for name in reads(source))}
+        for name in sources:
+            if name in self.constants:
+                raise InputError(
+                    f"{self.id}: {name!r} has a default, so it is a constant, not an input"
+                )
+            if name not in read:
+                raise unknown(f"input of {self.id}:", name, self.parameters)
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
         return _inputs_of(self.function)
+
+    @property
+    def is_in_package(self) -> bool:
+        return self.function.__module__.startswith("lastiterate.")
 
     @property
     def statement(self) -> str:
@@ -63,7 +76,8 @@ class Claim:
 
     def __call__(self, *inputs: Any, **named: Any) -> list[Comparison]:
         """The comparisons at one case. Raises `Unmet` where a hypothesis fails."""
-        token = DROPPED.set(self.dropped)
+        # A claim that a variant calls does without the same hypotheses.
+        token = DROPPED.set(self.dropped or DROPPED.get())
         try:
             returned = self.function(*inputs, **self.constants | named)
             several = isinstance(returned, Iterable)
@@ -78,11 +92,14 @@ class Claim:
         return comparisons
 
     def check(self, *, seed: int = 0, **inputs: Any) -> Case:
-        """Judge one case, with no search."""
+        """Judge one case, with no search. A constant may be given too."""
         from lastiterate.checking.case import judge
 
+        constants = {name: inputs.pop(name) for name in self.constants if name in inputs}
+        if set(inputs) != set(self.parameters):
+            raise InputError(f"{self.id} takes {list(self.parameters)}, not {list(inputs)}")
         exactly = {name: exact(v) if type(v) is float else v for name, v in inputs.items()}
-        return judge(self, exactly, seed)
+        return judge(self.variant(self.id, self.text, **constants), exactly, seed)
 
     def variant(
         self,
@@ -100,7 +117,14 @@ class Claim:
         **constants: Any,
     ) -> Claim:
         """The same function with other constants, other strategies, or `without` a hypothesis."""
-        sources = {**self.given, **(given or {})}, {**self.at, **(at or {})}
+        sources = (
+            {
+                name: s
+                for name, s in {**self.given, **(given or {})}.items()
+                if name not in (at or {})
+            },
+            {name: s for name, s in {**self.at, **(at or {})}.items() if name not in (given or {})},
+        )
         for name in fix or {}:
             if name not in sources[0] | sources[1]:
                 raise unknown(f"input of {self.id}:", name, sources[0] | sources[1])
@@ -111,7 +135,9 @@ class Claim:
             given=sources[0],
             at=sources[1],
             fixed=self.fixed | (fix or {}),
-            dropped=self.dropped.union([without] if isinstance(without, str) else without),
+            dropped=dict.fromkeys(
+                [*self.dropped, *([without] if isinstance(without, str) else without)], False
+            ),
             source=self.source if source is None else source,
             uses=self.uses if uses is None else tuple(uses),
             expected=expected,
@@ -186,10 +212,12 @@ def claims_in(namespace: Mapping[str, object]) -> list[Claim]:
     return list(dict.fromkeys(value for value in namespace.values() if isinstance(value, Claim)))
 
 
-def _by_name(sources: Any, free: Iterable[str]) -> Sources:
+def _by_name(sources: Any, free: Sequence[str]) -> Sources:
     if sources is None or isinstance(sources, Mapping):
         return dict(sources or {})
-    return dict(zip(free, [sources], strict=False))
+    if not free:
+        raise InputError(f"the claim has no input left for {sources!r}")
+    return {free[0]: sources}
 
 
 def _inputs_of(function: Statement) -> tuple[str, ...]:

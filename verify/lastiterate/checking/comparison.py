@@ -92,10 +92,13 @@ class Unmet(BaseException):
     """A hypothesis is false here. It is no `Exception`, so that a claim cannot swallow it."""
 
 
-DROPPED: ContextVar[frozenset[str]] = ContextVar("dropped", default=frozenset())
+DROPPED: ContextVar[dict[str, bool] | None] = ContextVar("dropped", default=None)
+"""The hypotheses that the running variant does without, and whether each has been met with."""
 
 
 def assuming(condition: bool, hypothesis: str = "") -> None:
     """State a hypothesis. A case that does not meet it is neither a pass nor a failure."""
-    if not condition and hypothesis not in DROPPED.get():
+    if (dropped := DROPPED.get()) and hypothesis in dropped:
+        dropped[hypothesis] = True
+    elif not condition:
         raise Unmet(hypothesis)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from lastiterate.errors import InputError
@@ -47,6 +47,11 @@ def at_every_point(at: Sources, drawn: Inputs, fixed: Inputs) -> Iterator[Inputs
         yield from at_every_point(at, {**drawn, name: point}, fixed)
 
 
+def reads(source: Any) -> tuple[str, ...]:
+    """The names of the earlier inputs that a source asks for."""
+    return _parameters(source) if callable(source) else ()
+
+
 def _resolve(source: Any, known: Inputs) -> Any:
     if not callable(source):
         return source
@@ -56,6 +61,6 @@ def _resolve(source: Any, known: Inputs) -> Any:
     return source(**{name: known[name] for name in names if name in known})
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _parameters(function: Callable[..., Any]) -> tuple[str, ...]:
     return tuple(inspect.signature(function).parameters)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from fractions import Fraction
@@ -11,6 +11,7 @@ from typing import Any
 
 from lastiterate.arithmetic import Evidence
 from lastiterate.arithmetic.attempt import RISK_PER_SAMPLE
+from lastiterate.notebook import html_table
 
 
 class Verdict(StrEnum):
@@ -78,6 +79,9 @@ class Result:
             "tightness_is_infinite": unbounded,
         }
 
+    def _repr_html_(self) -> str:
+        return _table([self])
+
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> Result:
         fields: dict[str, Any] = {
@@ -129,3 +133,17 @@ class Audit:
     def to_json(self) -> dict[str, Any]:
         results = [result.to_json() for result in self]
         return {"seed": self.seed, "risk": float(self.risk), "results": results}
+
+    def _repr_html_(self) -> str:
+        return _table(self.results, f"seed {self.seed}")
+
+
+def _table(results: Iterable[Result], caption: str = "") -> str:
+    def row(result: Result) -> tuple[object, ...]:
+        verdict = result.verdict + f" (expected: {result.expected})" * (not result.as_expected)
+        found = "{sides} at {case}".format_map(result.witness["simplest"]) if result.witness else ""
+        remarks = "\n".join(filter(None, [found, *result.notes]))
+        return result.id, verdict, result.evidence, result.cases, result.tightness, remarks
+
+    header = ("claim", "verdict", "evidence", "cases", "tightness", "witness and notes")
+    return html_table(header, map(row, results), caption)

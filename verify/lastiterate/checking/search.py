@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Generator, Hashable, Iterable
+from collections.abc import Generator, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from random import Random
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from gmpy2 import mpq
 
@@ -14,9 +15,10 @@ from lastiterate.arithmetic import Evidence
 from lastiterate.checking.case import Case, Status, agrees_with_mpmath, describe, judge
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.inputs import Inputs, at_every_point, joint_strategy
+from lastiterate.checking.reading import refuse_float_conditions
 from lastiterate.checking.result import Result, Verdict, unrefuted
 from lastiterate.checking.steering import steer
-from lastiterate.checking.tape import Choices, Tape, complexity, nudged, simplifications
+from lastiterate.checking.tape import Choices, Tape, complexity, nudged, onward, simplifications
 from lastiterate.checking.witness import witness_of
 from lastiterate.errors import InputError, UserCodeError
 from lastiterate.model.value import lift
@@ -26,7 +28,7 @@ MPMATH_SHARE = 64
 
 _CLIMBERS = 4
 _ROUND = 300
-"""After this many draws the climb starts afresh, as it may have been on the wrong hill."""
+"""After this many draws new climbers join the leader, who may be on the wrong hill."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,10 @@ class Visit:
         return self.failure is not None, self.extreme.excess
 
 
-Pilot: TypeAlias = Generator[Tape, Inputs | None, None]
+T = TypeVar("T")
+Steps: TypeAlias = Generator[Tape, Inputs | None, T]
+Pilot: TypeAlias = Steps[None]
+_HEIGHT = attrgetter("height")
 
 
 def search(claim: Claim, seed: int = 0, shard: int = 0, all_in_mpmath: bool = False) -> Result:
@@ -51,8 +56,17 @@ def search(claim: Claim, seed: int = 0, shard: int = 0, all_in_mpmath: bool = Fa
 
 
 class Search:
-    def __init__(self, claim: Claim, seed: int, shard: int, all_in_mpmath: bool = False) -> None:
-        self.claim, self.seed, self.shard = claim, seed, shard
+    """`starts` are draws that did well in an earlier search. With them, nothing is shrunk."""
+
+    def __init__(
+        self,
+        claim: Claim,
+        seed: int,
+        shard: int,
+        all_in_mpmath: bool = False,
+        starts: Sequence[Choices] = (),
+    ) -> None:
+        self.claim, self.seed, self.shard, self.starts = claim, seed, shard, starts
         self.mpmath_share = 1 if all_in_mpmath else MPMATH_SHARE
         self.random = Random(f"{seed} {claim.id} {shard}")
         self.visits: dict[Hashable, Visit] = {}
@@ -67,6 +81,9 @@ class Search:
     def run(self) -> Result:
         steer(joint_strategy(self.claim.given, self.claim.fixed), self._pilot())
         counts = self.counts
+        unseen = [name for name, seen in self.claim.dropped.items() if not seen]
+        if unseen and counts.total() > counts[Status.UNMET]:
+            raise InputError(f"{self.claim.id}: no `assuming` in it has the label {unseen[0]!r}")
         cases, undecided = counts[Status.HOLDS] + counts[Status.FAILS], counts[Status.UNDECIDED]
         verdict, evidence, witness = unrefuted(cases, undecided), self.evidence, None
         if self.simplest and self.simplest.failure is not None and self.worst:
@@ -98,34 +115,51 @@ class Search:
         return "no case met the hypotheses"
 
     def _pilot(self) -> Pilot:
-        draws = self.claim.draws if self.claim.given else 1
+        draws = self.claim.draws
+        leaders = []
+        for choices in self.starts:
+            leaders.append((yield from self._visit(Tape(choices, self.random))))
         for spent in range(0, draws, _ROUND):
             size, field = min(_ROUND, draws - spent), []
             for number in range(size if size < 4 else size // 2):
                 first = self.shard == spent == number == 0
                 field.append((yield from self._visit(Tape((), None if first else self.random))))
+                if field[-1] and not field[-1].choices:
+                    return
                 if self.simplest:
                     break
             else:
-                yield from self._climb(filter(None, field), size - len(field))
+                leaders = [(yield from self._climb([*leaders, *field], size - len(field)))]
             if self.simplest:
-                yield from self._shrink(min(4 * draws, 400))
+                yield from self._shrink(0 if self.starts else min(4 * draws, 400))
                 yield from self._climb(self.visits.values(), min(draws // 4, 60))
                 return
 
-    def _climb(self, field: Iterable[Visit], draws: int) -> Pilot:
-        """Nudge the best few draws. A tie is accepted, so that a plateau can be crossed."""
-        climbers = sorted(field, key=lambda visit: visit.height, reverse=True)[:_CLIMBERS]
-        had_failure = self.simplest is not None
+    def _climb(self, field: Iterable[Visit | None], draws: int) -> Steps[Visit | None]:
+        """Nudge the best few draws, and return the best. A move that gains is doubled, one that
+        loses is reversed, and a tie is accepted, so that a plateau can be crossed."""
+        climbers = sorted(filter(None, field), key=_HEIGHT, reverse=True)[:_CLIMBERS]
+        had_failure, place, script = self.simplest is not None, 0, None
         for number in range(draws if climbers else 0):
             if self.simplest and not had_failure:
-                return
-            # The field narrows to the leader as the draws run out.
-            climbers.sort(key=lambda visit: visit.height, reverse=True)
-            place = self.random.randrange(1 + len(climbers) * (draws - number - 1) // draws)
-            visit = yield from self._visit(nudged(climbers[place].choices, self.random))
-            if visit is not None and visit.height >= climbers[place].height:
-                climbers[place] = visit
+                break
+            if script is None:
+                # The field narrows to the leader by half-way.
+                climbers.sort(key=_HEIGHT, reverse=True)
+                place = self.random.randrange(
+                    1 + len(climbers) * max(0, draws - 2 * number - 1) // draws
+                )
+            old = climbers[place]
+            tape = Tape(script, self.random) if script else nudged(old.choices, self.random)
+            new = (yield from self._visit(tape)) or old
+            if new.height >= old.height:
+                climbers[place] = new
+            if new.height > old.height:
+                script = onward(old.choices, new.choices, 3)
+            else:
+                is_loss = script is None and new.height < old.height
+                script = onward(old.choices, new.choices, -1) if is_loss else None
+        return max(climbers, key=_HEIGHT, default=None)
 
     def _shrink(self, budget: int) -> Pilot:
         position, unchanged = 0, 0
@@ -142,7 +176,7 @@ class Search:
             else:
                 position, unchanged = position + 1, unchanged + 1
 
-    def _visit(self, tape: Tape) -> Generator[Tape, Inputs | None, Visit | None]:
+    def _visit(self, tape: Tape) -> Steps[Visit | None]:
         if (drawn := (yield tape)) is None:
             return None
         choices = tuple(tape.made)
@@ -168,6 +202,8 @@ class Search:
             raise
         except Exception as error:
             raise UserCodeError.wrapping(error, "`at`", describe(drawn)) from error
+        if points and not self.counts and not claim.is_in_package:
+            refuse_float_conditions(claim, points[0])
         cases = [self._judge(inputs) for inputs in points] or [Case(drawn, Status.UNMET)]
         failures = [case for case in cases if case.status is Status.FAILS]
         extreme = max(failures or cases, key=lambda case: case.excess)

@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar
 import hypothesis
 from hypothesis.errors import Unsatisfiable
 from hypothesis.internal.conjecture.providers import AVAILABLE_PROVIDERS, PrimitiveProvider
-from hypothesis.strategies import SearchStrategy
+from hypothesis.strategies import SearchStrategy, integers
 
 from lastiterate.checking.tape import Tape
 from lastiterate.errors import InputError, UserCodeError
@@ -22,6 +22,8 @@ from lastiterate.errors import InputError, UserCodeError
 Drawn = TypeVar("Drawn")
 _WIDEST = 1 << 64
 _LONGEST_EXTRA = 16
+# Hypothesis never calls a backend for a test that makes no choice, so each draw makes this one.
+_PADDING = 0x1A57_17E2_A7E
 
 
 def steer(strategy: SearchStrategy[Drawn], pilot: Generator[Tape, Drawn | None, None]) -> None:
@@ -40,8 +42,8 @@ def steer(strategy: SearchStrategy[Drawn], pilot: Generator[Tape, Drawn | None, 
         suppress_health_check=list(hypothesis.HealthCheck),
         verbosity=hypothesis.Verbosity.quiet,
     )
-    @hypothesis.given(strategy)
-    def receive(value: Drawn) -> None:
+    @hypothesis.given(strategy, integers(_PADDING, _PADDING + _WIDEST))
+    def receive(value: Drawn, _: int) -> None:
         run.value = value
 
     token = _RUN.set(run)
@@ -103,6 +105,8 @@ class _TapeProvider(PrimitiveProvider):
         weights: dict[int, float] | None = None,
         shrink_towards: int = 0,
     ) -> int:
+        if min_value == _PADDING:
+            return _PADDING
         low = min(max_value or 0, 0) - _WIDEST if min_value is None else min_value
         high = max(low, 0) + _WIDEST if max_value is None else max_value
         return self.tape.choose(low, high, min(max(shrink_towards, low), high))

@@ -112,3 +112,13 @@ def simplifications(choices: Choices, position: int) -> Iterator[Choices]:
         # A coin that came up 1 may have added an item to a list: cut the item out with it.
         for length in range(1, min(len(after), 6) + 1):
             yield (*before, *after[length:])
+
+
+def onward(old: Choices, new: Choices, factor: int) -> Choices | None:
+    """`old`, moved `factor` times as far as `new` is from it; None if their shapes differ."""
+    if len(old) != len(new) or any(a[:2] != b[:2] for a, b in zip(old, new, strict=True)):
+        return None
+    moved = tuple(
+        a.to(a.value + factor * (b.value - a.value)) for a, b in zip(old, new, strict=True)
+    )
+    return None if moved in (old, new) else moved

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -17,11 +18,13 @@ from lastiterate.checking.search import Search
 from lastiterate.checking.tape import Choices
 from lastiterate.checking.witness import Witness, witness_of
 from lastiterate.errors import InputError, unknown
+from lastiterate.notebook import html_table
 
 DIGITS = 4
 """The bracket's ends are this many significant digits apart."""
 
-_SHARDS_PER_EFFORT = 6
+_MAX_SHARDS = 4
+_DRAWS = 900
 _ROUNDS = 40
 _FACTORS = [Fraction(base) ** sign for base in (2, 16, 1024) for sign in (-1, 1)]
 
@@ -48,6 +51,14 @@ class Bracket:
             | {"evidence": str(self.evidence)}
         )
 
+    def _repr_html_(self) -> str:
+        rows = [
+            ("refuted at", self.refuted_at, self.witness and self.witness["simplest"]["case"]),
+            ("passed at", self.passed_at, f"a search of {self.cases:,} cases"),
+        ]
+        found = ((end, f"{at} ≈ {float(at):g}", why) for end, at, why in rows if at is not None)
+        return html_table(("", self.constant, "it rests on"), found, self.id)
+
 
 def tighten(claim: Claim, constant: str, fix: Inputs, plan: Plan) -> Bracket:
     """Each counterexample is pushed as far as it goes, and the search resumes just beyond."""
@@ -55,7 +66,13 @@ def tighten(claim: Claim, constant: str, fix: Inputs, plan: Plan) -> Bracket:
         raise unknown(f"constant of {claim.id}:", constant, claim.constants)
     stated = claim.constants[constant]
     start = Fraction(1) if stated is None else rational(stated, constant)
-    trials = _Trials(claim, constant, fix, plan.seed, plan.effort * _SHARDS_PER_EFFORT)
+    trials = _Trials(
+        claim,
+        constant,
+        fix,
+        plan.seed,
+        plan.effort * min(_MAX_SHARDS, math.ceil(_DRAWS / claim.draws)),
+    )
     with progress.task(f"tightening {constant}", _ROUNDS) as advance:
         for value in dict.fromkeys([start, *((start or 1) * f for f in _FACTORS), Fraction(0)]):
             if len(trials.passed) * len(trials.refuted) == 0:
@@ -67,9 +84,9 @@ def tighten(claim: Claim, constant: str, fix: Inputs, plan: Plan) -> Bracket:
             good, bad = trials.bracket()
             if (beyond := trials.push(good, bad)) == good:
                 break
-            # Every third round halves the bracket, in case counterexamples improve only slowly.
+            # Late rounds halve the bracket, in case counterexamples improve only slowly.
             if not trials.search_at(
-                _between(good, beyond) or beyond if number % 3 == 2 else beyond
+                _between(good, beyond) or beyond if number > 8 and number % 2 else beyond
             ):
                 break
     return trials.conclusion()
@@ -90,7 +107,8 @@ class _Trials:
         """False where the search settles nothing."""
         claim, result = self._at(value), None
         for _ in range(self.shards):
-            search, self.spent = Search(claim, self.seed, self.spent), self.spent + 1
+            starts = [choices for _, choices in list(self.refuted.values())[-1:]]
+            search, self.spent = Search(claim, self.seed, self.spent, starts=starts), self.spent + 1
             try:
                 found = search.run()
             except InputError as error:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -65,17 +66,14 @@ def _record(claim: Claim, case: Case, choices: Choices) -> dict[str, Any]:
 
 
 def _snippet(claim: Claim, seed: int, case: Case, constants: Inputs) -> str:
-    inputs = {name: case.inputs[name] for name in claim.parameters}
+    inputs = {name: case.inputs[name] for name in claim.parameters} | constants
     shown = [f"{name}={source_of(value)}" for name, value in inputs.items()]
     shown += [f"seed={seed}"] * (case.samples > 0)
     found = f"find({claim.id!r})"
-    if not claim.function.__module__.startswith("lastiterate."):
+    if not claim.is_in_package:
         file = Path(claim.function.__code__.co_filename)
         file = file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
         found = f"find({claim.id!r}, {file.as_posix()!r})"
-    if constants:
-        changes = ", ".join(f"{name}={source_of(value)}" for name, value in constants.items())
-        found += f".variant('tightened', '', {changes})"
     lines = ["from lastiterate import *", *sorted(set(_imports(list(inputs.values()))))]
     return "\n".join([*lines, f"print({found}.check({', '.join(shown)}))"])
 
@@ -114,7 +112,7 @@ def recompute(claim: Claim, witness: Witness) -> Result:
     for kind in KINDS:
         inputs, choices = _stored_inputs(claim, witness[kind], kind)
         if repr(inputs) not in judged:
-            judged[repr(inputs)] = judge(claim, inputs, seed), choices
+            judged[repr(inputs)] = _judge_stored(claim, inputs, seed), choices
     cases = [case for case, _ in judged.values()]
     failures = [pair for pair in judged.values() if pair[0].status is Status.FAILS]
     ratios = [case.tightness for case in cases if case.tightness is not None]
@@ -137,6 +135,17 @@ def recompute(claim: Claim, witness: Witness) -> Result:
         witness=witness_of(claim, seed, failures[0], failures[-1]),
         notes=(*result.notes, f"with {describe(constants)}") if constants else result.notes,
     )
+
+
+def _judge_stored(claim: Claim, inputs: Inputs, seed: int) -> Case:
+    """The ranges of `rationals` and the pinned inputs are hypotheses too, and may have changed."""
+    for name, value in inputs.items():
+        bounds = getattr(claim.given.get(name), "bounds", None)
+        if name in claim.fixed and value != claim.fixed[name]:
+            return Case(inputs, Status.UNMET, reason=f"{name} is pinned to another value")
+        if bounds and isinstance(value, int | Fraction) and value not in bounds:
+            return Case(inputs, Status.UNMET, reason=f"{name} is drawn from {bounds}")
+    return judge(claim, inputs, seed)
 
 
 def _stored_inputs(claim: Claim, record: dict[str, Any], kind: str) -> tuple[Inputs, Choices]:

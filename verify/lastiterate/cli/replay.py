@@ -2,15 +2,25 @@ import argparse
 from pathlib import Path
 
 from lastiterate.api import replay
-from lastiterate.cli import Answer
+from lastiterate.cli import Answer, subject
+from lastiterate.formats.witness_file import read_witness
 from lastiterate.report.verdicts import display_audit
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("witness", type=Path, metavar="WITNESS.json")
-    parser.add_argument("file", nargs="?", metavar="FILE.py", help="where the claim is, if yours")
+    parser.add_argument(
+        "file",
+        nargs="?",
+        metavar="FILE.py[:NAME]",
+        help="where the claim is, if yours; or the oracle, as it was given to `fuzz`",
+    )
+    subject.add_data_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> Answer:
-    audit = replay(arguments.witness, arguments.file)
+    witness, yours = read_witness(arguments.witness), arguments.file
+    if "subject" in witness and yours is not None:
+        yours = subject.loader(yours, arguments)[0]()
+    audit = replay(witness, yours)
     return Answer(audit.to_json(), lambda: display_audit(audit, in_full=True), audit.status)

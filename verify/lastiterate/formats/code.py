@@ -1,8 +1,10 @@
 """Users' Python files. They are named on the command line, and never by a data file."""
 
 import hashlib
+import linecache
 import sys
 from functools import cached_property
+from importlib.util import decode_source
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
@@ -28,14 +30,19 @@ class UserFile:
         name = "lastiterate_user_" + hashlib.sha256(bytes(self.path)).hexdigest()[:12]
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(self.path)
-        if str(self.path.parent) not in sys.path:
-            sys.path.append(str(self.path.parent))
+        sys.path.insert(0, folder := str(self.path.parent))
         try:
-            exec(compile(self.path.read_bytes(), self.label, "exec"), vars(module))
+            text = decode_source(self.path.read_bytes())
+            # The source is read again for its hypotheses, perhaps where the file is not.
+            linecache.cache[self.label] = len(text), None, text.splitlines(True), self.label
+            exec(compile(text, self.label, "exec"), vars(module))
         except (Exception, SystemExit) as error:
             if isinstance(error, InputError):
                 raise InputError(f"{self}: {error}") from error
             raise UserCodeError.wrapping(error, self.label, "loading") from error
+        finally:
+            # From now on the folder must not hide the libraries that the package imports late.
+            sys.path[:] = [*(entry for entry in sys.path if entry != folder), folder]
         return module
 
     def get(self, name: str) -> Any:
@@ -73,7 +80,6 @@ class UserFile:
             sys.modules.pop(
                 ".".join(Path(relative).with_suffix("").parts).removesuffix(".__init__"), None
             )
-        sys.path.insert(0, str(folder))
         self.path = folder / name
 
 

@@ -42,9 +42,12 @@ class Value:
         return type(self)(**self.arguments() | changes)
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (
-            type(other) is type(self) and self.arguments() == other.arguments()
-        )
+        if type(other) is not type(self):
+            return NotImplemented
+        return self is other or self.arguments() == other.arguments()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     def __hash__(self) -> int:
         if "_hash" not in self.__dict__:

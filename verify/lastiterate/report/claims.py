@@ -6,7 +6,7 @@ from typing import Any
 from lastiterate.arithmetic import Surd, spell
 from lastiterate.arithmetic.number import RATIONAL_TYPES
 from lastiterate.checking.claim import Claim
-from lastiterate.checking.hypotheses import hypotheses
+from lastiterate.checking.reading import hypotheses
 from lastiterate.report.console import say, table
 
 

@@ -25,11 +25,19 @@ def equilibrium(chain: Excursion) -> Law:
     return law
 
 
-@claim("claim-7", source=paper("Claim 7, equation (11)"), given=finite_excursions(), draws=100)
+@claim(
+    "claim-7",
+    source=paper("Claim 7, equation (11)"),
+    given=finite_excursions(),
+    uses=["proposition-5.3"],
+    draws=100,
+)
 def invariance(chain: Excursion, *, averaged_steps: int = 0) -> Iterator[Comparison]:
     """Some probability measure π on I has πP = π.
 
-    The proof takes π as a limit of the averages ν_N of the first N laws.
+    The proof takes π as a limit of the averages ν_N of the first N laws. Every finite chain has
+    an invariant law, so this checks the π on which (14) is tested; it is no evidence for the
+    compactness argument.
     """
     law = equilibrium(chain)
     if averaged_steps:

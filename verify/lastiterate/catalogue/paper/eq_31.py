@@ -18,7 +18,6 @@ from lastiterate_strategies import excursions
 def assume_centred(chain: Excursion) -> None:
     """An `Excursion` has m ≤ L and E[R²] ≤ σ² by construction."""
     assuming(chain.noise.mean == 0, "E[R] = 0")
-    assuming(chain.sigma > 0, "σ > 0")
 
 
 def drift_constant(chain: Excursion, cross: Number = 1) -> Number:
@@ -69,12 +68,18 @@ def noise_costs(
 
 
 def dominate(facts: Facts, chain: Excursion, s: Number, linear: Number) -> None:
-    """(33) and (34) inside the expectation, with r₋ ≤ (r − σ)²/4σ in place of Jensen."""
-    stepsize, sigma = chain.stepsize, chain.sigma
+    """(33) and (34) inside the expectation, with r₋ ≤ (r − t)²/4t in place of Jensen. The best t
+    is σ; for σ = 0, any t that is small beside a supposed excess serves."""
+    stepsize, t = chain.stepsize, chain.sigma
+    if t == 0:
+        after = chain.noise.expect(lambda r: potential(chain, chain.shake(s, r), linear))
+        t = (after - potential(chain, s, linear)) / (stepsize * (linear * chain.lipschitz + 1))
+    if t <= 0:
+        return
 
     def majorant(r: Number) -> Number:
         rise = (s - stepsize * r) ** 2 / (2 * stepsize)
-        return rise + linear * chain.lipschitz * (s + stepsize * (r - sigma) ** 2 / (4 * sigma))
+        return rise + linear * chain.lipschitz * (s + stepsize * (r - t) ** 2 / (4 * t))
 
     facts.majorant(chain.noise, majorant)
 

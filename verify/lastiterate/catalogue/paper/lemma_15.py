@@ -43,7 +43,7 @@ def states(oracle: Labels) -> list[Number]:
     source=paper("Lemma 15, equations (25) and (26)"),
     given=constructions(LabelledStates),
     at=states,
-    uses=["eq-22"],
+    uses=["eq-22", "eq-22.labels"],
     draws=30,
 )
 def state_kernel(

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import combinations
+from typing import Any
 
 from hypothesis import strategies as st
 
@@ -10,6 +12,7 @@ from lastiterate import (
     Comparison,
     LabelledStates,
     Number,
+    assuming,
     at_least,
     claim,
     equal,
@@ -18,7 +21,7 @@ from lastiterate import (
     log,
 )
 from lastiterate.catalogue.paper import paper
-from lastiterate.catalogue.paper.eq_22 import constructions
+from lastiterate.catalogue.paper.eq_22 import assume_21, constructions
 from lastiterate.catalogue.paper.lemma_14 import assume_label, labels_of
 from lastiterate.catalogue.paper.lemma_15 import law_at
 
@@ -65,10 +68,43 @@ def path_probability(oracle: LabelledStates, j: int, *, extra: int = 0) -> Itera
 
 
 @claim(
+    "eq-27.factors",
+    source=paper("equation (27), and the paragraph after Lemma 16"),
+    given=constructions(LabelledStates),
+    at=lambda oracle: [*range(1, oracle.count + 3), oracle.horizon - 1],
+    uses=["lemma-15"],
+    draws=20,
+)
+def factors(oracle: LabelledStates, r: int, *, near: Number = 32) -> Iterator[Comparison]:
+    """From s_r the noise −λ leads to s_{r−1}, with the probability that (27) gives it. For r ≤ M
+    the noise −4r has probability a_r, and no noise follows it.
+
+    This is (27) one factor at a time, so it reaches c > 1, where λ = 1/nη.
+    """
+    assume_21(oracle.horizon, oracle.stepsize)
+    assuming(1 <= r < oracle.horizon, "1 ≤ r ≤ n − 1")
+    k, problem = oracle.horizon - r, oracle.problem
+    law, is_near = law_at(oracle, k, oracle.state(r)), r <= oracle.count
+    yield equal(problem.step(k, oracle.state(r), -oracle.creep), oracle.state(r - 1), "next state")
+    yield equal(law.probability(-oracle.creep), 1 - oracle.creep**2 - is_near / (near * r**2))
+    if is_near:
+        yield equal(law.probability(-4 * r), Fraction(1, 64 * r**2), "a_r")
+        after = problem.replace(start=oracle.state(r)).path([-4 * r] + [0] * (r - 1))[1:-1]
+        yield equal(math.prod(law_at(oracle, k, x).probability(0) for x in after), 1, "silence")
+
+
+def disjoint(events: dict[int, dict[int, Any]]) -> Iterator[Comparison]:
+    """Each event fixes the noise at some times. Two are disjoint if they clash at one."""
+    for i, j in combinations(events, 2):
+        clashes = sum(events[j].get(k, noise) != noise for k, noise in events[i].items())
+        yield less_than(0, clashes, f"the events {i} and {j} are disjoint")
+
+
+@claim(
     "lemma-16",
     source=paper("Lemma 16"),
     given={"oracle": constructions(LabelledStates), "j": lambda oracle: labels_of(oracle)},
-    uses=["eq-22", "eq-27"],
+    uses=["eq-22", "eq-22.labels", "eq-27", "eq-27.factors"],
     draws=150,
 )
 def kicks_are_likely(
@@ -78,9 +114,17 @@ def kicks_are_likely(
     assume_label(oracle, j)
     far = exp(far_labels(oracle) * log(1 - oracle.creep**2))
     yield at_least(near_factors(oracle, j) * far, 1 / (divisor * j**2), "P(E_j)")
-    # At time n − j, E_j needs the noise −4j, and every E_i with i < j needs −λ.
-    yield less_than(0, abs(-4 * j + oracle.creep), "disjointness")
+    times = range(oracle.horizon - oracle.count, oracle.horizon)
+    events = {
+        i: {
+            k: -4 * i if k == oracle.horizon - i else -oracle.creep
+            for k in times[: len(times) - i + 1]
+        }
+        for i in {1, j - 1 or 1, j, oracle.count}
+    }
+    yield from disjoint(events)
 
 
 path_probability.mutant("one-more", "With one more far label.", extra=1)
+factors.mutant("one-atom", "With 1 − b_r for 1 − a_r − b_r.", near=64)
 kicks_are_likely.mutant("likelier", "With 1/128j².", divisor=128)

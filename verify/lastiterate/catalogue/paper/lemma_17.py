@@ -19,6 +19,7 @@ from lastiterate.catalogue.paper import paper
 from lastiterate.catalogue.paper.eq_22 import assume_21, constructions
 from lastiterate.catalogue.paper.lemma_14 import assume_label, labels_of
 from lastiterate.catalogue.paper.lemma_15 import distance, law_at
+from lastiterate.catalogue.paper.lemma_16 import disjoint
 
 
 def times(oracle: LabelledTimes) -> list[int]:
@@ -63,11 +64,11 @@ def lone_kicks_are_likely(
     """P(F_j) ≥ 1/128j², F_1, ..., F_M are pairwise disjoint, and on F_j Lemma 14 applies."""
     assume_label(oracle, j)
     n, special = oracle.horizon, range(oracle.horizon - oracle.count, oracle.horizon)
-    noises = {k: -4 * j if k == n - j else 0 for k in special}
-    chances = (law_at(oracle, k, 0).probability(noise) for k, noise in noises.items())
+    labels = {1, j - 1 or 1, j, oracle.count}
+    events = {i: {k: -4 * i if k == n - i else 0 for k in special} for i in labels}
+    chances = (law_at(oracle, k, 0).probability(noise) for k, noise in events[j].items())
     yield at_least(math.prod(chances), 1 / (divisor * j**2), "P(F_j)")
-    # At time n − j, F_j needs the noise −4j, and every other F_i needs 0.
-    yield less_than(0, abs(noises[n - j]), "disjointness")
+    yield from disjoint(events)
     yield equal(law_at(oracle, special[0] - 1, 0).probability(0), 1, "silence before")
     yield equal(oracle.problem.step(1, oracle.problem.start, 0), 0, "X stays at 0 until the kick")
 

@@ -15,7 +15,7 @@ WORST_CHOICE = (
 
 
 def iid_constants(problem: Problem) -> tuple[Number, Number]:
-    """L and σ, the least that Assumptions 2 and 4 allow: larger ones only weaken each bound. A
+    """The objective's L, and the least σ, as a larger one only weakens each bound. A
     `PiecewiseLinear` meets Assumptions 1 and 2 by construction."""
     noise = problem.noise
     assuming(isinstance(noise, Law | ContinuousLaw), "Assumptions 5 and 6: the noise is i.i.d.")

@@ -12,7 +12,7 @@ from typing import Any
 import z3
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import Evidence, Number, Surd
+from lastiterate.arithmetic import Attempt, Evidence, Number, Surd
 from lastiterate.checking.case import Status, judge
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.comparison import RELATIONS, Comparison, Unmet
@@ -36,7 +36,10 @@ def prove(claim: Claim, seed: int = 0) -> Result:
     """`proved`; `refuted`, if z3's model fails when it is replayed exactly; or `inconclusive`."""
     result = Result(claim.id, Verdict.INCONCLUSIVE, Verdict(claim.expected))
     try:
-        proof = _Prover().prove(claim)
+        with Attempt(seed) as attempt:
+            proof = _Prover().prove(claim)
+        if attempt.samples:
+            raise Unprovable("it rests on sampling")
     except _Counterexample as found:
         case = judge(claim, found.inputs, seed)
         if case.status is Status.FAILS:
@@ -68,6 +71,8 @@ class _Proof:
     makers: dict[str, Callable[[str], Any]] = field(default_factory=dict)
     scope: list[str] = field(default_factory=list)
     ranges: dict[str, Interval] = field(default_factory=dict)
+    dense: set[str] = field(default_factory=set)
+    """The inputs whose strategy stands for every rational in its range."""
     axioms: set[Axiom] = field(default_factory=set)
     used: dict[str, None] = field(default_factory=dict)
     is_partial: bool = False
@@ -131,6 +136,7 @@ class _Facts:
     proof: _Proof
 
     def use(self, claim: Claim, *inputs: Any) -> None:
+        _outside_expectations()
         try:
             theirs = self.prover.prove(claim)
         except Unprovable as obstacle:
@@ -146,10 +152,18 @@ class _Facts:
                     Branch.current().know(as_formula(comparison))
 
     def point_above(self, descent: Any, z: Number, level: Number) -> Any:
+        _outside_expectations()
         return descent.point_above(z, level)
 
     def majorant(self, law: Any, quadratic: Callable[[Number], Number]) -> None:
+        _outside_expectations()
         law.dominate(quadratic)
+
+
+def _outside_expectations() -> None:
+    """A fact learnt inside an integrand holds only for some outcomes."""
+    if Branch.current().bound_variable is not None:
+        raise Unprovable("its proof calls on a fact inside an expectation")
 
 
 def as_formula(comparison: Comparison) -> Any:
@@ -160,7 +174,7 @@ def _failure(proof: _Proof, inputs: Inputs, model: Any) -> Unprovable:
     if model is None:
         return Unprovable("z3 ran out of time")
     # Only `rationals` says which inputs the claim is about: elsewhere a model may lie outside them.
-    if inputs.keys() == proof.ranges.keys():
+    if inputs.keys() == proof.dense:
         values = {name: model.eval(formula(term), True) for name, term in inputs.items()}
         if all(map(z3.is_rational_value, values.values())):
             return _Counterexample({name: value.as_fraction() for name, value in values.items()})
@@ -179,6 +193,7 @@ def _setting_of(claim: Claim) -> _Proof:
         elif kinds <= set(_NUMBERS):
             if (bounds := getattr(claim.given.get(name), "bounds", None)) is not None:
                 proof.ranges[name] = bounds
+                proof.dense |= {name} if claim.given[name].is_dense else set()
             proof.makers[name] = lambda name: _real(name, proof.ranges.get(name, Interval()))
             proof.scope.append(
                 f"every real {name}" + (f" in {bounds}" if bounds and bounds.ends else "")

@@ -19,17 +19,26 @@ from lastiterate.checking.proof.branch import Branch, Unprovable
 from lastiterate.checking.proof.term import Term, formula
 from lastiterate.model import Descent, Excursion, Interval, Law, PiecewiseLinear, Point
 
+_DERIVED = {"area", "domain", "shake", "squared_distance", "step", "variance"}
+"""The model's own methods that only put questions to the stand-in."""
+
 
 class _Named:
-    """Whatever a stand-in does not answer itself would need the real object's data."""
+    """Whatever a stand-in does not answer itself would be true of some real objects only."""
 
     name: str
 
-    def __getattr__(self, attribute: str) -> Any:
+    def __getattribute__(self, attribute: str) -> Any:
+        own = (vars(kind) for kind in type(self).__mro__ if issubclass(kind, _Named))
+        places = (object.__getattribute__(self, "__dict__"), _DERIVED, *own)
+        if attribute.startswith("_") or any(attribute in place for place in places):
+            return object.__getattribute__(self, attribute)
         raise Unprovable(f"it reads {self.name}.{attribute}")
 
-    def arguments(self) -> dict[str, Any]:
-        raise Unprovable(f"it needs {self.name} as data")
+    def __eq__(self, other: object) -> bool:
+        if other is not self:
+            raise Unprovable(f"it compares {self.name} with another object")
+        return True
 
 
 def any_interval(name: str, lower: Number | None = None) -> Interval:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from numbers import Integral
 from typing import Any
 
 import z3
 
-from lastiterate.arithmetic import Estimate, Evidence, Number, Surd, exp, log, spell, sqrt
+from lastiterate.arithmetic import Estimate, Evidence, Number, Surd, exp, log, rational, spell, sqrt
 from lastiterate.arithmetic.number import RATIONAL_TYPES, Operators, Relation, is_infinite
 from lastiterate.checking.proof.branch import Branch, Unprovable
 
@@ -18,18 +19,17 @@ class Term(Operators):
         self.expression = expression
 
     @classmethod
-    def of(cls, value: Any) -> Term | None:
+    def of(cls, value: Any) -> Term:
         if isinstance(value, Term):
             return value
-        if isinstance(value, RATIONAL_TYPES):
-            return cls(z3.RealVal(spell(value)))
+        if isinstance(value, (*RATIONAL_TYPES, Integral)):
+            return cls(z3.RealVal(spell(rational(+value))))
         if isinstance(value, Surd):
             return cls.of(sum(c * _root(cls(formula(d))) for d, c in value.terms.items()))
         if isinstance(value, Estimate) and value.evidence is not Evidence.STATISTICAL:
             return cls.of(value.exact) if value.exact is not None else _within(value)
-        if isinstance(value, float):
-            raise Unprovable(f"it computes with the float {value!r}")
-        return None
+        # Python's fallback would answer `==` with False, and so lose a branch.
+        raise Unprovable(f"it computes with a {type(value).__name__}")
 
     def _plus(self, other: Term) -> Term:
         return Term(self.expression + other.expression)
@@ -60,9 +60,7 @@ class Term(Operators):
 
 def formula(value: Any) -> Any:
     """Any number as an expression of z3."""
-    if (term := Term.of(value)) is None:
-        raise Unprovable(f"it compares a {type(value).__name__}")
-    return term.expression
+    return Term.of(value).expression
 
 
 def _within(estimate: Estimate) -> Term:
