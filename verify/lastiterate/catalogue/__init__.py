@@ -6,7 +6,7 @@ from functools import cache
 
 from lastiterate.checking.claim import Claim, claims_in
 
-SOURCES = ("paper", "ours")
+SOURCES = ("paper", "ours", "notes", "published")
 
 
 @cache

@@ -20,7 +20,8 @@ from lastiterate.engines.pieces import plain, quick
 from lastiterate.engines.question import Iterate, Observable, Question
 from lastiterate.engines.rounded import LARGEST_EXPONENT, Rounding
 from lastiterate.errors import TooLargeError
-from lastiterate.model import ContinuousLaw, Law, Point, Problem, Quadratic, Sampling
+from lastiterate.model import ContinuousLaw, Law, Point, Problem, Quadratic, Query, Sampling
+from lastiterate.model.combinators import Minibatch
 from lastiterate.progress import task
 
 MAX_STEPS = 2**22
@@ -108,15 +109,26 @@ def _lines(f: Quadratic, problem: Problem) -> list[_Line] | None:
         # The coordinates are independent, so every direction has the same variance.
         axes = zip(f.eigenvalues, f.squared_lengths, strict=True)
         return [_Line(a, 0, a * a, 0, noise.second_moment / size) for a, size in axes]
+    if (laws := _laws_of_lines(f, problem, noise)) is None:
+        return None
+    rows = (
+        [(p * a, p * b, p * a * a, p * a * b, p * b * b) for (a, b), p in law.atoms] for law in laws
+    )
+    return [_Line(*map(sum, zip(*row, strict=True))) for row in rows]
+
+
+def _laws_of_lines(f: Quadratic, problem: Problem, noise: object) -> list[Law] | None:
+    """The law of (a, b) along each axis."""
     if isinstance(noise, Law):
         atoms = [(f.components(w), p) for w, p in noise.atoms]
-        laws = [[((a, b[i]), p) for b, p in atoms] for i, a in enumerate(f.eigenvalues)]
-    elif isinstance(noise, Sampling) and noise.objective == f:
-        laws = [list(law.atoms) for law in noise.lines]
-    else:
-        return None
-    rows = ([(p * a, p * b, p * a * a, p * a * b, p * b * b) for (a, b), p in law] for law in laws)
-    return [_Line(*map(sum, zip(*row, strict=True))) for row in rows]
+        return [Law(((a, b[i]), p) for b, p in atoms) for i, a in enumerate(f.eigenvalues)]
+    if isinstance(noise, Sampling) and noise.objective == f:
+        return noise.lines
+    if isinstance(noise, Minibatch) and (laws := _laws_of_lines(f, problem, noise.oracle)):
+        # A batch of one law reads nothing of the query.
+        query = Query(1, problem.start, None, 0, problem.horizon)
+        return [noise.replace(oracle=law)(query) for law in laws]
+    return None
 
 
 class _Map(NamedTuple):

@@ -2,8 +2,17 @@
 that rebuilds it."""
 
 from lastiterate.model.aimed_kicks import AimedKicks
+from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.box import Box
-from lastiterate.model.continuous import ContinuousLaw, Laplace, Normal, StudentT, Uniform
+from lastiterate.model.combinators import (
+    Clipped,
+    ImportanceSampled,
+    Markov,
+    Minibatch,
+    Signed,
+    Stale,
+)
+from lastiterate.model.continuous import BlackBox, ContinuousLaw, Laplace, Normal, StudentT, Uniform
 from lastiterate.model.counterexamples import LabelledStates, LabelledTimes, Labels
 from lastiterate.model.excursion import Descent, Excursion
 from lastiterate.model.finite_sum import FiniteSum, Sampling
@@ -27,20 +36,25 @@ from lastiterate.model.vector import Point, Vector, squared_norm
 __all__ = [
     "AimedKicks",
     "Banded",
+    "BlackBox",
     "Box",
+    "Clipped",
     "ContinuousLaw",
     "Descent",
     "Excursion",
     "FiniteSum",
     "GradientMoments",
+    "ImportanceSampled",
     "Interval",
     "LabelledStates",
     "LabelledTimes",
     "Labels",
     "Laplace",
     "Law",
+    "Markov",
     "MaxAffine",
     "Memo",
+    "Minibatch",
     "NoiseLimits",
     "Normal",
     "Objective",
@@ -54,7 +68,9 @@ __all__ = [
     "Quadratic",
     "Query",
     "Sampling",
+    "Signed",
     "Slope",
+    "Stale",
     "StudentT",
     "Subgradients",
     "Tabulated",
@@ -62,5 +78,6 @@ __all__ = [
     "Value",
     "Vector",
     "gradient_moments",
+    "last_iterate_bound",
     "squared_norm",
 ]

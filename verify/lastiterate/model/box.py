@@ -41,6 +41,9 @@ class Box(Value):
     def project(self, x: Vector) -> Vector:
         return Vector(side.project(c) for c, side in zip(x, self.sides, strict=True))
 
+    def __repr__(self) -> str:
+        return f"Box({literal([(side.lower, side.upper) for side in self.sides])})"
+
     def __str__(self) -> str:
         return " × ".join(map(str, self.sides))
 

@@ -37,6 +37,8 @@ class FiniteSum(Quadratic):
                 f"terms: {literal(self.terms)} must be one or more quadratics, "
                 "with the same axes and domain"
             )
+        if self.axes is not None and not self.is_unconstrained:
+            self._check_axes(self.axes)
 
     @cached_property
     def axes(self) -> tuple[Vector, ...] | None:  # type: ignore[override]
@@ -54,10 +56,7 @@ class FiniteSum(Quadratic):
     def centre(self) -> Point:
         pull = -sum(term.subgradient(self.curvatures * 0) for term in self.terms) / len(self.terms)
         pairs = zip(self.components(pull), self.eigenvalues, strict=True)
-        centre = self.combined(c / curvature if curvature else c for c, curvature in pairs)
-        if self.axes is not None and centre not in self.domain:
-            raise InputError(f"terms: with axes, {self.domain} must hold the centre {centre}")
-        return centre
+        return self.combined(c / curvature if curvature else c for c, curvature in pairs)
 
 
 class Sampling(KnownOracle):

@@ -9,14 +9,14 @@ from typing import NamedTuple
 from lastiterate.arithmetic import Number, NumberLike, brief, rational
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.errors import InputError
-from lastiterate.model.continuous import ContinuousLaw
+from lastiterate.model.continuous import ContinuousLaw, second_moment
 from lastiterate.model.interval import Interval
 from lastiterate.model.law import Law
 from lastiterate.model.objective import Objective
 from lastiterate.model.oracle import Query
 from lastiterate.model.problem import Problem
 from lastiterate.model.value import Value, literal
-from lastiterate.model.vector import Vector, coordinates_of, squared_norm
+from lastiterate.model.vector import Vector, squared_norm
 
 
 class GradientMoments(NamedTuple):
@@ -78,8 +78,6 @@ def gradient_moments(problem: Problem) -> GradientMoments:
         return noise.moments(problem.objective)
     if not isinstance(noise, Law | ContinuousLaw):
         return UNKNOWN
-    variance, is_centred = noise.second_moment, squared_norm(noise.mean) == 0
-    if isinstance(noise, ContinuousLaw):
-        variance *= len(coordinates_of(problem.start))
+    variance, is_centred = second_moment(noise, problem.start), squared_norm(noise.mean) == 0
     is_known = is_centred and not (is_infinite(lipschitz) or is_infinite(variance))
     return GradientMoments(is_centred, variance, lipschitz**2 + variance if is_known else math.inf)

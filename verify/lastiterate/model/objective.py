@@ -66,6 +66,11 @@ class Objective(Value, ABC):
         domain = self.domain
         return isinstance(domain, Interval | Box) and not any(s.ends for s in sides_of(domain))
 
+    def _is_default(self, name: str, value: object) -> bool:
+        if name == "domain" and self._defaults[name] is None:
+            return self.is_unconstrained
+        return super()._is_default(name, value)
+
     def squared_gradient(self, x: Point) -> Number:
         """‖∇f(x)‖²."""
         return squared_norm(self.subgradient(x))

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from operator import mul
 from typing import Any, TypeAlias
 
+from gmpy2 import mpq
+
 Row: TypeAlias = Sequence[Any]
 HalfSpace: TypeAlias = tuple[Row, Any]
 """(a, b) stands for ⟨a, x⟩ ≤ b."""
@@ -13,7 +15,7 @@ HalfSpace: TypeAlias = tuple[Row, Any]
 def nearest_point(x: Row, half_spaces: Sequence[HalfSpace]) -> list[Any] | None:
     """None where the half-spaces have no point in common."""
     columns = [[*(-c for c in normal), dot(normal, x) - level] for normal, level in half_spaces]
-    *move, scale = _residual(columns, [0] * len(x) + [1])
+    *move, scale = _residual(columns, [mpq(0)] * len(x) + [mpq(1)])
     return [c - m / scale for c, m in zip(x, move, strict=True)] if scale else None
 
 

@@ -11,7 +11,7 @@ from lastiterate.model.box import check_dimension
 from lastiterate.model.continuous import ContinuousLaw
 from lastiterate.model.law import Law
 from lastiterate.model.objective import Domain, Objective
-from lastiterate.model.oracle import Oracle
+from lastiterate.model.oracle import Memo, Oracle, Query
 from lastiterate.model.piecewise_linear import PiecewiseLinear
 from lastiterate.model.schedule import PowerLaw
 from lastiterate.model.value import Value, literal
@@ -157,6 +157,15 @@ class Problem(Value):
         if isinstance(rule, tuple) and (choice := dict(rule).get(x)) is not None:
             return choice
         return self.objective.subgradient(x)
+
+    def noise_at(self, k: int, x: Point, **memory: Point) -> Law:
+        """The law of W_k, where X_k = x. `memory` gives the last fields of a `Query`."""
+        if isinstance(self.noise, Law):
+            return self.noise
+        if isinstance(self.noise, ContinuousLaw):
+            raise InputError(f"noise: {self.noise!r} has infinitely many values")
+        query = Query(k, x, self.subgradient_at(k, x), self.stepsize_at(k), self.horizon, **memory)
+        return Memo(self.noise)(query)
 
     def step(self, k: int, x: Point, noise: Point) -> Point:
         """X_{k+1}, where X_k = x and W_k = noise."""

@@ -36,7 +36,7 @@ class PowerLaw(Value):
         if self.offset <= -1:
             raise InputError(f"offset: {brief(self.offset)} is not above -1")
 
-    def __call__(self, k: int) -> Number:
+    def __call__(self, k: Number) -> Number:
         if not self.is_exact:
             return self.scale * exp(-self.exponent * log(k + self.offset))
         power = (k + self.offset) ** self.exponent.numerator

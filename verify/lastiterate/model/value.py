@@ -57,11 +57,14 @@ class Value:
     def __getstate__(self) -> dict[str, Any]:
         return self.arguments()
 
+    def _is_default(self, name: str, value: object) -> bool:
+        return literal(value) == literal(self._defaults[name])
+
     def __repr__(self) -> str:
         shown = (
             f"{name}={literal(value)}"
             for name, value in self.arguments().items()
-            if literal(value) != literal(self._defaults[name])
+            if not self._is_default(name, value)
         )
         return f"{type(self).__name__}({', '.join(shown)})"
 

@@ -1,0 +1,114 @@
+"""Objectives beyond the piecewise-linear ones. Each side of the domain is drawn from `side`."""
+
+from fractions import Fraction
+from itertools import pairwise
+from typing import Literal
+
+from hypothesis import strategies as st
+
+from lastiterate.arithmetic import Number
+from lastiterate.model import (
+    Box,
+    FiniteSum,
+    Interval,
+    MaxAffine,
+    PiecewiseQuadratic,
+    Quadratic,
+    Vector,
+)
+from lastiterate_strategies.parts import COIN, Part, pick
+from lastiterate_strategies.vectors import COORDINATES, DIMENSIONS, draw_domain, draw_point
+
+LINE = Interval()
+_POSITIVE = [Fraction(n, 4) for n in (4, 8, 2, 16, 1, 12, 6)]
+_CURVATURES = {
+    "strong": st.sampled_from(_POSITIVE),
+    "convex": st.sampled_from([*_POSITIVE, Fraction(0), Fraction(0)]),
+    "any": st.sampled_from([*_POSITIVE, Fraction(0), *(-c for c in _POSITIVE[:5])]),
+}
+_CURVATURES["lipschitz"] = _CURVATURES["convex"]
+_ON_TAILS = {"lipschitz": st.just(Fraction(0)), "any": _CURVATURES["strong"]}
+_COUNTS = st.integers(1, 3)
+
+
+@st.composite
+def quadratics(
+    draw: st.DrawFn,
+    dimension: Part[int] = DIMENSIONS,
+    side: Part[Interval] = LINE,
+    convexity: Literal["strong", "convex"] = "strong",
+) -> Quadratic:
+    """Their centre may lie outside the domain. On the whole space they may be tilted."""
+    d = pick(draw, dimension)
+    domain, curvatures = draw_domain(draw, d, side), draw_point(draw, d, _CURVATURES[convexity])
+    return Quadratic(curvatures, draw_point(draw, d), _axes(draw, domain), domain)
+
+
+def _axes(draw: st.DrawFn, domain: Interval | Box) -> list[list[int]] | None:
+    """The rows of a Householder reflection, scaled to whole numbers."""
+    if isinstance(domain, Interval) or any(side.ends for side in domain.sides) or not draw(COIN):
+        return None
+    normal = [draw(_COUNTS) for _ in domain.sides]
+    square = sum(c * c for c in normal)
+    return [
+        [square * (i == j) - 2 * a * b for j, b in enumerate(normal)] for i, a in enumerate(normal)
+    ]
+
+
+@st.composite
+def finite_sums(
+    draw: st.DrawFn,
+    dimension: Part[int] = DIMENSIONS,
+    side: Part[Interval] = LINE,
+    alike: Part[bool] = COIN,
+) -> FiniteSum:
+    """Two to four quadratics, strongly convex in sum. If `alike`, only their centres differ, so
+    that sampling has a bounded variance on any domain."""
+    d, is_alike = pick(draw, dimension), pick(draw, alike)
+    terms = [first := draw(quadratics(d, side))]
+    for _ in range(draw(_COUNTS)):
+        curvatures = first.curvatures if is_alike else draw_point(draw, d, _CURVATURES["convex"])
+        terms.append(first.replace(curvatures=curvatures, centre=draw_point(draw, d)))
+    return FiniteSum(terms)
+
+
+@st.composite
+def max_affines(
+    draw: st.DrawFn, dimension: Part[int] = 2, side: Part[Interval] = LINE
+) -> MaxAffine:
+    """Up to four pieces, in two dimensions or more. Off a bounded box their slopes sum to 0, which
+    gives f a minimum."""
+    d = pick(draw, dimension)
+    domain = Box(pick(draw, side) for _ in range(d))
+    slopes = [Vector(draw(COORDINATES) for _ in range(d)) for _ in range(draw(_COUNTS))]
+    if not domain.is_bounded:
+        slopes.append(-sum(slopes[1:], slopes[0]))
+    return MaxAffine(slopes, [draw(COORDINATES) for _ in slopes], domain)
+
+
+_JUMPS = st.sampled_from([Fraction(n, 2) for n in (0, 2, 4, 1)])
+
+
+@st.composite
+def piecewise_quadratics(
+    draw: st.DrawFn,
+    side: Part[Interval] = LINE,
+    convexity: Literal["strong", "convex", "lipschitz", "any"] = "any",
+    smooth: bool = True,
+) -> PiecewiseQuadratic:
+    """Up to four pieces. Unless `smooth`, the derivative may jump up at a kink. A "lipschitz" one
+    is convex, and linear on any unbounded piece, as Huber's loss is."""
+    domain = pick(draw, side)
+    anchor = domain.project(draw(COORDINATES))
+    places = {anchor + draw(COORDINATES) for _ in range(draw(_COUNTS))}
+    kinks = sorted(x for x in places if domain.lower < x < domain.upper)
+    pieces = [Interval(*ends) for ends in pairwise([domain.lower, *kinks, domain.upper])]
+    inner, outer = _CURVATURES[convexity], _ON_TAILS.get(convexity, _CURVATURES[convexity])
+    curvatures = [draw(inner if piece.is_bounded else outer) for piece in pieces]
+    slopes: list[Number] = [Fraction(0)]
+    for kink, (left, right) in zip(kinks, pairwise(curvatures), strict=True):
+        slopes.append(slopes[-1] + (left - right) * kink + (0 if smooth else draw(_JUMPS)))
+    # With f′ = 0 at the anchor, a convex f has a minimum there.
+    i = sum(kink < anchor for kink in kinks)
+    slopes = [slope - slopes[i] - curvatures[i] * anchor for slope in slopes]
+    return PiecewiseQuadratic(kinks, curvatures, slopes, domain)

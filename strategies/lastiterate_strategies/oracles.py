@@ -1,0 +1,52 @@
+"""Unbiased noise for any objective, whose moments `gradient_moments` establishes."""
+
+from fractions import Fraction
+
+from hypothesis import strategies as st
+
+from lastiterate.arithmetic.number import is_infinite
+from lastiterate.model import FiniteSum, Interval, Law, Objective, OneBit, Sampling
+from lastiterate.model.box import Box, sides_of
+from lastiterate.model.problem import Noise
+from lastiterate_strategies.parts import COIN
+from lastiterate_strategies.vectors import COORDINATES, draw_point
+
+_KINDS = st.sampled_from(["none", "pair", "pair", "triple", "gradients", "gradients"])
+_WEIGHTS = st.sampled_from([1, 2, 3, 7, 30])
+_MOVES = st.sampled_from([Fraction(n, 4) for n in (4, 8, 2, -4, 1, 16, -12)])
+
+
+def dimension_of(f: Objective) -> int:
+    return len(sides_of(f.domain)) if isinstance(f.domain, Interval | Box) else 1
+
+
+def draw_noise(draw: st.DrawFn, f: Objective) -> Noise:
+    kind, d = draw(_KINDS), dimension_of(f)
+    if isinstance(f, FiniteSum) and kind != "none":
+        # Off a bounded domain, uneven chances would give an unbounded variance.
+        uneven = f.domain.is_bounded and draw(COIN)
+        return draw(samplings(f)) if uneven else Sampling(f)
+    if kind == "gradients" and d == 1 and not is_infinite(f.lipschitz):
+        return OneBit((f.lipschitz or 1) * draw(_WEIGHTS))
+    values = [draw_point(draw, d, _MOVES)]
+    if kind == "none":
+        return Law.uniform([values[0] * 0])
+    if kind == "triple":
+        values.append(draw_point(draw, d, COORDINATES))
+    weight = draw(_WEIGHTS)
+    total = weight + len(values)
+    opposite = (-sum(values) / weight, Fraction(weight, total))
+    return Law([*((value, Fraction(1, total)) for value in values), opposite])
+
+
+@st.composite
+def noises(draw: st.DrawFn, f: Objective) -> Noise:
+    """No noise, centred laws of two or three values, one-bit gradients, or a sampled term."""
+    return draw_noise(draw, f)
+
+
+@st.composite
+def samplings(draw: st.DrawFn, f: FiniteSum) -> Sampling:
+    """Importance sampling of a finite sum, reweighted."""
+    weights = [draw(_WEIGHTS) for _ in f.terms]
+    return Sampling(f, [Fraction(weight, sum(weights)) for weight in weights])

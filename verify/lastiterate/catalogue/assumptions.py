@@ -1,0 +1,71 @@
+"""The standard assumptions of SGD theory, which the notes and the published results share.
+
+Each function states its hypotheses and returns the best constants that meet them. A bound that only
+grows with looser constants needs no others. Where the step depends on a constant, the claim takes
+that constant as an input, and sets the step of its `setting` itself.
+"""
+
+import math
+
+from lastiterate import Number, Problem, assuming, gradient_moments, sqrt
+from lastiterate_strategies import upper_bounds
+
+
+def assume_convex(problem: Problem) -> None:
+    assuming(problem.objective.strong_convexity >= 0, "f is convex")
+
+
+def assume_unconstrained(problem: Problem) -> None:
+    assuming(problem.objective.is_unconstrained, "there is no projection")
+
+
+def fixed_step(problem: Problem) -> Number:
+    """η."""
+    assuming(problem.has_fixed_stepsize, "the step η is constant")
+    return problem.fixed_stepsize
+
+
+def smoothness(problem: Problem) -> Number:
+    """L."""
+    assuming(problem.objective.smoothness < math.inf, "f is L-smooth")
+    return problem.objective.smoothness
+
+
+def strong_convexity(problem: Problem) -> Number:
+    """μ."""
+    assuming(problem.objective.strong_convexity > 0, "f is μ-strongly convex")
+    return problem.objective.strong_convexity
+
+
+def variance(problem: Problem) -> Number:
+    """σ²."""
+    moments = gradient_moments(problem)
+    assuming(moments.is_unbiased, "E[g | past] is a subgradient")
+    assuming(moments.variance < math.inf, "E[‖g − ∇f(x)‖² | past] ≤ σ²")
+    return moments.variance
+
+
+def second_moment(problem: Problem) -> Number:
+    """G²."""
+    moments = gradient_moments(problem)
+    assuming(moments.is_unbiased, "E[g | past] is a subgradient")
+    assuming(moments.second_moment < math.inf, "E[‖g‖² | past] ≤ G² on the whole domain")
+    return moments.second_moment
+
+
+def squared_radius(problem: Problem) -> Number:
+    """R², the squared distance from the start to the nearest minimiser."""
+    return problem.objective.squared_distance(problem.start)
+
+
+def assume_lipschitz_setting(problem: Problem, radius: Number, bound: Number) -> None:
+    """For a step that is tuned to R = `radius` and G = `bound`."""
+    assume_convex(problem)
+    assuming(radius > 0 and squared_radius(problem) <= radius**2, "the start is within R of x⋆")
+    assuming(bound > 0 and second_moment(problem) <= bound**2, "G is a valid bound")
+
+
+RADIUS_AND_BOUND = {
+    "radius": lambda setting: upper_bounds(sqrt(squared_radius(setting))),
+    "bound": lambda setting: upper_bounds(sqrt(gradient_moments(setting).second_moment)),
+}

@@ -1,0 +1,39 @@
+"""SGD on convex Lipschitz functions."""
+
+from lastiterate import (
+    Average,
+    Comparison,
+    Interval,
+    Number,
+    Problem,
+    at_most,
+    claim,
+    expectation,
+    sqrt,
+)
+from lastiterate.catalogue.assumptions import (
+    RADIUS_AND_BOUND,
+    assume_lipschitz_setting,
+    assume_unconstrained,
+)
+from lastiterate.catalogue.notes import AVERAGED, notes
+from lastiterate_strategies import lipschitz_objectives, runs
+
+
+@claim(
+    "notes.convex-rate",
+    source=notes("SGD on convex Lipschitz functions"),
+    indexing=AVERAGED,
+    given={"setting": runs(lipschitz_objectives(Interval())), **RADIUS_AND_BOUND},
+    draws=400,
+)
+def convex_rate(setting: Problem, radius: Number, bound: Number, *, power: int = 1) -> Comparison:
+    """With η = R/(G√T), the averaged iterate has E f(x̄_T) − f⋆ ≤ GR/√T."""
+    assume_unconstrained(setting)
+    assume_lipschitz_setting(setting, radius, bound)
+    root = sqrt(setting.horizon)
+    run = setting.replace(stepsize=radius / (bound * root))
+    return at_most(expectation(run, iterate=Average()), bound * radius / root**power)
+
+
+convex_rate.mutant("fast", "With GR/T.", power=2)

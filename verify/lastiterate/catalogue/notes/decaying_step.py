@@ -1,0 +1,84 @@
+"""SGD with a decaying step. The notes give no C or C′: these are C = 4/3 and C′ = (L/μ)⁴."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from lastiterate import (
+    Comparison,
+    Number,
+    PowerLaw,
+    Problem,
+    assuming,
+    at_most,
+    claim,
+    equal,
+    expectation,
+)
+from lastiterate.catalogue.assumptions import (
+    assume_unconstrained,
+    smoothness,
+    squared_radius,
+    strong_convexity,
+    variance,
+)
+from lastiterate.catalogue.notes import LAST, notes
+from lastiterate_strategies import lower_bounds, rationals, runs, smooth_objectives, upper_bounds
+
+
+@claim(
+    "notes.decaying-step",
+    source=notes("SGD with decaying step size (with explicit constants)"),
+    indexing=LAST,
+    given={
+        "setting": runs(smooth_objectives(strongly_convex=True)),
+        "mu": lambda setting: lower_bounds(setting.objective.strong_convexity),
+        "smooth": lambda setting: upper_bounds(setting.objective.smoothness),
+    },
+    uses=["notes.decaying-step.induction"],
+    draws=400,
+)
+def decaying_step(
+    setting: Problem,
+    mu: Number,
+    smooth: Number,
+    *,
+    constant: Number = Fraction(4, 3),
+    power: int = 4,
+) -> Comparison:
+    """With η_t = 2/(μ(t + γ)) and γ = 4L²/μ², E‖x_T − x⋆‖² ≤ Cσ²/(μ²T) + C′‖x_0 − x⋆‖²/T², where
+    C = 4/3 and C′ = (L/μ)⁴."""
+    assume_unconstrained(setting)
+    assuming(0 < mu <= strong_convexity(setting), "μ is a valid constant")
+    assuming(smooth >= smoothness(setting), "L is a valid constant")
+    steps, ratio = setting.horizon - 1, smooth / mu
+    assuming(steps >= 1, "T ≥ 1")
+    # The update numbered k is the notes' t = k − 1.
+    run = setting.replace(stepsize=PowerLaw(2 / mu, offset=4 * ratio**2 - 1))
+    noise = constant * variance(run) / (mu**2 * steps)
+    memory = ratio**power * squared_radius(run) / steps**2
+    return at_most(expectation(run, run.objective.squared_distance), noise + memory)
+
+
+@claim(
+    "notes.decaying-step.induction",
+    source=notes("SGD with decaying step size (the derivation of C and C′)"),
+    given={"gamma": rationals(4), "t": rationals(0)},
+    pointwise=True,
+    draws=100,
+)
+def induction(
+    gamma: Number, t: Number, *, constant: Number = Fraction(4, 3)
+) -> Iterator[Comparison]:
+    """If e_{t+1} ≤ (1 − 2/u)²e_t + 4s/u², with u = t + γ and s = σ²/μ², then
+    e_t ≤ A(t)e_0 + Cs/(u − 2), where √A(t) = (γ − 1)(γ − 2)/((u − 1)(u − 2)) ≤ γ/4t."""
+    assuming(gamma >= 4 and t >= 0, "γ ≥ 4 and t ≥ 0")
+    u, first = t + gamma, (gamma - 1) * (gamma - 2)
+    shrink, root = 1 - 2 / u, first / ((u - 1) * (u - 2))
+    yield equal(shrink * root, first / (u * (u - 1)), "the step for A")
+    yield at_most(shrink**2 * constant / (u - 2) + 4 / u**2, constant / (u - 1), "the step for C")
+    yield at_most(4 * t * root, gamma, "A ≤ C′/t²")
+
+
+decaying_step.mutant("small-c", "With C = 1.", constant=1)
+decaying_step.mutant("small-c-prime", "With C′ = (L/μ)².", power=2)
+induction.mutant("small-c", "With C = 1.3.", constant="1.3")

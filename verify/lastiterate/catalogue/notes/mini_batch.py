@@ -1,0 +1,94 @@
+"""Mini-batching divides the variance by B, and what follows from that."""
+
+from collections.abc import Iterator
+
+from hypothesis import strategies as st
+
+from lastiterate import (
+    Comparison,
+    ContinuousLaw,
+    Minibatch,
+    Number,
+    Problem,
+    assuming,
+    at_most,
+    claim,
+    equal,
+    expectation,
+    squared_norm,
+)
+from lastiterate.catalogue.assumptions import variance
+from lastiterate.catalogue.notes import AVERAGED, LAST, noise_floor, non_convex, notes
+from lastiterate_strategies import finite_sums, runs, smooth_objectives, smooth_runs
+
+SOURCE = notes("Mini-batching reduces variance linearly")
+SIZES = st.integers(1, 5)
+
+
+def batched(problem: Problem, size: int) -> Problem:
+    """The same run, where each gradient is the mean of B independent ones."""
+    assuming(size >= 1, "B ≥ 1")
+    assuming(not isinstance(problem.noise, ContinuousLaw), "the noise has finitely many values")
+    assert not isinstance(problem.noise, ContinuousLaw)
+    return problem.replace(noise=Minibatch(problem.noise, size))
+
+
+@claim(
+    "notes.mini-batch.variance",
+    source=SOURCE,
+    given={"problem": runs(smooth_objectives(False) | finite_sums()), "size": SIZES},
+    draws=120,
+)
+def batch_variance(problem: Problem, size: int, *, power: int = 1) -> Iterator[Comparison]:
+    """The mean of B conditionally i.i.d. unbiased gradients of variance σ² is unbiased, and has the
+    variance σ²/B."""
+    batch, single = (run.noise_at(1, run.start) for run in (batched(problem, size), problem))
+    assuming(squared_norm(single.mean) == 0, "each gradient is unbiased")
+    yield equal(squared_norm(batch.mean), 0, "the bias")
+    yield equal(batch.second_moment, single.second_moment / size**power, "the variance")
+
+
+@claim(
+    "notes.mini-batch.noise-floor",
+    source=SOURCE,
+    indexing=LAST,
+    given={"problem": smooth_runs(smooth_objectives(True), "1/2", outcomes=4), "size": SIZES},
+    uses=["notes.mini-batch.variance", "notes.noise-floor"],
+    draws=120,
+)
+def batch_floor(problem: Problem, size: int, *, power: int = 1) -> Comparison:
+    """With batches of B and η ≤ 1/(2L), E‖x_T − x⋆‖² ≤ (1 − ημ)ᵀ‖x_0 − x⋆‖² + ησ²/(μB)."""
+    run = batched(problem, size)
+    bound = noise_floor.guarantee(problem, variance(problem) / size**power)
+    return at_most(expectation(run, run.objective.squared_distance), bound)
+
+
+@claim(
+    "notes.mini-batch.non-convex",
+    source=SOURCE,
+    indexing=AVERAGED + " L is smoothness.",
+    given={
+        "setting": runs(smooth_objectives(False), outcomes=4),
+        **non_convex.CONSTANTS,
+        "size": SIZES,
+    },
+    uses=["notes.mini-batch.variance", "notes.non-convex", "notes.non-convex-rate.corrected"],
+    draws=120,
+)
+def batch_rate(
+    setting: Problem, smooth: Number, gap: Number, size: int, *, transient: Number = 2
+) -> Comparison:
+    """With batches of B and the step tuned to σ²/B, (1/T) Σ E‖∇f(x_t)‖² ≤ 2LΔ/T + √(8Lσ²Δ/(BT)).
+
+    The notes give only the second term, up to a constant: see notes.non-convex-rate.as-written.
+    """
+    non_convex.assume_setting(setting, smooth, gap)
+    run, noise, steps = batched(setting, size), variance(setting) / size, setting.horizon
+    run = run.replace(stepsize=non_convex.tuned_step(smooth, noise, gap, steps))
+    bound = non_convex.rate(smooth, noise, gap, steps, transient, square=8)
+    return at_most(non_convex.mean_squared_gradient(run), bound)
+
+
+batch_variance.mutant("squared", "With σ²/B².", power=2)
+batch_floor.mutant("squared", "With ησ²/(μB²).", power=2)
+batch_rate.mutant("no-transient", "Without 2LΔ/T.", transient=0)

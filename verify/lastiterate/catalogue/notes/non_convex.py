@@ -1,0 +1,100 @@
+"""SGD on smooth non-convex functions, and the step "≲" that ends the theorem."""
+
+from lastiterate import (
+    Comparison,
+    Number,
+    Problem,
+    TimeAverage,
+    assuming,
+    at_most,
+    claim,
+    expectation,
+    minimum,
+    sqrt,
+)
+from lastiterate.catalogue.assumptions import assume_unconstrained, smoothness, variance
+from lastiterate.catalogue.notes import AVERAGED, notes
+from lastiterate_strategies import positives, rationals, runs, smooth_objectives, upper_bounds
+
+
+def tuned_step(smooth: Number, noise: Number, gap: Number, steps: Number) -> Number:
+    """η = min(1/L, √(2Δ/(Lσ²T))), where σ² is `noise`."""
+    assuming(smooth > 0 and gap > 0 and steps >= 1, "L > 0, Δ > 0 and T ≥ 1")
+    return minimum(1 / smooth, sqrt(2 * gap / (smooth * noise * steps))) if noise else 1 / smooth
+
+
+def assume_setting(setting: Problem, smooth: Number, gap: Number) -> None:
+    assume_unconstrained(setting)
+    assuming(smooth >= smoothness(setting), "L is a valid constant")
+    assuming(gap >= setting.objective.gap(setting.start), "f ≥ f⋆, and Δ = f(x_0) − f⋆")
+
+
+def mean_squared_gradient(run: Problem) -> Number:
+    """(1/T) Σ_{t < T} E‖∇f(x_t)‖²."""
+    return expectation(run, run.objective.squared_gradient, iterate=TimeAverage())
+
+
+CONSTANTS = {
+    "smooth": lambda setting: upper_bounds(setting.objective.smoothness),
+    "gap": lambda setting: upper_bounds(setting.objective.gap(setting.start)),
+}
+
+
+@claim(
+    "notes.non-convex",
+    source=notes("SGD on smooth non-convex functions"),
+    indexing=AVERAGED + " L is smoothness.",
+    given={"setting": runs(smooth_objectives(strongly_convex=False)), **CONSTANTS},
+    draws=400,
+)
+def non_convex(setting: Problem, smooth: Number, gap: Number, *, descent: Number = 2) -> Comparison:
+    """With η = min(1/L, √(2Δ/(Lσ²T))), (1/T) Σ E‖∇f(x_t)‖² ≤ 2Δ/(ηT) + ηLσ²."""
+    assume_setting(setting, smooth, gap)
+    noise, steps = variance(setting), setting.horizon
+    stepsize = tuned_step(smooth, noise, gap, steps)
+    bound = descent * gap / (stepsize * steps) + stepsize * smooth * noise
+    return at_most(mean_squared_gradient(setting.replace(stepsize=stepsize)), bound)
+
+
+def rate(
+    smooth: Number, noise: Number, gap: Number, steps: Number, transient: Number, square: Number
+) -> Number:
+    """`transient`·LΔ/T + √(`square`·Lσ²Δ/T)."""
+    return transient * smooth * gap / steps + sqrt(square * smooth * noise * gap / steps)
+
+
+@claim(
+    "notes.non-convex-rate.corrected",
+    source=notes('SGD on smooth non-convex functions, the step "≲" (corrected)'),
+    given={"smooth": positives(), "sigma": rationals(0), "gap": positives(), "steps": rationals(1)},
+    draws=150,
+)
+def simplified(
+    smooth: Number,
+    sigma: Number,
+    gap: Number,
+    steps: Number,
+    *,
+    transient: Number = 2,
+    square: Number = 8,
+) -> Comparison:
+    """At the tuned step, 2Δ/(ηT) + ηLσ² ≤ 2LΔ/T + √(8Lσ²Δ/T)."""
+    stepsize = tuned_step(smooth, sigma**2, gap, steps)
+    bound = 2 * gap / (stepsize * steps) + stepsize * smooth * sigma**2
+    return at_most(bound, rate(smooth, sigma**2, gap, steps, transient, square))
+
+
+as_written = simplified.variant(
+    "notes.non-convex-rate.as-written",
+    """False: at the tuned step, 2Δ/(ηT) + ηLσ² ≲ √(Lσ²Δ/T). It drops LΔ/T, and fails as σ → 0.
+
+    The hidden constant is taken as 1000. A witness with σ = 0 refutes every constant.
+    """,
+    source=notes('SGD on smooth non-convex functions, the step "≲"'),
+    transient=0,
+    square=1000**2,
+    expected="refuted",
+)
+
+non_convex.mutant("half-descent", "With Δ/(ηT).", descent=1)
+simplified.mutant("seven", "With √(7Lσ²Δ/T).", square=7)

@@ -1,0 +1,117 @@
+"""The Robbins–Monro conditions, Σ η_t = ∞ and Σ η_t² < ∞.
+
+Almost-sure convergence itself is not tested: no finite run can refute it, and the notes leave its
+regularity conditions unstated.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+
+from hypothesis import strategies as st
+
+from lastiterate import (
+    Comparison,
+    Number,
+    PowerLaw,
+    Problem,
+    assuming,
+    at_least,
+    at_most,
+    claim,
+    expectation,
+    less_than,
+)
+from lastiterate.catalogue.assumptions import (
+    assume_unconstrained,
+    smoothness,
+    squared_radius,
+    strong_convexity,
+    variance,
+)
+from lastiterate.catalogue.notes import LAST, notes
+from lastiterate_strategies import power_laws, rationals, runs, smooth_objectives
+
+
+@claim(
+    "notes.robbins-monro.conditions",
+    source=notes("Robbins–Monro conditions"),
+    indexing="The steps are η_1, η_2, …",
+    given={"schedule": power_laws(exponent=rationals(0, 2)), "t": st.integers(1, 2**40)},
+    draws=150,
+)
+def conditions(
+    schedule: PowerLaw,
+    t: int,
+    *,
+    meets: Callable[[PowerLaw], tuple[bool, bool]] = lambda schedule: (
+        not schedule.is_summable,
+        schedule.is_square_summable,
+    ),
+) -> Iterator[Comparison]:
+    """η_t = c/(t + t₀)ᵖ meets the first condition exactly if p ≤ 1, and the second exactly if
+    p > 1/2. So 1/t meets both, and 1/√t only the first.
+
+    By Cauchy's condensation test, such a series is finite exactly if its term falls to less than
+    half where t + t₀ doubles. Each answer is checked by that test.
+    """
+    assuming(t >= 1, "t ≥ 1")
+    first, second = meets(schedule)
+    step, later = schedule(t), schedule(2 * t + schedule.offset)
+    yield (at_least if first else less_than)(2 * later, step, "Σ η_t = ∞" if first else "Σ η_t < ∞")
+    label = "Σ η_t² < ∞" if second else "Σ η_t² = ∞"
+    yield (less_than if second else at_least)(2 * later**2, step**2, label)
+
+
+constant_step = conditions.variant(
+    "notes.robbins-monro.constant-step.corrected",
+    "A constant step meets only the first condition.",
+    source=notes("Robbins–Monro conditions (corrected)"),
+    given={"schedule": power_laws(exponent=0)},
+    meets=lambda schedule: (True, False),
+    draws=30,
+)
+as_written = constant_step.variant(
+    "notes.robbins-monro.constant-step.as-written",
+    "False: a constant step meets only the second condition.",
+    source=notes("Robbins–Monro conditions"),
+    meets=lambda schedule: (False, True),
+    expected="refuted",
+)
+
+
+@claim(
+    "notes.robbins-monro.finite-horizon",
+    source=notes("Robbins–Monro conditions (a consequence at a finite horizon)"),
+    indexing=LAST,
+    given={
+        "f": smooth_objectives(strongly_convex=True),
+        "problem": lambda f: runs(f, power_laws(1 / f.smoothness, exponent=st.integers(0, 2))),
+    },
+    at={"m": lambda problem: sorted({0, problem.horizon // 2})},
+    draws=120,
+)
+def finite_horizon(problem: Problem, m: int, *, pull: Number = 1) -> Comparison:
+    """With η_t ≤ 1/L and any m ≤ T, E‖x_T − x⋆‖² is at most
+    Π_{m ≤ t < T}(1 − η_tμ)·(‖x_0 − x⋆‖² + σ²Σ_{t < m} η_t²) + σ²Σ_{m ≤ t < T} η_t².
+
+    The first condition sends the product to 0 as T grows, and the second sends the last sum to 0 as
+    m grows. So the two give convergence in mean square. Almost-sure convergence is not tested.
+    """
+    assume_unconstrained(problem)
+    mu, noise = strong_convexity(problem), variance(problem)
+    steps = [problem.stepsize_at(k) for k in range(1, problem.horizon)]
+    assuming(max(steps, default=0) * smoothness(problem) <= 1, "η_t ≤ 1/L")
+    assuming(0 <= m <= len(steps), "0 ≤ m ≤ T")
+    memory = math.prod(1 - pull * step * mu for step in steps[m:])
+    early, late = (noise * sum(step**2 for step in part) for part in (steps[:m], steps[m:]))
+    bound = memory * (squared_radius(problem) + early) + late
+    return at_most(expectation(problem, problem.objective.squared_distance), bound)
+
+
+conditions.mutant(
+    "boundary",
+    "With p ≥ 1/2 for the second condition.",
+    meets=lambda schedule: (schedule.exponent <= 1, 2 * schedule.exponent >= 1),
+)
+constant_step.mutant("both", "It meets both.", meets=lambda schedule: (True, True))
+finite_horizon.mutant("double-pull", "With 1 − 2η_tμ.", pull=2)

@@ -1,0 +1,94 @@
+"""(A1) holds for uniform sampling, and fails for three things that are done in practice."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from hypothesis import strategies as st
+
+from lastiterate import (
+    Clipped,
+    Comparison,
+    FiniteSum,
+    Number,
+    Point,
+    Problem,
+    Sampling,
+    Stale,
+    claim,
+    equal,
+    squared_norm,
+)
+from lastiterate.catalogue.notes import LAST, notes
+from lastiterate_strategies import finite_sums, points, positives, samplings
+
+UNIFORM = {
+    "f": finite_sums(),
+    "oracle": lambda f: st.just(Sampling(f)),
+    "start": lambda f: points(len(f.eigenvalues)),
+    "stepsize": positives(),
+}
+
+
+@claim("notes.a1.uniform", source=notes("Assumptions"), indexing=LAST, given=UNIFORM, draws=100)
+def unbiased(
+    oracle: Sampling,
+    start: Point,
+    stepsize: Number,
+    *,
+    changed: Callable[[Sampling], Any] = lambda oracle: oracle,
+) -> Iterator[Comparison]:
+    """(A1), E[g_t | F_t] = ∇f(x_t), holds for uniform sampling from a finite sum.
+
+    The squared bias is compared with 0 at t = 0, and at t = 1 after each outcome of the first step.
+    """
+    run = Problem(oracle.objective, changed(oracle), start, stepsize, horizon=3)
+    first = run.noise_at(1, start)
+    yield equal(squared_norm(first.mean), 0, "t = 0")
+    for noise in first.values:
+        past = {"last_noise": noise, "last_subgradient": run.subgradient_at(1, start)}
+        yield equal(
+            squared_norm(run.noise_at(2, run.step(1, start, noise), **past).mean), 0, "t = 1"
+        )
+
+
+reweighted = unbiased.variant(
+    "notes.a1.reweighted",
+    "(A1) holds for importance sampling where term i, of chance p_i, is divided by m·p_i.",
+    given={"oracle": lambda f: samplings(f)},
+)
+unweighted = reweighted.variant(
+    "notes.a1.importance",
+    "False, as the notes say: (A1) holds for importance sampling without reweighting.",
+    changed=lambda oracle: oracle.replace(reweighted=False),
+    expected="refuted",
+)
+stale = unbiased.variant(
+    "notes.a1.stale",
+    "False, as the notes say: (A1) holds for gradients that are one step stale.",
+    changed=Stale,
+    expected="refuted",
+)
+clipped = unbiased.variant(
+    "notes.a1.clipping",
+    "False, as the notes say: (A1) holds for gradients clipped to [−1, 1].",
+    given={"f": finite_sums(dimension=1)},
+    changed=lambda oracle: Clipped(oracle, 1),
+    expected="refuted",
+)
+
+
+def scaled(f: FiniteSum) -> FiniteSum:
+    """m times f."""
+    return FiniteSum(term.replace(curvatures=term.curvatures * len(f.terms)) for term in f.terms)
+
+
+unbiased.mutant(
+    "last-term-missed",
+    "Where the last term is never drawn.",
+    changed=lambda oracle: Sampling(FiniteSum(oracle.objective.terms[:-1])),
+)
+reweighted.mutant(
+    "no-m",
+    "Where term i is divided by p_i alone.",
+    changed=lambda oracle: oracle.replace(objective=scaled(oracle.objective)),
+)

@@ -1,0 +1,23 @@
+"""Other authors' results on the last or the averaged iterate, and four statements that are false.
+
+A source is named plainly only where its constants were read in the paper itself. "After" marks a
+form that was taken from a restatement, or derived afresh.
+"""
+
+MODULES = (
+    "shamir_zhang",
+    "orabona",
+    "zamani_glineur",
+    "linear_decay",
+    "lacoste_julien",
+    "rakhlin",
+    "bottou",
+    "kingman",
+    "spitzer",
+    "adam_lemma",
+    "clipping",
+    "sign_sgd",
+    "long_run_average",
+)
+
+ITERATES = "x_1 is the start, and x_T comes after T − 1 updates."

@@ -1,0 +1,40 @@
+"""A fixed step on a smooth strongly convex function. The bound is tight on x²/2 at η = 1."""
+
+from lastiterate import Comparison, Number, Problem, assuming, at_most, claim, expectation
+from lastiterate.catalogue.assumptions import (
+    assume_unconstrained,
+    fixed_step,
+    smoothness,
+    strong_convexity,
+    variance,
+)
+from lastiterate.catalogue.published import ITERATES
+from lastiterate_strategies import intervals, quadratics, smooth_objectives, smooth_runs
+
+
+@claim(
+    "published.bottou",
+    source="Bottou, Curtis, Nocedal, Optimization Methods for Large-Scale Machine Learning, "
+    "arXiv:1606.04838, Theorem 4.6",
+    indexing=ITERATES + " L is smoothness.",
+    given=smooth_runs(smooth_objectives(strongly_convex=True)),
+    draws=500,
+)
+def fixed_stepsize(problem: Problem, *, share: Number = 1) -> Comparison:
+    """With η ≤ 1/L and K = ηLσ²/2μ, E f(x_k) − f⋆ ≤ K + (1 − ημ)^(k−1)(f(x_1) − f⋆ − K)."""
+    assume_unconstrained(problem)
+    stepsize, smooth, mu = fixed_step(problem), smoothness(problem), strong_convexity(problem)
+    assuming(stepsize * smooth <= 1, "η ≤ 1/L")
+    floor = share * stepsize * smooth * variance(problem) / (2 * mu)
+    memory = (1 - stepsize * mu) ** (problem.horizon - 1)
+    first = problem.objective.gap(problem.start)
+    return at_most(expectation(problem), floor + memory * (first - floor))
+
+
+fixed_stepsize.mutant("lower-floor", "With 0.99·K.", share="0.99")
+fixed_stepsize.mutant(
+    "projected",
+    "With a projection.",
+    without="there is no projection",
+    given={"problem": smooth_runs(quadratics(1, intervals()), outcomes=4)},
+)

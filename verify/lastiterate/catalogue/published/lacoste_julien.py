@@ -1,0 +1,42 @@
+"""On a strongly convex function, the average with weights t has the rate 1/T."""
+
+from lastiterate import (
+    Average,
+    Comparison,
+    Number,
+    PowerLaw,
+    Problem,
+    assuming,
+    at_most,
+    claim,
+    expectation,
+    gradient_moments,
+)
+from lastiterate.catalogue.assumptions import second_moment, strong_convexity
+from lastiterate.catalogue.published import ITERATES
+from lastiterate_strategies import lower_bounds, runs, strongly_convex_objectives
+
+SETTING = {
+    "setting": runs(strongly_convex_objectives(), outcomes=64),
+    "mu": lambda setting: lower_bounds(setting.objective.strong_convexity),
+}
+
+
+@claim(
+    "published.lacoste-julien",
+    source="after Lacoste-Julien, Schmidt, Bach, arXiv:1212.2002; from a restatement",
+    indexing=ITERATES,
+    given=SETTING,
+    draws=400,
+)
+def weighted_average(setting: Problem, mu: Number, *, centred: bool = False) -> Comparison:
+    """With η_t = 2/(μ(t + 1)) and x̄ = 2 Σ t·x_t/(T(T + 1)), E f(x̄) − f⋆ ≤ 2G²/(μ(T + 1))."""
+    assuming(0 < mu <= strong_convexity(setting), "μ is a valid constant")
+    moment = gradient_moments(setting).variance if centred else second_moment(setting)
+    bound = 2 * moment / (mu * (setting.horizon + 1))
+    run = setting.replace(stepsize=PowerLaw(2 / mu, offset=1))
+    error = expectation(run, iterate=Average(lambda t: t))
+    return at_most(error, bound, ceiling=setting.objective.largest_gap)
+
+
+weighted_average.mutant("variance", "With the variance σ² for G².", centred=True)

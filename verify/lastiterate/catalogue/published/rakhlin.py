@@ -1,0 +1,36 @@
+"""On a strongly convex function, the last iterate nears the minimiser at the rate 1/T."""
+
+from lastiterate import (
+    Comparison,
+    Number,
+    PowerLaw,
+    Problem,
+    assuming,
+    at_most,
+    claim,
+    expectation,
+    minimum,
+)
+from lastiterate.catalogue.assumptions import second_moment, strong_convexity
+from lastiterate.catalogue.published import ITERATES
+from lastiterate.catalogue.published.lacoste_julien import SETTING
+
+
+@claim(
+    "published.rakhlin",
+    source="after Rakhlin, Shamir, Sridharan, arXiv:1109.5647v7; from a restatement",
+    indexing=ITERATES,
+    given=SETTING,
+    draws=400,
+)
+def distance(setting: Problem, mu: Number, *, power: int = 1, constant: Number = 4) -> Comparison:
+    """With η_t = 1/(μt), E‖x_T − x⋆‖² ≤ 4G²/(μ²T)."""
+    f = setting.objective
+    assuming(0 < mu <= strong_convexity(setting), "μ is a valid constant")
+    bound = constant * second_moment(setting) / (mu**2 * setting.horizon**power)
+    error = expectation(setting.replace(stepsize=PowerLaw(1 / mu)), f.squared_distance)
+    farthest = minimum(f.domain.diameter**2, 2 * f.largest_gap / f.strong_convexity)
+    return at_most(error, bound, ceiling=farthest)
+
+
+distance.mutant("fast", "With G²/(μ²T²).", constant=1, power=2)
