@@ -36,6 +36,8 @@ from .errors import InputError as InputError
 from .formats.oracle_file import read_oracle as read_oracle
 from .formats.oracle_file import write_oracle as write_oracle
 from .formats.problem_file import read_problem as read_problem
+from .fuzzing.fuzzer import fuzz as fuzz
+from .fuzzing.step import check_step as check_step
 from .model import AimedKicks as AimedKicks
 from .model import BlackBox as BlackBox
 from .model import Box as Box
@@ -75,6 +77,7 @@ from .model import Vector as Vector
 from .model import gradient_moments as gradient_moments
 from .model import last_iterate_bound as last_iterate_bound
 from .model import squared_norm as squared_norm
+from .model.quantile import Quantile as Quantile
 from .selection import find as find
 
 __version__: str
