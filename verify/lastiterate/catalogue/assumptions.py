@@ -62,7 +62,7 @@ def assume_lipschitz_setting(problem: Problem, radius: Number, bound: Number) ->
     """For a step that is tuned to R = `radius` and G = `bound`."""
     assume_convex(problem)
     assuming(radius > 0 and squared_radius(problem) <= radius**2, "the start is within R of x⋆")
-    assuming(bound > 0 and second_moment(problem) <= bound**2, "G is a valid bound")
+    assuming(bound > 0 and second_moment(problem) <= bound**2, "G² ≥ the largest E‖g‖²")
 
 
 RADIUS_AND_BOUND = {

@@ -40,6 +40,11 @@ class Quadratic(Objective):
         axes: Iterable[Vector | Sequence[NumberLike]] | None = None,
         domain: Interval | Box | Sequence[Any] | None = None,
     ) -> None:
+        if isinstance(curvatures, list) and any(isinstance(row, list) for row in curvatures):
+            raise InputError(
+                f"curvatures: {literal(curvatures)} is a matrix; give its eigenvalues, and its "
+                "eigenvectors as `axes`"
+            )
         eigenvalues = rational_point(curvatures, "curvatures")
         self._store(
             curvatures=eigenvalues,

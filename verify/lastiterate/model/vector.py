@@ -78,9 +78,11 @@ def point(value: object, name: str) -> Point:
 
 def rational_point(value: object, name: str) -> Point:
     """Like `point`, but with no square roots."""
-    if isinstance(value, list | tuple | Vector):
-        return Vector(rational(coordinate, name) for coordinate in value)
-    return rational(value, name)
+    if not isinstance(value, list | tuple | Vector):
+        return rational(value, name)
+    if not value:
+        raise InputError(f"{name}: [] has no coordinates")
+    return Vector(rational(coordinate, name) for coordinate in value)
 
 
 def coordinates_of(x: Point) -> tuple[Number, ...]:

@@ -48,8 +48,8 @@ def decaying_step(
     """With η_t = 2/(μ(t + γ)) and γ = 4L²/μ², E‖x_T − x⋆‖² ≤ Cσ²/(μ²T) + C′‖x_0 − x⋆‖²/T², where
     C = 4/3 and C′ = (L/μ)⁴."""
     assume_unconstrained(setting)
-    assuming(0 < mu <= strong_convexity(setting), "μ is a valid constant")
-    assuming(smooth >= smoothness(setting), "L is a valid constant")
+    assuming(0 < mu <= strong_convexity(setting), "0 < μ ≤ the strong convexity of f")
+    assuming(smooth >= smoothness(setting), "L ≥ the smoothness of f")
     steps, ratio = setting.horizon - 1, smooth / mu
     assuming(steps >= 1, "T ≥ 1")
     # The update numbered k is the notes' t = k − 1.

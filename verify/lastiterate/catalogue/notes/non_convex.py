@@ -25,7 +25,7 @@ def tuned_step(smooth: Number, noise: Number, gap: Number, steps: Number) -> Num
 
 def assume_setting(setting: Problem, smooth: Number, gap: Number) -> None:
     assume_unconstrained(setting)
-    assuming(smooth >= smoothness(setting), "L is a valid constant")
+    assuming(smooth >= smoothness(setting), "L ≥ the smoothness of f")
     assuming(gap >= setting.objective.gap(setting.start), "f ≥ f⋆, and Δ = f(x_0) − f⋆")
 
 

@@ -31,7 +31,7 @@ SETTING = {
 )
 def weighted_average(setting: Problem, mu: Number, *, centred: bool = False) -> Comparison:
     """With η_t = 2/(μ(t + 1)) and x̄ = 2 Σ t·x_t/(T(T + 1)), E f(x̄) − f⋆ ≤ 2G²/(μ(T + 1))."""
-    assuming(0 < mu <= strong_convexity(setting), "μ is a valid constant")
+    assuming(0 < mu <= strong_convexity(setting), "0 < μ ≤ the strong convexity of f")
     moment = gradient_moments(setting).variance if centred else second_moment(setting)
     bound = 2 * moment / (mu * (setting.horizon + 1))
     run = setting.replace(stepsize=PowerLaw(2 / mu, offset=1))

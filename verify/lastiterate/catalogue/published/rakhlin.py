@@ -26,7 +26,7 @@ from lastiterate.catalogue.published.lacoste_julien import SETTING
 def distance(setting: Problem, mu: Number, *, power: int = 1, constant: Number = 4) -> Comparison:
     """With η_t = 1/(μt), E‖x_T − x⋆‖² ≤ 4G²/(μ²T)."""
     f = setting.objective
-    assuming(0 < mu <= strong_convexity(setting), "μ is a valid constant")
+    assuming(0 < mu <= strong_convexity(setting), "0 < μ ≤ the strong convexity of f")
     bound = constant * second_moment(setting) / (mu**2 * setting.horizon**power)
     error = expectation(setting.replace(stepsize=PowerLaw(1 / mu)), f.squared_distance)
     farthest = minimum(f.domain.diameter**2, 2 * f.largest_gap / f.strong_convexity)
