@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from lastiterate.cli import Answer
+from lastiterate.cli import Answer, reporting
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE.json",
         help="write the worst oracle, for `error --oracle` and `fuzz`",
     )
+    reporting.add_report(parser)
 
 
 def run(arguments: argparse.Namespace) -> Answer:
@@ -35,6 +36,7 @@ def run(arguments: argparse.Namespace) -> Answer:
     from lastiterate.report.stopwatch import Stopwatch
     from lastiterate.report.worst_case import show_worst_case, worst_case_document
 
+    reporting.check_output(arguments.report)
     problem, limits = read_noise_limits(arguments.problem)
     if (saved := arguments.save) is not None:
         check_name(saved)
@@ -42,6 +44,11 @@ def run(arguments: argparse.Namespace) -> Answer:
         found = worst_case(problem, limits, subgradient_parts=arguments.subgradients)
     if saved is not None:
         write_oracle(saved, found.oracle)
+    if arguments.report is not None:
+        from lastiterate.report.worst_case_page import worst_case_page
+
+        command = reporting.command_line("worst-case", arguments, "problem")
+        reporting.write(arguments.report, worst_case_page(found, saved, command))
     return Answer(
         worst_case_document(found, watch.seconds, saved),
         partial(show_worst_case, found, watch.seconds, saved),

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from lastiterate.catalogue.paper import paper
 from lastiterate.checking.auditing import Auditor
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.plan import Plan
@@ -19,8 +18,6 @@ from lastiterate.report.page import render
 from lastiterate.report.plots.canvas import Plot
 from lastiterate.report.plots.paper import paper_plots
 from lastiterate.selection import Selection
-
-CITATION = paper("").removesuffix(", ")
 
 
 @dataclass(frozen=True)
@@ -77,7 +74,6 @@ class AuditReport:
             seed=self.plan.seed,
             by_id={entry.id: entry for entry in self.entries},
             graphs=graphs,
-            citation=CITATION,
             node_height=graph.HEIGHT,
             axioms=list(dict.fromkeys(axiom for result in results for axiom in result.axioms)),
             risk=float(Audit(self.plan.seed, results).risk),

@@ -24,6 +24,15 @@ MARKS = {"proved": "⊢", "passed": "✓", "known": "✗", "surprise": "!", "ope
 """Each tone has a sign as well as a colour."""
 
 
+def tone_of(result: Result) -> str:
+    """A key of `MARKS`."""
+    if result.verdict is Verdict.INCONCLUSIVE:
+        return "open"
+    if result.is_surprise:
+        return "surprise"
+    return "known" if result.verdict is Verdict.REFUTED else str(result.verdict)
+
+
 @dataclass(frozen=True)
 class Entry:
     claim: Claim
@@ -39,12 +48,7 @@ class Entry:
 
     @property
     def tone(self) -> str:
-        """A key of `MARKS`."""
-        if self.result.verdict is Verdict.INCONCLUSIVE:
-            return "open"
-        if self.result.is_surprise:
-            return "surprise"
-        return "known" if self.result.verdict is Verdict.REFUTED else str(self.result.verdict)
+        return tone_of(self.result)
 
     @property
     def verdict(self) -> str:

@@ -149,7 +149,7 @@ def _place(row: list[Node], wanted: list[float]) -> None:
 
 
 def _path(route: list[Node]) -> str:
-    commands = []
+    commands: list[str] = []
     for upper, lower in pairwise(route):
         start, end = _port(upper, lower), _port(lower, upper)
         top, bottom = upper.y + HEIGHT / 2, lower.y - HEIGHT / 2 - 6 * bool(lower.id)

@@ -1,30 +1,29 @@
 """One self-contained HTML page. Every value that enters a template is escaped."""
 
-from __future__ import annotations
-
 import base64
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lastiterate import __version__
+from lastiterate.catalogue.paper import paper
 from lastiterate.report.console import harmless
+from lastiterate.report.entries import MARKS, tone_of
+from lastiterate.report.typeset import typeset
+from lastiterate.report.verdicts import counts_text, tightness_text
 
-if TYPE_CHECKING:
-    from jinja2 import Environment
+CITATION = paper("").removesuffix(", ")
 
 
 def render(template: str, **values: Any) -> str:
-    return harmless(_templates().get_template(template).render(**values))
+    page = harmless(_templates().get_template(template).render(**values))
+    # A file's name or a user's string may hold a lone surrogate, which no file can.
+    return page.encode(errors="backslashreplace").decode()
 
 
 @cache
 def _templates() -> Environment:
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    from lastiterate.report.entries import MARKS
-    from lastiterate.report.typeset import typeset
-    from lastiterate.report.verdicts import counts_text, tightness_text
-
     templates = Environment(
         loader=PackageLoader("lastiterate.report"),
         autoescape=True,
@@ -32,11 +31,13 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {"version": __version__, "marks": MARKS}
+    templates.globals |= {"version": __version__, "marks": MARKS, "citation": CITATION}
     templates.filters |= {
         "typeset": typeset,
+        "tone": tone_of,
         "tightness": tightness_text,
         "counts": counts_text,
+        "rounded": "{:.5g}".format,
         "base64": lambda data: base64.b64encode(data).decode(),
     }
     return templates

@@ -26,9 +26,14 @@ def worst_case_document(found: WorstCase, seconds: float, saved: Path | None) ->
 
 
 def show_worst_case(found: WorstCase, seconds: float, saved: Path | None) -> None:
+    say(f"The worst E[f(X_n) − f⋆] at n = {found.problem.horizon}", "bold")
+    table([], [*worst_case_rows(found, saved), ("seconds", f"{seconds:.3g}")])
+
+
+def worst_case_rows(found: WorstCase, saved: Path | None) -> list[tuple[str, str]]:
     lower, upper = found.estimate.floats()
     laws = len(found.oracle.laws)
-    rows = [
+    return [
         ("class", f"{_lattice(found)}, chosen anew at each step and state"),
         ("subgradient", _subgradients(found)),
         ("lower", f"{lower!r}  the error of an explicit oracle ({found.error.engine})"),
@@ -36,10 +41,7 @@ def show_worst_case(found: WorstCase, seconds: float, saved: Path | None) -> Non
         ("relative gap", _gap(found)),
         ("bound (2)", _verdict(found, found.bound)),
         ("oracle", f"{laws} law{'s' * (laws != 1)}, with moments verified exactly; {_kept(saved)}"),
-        ("seconds", f"{seconds:.3g}"),
     ]
-    say(f"The worst E[f(X_n) − f⋆] at n = {found.problem.horizon}", "bold")
-    table([], rows)
 
 
 def _lattice(found: WorstCase) -> str:

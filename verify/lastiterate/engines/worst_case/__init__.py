@@ -13,6 +13,7 @@ from lastiterate.model import Interval, Problem
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.noise_limits import NoiseLimits
 from lastiterate.model.tabulated import Tabulated
+from lastiterate.notebook import html_table
 
 MAX_PARTS = 1024
 TARGET_GAP = 1e-6
@@ -67,6 +68,13 @@ class WorstCase:
         if (bound := self.bound) is None or self.lower <= bound < self.upper:
             return None
         return self.lower > bound
+
+    def _repr_html_(self) -> str:
+        lower, upper = self.estimate.floats()
+        bound = None if self.bound is None else float(self.bound)
+        rows = {"class": self.limits, "lower": lower, "upper": upper, "bound (2)": bound}
+        rows["breaks (2)"] = self.breaks_bound
+        return html_table((), rows.items(), f"the worst error at n = {self.problem.horizon}")
 
 
 def worst_case(

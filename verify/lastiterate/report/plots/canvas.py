@@ -9,10 +9,13 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lastiterate.arithmetic import Estimate, Evidence
+from lastiterate.arithmetic.functions import rigorous
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from lastiterate.model import Problem
 
 FORMATS = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 """With the metadata to leave out, so that the same plot is the same file."""
@@ -65,6 +68,10 @@ def image(figure: Figure, format: str = "svg") -> bytes:
     return buffer.getvalue()
 
 
+def in_steps(error: Estimate, problem: Problem) -> Estimate:
+    return rigorous(error / problem.fixed_stepsize)
+
+
 def band(
     axes: Axes, xs: Sequence[float], estimates: Sequence[Estimate], color: str, **look: Any
 ) -> None:
@@ -79,4 +86,5 @@ def band(
         heights = [high - low for low, high in zip(lower, upper, strict=True)]
         axes.errorbar(xs, lower, [[0] * len(xs), heights], fmt="none", color=color, **look)
     else:
-        axes.plot(xs, list(map(float, estimates)), color=color, **{"marker": "o"} | look)
+        look.setdefault("marker", "o")
+        axes.plot(xs, list(map(float, estimates)), color=color, **look)

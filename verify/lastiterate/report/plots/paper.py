@@ -23,7 +23,18 @@ from lastiterate.model import (
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.counterexamples import RAMP
 from lastiterate.progress import task
-from lastiterate.report.plots.canvas import AMBER, BLUE, GREEN, INK, RED, Plot, band, canvas, image
+from lastiterate.report.plots.canvas import (
+    AMBER,
+    BLUE,
+    GREEN,
+    INK,
+    RED,
+    Plot,
+    band,
+    canvas,
+    image,
+    in_steps,
+)
 from lastiterate.selection import find
 
 _PATHS = 2**16
@@ -78,13 +89,13 @@ def growth_with_the_logarithm() -> Plot:
     runs = [Problem(_VEE, _COIN, 0, step, int(1 / (4 * step) ** 2)) for step in steps]
 
     def scaled(problem: Problem) -> Estimate:
-        return _in_steps(expectation(problem, engine="enclosure"), problem)
+        return in_steps(expectation(problem, engine="enclosure"), problem)
 
     def worst(run: Problem) -> Estimate:
         # From x₁ = 0 a silent oracle stays at 0, so the last steps are a run of their own.
-        length = int(1 / run.fixed_stepsize)
+        length = math.floor(1 / run.fixed_stepsize)
         last = run.replace(objective=RAMP, horizon=length)
-        return _in_steps(worst_case(last, NoiseLimits(1, bound=2 * length)).estimate, last)
+        return in_steps(worst_case(last, NoiseLimits(1, bound=2 * length)).estimate, last)
 
     def built(kind: type[LabelledStates | LabelledTimes]) -> list[Estimate]:
         return [scaled(kind(run.horizon, run.fixed_stepsize).problem) for run in runs]
@@ -104,16 +115,12 @@ def growth_with_the_logarithm() -> Plot:
             "growth-with-the-logarithm",
             "Where the logarithm appears",
             "f = x₊ on [−2, 1] unless marked, and η = 1/(4√n); Theorem 3 assumes η ≤ 2⁻⁸, that is "
-            "log(1/η) ≥ 5.5. The i.i.d. noise is W = ±1. The worst oracle is the worst that picks "
+            "log(1/η) ≥ 5.5. The i.i.d. noise is W = ±1. The worst oracle picks "
             "centred laws on the integers, with σ = 1 and |W| ≤ 2/η, by step and state, for the "
-            "last 1/η iterates. Every band is a proven enclosure, thinner than its line.",
+            "last 1/η iterates. Every band is a proven enclosure, thinner than its line. "
+            "The two panels have different scales.",
             image(figure),
         )
-
-
-def _in_steps(error: Estimate, problem: Problem) -> Estimate:
-    scaled: Estimate = error / problem.fixed_stepsize
-    return scaled
 
 
 def envelope() -> Plot:

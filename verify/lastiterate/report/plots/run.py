@@ -7,40 +7,59 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from lastiterate.arithmetic import Attempt, Number
+from lastiterate.arithmetic import Attempt, Evidence, Number
 from lastiterate.engines import expectation, snapshots
+from lastiterate.engines.expected_error import ExpectedError
 from lastiterate.engines.history import Snapshot
 from lastiterate.engines.question import Observable
 from lastiterate.errors import TooLargeError
-from lastiterate.model import ContinuousLaw, Problem, Vector
+from lastiterate.model import ContinuousLaw, Law, Problem, Quadratic, Vector
 from lastiterate.model.bound import last_iterate_bound
+from lastiterate.model.continuous import BlackBox
 from lastiterate.progress import task
 from lastiterate.report.plots.canvas import BLUE, INK, band, canvas, image
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_LONGEST = 2**14
 _MOST_STEMS = 400
 _UNSEEN = 1e-4
 """The mass that may lie beyond each edge of the picture."""
 
 
+def error_image(found: ExpectedError, format: str, seed: int) -> bytes:
+    """With the right side of (2) wherever it has a meaning, and sampled if the answer was."""
+    variance = None if found.bound is None else found.variance
+    sampled = found.estimate.evidence is Evidence.STATISTICAL
+    try:
+        return run_image(found.problem, format, variance, seed, sampled)
+    except OverflowError as error:
+        raise TooLargeError("--plot: this run has numbers too large for floats") from error
+
+
 def run_image(
-    problem: Problem, variance: Number | None, format: str, seed: int = 0, sampled: bool = False
+    problem: Problem,
+    format: str = "svg",
+    variance: Number | None = None,
+    seed: int = 0,
+    sampled: bool = False,
 ) -> bytes:
-    """Bound (2) is drawn for this `variance`, if any. A run in several dimensions has no picture
-    of its law. Unless it is to be `sampled`, the law is followed wherever that is affordable."""
+    """The law has no picture in several dimensions, or where only its moments are affordable."""
     is_scalar, history = not isinstance(problem.start, Vector), []
     if is_scalar and not sampled and not isinstance(problem.noise, ContinuousLaw):
         with suppress(TooLargeError):
-            history = list(snapshots(problem, _times(problem, 160)))
-    with canvas(columns=1 + is_scalar) as (figure, [over_time, *law]), Attempt(seed):
+            history = list(snapshots(problem, _many_times(problem)))
+    is_quick = isinstance(problem.noise, Law | ContinuousLaw) and problem.horizon <= _LONGEST
+    has_law = is_scalar and (bool(history) or sampled or is_quick)
+    problem = _in_floats(problem) if is_scalar and sampled else problem
+    with canvas(columns=1 + has_law) as (figure, [over_time, *law]), Attempt(seed):
         if history:
             _followed(over_time, law[0], history)
         else:
-            _estimated_errors(over_time, problem, "sample" if sampled else "auto")
+            _estimated_errors(over_time, problem, "sample" if sampled else "auto", seed)
             if law:
-                _sampled_law(law[0], problem)
+                _sampled_law(law[0], _in_floats(problem))
         if variance is not None:
             times = _times(problem, 160)
             bounds = [
@@ -56,6 +75,12 @@ def run_image(
 def _times(problem: Problem, count: int) -> list[int]:
     n = problem.horizon
     return sorted({n, *(round(n ** (i / count)) for i in range(count))})
+
+
+def _many_times(problem: Problem) -> list[int]:
+    """As close together near the end as near the start, since an oracle may strike late."""
+    early = _times(problem, 160)
+    return sorted({*early, *(problem.horizon + 1 - k for k in early)})
 
 
 def _followed(over_time: Axes, law: Axes, history: Sequence[Snapshot]) -> None:
@@ -79,11 +104,12 @@ def _followed(over_time: Axes, law: Axes, history: Sequence[Snapshot]) -> None:
     law.set(xlabel="$x$", title=f"the law at $n = {last.k}${cut}")
 
 
-def _estimated_errors(axes: Axes, problem: Problem, engine: str) -> None:
+def _estimated_errors(axes: Axes, problem: Problem, engine: str, seed: int) -> None:
     times, errors = _times(problem, 14), []
     with task("drawing the error", len(times)) as report:
         for k in times:
-            errors.append(expectation(problem, iterate=k, engine=engine))
+            with Attempt(seed, refinement=1):
+                errors.append(expectation(problem, iterate=k, engine=engine))
             report(len(errors))
     band(axes, times, errors, color=BLUE, label="expected error")
     weakest = max(errors, key=lambda error: error.evidence).engine
@@ -109,6 +135,16 @@ def _sampled_law(axes: Axes, problem: Problem) -> None:
     band(axes, places, chances, color=BLUE, label="_")
     axes.set(xlabel="$x$", ylabel=r"$\mathrm{P}(X_n \leq x)$", ylim=(0, 1.02))
     axes.set_title(f"the law at $n = {problem.horizon}$, sampled, with a confidence band")
+
+
+def _in_floats(problem: Problem) -> Problem:
+    """A quadratic's exact states grow at every step, and it has no kink for floats to miss."""
+    if not (isinstance(problem.objective, Quadratic) and isinstance(problem.noise, Law)):
+        return problem
+    from scipy.stats import rv_discrete
+
+    values, chances = (list(map(float, side)) for side in zip(*problem.noise.atoms, strict=True))
+    return problem.replace(noise=BlackBox(rv_discrete(values=(values, chances))()))
 
 
 def _at_most(place: Number) -> Observable:

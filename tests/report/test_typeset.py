@@ -1,0 +1,42 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lastiterate.report.typeset import typeset
+
+
+@pytest.mark.parametrize(
+    ("text", "html"),
+    [
+        ("x₁ ≤ 2⁻⁸", "<i>x</i><sub>1</sub> ≤ 2<sup>−8</sup>"),
+        ("c_min", "<i>c</i><sub>min</sub>"),
+        ("X_k⋆", "<i>X</i><sub><i>k</i><sup>⋆</sup></sub>"),
+        ("2Lz + nηλ", "2<i>Lz</i> + <i>nηλ</i>"),
+        ("∏_{j<r}", "∏<sub><i>j</i>&lt;<i>r</i></sub>"),
+        (
+            "∫₀^{Z_k}",
+            '∫<span class="scripts"><sup><i>Z</i><sub><i>k</i></sub></sup><sub>0</sub></span>',
+        ),
+        ("`a_b<`", "<code>a_b&lt;</code>"),
+    ],
+)
+def test_mathematics(text, html):
+    assert typeset(text) == html
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["It is a bound of z3 on i.i.d. noise", "late_kicks my_name __init__ a_long_name", "1e-9"],
+)
+def test_words_and_names_are_left_alone(text):
+    assert typeset(text) == text
+
+
+@given(st.lists(st.sampled_from([*"<>&\"'_^{}`xη₀² ", "<script>", "</i>", "<!--", "&lt;"])))
+def test_no_text_becomes_markup(pieces):
+    html = str(typeset("".join(pieces)))
+    for tag in ("i", "sub", "sup", "code", "span"):
+        opening = '<span class="scripts">' if tag == "span" else f"<{tag}>"
+        assert html.count(opening) == html.count(f"</{tag}>")
+        html = html.replace(opening, "").replace(f"</{tag}>", "")
+    assert not set(html) & set("<>\"'")
