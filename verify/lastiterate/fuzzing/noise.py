@@ -81,7 +81,7 @@ def as_noise(given: Any) -> Noise:
             f"oracle: {repr(given)[:60]} is not a Law, a function that returns one, "
             "a frozen scipy.stats law or a sampler"
         )
-    return BlackBox(given) if not isinstance(given, Value) and _is_sampler(given) else given  # type: ignore[no-any-return]
+    return BlackBox(given) if not isinstance(given, Value) and _is_sampler(given) else given
 
 
 def _is_sampler(function: Any) -> bool:

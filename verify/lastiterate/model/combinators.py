@@ -11,11 +11,12 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any, ClassVar
 
-from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational, whole
+from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational, sqrt, whole
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.model.law import Law
 from lastiterate.model.oracle import Oracle, Query
 from lastiterate.model.value import Value
+from lastiterate.model.vector import Point, Vector, squared_norm
 
 MAX_PAIRS = 2**18
 """Of values, in adding up two parts of a batch."""
@@ -38,7 +39,7 @@ class _Combinator(Value):
             raise InputError(f"the oracle returned {law!r}, not a Law")
         return law
 
-    def _transformed(self, query: Query, change: Callable[[Number], Number]) -> Law:
+    def _transformed(self, query: Query, change: Callable[[Point], Point]) -> Law:
         """The noise when the step uses change(G + W) in place of G + W."""
         g = query.subgradient
         return self._inner(query).map(lambda w: change(g + w) - g)
@@ -55,15 +56,16 @@ class Minibatch(_Combinator):
         self._store(size=whole(size, "size", least=1))
 
     def __call__(self, query: Query) -> Law:
-        return _mean_of(self._inner(query), self.size)
+        return batch_mean(self._inner(query), self.size)
 
 
 @lru_cache(maxsize=256)
-def _mean_of(law: Law, count: int) -> Law:
+def batch_mean(law: Law, count: int) -> Law:
+    """The law of the mean of `count` independent draws."""
     if count == 1:
         return law
     half = count // 2
-    these, those = _mean_of(law, half).atoms, _mean_of(law, count - half).atoms
+    these, those = batch_mean(law, half).atoms, batch_mean(law, count - half).atoms
     if len(these) * len(those) > MAX_PAIRS:
         raise TooLargeError(
             f"size: a batch of {count} needs more than {MAX_PAIRS:,} pairs of values"
@@ -73,7 +75,7 @@ def _mean_of(law: Law, count: int) -> Law:
 
 
 class Clipped(_Combinator):
-    """G + W, cut to [−threshold, threshold]. That biases it, by an amount that depends on G."""
+    """G + W, cut to a norm of `threshold`. That biases it, by an amount that depends on G."""
 
     keeps = ("assumption-4", "assumption-5")
     threshold: Number
@@ -85,16 +87,25 @@ class Clipped(_Combinator):
             raise InputError(f"threshold: {brief(self.threshold)} is not positive")
 
     def __call__(self, query: Query) -> Law:
-        return self._transformed(query, lambda v: max(-self.threshold, min(v, self.threshold)))
+        return self._transformed(query, self._clip)
+
+    def _clip(self, v: Point) -> Point:
+        if squared_norm(v) <= self.threshold**2:
+            return v
+        return v * (self.threshold / (sqrt(v @ v) if isinstance(v, Vector) else abs(v)))
 
 
 class Signed(_Combinator):
-    """The sign of G + W, which is 0 at 0."""
+    """The sign of each coordinate of G + W, which is 0 at 0."""
 
     keeps = ("assumption-4", "assumption-5")
 
     def __call__(self, query: Query) -> Law:
-        return self._transformed(query, lambda v: Fraction((v > 0) - (v < 0)))
+        return self._transformed(query, _sign)
+
+
+def _sign(v: Point) -> Point:
+    return Vector(map(_sign, v)) if isinstance(v, Vector) else Fraction((v > 0) - (v < 0))
 
 
 class Stale(_Combinator):
@@ -158,6 +169,4 @@ class ImportanceSampled(_Combinator):
             if weight <= 0:
                 raise InputError(f"weight: it is {brief(weight)} at {brief(w)}, not positive")
         total = law.expect(weights.__getitem__)
-        return Law(
-            ((g + w) * total / weights[w] - g, p * weights[w] / total) for w, p in law.atoms
-        )
+        return Law(((g + w) * total / weights[w] - g, p * weights[w] / total) for w, p in law.atoms)

@@ -1,0 +1,129 @@
+from fractions import Fraction
+
+import pytest
+
+from fuzzing.oracles import BOUND, COIN, EXAMPLES, MEAN, MEMORY, STATE, TIME, refuted, run
+from lastiterate import PiecewiseLinear, replay
+from lastiterate.formats.code import load_object
+from lastiterate.fuzzing.fuzzer import fuzz
+from lastiterate.fuzzing.trial import Trial
+
+STICKY = f"{EXAMPLES / 'sticky.py'}:sticky"
+LATE_KICKS = f"{EXAMPLES / 'late_kicks.py'}:late_kicks"
+
+
+def verdicts(finished):
+    return {result["id"]: result["verdict"] for result in finished.json["results"]}
+
+
+def test_sticky_noise_breaks_the_bound_unaided_and_the_witnesses_replay(command, tmp_path):
+    finished = command("fuzz", STICKY, "--sigma", 1, "--json")
+    assert finished.status == 1
+    broken = {id for id, verdict in verdicts(finished).items() if verdict == "refuted"}
+    assert broken == {MEAN, MEMORY, BOUND}
+    (tmp_path / "fair.py").write_text("coin = {-1: 0.5, 1: 0.5}")
+    for id in broken:
+        path = f"witnesses/{id}.json"
+        assert verdicts(command("replay", path, STICKY, "--json")) == {id: "refuted"}
+        assert verdicts(command("replay", path, "fair.py:coin", "--json")) == {id: "passed"}
+        assert "sticky" not in (tmp_path / path).read_text()
+        alone = command("replay", path)
+        assert (alone.status, "FILE.py:NAME" in alone.err) == (2, True)
+
+
+def test_the_snippet_of_a_witness_runs(capsys):
+    sticky = load_object(STICKY)
+    exec(fuzz(sticky, 1, problem=run(), seed=3)[MEAN].witness["snippet"], {"your_oracle": sticky})
+    assert capsys.readouterr().out.startswith("fails: ")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_random_search_alone_finds_the_sticky_breach(seed):
+    sticky = load_object(STICKY)
+    result = Trial(lambda: sticky, Fraction(1), None, seed, 1)(BOUND, 0)
+    assert result.verdict == "refuted"
+    assert replay(result.witness, sticky)
+
+
+def test_the_known_sticky_value():
+    half_line = PiecewiseLinear([], ["1/2"], [0, "inf"])
+    diagnosis = fuzz(load_object(STICKY), sigma=1, problem=run(50, half_line))
+    assert diagnosis[BOUND].tightness == pytest.approx(3.02062223362 / 2.875, rel=1e-10)
+
+
+def test_late_kicks_grow_by_4_for_each_unit_of_log_n_but_hold_at_4096():
+    diagnosis = fuzz(load_object(LATE_KICKS), sigma=4, problem=run(4096))
+    assert refuted(diagnosis) == {TIME}
+    (curve,) = diagnosis.to_json()["growth"]
+    assert curve["slope"] == pytest.approx(4, abs=0.1)
+    assert curve["points"][-1]["lower"] == pytest.approx(28.2801163876, rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    "aid", [(), pytest.param(("--problem", EXAMPLES / "late-kicks.toml"), marks=pytest.mark.slow)]
+)
+def test_late_kicks_break_the_bound_at_16384(command, aid):
+    document = command("fuzz", LATE_KICKS, "--sigma", 4, "--json", *aid).json
+    bound = document["results"][-1]
+    assert (bound["id"], bound["verdict"], bound["evidence"]) == (BOUND, "refuted", "enclosure")
+    assert bound["tightness"] == pytest.approx(33.8046807033 / 33.5, rel=1e-10)
+    assert bound["witness"]["simplest"]["inputs"]["run"]["horizon"] == 16384
+
+
+def test_a_bound_that_cannot_fail_is_no_pass():
+    narrow = PiecewiseLinear([0], [-1, 1], [-1, 1])
+    assert fuzz(COIN, sigma=1, problem=run(objective=narrow))[BOUND].verdict == "inconclusive"
+
+
+def test_the_report_ends_in_plain_words(command, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from lastiterate import Law\ndef coin(query): return Law.uniform([-2, 2])"
+    )
+    fair = command("fuzz", "mine.py:coin")
+    words = " ".join(fair.out.split())
+    assert fair.status == 0
+    assert "If that holds everywhere, Theorem 2 applies. The least σ seen is 2 " in words
+    words = " ".join(command("fuzz", STICKY, "--variance", 1).out.split())
+    assert "Assumption 4 fails" in words
+    assert "Bound (2) is in fact broken" in words
+
+
+def test_a_campaign_gives_one_result_on_any_number_of_jobs(command, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from lastiterate import Law\n"
+        "def noise(query): return Law.uniform([-1, 1] if query.horizon % 2 else [-2, 2])"
+    )
+    one, two = (
+        command("fuzz", "mine.py:noise", "--sigma", 2, "--effort", 2, "--jobs", jobs, "--json")
+        for jobs in (1, 2)
+    )
+    assert (one.status, one.json) == (0, two.json)
+    usual = command("fuzz", "mine.py:noise", "--sigma", 2, "--json").json["results"]
+    assert all(a["cases"] > b["cases"] for a, b in zip(one.json["results"], usual, strict=True))
+
+
+def test_a_saved_worst_case_oracle_is_judged(command, tmp_path):
+    (tmp_path / "p.toml").write_text(
+        '[objective]\ndomain = ["-inf", "inf"]\nkinks = [0]\nslopes = [-1, 1]\n'
+        "[noise]\nsigma = 2\nbound = 8\n[run]\nstart = 0\nstepsize = 1\nhorizon = 8\n"
+    )
+    assert command("worst-case", "p.toml", "--save", "o.json").status == 0
+    finished = command("fuzz", "o.json", "--sigma", 2, "--problem", "p.toml", "--json")
+    assert {id for id, verdict in verdicts(finished).items() if verdict != "passed"} == {
+        TIME,
+        STATE,
+    }
+    assert finished.json["growth"][0]["points"][-1]["lower"] == pytest.approx(3.18714625545)
+
+
+@pytest.mark.slow
+def test_a_cluster_gives_the_same_result(command, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    (tmp_path / "mine.py").write_text(
+        "from lastiterate import Law\ndef coin(query): return Law.uniform([-1, 1])"
+    )
+    words = ("fuzz", "mine.py:coin", "--sigma", 1, "--effort", 2, "--json")
+    local = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**local) as cluster:
+        remote = command(*words, "--cluster", cluster.scheduler_address)
+    assert remote.json == command(*words, "--jobs", 1).json

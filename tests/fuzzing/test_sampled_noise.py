@@ -1,0 +1,140 @@
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from fuzzing.oracles import (
+    BOUND,
+    COIN,
+    MEAN,
+    MEMORY,
+    STATE,
+    TIME,
+    VARIANCE,
+    refuted,
+    run,
+    with_verdict,
+)
+from lastiterate import InputError, Law, Normal, PiecewiseLinear, StudentT, Uniform, replay
+from lastiterate.errors import UserCodeError
+from lastiterate.fuzzing import Recording, as_noise
+from lastiterate.fuzzing.fuzzer import fuzz
+from lastiterate.fuzzing.scipy_laws import _STANDARD, exact_moments
+from lastiterate.model.continuous import BlackBox
+from lastiterate.report.fuzz import plain_words
+
+SHORT = run(4, PiecewiseLinear([0], [-1, 1], [-30, 30]))
+SHAPES = {"t": [5], "gamma": [2.5], "chi2": [3], "beta": [2, 3], "triang": [0.3], "pareto": [3.5]}
+SHAPES |= {"bernoulli": [0.3], "binom": [7, 0.3], "poisson": [2], "skellam": [1, 2]}
+SHAPES |= {"randint": [-2, 5]}
+
+
+def test_each_kind_of_noise_is_recognised():
+    oracle = lambda query: COIN  # noqa: E731
+    assert as_noise(oracle) is oracle
+    assert as_noise({-1: 0.5, 1: 0.5}) == COIN
+    assert as_noise(stats.norm(0, 0.1)) == Normal("1/10")
+    assert as_noise(stats.t(3, scale=2)) == StudentT(3, 2)
+    assert as_noise(stats.uniform(-1, 2)) == Uniform(1)
+    for box in (
+        stats.norm(1),
+        lambda rng: rng.normal(),
+        lambda rng: stats.norm.rvs(random_state=rng),
+        lambda rng, query: query.x,
+    ):
+        assert as_noise(box) == BlackBox(box)
+
+
+@pytest.mark.parametrize("family", sorted(set(_STANDARD) - {"cauchy"}))
+def test_exact_moments_agree_with_scipy(family):
+    law = getattr(stats, family)
+    scale = {"scale": 1.5} if isinstance(law, stats.rv_continuous) else {}
+    frozen = law(*SHAPES.get(family, []), loc=-2, **scale)
+    mean, second = exact_moments(frozen)
+    assert (float(mean), float(second - mean**2)) == pytest.approx((frozen.mean(), frozen.var()))
+
+
+@pytest.mark.parametrize(
+    ("frozen", "broken"),
+    [
+        (stats.norm(), set()),
+        (stats.expon(-1), set()),
+        (stats.norm(1e-30, 0.5), {MEAN}),
+        (stats.laplace(), {VARIANCE}),
+        (stats.t(2, scale=0.1), {VARIANCE}),
+        (stats.cauchy(scale=0.1), {MEAN, VARIANCE}),
+    ],
+)
+def test_scipy_laws_are_judged_exactly(frozen, broken):
+    diagnosis = fuzz(frozen, sigma=1, problem=SHORT)
+    assert refuted(diagnosis) == broken
+    assert not with_verdict(diagnosis, "inconclusive")
+    assert str(diagnosis[MEAN].evidence) == "exact"
+
+
+def test_an_infinite_variance_fails_with_no_sigma_stated():
+    diagnosis = fuzz(stats.t(2), problem=SHORT)
+    assert refuted(diagnosis) == {VARIANCE}
+    assert diagnosis.to_json()["least_sigma"] is None
+    assert "no σ will do" in " ".join(plain_words(diagnosis))
+
+
+def test_a_sample_never_passes_the_moments():
+    diagnosis = fuzz(lambda rng: rng.normal(), sigma=2)
+    assert with_verdict(diagnosis, "inconclusive") == {MEAN, VARIANCE}
+    assert {str(result.evidence) for result in diagnosis} == {"statistical"}
+    assert diagnosis.status == 3
+
+
+@pytest.mark.parametrize(
+    ("sampler", "broken"),
+    [
+        (lambda rng: rng.normal(0.2, 0.5), {MEAN}),
+        (lambda rng: rng.normal(0, 1.1), {VARIANCE}),
+        (lambda rng: rng.lognormal(0, 2) - math.exp(2), {VARIANCE}),
+        (lambda rng, q: rng.normal(0, 1 if q.x > 0 else 0.3), {STATE}),
+        (lambda rng, q: rng.normal(0, 1 if q.k == 3 else 0.3), {TIME}),
+        (lambda rng, q: rng.normal(0, 1 if (q.last_noise or 0) > 0 else 0.3), {MEMORY}),
+    ],
+)
+def test_a_sampler_is_refuted_where_it_is_wrong_and_nowhere_else(sampler, broken):
+    diagnosis = fuzz(sampler, sigma=1, problem=SHORT)
+    assert refuted(diagnosis) - {BOUND} == broken
+    assert replay(diagnosis[min(broken)].witness, sampler)
+
+
+def test_with_no_sigma_a_sampled_mean_is_not_judged():
+    diagnosis = fuzz(lambda rng: rng.normal(1), problem=SHORT)
+    assert with_verdict(diagnosis, "inconclusive") == {MEAN, VARIANCE, BOUND}
+
+
+def test_a_faulty_sampler_is_reported():
+    own = np.random.default_rng(0)
+    with pytest.raises(InputError, match="not pure"):
+        fuzz(lambda rng: own.normal(), sigma=1)
+    with pytest.raises(UserCodeError, match="ZeroDivisionError"):
+        fuzz(lambda rng: rng.normal() + 1 / 0, sigma=1)
+
+
+def test_a_recording_is_only_a_sample():
+    values = np.random.default_rng(0).normal(size=20_000)
+    assert len(with_verdict(fuzz(values, sigma=1), "inconclusive")) == 6
+    assert refuted(fuzz(values + 0.5, sigma=2)) == {MEAN}
+    assert refuted(fuzz(values, sigma=0.5)) == {VARIANCE}
+
+
+def test_a_recording_shows_a_mean_that_follows_the_past():
+    flips = np.where(np.random.default_rng(0).random(20_000) < 0.2, -1, 1)
+    assert refuted(fuzz(np.cumprod(flips), sigma=1)) == {MEAN}
+
+
+def test_a_recording_that_drifts_is_said_not_to_be_iid():
+    values = np.random.default_rng(0).normal(size=20_000) * np.repeat([1, 0.1], 10_000)
+    assert "not i.i.d., so Theorem 2 does not apply" in " ".join(plain_words(fuzz(values, 1)))
+
+
+def test_centring_is_exact():
+    law = Recording([0.1, 0.1, 0.2]).centred()
+    assert law == Law({"-1/30": "2/3", "1/15": "1/3"})
+    assert fuzz(law, sigma=1, problem=SHORT)

@@ -1,0 +1,45 @@
+import argparse
+from pathlib import Path
+
+from lastiterate.cli import Answer, options, reporting, subject
+from lastiterate.formats.problem_file import read_problem
+from lastiterate.fuzzing.fuzzer import diagnose, stated_variance
+from lastiterate.model.counterexamples import SILENCE
+from lastiterate.model.tabulated import Tabulated
+from lastiterate.report.fuzz import display_diagnosis
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "oracle",
+        metavar="FILE.py:NAME",
+        help="an oracle, a law or a sampler; or FILE.json, saved by `worst-case`; or data, "
+        "in FILE.csv or FILE.npy",
+    )
+    limit = parser.add_mutually_exclusive_group()
+    limit.add_argument("--sigma", metavar="S", help="default: report the least σ seen")
+    limit.add_argument("--variance", metavar="V", help="σ², in place of --sigma")
+    parser.add_argument(
+        "--problem", type=Path, metavar="PROBLEM.toml", help="try this run, and no other"
+    )
+    options.add_campaign(parser)
+    reporting.add_report(parser)
+    subject.add_data_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> Answer:
+    reporting.check_output(arguments.report)
+    variance = stated_variance(arguments.sigma, arguments.variance)
+    load, files = subject.loader(arguments.oracle, arguments)
+    problem = None
+    if arguments.problem is not None:
+        problem = read_problem(arguments.problem, SILENCE)
+        if isinstance(oracle := load(), Tabulated):
+            problem = oracle.applied_to(problem)
+    diagnosis = diagnose(load, variance, problem, options.plan_of(arguments, files))
+    if arguments.report is not None:
+        from lastiterate.report.fuzz_page import fuzz_page
+
+        command = reporting.command_line("fuzz", arguments, "oracle")
+        reporting.write(arguments.report, fuzz_page(diagnosis, arguments.oracle, command))
+    return Answer(diagnosis.to_json(), lambda: display_diagnosis(diagnosis), diagnosis.status)

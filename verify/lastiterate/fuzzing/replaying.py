@@ -1,0 +1,27 @@
+"""Witnesses that are about a user's oracle or step, and so cannot be recomputed without it."""
+
+from typing import Any
+
+from lastiterate.checking.result import Result
+from lastiterate.checking.witness import Witness, recompute
+from lastiterate.errors import InputError, unknown
+from lastiterate.fuzzing import claims, step
+
+_SUBJECTS = {
+    claims.SUBJECT: (claims.claims_about, claims.about_oracle),
+    step.SUBJECT: (step.claims_about, step.about_step),
+}
+
+
+def recompute_with(witness: Witness, given: Any) -> Result:
+    if not isinstance(subject := witness["subject"], str) or subject not in _SUBJECTS:
+        raise unknown("subject", subject, _SUBJECTS)
+    if given is None:
+        raise InputError(
+            f"this witness is about your own {subject}, and never names code to run: give the "
+            f"{subject} after it, as FILE.py:NAME"
+        )
+    claims_about, mark = _SUBJECTS[subject]
+    if witness["claim"] not in (by_id := claims_about(given)):
+        raise unknown("claim", witness["claim"], by_id)
+    return mark(recompute(by_id[witness["claim"]], witness))

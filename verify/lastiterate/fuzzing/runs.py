@@ -1,0 +1,101 @@
+"""The runs that an oracle is tried on. A run is a `Problem` whose noise is still to be put in."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Generator
+from fractions import Fraction
+from random import Random
+from typing import Any
+
+from hypothesis import strategies as st
+
+from lastiterate.arithmetic import Number, sqrt
+from lastiterate.checking.steering import steer
+from lastiterate.checking.tape import Tape
+from lastiterate.engines.sample.confidence import as_float
+from lastiterate.model import Interval, PiecewiseLinear, Problem
+from lastiterate.model.counterexamples import RAMP, SILENCE
+from lastiterate.model.quantile import Quantile
+from lastiterate_strategies import intervals, objectives, problems
+
+ABSOLUTE = PiecewiseLinear([0], [-1, 1])
+
+
+def without_noise(problem: Problem) -> Problem:
+    return problem.replace(noise=SILENCE)
+
+
+def landmarks(run: Problem) -> list[Number]:
+    """Besides the corners, the states that an oracle is likely to single out: a few of the run's
+    own lengths away from a corner, round numbers, and points far out."""
+    f, step = run.piecewise_linear, run.fixed_stepsize
+    lengths = (step, step**2, Fraction(1, run.horizon))
+    centres = dict.fromkeys((Fraction(0), *f.corners[:4]))
+    near = [c + j * length for c in centres for length in lengths for j in (-1, 1, -2, 2, -3, 3)]
+    sizes = [*range(1, 11), *(Fraction(1, d) for d in (2, 3, 4, 8, 10)), 100, 10**3, 10**6]
+    round_numbers = [sign * Fraction(size) for size in sizes for sign in (-1, 1)]
+    return [x for x in dict.fromkeys([run.start, *centres, *round_numbers, *near]) if x in f.domain]
+
+
+def simple_size(size: Number) -> Fraction:
+    """The nearest power of 2, or 1 for a size that says nothing."""
+    near = as_float(size)
+    return Fraction(2) ** round(math.log2(near)) if 1e-100 < near < 1e100 else Fraction(1)
+
+
+def families(subject: Any, sigma: Fraction) -> list[Problem]:
+    """Runs from a minimiser, to be stretched to any horizon: |x|, the same with a slope well below
+    σ, and Theorem 3's objective from where each of its two constructions starts."""
+    if isinstance(subject, Quantile):
+        f = subject.objective
+        return [without_noise(subject.problem(f.minimisers.lower, subject.spread, 1))]
+    gentle = PiecewiseLinear([0], [-sigma / 4, sigma / 4])
+    starts = [(ABSOLUTE, 0), (gentle, 0), (RAMP, 0), (RAMP, -1)]
+    return list(dict.fromkeys(Problem(f, SILENCE, x, 1, 1) for f, x in starts))
+
+
+def stretched(family: Problem, horizon: int) -> Problem:
+    """With η = c/√n, where c is the family's own stepsize."""
+    return family.replace(stepsize=family.fixed_stepsize / sqrt(horizon), horizon=horizon)
+
+
+def confined(run: Problem, sigma: Fraction) -> Problem:
+    """On a bounded domain, as a sample needs to bound the error from above. It is wide enough that
+    (2) can still fail."""
+    f = run.piecewise_linear
+    slope = f.lipschitz or 1
+    reach = 16 * simple_size(run.fixed_stepsize * (slope + sigma) ** 2 / slope)
+    marks = (run.start, *f.corners)
+    ends = f.domain.project(min(marks) - reach), f.domain.project(max(marks) + reach)
+    return run.replace(objective=f.replace(domain=Interval(*ends)))
+
+
+def varied(subject: Any, sigma: Fraction, horizons: list[int]) -> st.SearchStrategy[Problem]:
+    """Any objective, start, stepsize and rule. A quantile keeps to its own objective."""
+    lengths = st.sampled_from(horizons)
+    if isinstance(subject, Quantile):
+        starts = st.sampled_from(subject.objective.kinks)
+        steps = st.sampled_from([subject.spread / 2**j for j in range(8)])
+        return st.builds(subject.problem, starts, steps, lengths).map(without_noise)
+    scales = st.sampled_from([sigma, sigma / 4, Fraction(1), sigma / 16])
+    # On a short domain (2) often exceeds every gap, so half of them are open.
+    domains = st.sampled_from([Interval(), Interval(lower=0)]) | intervals()
+    return problems(st.builds(_scaled, objectives(domains), scales), SILENCE, horizon=lengths)
+
+
+def _scaled(f: PiecewiseLinear, factor: Fraction) -> PiecewiseLinear:
+    return PiecewiseLinear(f.kinks, [factor * slope for slope in f.slopes], f.domain)
+
+
+def some_of(strategy: st.SearchStrategy[Problem], count: int, random: Random) -> list[Problem]:
+    """Distinct draws that depend on `random` alone, the shortest first."""
+    drawn: dict[Problem, None] = {}
+
+    def pilot() -> Generator[Tape, Problem | None, None]:
+        for _ in range(count):
+            if (run := (yield Tape((), random))) is not None:
+                drawn[run] = None
+
+    steer(strategy, pilot())
+    return sorted(drawn, key=lambda run: run.horizon)
