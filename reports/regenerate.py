@@ -44,6 +44,8 @@ def summary(report: AuditReport) -> Iterator[str]:
         if finding.entries:
             yield "\n".join(
                 f"- `{entry.id}` ({entry.result.verdict}): {plain(entry.claim.statement)}"
+                + f" {plain(entry.details['remarks'])}".rstrip()
+                * (entry.result.witness is not None)
                 for entry in finding.entries
             )
     groups = {section.title: section.entries for section in report.sections}

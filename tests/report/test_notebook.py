@@ -1,6 +1,15 @@
 from fractions import Fraction
 
-from lastiterate import Law, NoiseLimits, PiecewiseLinear, Problem, audit, expectation, worst_case
+from lastiterate import (
+    Law,
+    NoiseLimits,
+    PiecewiseLinear,
+    Problem,
+    audit,
+    expectation,
+    fuzz,
+    worst_case,
+)
 from lastiterate.arithmetic import Evidence
 from lastiterate.checking.tightening import Bracket
 
@@ -34,3 +43,8 @@ def test_a_worst_case(read_page):
     text = read_page(found._repr_html_()).text
     assert "lower3.18714625544" in text
     assert "breaks (2)False" in text
+
+
+def test_a_diagnosis(read_page):
+    found = fuzz(Law({-1: "1/3", 1: "2/3"}), sigma=1, problem=PROBLEM)
+    assert "assumption-3.meanrefuted" in read_page(found._repr_html_()).text

@@ -17,6 +17,9 @@ from lastiterate.report.typeset import typeset
             "∫₀^{Z_k}",
             '∫<span class="scripts"><sup><i>Z</i><sub><i>k</i></sub></sup><sub>0</sub></span>',
         ),
+        ("η_tμ", "<i>η</i><sub><i>t</i></sub><i>μ</i>"),
+        ("x̄_T", "<i>x̄</i><sub><i>T</i></sub>"),
+        ("2^(k−1) + 2ᵖ", "2<sup><i>k</i>−1</sup> + 2<sup><i>p</i></sup>"),
         ("`a_b<`", "<code>a_b&lt;</code>"),
     ],
 )

@@ -70,13 +70,15 @@ def _standing(section: Section) -> Iterator[Finding]:
     elif len(asserted) > 1:
         share = f"all {share}"
     sentences = []
+    if len(asserted) < len(section.entries):
+        share += " that should hold"
     if tones["proved"]:
         sentences.append(f"z3 proved {tones['proved']}.")
     if tones["passed"]:
+        others = f"For the other {tones['passed']}, the" if tones["proved"] else "The"
         sentences.append(
-            f"For {'the other ' * bool(tones['proved'])}{counted(tones['passed'], 'claim')}, the "
-            f"search found no counterexample in {counted(cases, 'case')} that could have failed; "
-            "that is evidence, and no proof."
+            f"{others} search found no counterexample in {counted(cases, 'case')} that could "
+            "have failed; that is evidence, and no proof."
         )
     yield Finding(
         "passed" if tones["passed"] else "proved",

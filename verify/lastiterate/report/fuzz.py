@@ -102,7 +102,7 @@ def plain_words(diagnosis: Diagnosis) -> Iterator[str]:
     if diagnosis.variance is None or VARIANCE in failed:
         yield _least_sigma(diagnosis)
     if bound.verdict is Verdict.REFUTED:
-        yield "Bound (2) is in fact broken, in the run above."
+        yield "Bound (2) is in fact broken, in the run of its witness."
     elif bound.verdict is Verdict.PASSED:
         runs = "the one run" if bound.cases == 1 else f"all {bound.cases:,} runs"
         share = f"; the error reached {bound.tightness:.1%} of it" if bound.tightness else ""

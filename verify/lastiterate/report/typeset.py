@@ -1,24 +1,26 @@
 """Statements are written once, as Unicode text. This sets that text as mathematics, in HTML."""
 
 import re
+import unicodedata
 
 from markupsafe import Markup, escape
 
 from lastiterate.report.console import harmless
 
-_LOW, _HIGH = "₀₁₂₃₄₅₆₇₈₉₊₋ₐₖₙₜᵢⱼ", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵇᵏⁿᵗᵀᶻ"
-_PLAIN = str.maketrans(_LOW + _HIGH, "0123456789+−akntij" + "0123456789+−bkntTz")
-_LETTER = "A-Za-zα-ωℓ"
+_LOW, _HIGH = "₀-ₜᵢ-ᵪⱼ", "⁰¹²³ⁱ⁴-ⁿʰʲʳʷʸˡˢˣᴬ-ᵡᶜᶠᶻ"
+_LETTER = r"A-Za-zα-ωℓ\u0300-\u036f"
+_GROUP = rf"(?:{{[^{{}}]*}}|\([^()]*\)|[A-Za-z0-9]+|[{_LETTER}∞])"
 _SHORT_WORDS = "am an as at be by do eq et al go he if in is it ln no of on or so to up us vs we"
-_SCRIPT = rf"(?:_(?:{{[^{{}}]*}}|[{_LETTER}0-9]+⋆?)|[{_LOW}]+)"
-_POWER = rf"(?:\^(?:{{[^{{}}]*}}|[{_LETTER}0-9]+)|[{_HIGH}]+|(?<=\S)⋆)"
+_SCRIPT = rf"(?:_{_GROUP}⋆?|[{_LOW}]+)"
+_POWER = rf"(?:\^{_GROUP}|[{_HIGH}]+|(?<=\S)⋆)"
 _PROSE = "|".join(
     [
         r"(?:[a-z]\.){2,}",  # i.i.d.
-        r"\bz3\b|(?<=\d)e(?=[-+]?\d)",  # 1e-20
+        r"\bz3\b|\(A\d\)|(?<=\d)e(?=[-+]?\d)",  # z3, (A1) and 1e-20
         r"(?<=[a-z])['’][a-z]+",  # the paper's
         r"(?<![^ ])[Aa](?=[ ][a-z]{2})",  # the article
-        r"(?<![\w)\]∫∏∑⋆])(?:[A-Za-z]{3,}|[a-z]{2}|[A-Za-z]_[A-Za-z]+)?_\w+",  # a name from code
+        # A name from code, such as late_kicks.
+        rf"(?<![\w{_LETTER})\]∫∏∑⋆‖|])(?:[A-Za-z]{{3,}}|[a-z]{{2}}|[A-Za-z]_[A-Za-z]+)?_\w+",
     ]
 )
 _TOKEN = re.compile(
@@ -61,7 +63,10 @@ def _is_variables(letters: str) -> bool:
 
 
 def _script(tag: str, script: str) -> Markup:
-    return _within(tag, typeset(script.lstrip("_^").strip("{}").translate(_PLAIN)))
+    if script[0] not in "_^":
+        return _within(tag, typeset(unicodedata.normalize("NFKC", script)))
+    inner = re.sub(r"^[{(](.*)[})](⋆?)$", r"\1\2", script[1:], flags=re.DOTALL)
+    return _within(tag, typeset(inner))
 
 
 def _within(tag: str, content: str) -> Markup:
