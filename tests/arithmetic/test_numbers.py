@@ -120,3 +120,10 @@ def test_mpmath_tells_numbers_apart_past_its_working_precision():
 def test_an_operation_that_would_round_in_mpmath_raises(rounding):
     with pytest.raises(WouldRoundError):
         rounding(MpRatio.of(2))
+
+
+def test_dividing_by_a_long_sum_of_roots_gives_an_interval():
+    total = sum(map(sqrt, range(2, 60)))
+    one = sqrt(2) / total * total / sqrt(2)
+    assert one.lower < 1 < one.upper < 1 + Fraction(1, 10**30)
+    assert (1 / Estimate.exactly(total)).evidence is Evidence.ENCLOSURE

@@ -135,7 +135,8 @@ class Estimate(Operators):
 
     def _reciprocal(self) -> Estimate:
         if self.evidence is Evidence.EXACT:
-            return Estimate.exactly(1 / self.lower)
+            inverse = 1 / self.lower
+            return inverse if isinstance(inverse, Estimate) else Estimate.exactly(inverse)
         if self.lower <= 0 <= self.upper:
             raise UndecidedError(f"the divisor {self} may be 0")
         bits = Attempt.current().bits

@@ -11,9 +11,13 @@ from typing import Any, TypeAlias
 
 from gmpy2 import gcd, is_square, isqrt, mpq, mpz
 
+from lastiterate.arithmetic.attempt import Attempt
 from lastiterate.arithmetic.number import RATIONAL_TYPES, Number, Operators, Relation, fraction
 
 _SMALL_PRIMES = [p for p in range(2, 200) if all(p % q for q in range(2, p))]
+
+_MAX_TERMS_INVERTED = 4
+"""The reciprocal of t terms may have 2^t, so that of a longer sum is an interval."""
 
 
 class Surd(Operators):
@@ -58,13 +62,11 @@ class Surd(Operators):
     def _reciprocal(self) -> Number:
         if not self.terms:
             raise ZeroDivisionError("division by zero")
-        if len(self.terms) == 1:
-            return _collect({}, ((d, 1 / (c * d)) for d, c in self.terms.items()))
-        # Negating the terms that hold an indivisible factor p gives a conjugate, and the
-        # product with it has no √p.
-        factor = _indivisible_factor(self.terms)
-        conjugate = Surd({d: -c if _has_odd_power(d, factor) else c for d, c in self.terms.items()})
-        return conjugate / (self * conjugate)
+        if len(self.terms) <= _MAX_TERMS_INVERTED:
+            return _inverse(self)
+        from lastiterate.arithmetic.estimate import Estimate
+
+        return 1 / Estimate.between(*self.bracket(Attempt.current().bits))
 
     def bracket(self, bits: int) -> tuple[Any, Any]:
         """Rationals on either side, of the same sign, that agree to `bits` bits."""
@@ -141,6 +143,18 @@ def _collect(terms: dict[Any, Any], more: Iterable[tuple[Any, Any]]) -> Exact:
         else:
             terms.pop(radicand, None)
     return Surd(terms) if terms.keys() - {1} else fraction(terms.get(1, 0))
+
+
+def _inverse(number: Number) -> Number:
+    if not isinstance(number, Surd):
+        return 1 / number
+    if len(number.terms) == 1:
+        return _collect({}, ((d, 1 / (c * d)) for d, c in number.terms.items()))
+    # Negating the terms that hold an indivisible factor p gives a conjugate, and the product with
+    # it has no √p.
+    factor = _indivisible_factor(number.terms)
+    conjugate = Surd({d: -c if _has_odd_power(d, factor) else c for d, c in number.terms.items()})
+    return conjugate * _inverse(number * conjugate)
 
 
 @lru_cache(maxsize=4096)

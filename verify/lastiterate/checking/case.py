@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from copy import deepcopy
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hypothesis.errors import UnsatisfiedAssumption
 
@@ -66,7 +65,7 @@ def judge(claim: Claim, inputs: Inputs, seed: int) -> Case:
 
 def _judge_once(claim: Claim, inputs: Inputs) -> Case:
     try:
-        return _decide(inputs, claim(**{name: _fresh(inputs[name]) for name in claim.parameters}))
+        return _decide(inputs, claim(**claim.prepare(inputs)))
     except (Unmet, UnsatisfiedAssumption) as unmet:
         return Case(inputs, Status.UNMET, reason=str(unmet))
     except (UndecidedError, TooLargeError) as obstacle:
@@ -75,11 +74,6 @@ def _judge_once(claim: Claim, inputs: Inputs) -> Case:
         raise
     except (Exception, SystemExit) as error:
         raise UserCodeError.wrapping(error, claim.function, describe(inputs)) from error
-
-
-def _fresh(value: Any) -> Any:
-    """A claim may sort or empty a list that it is given, and the witness must not see that."""
-    return deepcopy(value) if isinstance(value, list | dict | set) else value
 
 
 def _decide(inputs: Inputs, comparisons: list[Comparison]) -> Case:
@@ -107,7 +101,7 @@ def agrees_with_mpmath(claim: Claim, case: Case) -> bool:
     fault in this package, and stops the run."""
     from lastiterate.arithmetic.mp import MpRatio, WouldRoundError
 
-    inputs = {name: case.inputs[name] for name in claim.parameters}
+    inputs = claim.prepare(case.inputs)
     try:
         theirs = claim(**{name: lift(value, MpRatio.of) for name, value in inputs.items()})
     except WouldRoundError:

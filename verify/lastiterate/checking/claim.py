@@ -5,8 +5,10 @@ from __future__ import annotations
 import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from fractions import Fraction
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 from lastiterate.arithmetic import exact
@@ -64,6 +66,21 @@ class Claim:
     @cached_property
     def parameters(self) -> tuple[str, ...]:
         return _inputs_of(self.function)
+
+    @cached_property
+    def _numeric(self) -> frozenset[str]:
+        return _annotated_as_numbers(self.function)
+
+    def prepare(self, inputs: Inputs) -> Inputs:
+        """The function's arguments. An int for a `Number` becomes a `Fraction`, so that 1/x is
+        exact, and a list is copied, so that a witness does not see what the claim did to it."""
+        prepared = {name: inputs[name] for name in self.parameters}
+        for name, value in prepared.items():
+            if type(value) is int and name in self._numeric:
+                prepared[name] = Fraction(value)
+            elif type(value) in (list, dict, set):
+                prepared[name] = deepcopy(value)
+        return prepared
 
     @property
     def is_in_package(self) -> bool:
@@ -225,6 +242,12 @@ def _inputs_of(function: Statement) -> tuple[str, ...]:
     return tuple(p.name for p in parameters if p.default is p.empty)
 
 
+@cache
+def _annotated_as_numbers(function: Statement) -> frozenset[str]:
+    annotations = getattr(function, "__annotations__", {}).items()
+    return frozenset(n for n, kind in annotations if re.search(r"\b(Number|Fraction)\b", str(kind)))
+
+
 def _constants_of(function: Statement, chosen: Inputs | None) -> Inputs:
     """`chosen`, or else the defaults. Those annotated as numbers are made exact."""
     declared = inspect.signature(function).parameters
@@ -233,7 +256,7 @@ def _constants_of(function: Statement, chosen: Inputs | None) -> Inputs:
     for name, value in (defaults if chosen is None else chosen).items():
         if name not in defaults:
             raise unknown(f"constant of {function.__name__}:", name, defaults)
-        numeric = re.search(r"\b(Number|Fraction)\b", str(declared[name].annotation))
-        convert = type(value) is float or (numeric and type(value) in (int, str))
+        is_numeric = type(value) in (int, str) and name in _annotated_as_numbers(function)
+        convert = is_numeric or type(value) is float
         constants[name] = exact(value, name) if convert else value
     return constants

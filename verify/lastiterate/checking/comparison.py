@@ -10,7 +10,7 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import Estimate, Number, brief
+from lastiterate.arithmetic import Estimate, Number, Surd, brief
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
 
@@ -54,6 +54,10 @@ class Comparison:
             lhs, rhs = (lhs.upper, rhs.lower) if holds else (lhs.lower, rhs.upper)
         if is_infinite(lhs) or is_infinite(rhs) or not (size := abs(lhs) + abs(rhs)):
             return -1.0, None
+        if isinstance(size, Surd) or isinstance(lhs, Surd):
+            # Dividing by a surd exactly is dear, and these figures decide nothing.
+            lhs, rhs = (s.bracket(96)[0] if isinstance(s, Surd) else s for s in (lhs, rhs))
+            size = abs(lhs) + abs(rhs)
         excess = float((lhs - rhs) / size)
         if self.relation == "=" or lhs < 0 or rhs < 0:
             return abs(excess) if self.relation == "=" else excess, None

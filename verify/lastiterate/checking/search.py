@@ -203,7 +203,7 @@ class Search:
         except Exception as error:
             raise UserCodeError.wrapping(error, "`at`", describe(drawn)) from error
         if points and not self.counts and not claim.is_in_package:
-            refuse_float_conditions(claim, points[0])
+            refuse_float_conditions(claim, claim.prepare(points[0]))
         cases = [self._judge(inputs) for inputs in points] or [Case(drawn, Status.UNMET)]
         failures = [case for case in cases if case.status is Status.FAILS]
         extreme = max(failures or cases, key=lambda case: case.excess)

@@ -30,7 +30,7 @@ def assume_label(labels: Labels, j: int) -> None:
 def kick_lasts(
     labels: Labels, j: int, x: Number, *, rate: Number = 2, early: int = 0
 ) -> Comparison:
-    """If −(j + 1)ηλ ≤ X_{n−j} ≤ 0, W_{n−j} = −4j and the earlyr noises vanish, f(X_n) − f⋆ ≥ 2ηj."""
+    """If −(j + 1)ηλ ≤ X_{n−j} ≤ 0, W_{n−j} = −4j and the later noises vanish, f(X_n) − f⋆ ≥ 2ηj."""
     assume_label(labels, j)
     assuming(-(j + 1) * labels.stepsize * labels.creep <= x <= 0, "−(j + 1)ηλ ≤ x ≤ 0")
     noises = [-4 * j] + [0] * (j - 1 + early)
