@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from lastiterate import (
     Comparison,
     Estimate,
+    Law,
     Number,
     Problem,
     assuming,
@@ -16,10 +17,14 @@ from lastiterate import (
 )
 from lastiterate.catalogue.assumptions import RADIUS_AND_BOUND, assume_lipschitz_setting
 from lastiterate.catalogue.published import ITERATES
-from lastiterate_strategies import lipschitz_objectives, positives, problems, runs
+from lastiterate_strategies import lipschitz_objectives, objectives, positives, problems, runs
 
 SOURCE = "after Zamani, Glineur (2025), arXiv:2307.11134; derived in this form"
-SETTING = {"setting": runs(lipschitz_objectives()) | problems(stepsize=1), **RADIUS_AND_BOUND}
+NOISELESS = problems(objectives(max_kinks=1), Law({0: 1}), stepsize=1)
+SETTING = {
+    "setting": runs(lipschitz_objectives()) | problems(stepsize=1) | NOISELESS,
+    **RADIUS_AND_BOUND,
+}
 
 
 def growth(updates: int) -> Number:
