@@ -3,7 +3,7 @@ from fractions import Fraction
 import pytest
 
 from fuzzing.oracles import BOUND, COIN, EXAMPLES, MEAN, MEMORY, STATE, TIME, refuted, run
-from lastiterate import PiecewiseLinear, replay
+from lastiterate import Law, PiecewiseLinear, replay
 from lastiterate.formats.code import load_object
 from lastiterate.fuzzing.fuzzer import fuzz
 from lastiterate.fuzzing.trial import Trial
@@ -127,3 +127,14 @@ def test_a_cluster_gives_the_same_result(command, tmp_path):
     with distributed.LocalCluster(**local) as cluster:
         remote = command(*words, "--cluster", cluster.scheduler_address)
     assert remote.json == command(*words, "--jobs", 1).json
+
+
+def test_noise_that_doubles_the_digits_of_the_state_is_still_judged():
+    diagnosis = fuzz(lambda query: Law.uniform([-(query.x**2) - 1, query.x**2 + 1]))
+    assert refuted(diagnosis) == {STATE}
+
+
+def test_a_law_with_many_digits_is_sampled_and_still_passes():
+    diagnosis = fuzz(lambda query: Law.uniform([-1.234567, 0.234561, 1.000006]), sigma=1)
+    assert diagnosis
+    assert str(diagnosis.growth[0].rungs[-1].error.evidence) == "statistical"

@@ -138,3 +138,9 @@ def test_centring_is_exact():
     law = Recording([0.1, 0.1, 0.2]).centred()
     assert law == Law({"-1/30": "2/3", "1/15": "1/3"})
     assert fuzz(law, sigma=1, problem=SHORT)
+
+
+def test_a_sampled_error_on_an_open_domain_is_no_pass():
+    bound = fuzz(lambda rng: rng.normal(), sigma=1, problem=run(8))[BOUND]
+    assert bound.verdict == "inconclusive"
+    assert "no upper bound" in bound.notes[0]

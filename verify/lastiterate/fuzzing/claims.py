@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, UndecidedError
@@ -26,6 +26,7 @@ from lastiterate.fuzzing.findings import (
     Findings,
 )
 from lastiterate.fuzzing.noise import Recording, Subject, as_subject
+from lastiterate.fuzzing.runs import bits, fineness
 from lastiterate.fuzzing.sampling import survey_recording, survey_sampler
 from lastiterate.fuzzing.scipy_laws import exact_moments
 from lastiterate.fuzzing.survey import survey
@@ -35,6 +36,9 @@ from lastiterate.model.continuous import BlackBox
 
 SUBJECT = "oracle"
 """What a witness of one of these claims has for its `subject`."""
+
+_FINEST = 128
+_FEW_PATHS = 2**12
 
 
 class Measurement(NamedTuple):
@@ -54,13 +58,14 @@ class _TooCostly(BaseException):
 
 
 class _Metered(Memo):
-    """Counts the transitions that an engine asks about."""
+    """Counts the transitions that an engine asks about. New laws and long numbers count more."""
 
     allowance = math.inf
 
     def ask(self, query: Query) -> tuple[Law, tuple[str, ...]]:
-        answer = super().ask(query)
-        self.allowance -= len(answer[0].atoms)
+        known, answer = len(self._laws), super().ask(query)
+        weight = 1 + bits(query.x) // 64 + 4 * (len(self._laws) - known)
+        self.allowance -= weight * len(answer[0].atoms)
         if self.allowance < 0:
             raise _TooCostly
         return answer
@@ -84,6 +89,21 @@ class Examiner:
         if isinstance(noise := self.subject, BlackBox):
             return exact_moments(noise.draw)
         return (noise.mean, noise.second_moment) if isinstance(noise, ContinuousLaw) else None
+
+    @cached_property
+    def one_law(self) -> Law | None:
+        """The finite law of an oracle that reads nothing."""
+        if not callable(self.subject):
+            return self.subject if isinstance(self.subject, Law) else None
+        law, read = Memo(self.subject).ask(Query(1, Fraction(0), Fraction(0), Fraction(1), 4))
+        return None if read else law
+
+    @cached_property
+    def is_sampled(self) -> bool:
+        """Whether sampling is the only way to a long run's error, or by far the quicker one."""
+        if self.one_law is not None:
+            return fineness(self.one_law) > _FINEST
+        return isinstance(self.subject, ContinuousLaw)
 
     def findings(self, run: Problem, variance: Number | None, breadth: int, seed: int) -> Findings:
         return self._survey(run, variance, breadth, seed)  # type: ignore[no-any-return]
@@ -123,9 +143,12 @@ class Examiner:
             law = noise.at_any_state(Query(1, None, None, run.fixed_stepsize, run.horizon))
             # As a plain law it has a known variance, which a sampled upper bound needs.
             noise = noise if law is None or "k" in noise.reads else law
+        engine = "auto"
+        if allowance < math.inf and self.one_law is not None and self.is_sampled:
+            engine = "sample" if len(noise.atoms) ** (run.horizon - 1) > _FEW_PATHS else "auto"
         try:
             with Attempt(seed, refinement) as attempt:
-                error = expectation(run.replace(noise=noise))
+                error = expectation(run.replace(noise=noise), engine=engine)
         except (_TooCostly, TooLargeError):
             if allowance == math.inf:
                 raise
@@ -161,10 +184,16 @@ class Examiner:
         def last_iterate(run: Problem, variance: Number) -> Comparison:
             """Inequality (2), whatever the assumptions."""
             assuming(not isinstance(self.subject, Recording), "the noise has a known law")
+            limit = last_iterate_bound(run, variance)
+            if isinstance(self.subject, BlackBox) and Attempt.current().refinement:
+                with Attempt(Attempt.current().seed):
+                    first = self.measure(run, allowance)
+                # More paths can neither give an upper bound nor close a gap this wide.
+                if first and is_infinite(first.error.upper) and 2 * first.error.lower < limit:
+                    raise UndecidedError(f"the error has no upper bound: {first.error.note}")
             found = self.measure(run, allowance)
             if found is None or (lenient and found.largest > variance):
                 raise Unmet("the run is affordable, and within σ")
-            limit = last_iterate_bound(run, variance)
             if allowance < math.inf and is_infinite(found.error.upper):
                 assuming(found.error.lower > limit, "the error has an upper bound")
             return at_most(

@@ -31,7 +31,7 @@ class Diagnosis(Audit):
     """An `Audit` of one oracle.
 
     `variance` is the σ² that was stated, and `least_variance` the largest E[W²] seen: exact, or for
-    sampled noise a lower confidence bound. The first survey put `queries` queries to the oracle, in
+    sampled noise a lower confidence bound. At least `queries` queries were put to the oracle, in
     runs up to `horizon` (0 for noise that takes no queries). `growth` has the steepest curve first.
     """
 
@@ -113,6 +113,7 @@ def diagnose(
         if result.verdict is Verdict.REFUTED and plan.on_refuted is not None:
             plan.on_refuted(result)
 
+    queries = sum(each.findings.queries for each in surveyed)
     tasks = [BOUND] * (problem is None and not trial.why_no_bound)
     if trial.varies_by_run and (plan.effort > 1 or plan.budget):
         # With no σ stated, no further query can break the bound on the variance.
@@ -121,12 +122,13 @@ def diagnose(
         left = plan.budget and max(deadline - time.monotonic(), 1e-3)
         found = campaign(trial, dict.fromkeys(tasks, True), replace(plan, budget=left))
         results |= {id: results[id].merged(result) for id, result in found.items()}
+        queries += max((found[id].cases for id in ASSUMPTIONS if id in found), default=0)
     return Diagnosis(
         plan.seed,
         tuple(_explained(result, variance) for result in results.values()),
         variance,
         trial.guess,
-        sum(each.findings.queries for each in surveyed),
+        queries,
         max(each.run.horizon for each in surveyed) if trial.takes_queries else 0,
         ladders.growth,
     )

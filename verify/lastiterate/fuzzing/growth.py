@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from lastiterate.arithmetic import Estimate, Number
+from lastiterate.engines.sample.confidence import as_float
 from lastiterate.model import Problem
 
 _LEVEL = 0.01
@@ -34,7 +35,7 @@ class Rung(NamedTuple):
     @property
     def ceiling(self) -> float | None:
         """The right side of (2), over η."""
-        return None if self.bound is None else float(self.bound / self.run.fixed_stepsize)
+        return None if self.bound is None else as_float(self.bound / self.run.fixed_stepsize)
 
     def to_json(self) -> dict[str, Any]:
         lower, upper = self.in_steps

@@ -33,7 +33,9 @@ class Ladders:
         if trial.problem is not None:
             self._below(trial.problem)
         elif not isinstance(trial.subject, Recording):
-            families = runs.families(trial.subject, trial.scale)[: 1 if trial.is_sampled else None]
+            families = runs.families(trial.subject, trial.scale)[
+                : 1 if trial.examiner.is_sampled else None
+            ]
             with task("measuring growth", len(families)) as report:
                 for family in families:
                     if self._climb(family):
@@ -79,7 +81,7 @@ class Ladders:
     def _climb(self, family: Problem) -> bool:
         """Whether (2) broke. It goes past the usual top only where that is in sight."""
         trial, curve = self.trial, Growth(())
-        top = 64 if trial.is_slow else _TOP // 4 if trial.is_sampled else _TOP
+        top = 64 if trial.is_slow else _TOP // 16 if trial.examiner.is_sampled else _TOP
         farthest = math.log(min(4 * top * trial.effort, _HORIZONS[-1]))
         for horizon in _HORIZONS:
             in_sight = (curve.meets_bound_near or math.inf) < farthest
@@ -88,7 +90,7 @@ class Ladders:
             ):
                 break
             run, examiner = runs.stretched(family, horizon), trial.examiner
-            if trial.is_sampled:
+            if trial.examiner.is_sampled:
                 run = runs.confined(run, trial.scale)
             if isinstance(trial.subject, LabelledStates | LabelledTimes):
                 # Theorem 3 builds its oracles anew for each horizon and stepsize.

@@ -10,11 +10,12 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from lastiterate.arithmetic import Number, sqrt
+from lastiterate.arithmetic import Number, Surd, fraction, sqrt
 from lastiterate.checking.steering import steer
 from lastiterate.checking.tape import Tape
+from lastiterate.engines.lattice import common_divisor
 from lastiterate.engines.sample.confidence import as_float
-from lastiterate.model import Interval, PiecewiseLinear, Problem
+from lastiterate.model import Interval, Law, PiecewiseLinear, Problem
 from lastiterate.model.counterexamples import RAMP, SILENCE
 from lastiterate.model.quantile import Quantile
 from lastiterate_strategies import intervals, objectives, problems
@@ -36,6 +37,21 @@ def landmarks(run: Problem) -> list[Number]:
     sizes = [*range(1, 11), *(Fraction(1, d) for d in (2, 3, 4, 8, 10)), 100, 10**3, 10**6]
     round_numbers = [sign * Fraction(size) for size in sizes for sign in (-1, 1)]
     return [x for x in dict.fromkeys([run.start, *centres, *round_numbers, *near]) if x in f.domain]
+
+
+def bits(x: Any) -> int:
+    """The size of an exact number, which sets the cost of working with it."""
+    if isinstance(x, Surd):
+        return sum(map(bits, x.terms.values()))
+    return int(max(x.numerator.bit_length(), x.denominator.bit_length()))
+
+
+def fineness(law: Law) -> Number:
+    """The length of the law's longest move, in cells of the lattice that it shares with a slope of
+    1. An engine's work grows with it."""
+    if any(isinstance(value, Surd) for value in law.values):
+        return math.inf
+    return max(1, *map(abs, law.values)) / fraction(common_divisor([Fraction(1), *law.values]))
 
 
 def simple_size(size: Number) -> Fraction:

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from random import Random
 from typing import Any, NamedTuple, TypeAlias
 
-from lastiterate.arithmetic import Number, Surd, brief
+from lastiterate.arithmetic import Number, brief
 from lastiterate.checking.comparison import at_most, equal
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.fuzzing.findings import (
@@ -24,7 +24,7 @@ from lastiterate.fuzzing.findings import (
     Findings,
     place,
 )
-from lastiterate.fuzzing.runs import landmarks
+from lastiterate.fuzzing.runs import bits, landmarks
 from lastiterate.model import Law, Memo, Oracle, Problem, Query, Vector
 from lastiterate.model.oracle import MEMORY, STATE
 from lastiterate.model.problem import update
@@ -62,14 +62,6 @@ def survey(
         walk = _Walk(memo, run, variance, breadth, Random(seed))
         if walk.go():
             return walk.findings
-
-
-def _is_unwieldy(x: Any) -> bool:
-    """Noise that scales with the state can double its digits at each step. Such a path is sent back
-    to the start, so that the later steps are still asked."""
-    if isinstance(x, Surd):
-        return any(map(_is_unwieldy, x.terms.values()))
-    return bool(max(x.numerator.bit_length(), x.denominator.bit_length()) > _MAX_BITS)
 
 
 class _Walk:
@@ -187,7 +179,9 @@ class _Walk:
                 atoms = [atoms[i] for i in self._some(range(len(atoms)), most)]  # type: ignore[arg-type]
             for w, chance in atoms:
                 x = update(domain, query.x, query.stepsize, query.subgradient, w)
-                if _is_unwieldy(x):
+                # Noise that scales with the state can double its digits at each step. Such a path
+                # is sent back to the start, so that the later steps are still asked.
+                if bits(x) > _MAX_BITS:
                     x = self.run.start
                 if spent and x in spent:
                     continue

@@ -25,7 +25,7 @@ from lastiterate.fuzzing import runs
 from lastiterate.fuzzing.claims import Examiner, about_oracle, fault_in
 from lastiterate.fuzzing.findings import BOUND, NO_MEMORY, VARIANCE, Findings
 from lastiterate.fuzzing.noise import Recording, as_subject
-from lastiterate.model import ContinuousLaw, Law, Problem, Value
+from lastiterate.model import Problem, Value
 from lastiterate.model.continuous import BlackBox
 from lastiterate.model.oracle import MEMORY, STATE
 from lastiterate.model.quantile import Quantile
@@ -34,7 +34,7 @@ _BREADTH = 64
 _GIVEN_BREADTH = 2**16
 _LONGEST = 2**16
 _SEARCH_ALLOWANCE = 4000
-_MANY_ATOMS = 16
+_MANY_ATOMS = 2000
 
 
 class Surveyed(NamedTuple):
@@ -77,21 +77,15 @@ class Trial:
         variance = self.assumed_variance
         return Fraction(1) if is_infinite(variance) else runs.simple_size(sqrt(variance))
 
-    @property
-    def is_sampled(self) -> bool:
-        """Whether most errors will be confidence intervals."""
-        noise = self.subject
-        return isinstance(noise, ContinuousLaw) or (
-            isinstance(noise, Law) and len(noise.atoms) > _MANY_ATOMS
-        )
-
-    @property
+    @cached_property
     def is_slow(self) -> bool:
         """Whether each run costs a good part of a second."""
-        noise = self.subject.data if isinstance(self.subject, Quantile) else self.subject
-        if isinstance(noise, BlackBox):
+        if isinstance(noise := self.subject, BlackBox):
             return not noise.is_batched
-        return isinstance(noise, Law) and len(noise.atoms) > 2000
+        if isinstance(noise, Quantile):
+            return len(noise.data.atoms) > _MANY_ATOMS
+        law = self.examiner.one_law
+        return law is not None and (len(law.atoms) > _MANY_ATOMS or runs.fineness(law) > 2**64)
 
     @property
     def takes_queries(self) -> bool:
@@ -219,8 +213,8 @@ class Trial:
 
     def _searched_bound(self) -> Claim:
         strategy = runs.varied(self.subject, self.scale, [2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64])
-        if self.is_sampled:
+        if self.examiner.is_sampled:
             strategy = strategy.map(lambda run: runs.confined(run, self.scale))
         given = {"run": strategy, "variance": st.just(self.assumed_variance)}
-        draws = 6 if self.is_slow else 24 if self.is_sampled else 80
+        draws = 6 if self.is_slow else 24 if self.examiner.is_sampled else 80
         return self.examiner.bound(given, _SEARCH_ALLOWANCE, draws, lenient=self.variance is None)
