@@ -257,6 +257,7 @@ def _constants_of(function: Statement, chosen: Inputs | None) -> Inputs:
         if name not in defaults:
             raise unknown(f"constant of {function.__name__}:", name, defaults)
         is_numeric = type(value) in (int, str) and name in _annotated_as_numbers(function)
+        is_numeric |= type(value) is str and type(defaults[name]) in (int, float, Fraction)
         convert = is_numeric or type(value) is float
         constants[name] = exact(value, name) if convert else value
     return constants

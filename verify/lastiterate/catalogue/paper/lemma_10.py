@@ -55,7 +55,7 @@ def excursion_cost(problem: Problem, square: Number = 1, cross: Number = 2) -> N
     indexing=f"Time is shifted so that k⋆ = 1 and k = n. {WORST_CHOICE}",
     given={"problem": problems(), "headroom": st.just(0) | rationals(0, 1)},
     uses=["eq-17", "claim-11", "proposition-6", "corollary-9"],
-    draws=200,
+    draws=600,
 )
 def stays_near_its_level(
     problem: Problem, headroom: Number, *, square: Number = 1, cross: Number = 2
