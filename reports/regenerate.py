@@ -9,12 +9,19 @@ from pathlib import Path
 from lastiterate import __version__
 from lastiterate.api import run_audit
 from lastiterate.checking.plan import Plan
-from lastiterate.checking.result import Verdict
 from lastiterate.files import write_atomically
 from lastiterate.report.audit_page import AuditReport
 from lastiterate.report.console import showing_progress
 from lastiterate.report.page import CITATION
 from lastiterate.selection import Selection
+
+COLUMNS = {
+    "proved": "proved",
+    "passed": "passed",
+    "known": "marked false, and refuted",
+    "open": "inconclusive",
+    "surprise": "not as expected",
+}
 
 
 def regenerate(folder: Path, *targets: str) -> int:
@@ -49,10 +56,10 @@ def summary(report: AuditReport) -> Iterator[str]:
                 for entry in finding.entries
             )
     groups = {section.title: section.entries for section in report.sections}
-    rows = [["", *Verdict], ["---", *["---:"] * len(Verdict)]]
+    rows = [["", *COLUMNS.values()], ["---", *["---:"] * len(COLUMNS)]]
     for title, entries in (groups | {"Planted errors": report.planted}).items():
-        tally = Counter(entry.result.verdict for entry in entries)
-        rows.append([title, *(str(tally[verdict]) for verdict in Verdict)])
+        tally = Counter(entry.tone for entry in entries)
+        rows.append([title, *(str(tally[tone]) for tone in COLUMNS)])
     yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
     yield "## Figures"
     for plot in report.plots:

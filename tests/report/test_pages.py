@@ -109,7 +109,7 @@ def test_the_published_folder(tmp_path, read_page):
     written = {path.name: path.read_text("utf-8") for path in tmp_path.iterdir()}
     assert set(written) == {"audit.html", "README.md", "envelope.svg"}
     assert not any(str(ROOT) in text or str(tmp_path) in text for text in written.values())
-    assert "| The paper | 1 | 0 | 0 | 0 |" in written["README.md"]
+    assert "| The paper | 1 | 0 | 0 | 0 | 0 |" in written["README.md"]
     assert_stands_alone(page := read_page(written["audit.html"]))
     assert "a supremum is an upper bound" in page.text
 

@@ -18,7 +18,7 @@ _PROSE = "|".join(
         r"(?:[a-z]\.){2,}",  # i.i.d.
         r"\bz3\b|\(A\d\)|(?<=\d)e(?=[-+]?\d)",  # z3, (A1) and 1e-20
         r"(?<=[a-z])['’][a-z]+",  # the paper's
-        r"(?<![^ ])[Aa](?=[ ][a-z]{2})",  # the article
+        r"(?<![^ ])[Aa](?=[ ][A-Za-z][a-z]{2})",  # the article
         # A name from code, such as late_kicks.
         rf"(?<![\w{_LETTER})\]∫∏∑⋆‖|])(?:[A-Za-z]{{3,}}|[a-z]{{2}}|[A-Za-z]_[A-Za-z]+)?_\w+",
     ]
