@@ -15,7 +15,8 @@ from lastiterate.report.typeset import typeset
         ("∏_{j<r}", "∏<sub><i>j</i>&lt;<i>r</i></sub>"),
         (
             "∫₀^{Z_k}",
-            '∫<span class="scripts"><sup><i>Z</i><sub><i>k</i></sub></sup><sub>0</sub></span>',
+            '<span class="tied">∫<span class="scripts">'
+            "<sup><i>Z</i><sub><i>k</i></sub></sup><sub>0</sub></span></span>",
         ),
         ("η_tμ", "<i>η</i><sub><i>t</i></sub><i>μ</i>"),
         ("x̄_T", "<i>x̄</i><sub><i>T</i></sub>"),
@@ -37,7 +38,7 @@ def test_words_and_names_are_left_alone(text):
 
 @given(st.lists(st.sampled_from([*"<>&\"'_^{}`xη₀² ", "<script>", "</i>", "<!--", "&lt;"])))
 def test_no_text_becomes_markup(pieces):
-    html = str(typeset("".join(pieces)))
+    html = str(typeset("".join(pieces))).replace('"tied"', '"scripts"')
     for tag in ("i", "sub", "sup", "code", "span"):
         opening = '<span class="scripts">' if tag == "span" else f"<{tag}>"
         assert html.count(opening) == html.count(f"</{tag}>")

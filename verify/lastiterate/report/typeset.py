@@ -40,7 +40,14 @@ def typeset(text: str) -> Markup:
     >>> print(typeset("If X_{k+1} < Lη²"))
     If <i>X</i><sub><i>k</i>+1</sub> &lt; <i>Lη</i><sup>2</sup>
     """
-    return Markup("").join(map(_set, _TOKEN.finditer(harmless(text))))
+    pieces = [Markup("")]
+    for token in _TOKEN.finditer(harmless(text)):
+        if token["over"]:
+            # Stacked scripts are a box, and a browser would break the line before it.
+            pieces[-1] = Markup('<span class="tied">{}{}</span>').format(pieces[-1], _set(token))
+        else:
+            pieces.append(_set(token))
+    return Markup("").join(pieces)
 
 
 def _set(token: re.Match[str]) -> Markup:
