@@ -233,3 +233,8 @@ def test_power_laws():
 def test_bad_input_is_named(build, message):
     with pytest.raises(InputError, match=message):
         build()
+
+
+def test_a_centre_past_the_range_of_floats():
+    assert Quadratic(1, "1e400").lipschitz == float("inf")
+    assert Quadratic([1, 1], ["1e400", 0], domain=[[0, "inf"], [0, 1]]).largest_gap == float("inf")

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from lastiterate.arithmetic import Number, NumberLike, sqrt
+from lastiterate.arithmetic.number import is_infinite
 from lastiterate.errors import InputError
 from lastiterate.model.interval import REALS, Interval, as_interval
 from lastiterate.model.value import Value, literal
@@ -79,10 +80,16 @@ def sides_of(domain: Interval | Box) -> tuple[Interval, ...]:
 
 def span(domain: Interval | Box, direction: Sequence[Number], origin: Sequence[Number]) -> Interval:
     """The values of ⟨direction, x − origin⟩ over the domain."""
-    lows, highs = [], []
+    lows: list[Number] = []
+    highs: list[Number] = []
     for side, weight, c in zip(sides_of(domain), direction, origin, strict=True):
         if weight:
-            low, high = sorted((weight * (side.lower - c), weight * (side.upper - c)))
+            # Arithmetic with ±inf would turn the other number into a float, which may overflow.
+            low, high = sorted(
+                (end if weight > 0 else -end) if is_infinite(end) else weight * (end - c)
+                for end in (side.lower, side.upper)
+            )
             lows.append(low)
             highs.append(high)
-    return Interval.unchecked(sum(lows), sum(highs))
+    lower = -math.inf if -math.inf in lows else sum(lows)
+    return Interval.unchecked(lower, math.inf if math.inf in highs else sum(highs))
