@@ -107,7 +107,7 @@ class _Prover:
                 return None
             except Exception as error:
                 if not branch.implies(z3.BoolVal(False)):
-                    raise Unprovable(f"on z3's terms it raises {type(error).__name__}") from error
+                    raise Unprovable(f"z3 cannot rule out a {type(error).__name__} in it") from error
                 return None
             # A step that is undefined on this branch is left out, which can only lose the proof.
             with suppress(Unmet, ZeroDivisionError, ValueError):
@@ -205,7 +205,7 @@ def _setting_of(claim: Claim) -> _Proof:
             proof.makers[name] = STAND_INS[kind][0]
             proof.scope.append(f"every {STAND_INS[kind][1]}")
         else:
-            raise Unprovable(f"z3 cannot stand in for a {type(values[0]).__name__}")
+            raise Unprovable(f"z3 cannot reason about every {type(values[0]).__name__}")
     return proof
 
 

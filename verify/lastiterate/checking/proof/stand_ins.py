@@ -33,7 +33,7 @@ class _Named:
         places = (object.__getattribute__(self, "__dict__"), _DERIVED, *own)
         if attribute.startswith("_") or any(attribute in place for place in places):
             return object.__getattribute__(self, attribute)
-        raise Unprovable(f"it reads {self.name}.{attribute}")
+        raise Unprovable(f"it needs the particular {attribute} of {self.name}")
 
     def __eq__(self, other: object) -> bool:
         if other is not self:

@@ -52,10 +52,10 @@ class Term(Operators):
         return Branch.current().decide(relation(self.expression, other.expression))
 
     def __float__(self) -> float:
-        raise Unprovable("it turns an input into a float")
+        raise Unprovable("it rounds an input")
 
     def __repr__(self) -> str:
-        raise Unprovable("it turns an input into text")
+        raise Unprovable("it needs the value of an input, as an engine or a model object does")
 
 
 def formula(value: Any) -> Any:
