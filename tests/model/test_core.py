@@ -118,6 +118,24 @@ def test_an_oracle_is_asked_once_for_each_thing_that_it_reads():
     assert laws == [COIN] * 3 + [Law({x: 1}) for x in (5, 6, 5)]
 
 
+def test_an_oracle_may_match_on_its_query():
+    def by_class(query):
+        match query:
+            case Query(k=1):
+                return COIN
+        return Law({0: 1})
+
+    def by_position(query):
+        match query:
+            case (1, *_):
+                return COIN
+        return Law({0: 1})
+
+    for oracle in (by_class, by_position):
+        assert lastiterate.expectation(Problem(ABSOLUTE, oracle, 0, 1, 2)).exact == 1
+        assert lastiterate.expectation(Problem(ABSOLUTE, oracle, 0, 1, 3)).exact == 0
+
+
 def test_an_exception_in_an_oracle_is_the_users():
     with pytest.raises(UserCodeError, match=r"k=3, x=0.*ZeroDivisionError"):
         Memo(lambda query: Law({1 / query.x: 1}))(Query(3, 0, 0, 1, 9))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
@@ -31,6 +31,8 @@ class Query(NamedTuple):
 Oracle: TypeAlias = Callable[[Query], Law]
 MEMORY = frozenset({"last_noise", "last_subgradient"})
 STATE = MEMORY | {"x", "subgradient"}
+_MAX_ANSWERS = 2**16
+"""Past this many, a memo starts afresh: one that reads k and x never meets a query twice."""
 
 
 class Memo:
@@ -80,7 +82,7 @@ class Memo:
             raise InputError(f"the oracle returned {law!r}, not a Law, on {query}")
         # Equal laws become one object, which saves memory and lets an engine know it again.
         law, fields = self._laws.setdefault(law, law), tuple(watched.fields_read)
-        if fields not in self._answers:
+        if fields not in self._answers or len(self._answers[fields]) > _MAX_ANSWERS:
             self.reads = self.reads.union(fields)
             self._answers[fields] = {}
         self._answers[fields][_key(query, fields)] = law
@@ -109,6 +111,7 @@ class _PeekError(Exception):
     """The oracle read a hidden field."""
 
 
+@Sequence.register
 class _Watched:
     """A query that notes which of its fields are read. Any other use counts as reading all."""
 
@@ -129,6 +132,14 @@ class _Watched:
         self.fields_read.update(dict.fromkeys(Query._fields))
         self.check()
         return self._query
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """For `isinstance`, and the patterns of `match`."""
+        return Query
+
+    def __len__(self) -> int:
+        return len(self._query)
 
     def __getitem__(self, index: int) -> Any:
         return self._whole()[index]
