@@ -18,6 +18,7 @@ from lastiterate import (
     expectation,
 )
 from lastiterate.arithmetic import Attempt, Evidence
+from lastiterate.engines.graph import Graph
 from lastiterate.errors import TooLargeError, UserCodeError
 from lastiterate.model import Quadratic
 
@@ -116,3 +117,15 @@ def test_an_oracles_exception_is_the_users():
     expectation(problem.replace(start=3))
     with pytest.raises(UserCodeError, match="k=2, x=0"):
         expectation(problem.replace(stepsize="4/3"))
+
+
+def test_a_graph_that_keeps_spreading_is_refused_long_before_its_limit():
+    asked = []
+
+    def oracle(query):
+        asked.append(query.x)
+        return Law.uniform([-2, 2])
+
+    with pytest.raises(TooLargeError):
+        Graph.of(Problem(PiecewiseLinear([0], [-1, 1]), oracle, 0, 1, 10**6), 10**6 - 1, 40_000)
+    assert len(asked) < 5000

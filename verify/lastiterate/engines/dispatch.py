@@ -96,13 +96,14 @@ def _computed(
         return enclose(question, state_space(question, MAX_EDGES, float_cost), MAX_COST)
 
     effort = 8.0 ** Attempt.current().refinement
-    # The sampler gains nothing on a graph when it too must call the oracle state by state.
-    edges = 30_000 if isinstance(problem.noise, Law) else 500_000 + 12 * question.steps
+    # The sampler is no quick way out where it too must call an oracle.
+    is_iid = isinstance(problem.noise, Law)
+    edges, budget = (30_000, 2e9) if is_iid else (500_000 + 12 * question.steps, 2e10)
     space = state_space(question, edges * effort, _rival_cost)
     explored = EDGE_COST * len(space.targets) if isinstance(space, Graph) else 0
     with suppress(TooLargeError):
         return _exactly(question, space, exact_budget(question.steps) + explored)
-    return enclose(question, space, min(MAX_COST, 2e10 * effort))
+    return enclose(question, space, min(MAX_COST, budget * effort))
 
 
 def _remembering(problem: Problem) -> Problem:

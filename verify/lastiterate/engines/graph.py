@@ -26,10 +26,13 @@ MAX_EDGES = 4_000_000
 MAX_NODES = 1_000_000
 _TRACKED = MEMORY | {"k"}
 _MAX_CHANCES = 500_000
+_MAX_MOVES = 2**16
 _BITS_PER_EDGE = 200
 """Under some schedules the states are few, but their digits grow with every step."""
 _LOOKAHEAD = 16
 """New nodes may stop coming once a chain has filled its domain, so few steps are extrapolated."""
+_OPEN_LOOKAHEAD = 4
+"""With no bounded domain to fill, this many steps are extrapolated for each one taken."""
 
 
 class Graph:
@@ -90,6 +93,7 @@ class _Search:
         self.corners = [quick(c) for c in problem.piecewise_linear.corners] if self.table else []
         domain = problem.objective.domain
         self.project = (lift(domain, quick) if isinstance(domain, Interval) else domain).project
+        self.is_bounded = domain.is_bounded
         self.nodes: dict[Any, int] = {}
         self.chances: dict[int, tuple[Law, range]] = {}
         self.moves: dict[tuple[int, int], list[tuple[Any, Any, Any]]] = {}
@@ -102,32 +106,42 @@ class _Search:
         memory = (None, None) if self.tracked & MEMORY else None
         self.nodes[_key(start, memory, total)] = 0
         layer, bits = [(start, None, None, total)], 0
+        widths: list[int] = []
         with task("exploring states", steps) as report:
             for k in range(1, steps + 1):
-                width = len(layer)
+                widths.append(len(layer))
                 if graph.timed:
-                    self.nodes, self.moves = {}, {}
+                    self.nodes = {}
+                if not self.problem.has_fixed_stepsize or len(self.moves) > _MAX_MOVES:
+                    self.moves = {}
                 layer = self._expand(k, layer, max_edges)
                 if not _reads(self.noise) <= self.tracked:
                     return False
                 if not layer:
                     break
                 bits += len(layer) * _bits(graph.points[-1])
-                edges = self._forecast(k, steps, width, len(layer), max_edges)
-                if edges > max_edges or bits > _BITS_PER_EDGE * max_edges + 2**20:
+                limit = min(MAX_NODES, max_edges * (len(graph.starts) - 1) / len(graph.targets))
+                nodes = len(graph.starts) - 1 + self._forecast(steps, widths, len(layer), limit)
+                if nodes > limit or bits > _BITS_PER_EDGE * max_edges + 2**20:
                     raise self._too_large(k)
                 report(k)
         graph.starts.extend([len(graph.targets)] * len(layer))
         return True
 
-    def _forecast(self, k: int, steps: int, width: int, next_width: int, limit: float) -> float:
-        """How many edges there will be, if the layers go on as they do."""
-        graph = self.graph
-        edges, ahead = len(graph.targets), min(steps - k, _LOOKAHEAD)
-        layers: float = steps - k if graph.timed else ahead
-        if k > 3 and edges > limit / 200 and (growth := next_width / width) >= 1.5:
-            layers = max(layers, growth ** (ahead - 1))
-        return edges + layers * next_width * edges / (len(graph.starts) - 1)
+    def _forecast(self, steps: int, widths: list[int], width: int, limit: float) -> float:
+        """How many more nodes will need edges, if the layers go on as they do."""
+        k = len(widths)
+        ahead = min(steps - k, _LOOKAHEAD)
+        nodes: float = width * (steps - k if self.graph.timed else ahead)
+        if k <= 3 or self.graph.size < limit / 200:
+            return nodes
+        if (growth := width / widths[-1]) >= 1.5:
+            return max(nodes, width * growth ** (ahead - 1))
+        if self.is_bounded or k <= _LOOKAHEAD:
+            return nodes
+        ahead = min(steps - k, _OPEN_LOOKAHEAD * k)
+        rise = (width - max(widths[k // 2 : k // 2 + 4])) / k
+        return max(nodes, (width + rise * ahead) * ahead)
 
     def _expand(self, k: int, layer: list[Any], max_edges: float) -> list[Any]:
         problem, noise, nodes, project = self.problem, self.noise, self.nodes, self.project
