@@ -8,7 +8,7 @@ import pytest
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
-from lastiterate import Law, PiecewiseLinear, Problem, sqrt
+from lastiterate import Law, PiecewiseLinear, PowerLaw, Problem, sqrt
 from lastiterate.engines.sample import plans
 from lastiterate.engines.sample.atoms import cumulative_weights
 from lastiterate.engines.sample.kernels import Noise, redraw
@@ -59,6 +59,8 @@ def test_on_the_lattice_every_path_ends_exactly_where_it_should(problem):
 @example(Problem(ABSOLUTE, COIN, 0, lambda k: 1 / sqrt(k), 10))
 @example(Problem(ABSOLUTE, COIN, 0, "1/10", 20, lambda k, x: Fraction(k % 3 - 1)))
 @example(Problem(ABSOLUTE, Law.uniform([0, 1]), Fraction(3, 10) + Fraction(1, 10**30), "1/10", 9))
+@example(Problem(PiecewiseLinear([], ["1/4"], [-1, 1]), COIN, 0, PowerLaw(2, "1/2"), 30, {-1: 0}))
+@example(Problem(ABSOLUTE, Law.uniform([0, 1]), Fraction(3, 10) + Fraction(1, 10**99), "1/10", 9))
 def test_guarded_paths_stay_within_their_stated_error(problem):
     assume(plan := plans.guarded(problem, problem.noise, problem.horizon - 1))
     wave, paths = simulated(problem, plan)
@@ -68,3 +70,12 @@ def test_guarded_paths_stay_within_their_stated_error(problem):
         rerun = recheck.path(wave, lane)
         assert rerun == expected
         assert np.isnan(state) or abs(state - rerun[-1]) <= plan.error
+
+
+def test_paths_that_hover_at_a_kink_are_settled_without_long_sums_of_roots():
+    problem = Problem(ABSOLUTE, COIN, 0, PowerLaw(1, "1/2"), 3000)
+    plan = plans.guarded(problem, COIN, 2999)
+    wave, recheck = Wave(problem, plan, 256, np.random.default_rng(0)), Recheck(problem, COIN, plan)
+    list(wave.run(ThreadPoolExecutor(1), every_step=False))
+    assert len(list(recheck.paths(wave))) > 20
+    assert recheck.step.cache_info().misses < 500

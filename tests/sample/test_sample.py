@@ -391,3 +391,32 @@ def test_memory_does_not_grow_with_paths_or_steps():
 def test_jobs_past_a_limit_are_refused(changes, paths, message):
     with pytest.raises(TooLargeError, match=message):
         sample(Problem(ABSOLUTE, Normal(), 0, 1, 10).replace(**changes), paths=paths)
+
+
+@pytest.mark.parametrize("iterate", [None, Average(), TimeAverage()])
+@pytest.mark.parametrize(
+    "problem",
+    [
+        Problem(Quadratic(1, 2, domain=[-1, 1]), Law({-1: "3/4", 3: "1/4"}), 0, "1/2", 8),
+        Problem(
+            Quadratic([1, 3], domain=[-1, 1]), Law.uniform([[1, 2], [-1, -2]]), [1, 0], "1/2", 8
+        ),
+    ],
+)
+def test_finite_noise_on_a_stable_quadratic_needs_no_exact_states(problem, iterate, monkeypatch):
+    monkeypatch.delattr(crowd.Crowd, "run")
+    exact = float(expectation(problem, iterate=iterate).exact)
+    assert holds(sample(problem, iterate=iterate, paths=100_000), exact, width=exact / 4)
+
+
+def test_an_unstable_quadratic_keeps_exact_states():
+    # The start is a fixed point, which rounding would leave.
+    problem = Problem(Quadratic(3, domain=[-1, 1]), Law({"3/10": 1}), "-1/10", 2, 200)
+    assert holds(sample(problem), 0.015, width=0.01)
+
+
+def test_steps_without_noise_count_as_work_unless_the_run_is_at_rest():
+    cycle = Problem(PiecewiseLinear([0], [-2, 3]), Law({0: 1}), 0, 1, 10**9, "left")
+    with pytest.raises(TooLargeError, match="too many to sample"):
+        sample(cycle, paths=10**5)
+    assert sample(cycle.replace(subgradient="least"), paths=10**5).lower == 0

@@ -20,7 +20,7 @@ from lastiterate.engines.sample.confidence import LARGEST, MAX_DRAWS, Floats, Sa
 from lastiterate.engines.sample.crowd import MAX_THINNINGS, Crowd
 from lastiterate.engines.sample.lanes import waves
 from lastiterate.engines.sample.limits import known_range
-from lastiterate.engines.sample.quadratic import QuadraticRun
+from lastiterate.engines.sample.quadratic import QuadraticRun, gap_error
 from lastiterate.engines.sample.recheck import Recheck
 from lastiterate.engines.sample.stream import stream
 from lastiterate.errors import InputError, TooLargeError
@@ -77,8 +77,9 @@ class _Job:
         if (plan := self._plan()) is not None:
             return self._in_lanes(plan).mean()
         self._limit_steps()
-        drawn = self._in_floats(noise) if isinstance(noise, ContinuousLaw) else self._as_crowd()
-        return drawn.mean()
+        if isinstance(noise, ContinuousLaw):
+            return self._in_floats(noise).mean()
+        return (self._on_stable_quadratic() or self._as_crowd()).mean()
 
     def value(self, x: Point) -> Number:
         of = self.question.of
@@ -109,7 +110,11 @@ class _Job:
     def _in_lanes(self, plan: plans.Plan) -> Sample:
         problem, noise, mixture = self.problem, self.problem.noise, self.question.mixture
         cost = _draw_cost(noise, 1) + _EXACT * bool(mixture and not self.is_gap)
-        cost *= sum(stage.steps for stage in plan.stages if stage.is_random) or 1
+        cost *= max(self.steps - self._steps_at_rest(plan), 1)
+        recheck = None
+        if plan.is_guarded and isinstance(noise, Law):
+            recheck = Recheck(problem, noise, plan)
+            cost += recheck.mean_work(stream(self.seed, "pilot", *self.question))
         paths, source = self._begin(cost, _PATHS * (4 if self.is_gap and cost <= 64 else 1))
         drawn = Sample(known_range(self.question), plan.fidelity)
         self._allow(drawn, plan.error)
@@ -123,14 +128,10 @@ class _Job:
             return np.array([as_float(value) for value in values])[which]
 
         summand = scores if mixture else plan.offsets
-        recheck = (
-            Recheck(problem, noise, plan) if plan.is_guarded and isinstance(noise, Law) else None
-        )
         weights = np.array([float(share) for share in self.shares or ()])
         for wave, totals in waves(problem, plan, paths, source, weights, summand):
             if recheck is not None:
-                for lane in np.flatnonzero(np.isnan(wave.states)).tolist():
-                    path = recheck.path(wave, lane)
+                for lane, path in recheck.paths(wave):
                     totals[lane] = weights @ summand(path) if self.shares else path[-1]
             if mixture:
                 drawn.add(totals)
@@ -140,6 +141,14 @@ class _Job:
                 states, counts = np.unique(totals, return_counts=True)
                 drawn.add_exactly(map(self.value, map(plan.point, states.tolist())), counts)
         return drawn
+
+    def _steps_at_rest(self, plan: plans.Plan) -> int:
+        """The first steps cost nothing if they have no noise and leave the start where it is."""
+        problem, first = self.problem, plan.stages[0]
+        if first.is_random:
+            return 0
+        (noise,) = problem.noise_at(1, problem.start).values
+        return first.steps if problem.step(1, problem.start, noise) == problem.start else 0
 
     def _as_crowd(self) -> Sample:
         paths, source = self._begin(1 + self.steps // 4, _PATHS * 16)
@@ -166,7 +175,18 @@ class _Job:
             drawn.add_exactly(map(self.finish, batch), [1] * len(batch))
         return drawn
 
-    def _on_quadratic(self, run: QuadraticRun, law: ContinuousLaw, drawn: Sample) -> None:
+    def _on_stable_quadratic(self) -> Sample | None:
+        """Finite noise may run in floats too, where there is no kink and rounding cannot grow."""
+        problem, f, law = self.problem, self.problem.objective, self.problem.noise
+        if not (isinstance(f, Quadratic) and isinstance(law, Law) and self.is_gap):
+            return None
+        if (slack := gap_error(problem, f, law, self.steps)) is None:
+            return None
+        drawn = Sample(known_range(self.question), fidelity(self.steps, len(law.atoms)), slack)
+        self._on_quadratic(QuadraticRun(problem, f), law, drawn)
+        return drawn
+
+    def _on_quadratic(self, run: QuadraticRun, law: Law | ContinuousLaw, drawn: Sample) -> None:
         dimension, mixture = len(run.hessian), self.question.mixture
         cost = _draw_cost(law, _NUMPY) * self.steps + _EXACT * (not self.is_gap)
         paths, source = self._begin(cost * dimension)

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from lastiterate.arithmetic import Number
+from lastiterate.engines.sample.atoms import BITS, cumulative_weights
 from lastiterate.engines.sample.confidence import LARGEST, Floats, as_float
 from lastiterate.engines.sample.generator import LANES, fill_continuous, seeded
 from lastiterate.engines.sample.plans import continuous_noise
 from lastiterate.errors import InputError, TooLargeError
-from lastiterate.model import ContinuousLaw, Point, Problem, Query, Vector
+from lastiterate.model import ContinuousLaw, Law, Point, Problem, Query, Vector
 from lastiterate.model.continuous import BlackBox
 from lastiterate.model.vector import coordinates_of, shaped_like
 from lastiterate.progress import task
@@ -59,9 +60,15 @@ def final_points(
 
 
 def noise_rows(
-    law: ContinuousLaw, source: np.random.Generator, dimension: int
+    law: Law | ContinuousLaw, source: np.random.Generator, dimension: int
 ) -> Callable[[int], Floats]:
     """Draws that many rows of i.i.d. noise. A law of numbers gives each coordinate its own draw."""
+    if isinstance(law, Law):
+        cumulative = cumulative_weights([mass for _, mass in law.atoms])
+        values = np.array(list(map(row, law.values)))
+        return lambda count: values[
+            cumulative.searchsorted(source.integers(2**BITS, size=count), "right")
+        ]
     noise, generator = continuous_noise(law), seeded(source, 1)[0]
 
     def draw(count: int) -> Floats:

@@ -96,10 +96,10 @@ def on_lattice(problem: Problem, steps: int, is_averaged: bool) -> Plan | None:
     if (lattice := Lattice.of(problem, steps)) is None:
         return None
     width = lattice.size + max(map(lattice.reach, lattice.phases))
-    if not _in_range(as_float(problem.piecewise_linear.lipschitz) or 1):
+    if not in_range(as_float(problem.piecewise_linear.lipschitz) or 1):
         return None
     first, spacing = as_float(problem.start - centre_of(problem)), as_float(plain(lattice.spacing))
-    if width >= 2**52 or not _in_range(spacing, size := abs(first) + spacing * (width + 1)):
+    if width >= 2**52 or not in_range(spacing, size := abs(first) + spacing * (width + 1)):
         return None
     slopes, stages = Slopes.of(lattice.edges, lattice.drifts), []
     for count, shifts, weights, total in lattice.phases:
@@ -134,8 +134,9 @@ def guarded(problem: Problem, law: Law, steps: int) -> Plan | None:
     values = np.array([as_float(value) for value in law.values])
     force = as_float(f.lipschitz) + abs(values[np.diff(cumulative, prepend=0) > 0]).max()
     start, stride = as_float(problem.start - centre), stepsizes.max() * force
-    size = abs(start) + min(steps * stride, as_float(f.domain.diameter)) + stride
-    if not _in_range(force, stride, size, as_float(f.lipschitz) or 1):
+    travel = force * stepsizes.mean() * steps
+    size = abs(start) + min(travel, as_float(f.domain.diameter)) + stride
+    if not in_range(force, stride, size, as_float(f.lipschitz) or 1):
         return None
     if (error := rounding(steps, size)) > stepsizes.max() * as_float(f.lipschitz) / 1024:
         return None
@@ -168,7 +169,7 @@ def in_floats(problem: Problem, law: ContinuousLaw, steps: int) -> Plan:
         ("stepsize", problem.stepsize_at(1 + int(stepsizes.argmax()))),
         ("start", abs(problem.start - centre) + 1),
     ):
-        if number != 0 and not _in_range(as_float(number)):
+        if number != 0 and not in_range(as_float(number)):
             raise TooLargeError(
                 f"{name}: {brief(number)} is outside {list(_SIZES)}, the limits for sampling"
             )
@@ -210,7 +211,7 @@ def rounding(steps: int, size: float) -> float:
     return float((steps + 16) * 2.0**-49 * size)
 
 
-def _in_range(*sizes: float) -> bool:
+def in_range(*sizes: float) -> bool:
     return all(_SIZES[0] <= size <= _SIZES[1] for size in sizes)
 
 

@@ -1,4 +1,4 @@
-"""A quadratic under continuous noise that ignores the run: many paths at once, in floats."""
+"""A quadratic under noise that ignores the run: many paths at once, in floats."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
@@ -8,14 +8,34 @@ import numpy as np
 from lastiterate.arithmetic import Number
 from lastiterate.engines.sample.confidence import LARGEST, Floats, as_float
 from lastiterate.engines.sample.general import DIVERGES, row
-from lastiterate.engines.sample.plans import offset
+from lastiterate.engines.sample.plans import in_range, offset, rounding
 from lastiterate.errors import TooLargeError
-from lastiterate.model import Point, Problem, Quadratic
+from lastiterate.model import Law, Point, Problem, Quadratic
 from lastiterate.model.box import sides_of
 from lastiterate.model.vector import coordinates_of, shaped_like
 from lastiterate.progress import task
 
 _BATCH = 4096
+
+
+def gap_error(problem: Problem, f: Quadratic, law: Law, steps: int) -> float | None:
+    """A bound on what rounding does to the gap in a `QuadraticRun`. None unless that is far below
+    what a sample can resolve, and each η_k·L ≤ 2, so that no step pulls two states apart."""
+    stepsizes = [problem.stepsize_at(k) for k in range(1, steps + 1)]
+    if max(stepsizes) * f.smoothness > 2:
+        return None
+    best = f.nearest_minimiser(problem.start)
+    distance, slope, *kicks = (
+        float(abs(row(x)).sum()) for x in (problem.start - best, f.subgradient(best), *law.values)
+    )
+    curvature, push = as_float(f.smoothness), slope + max(kicks)
+    stride = as_float(max(stepsizes)) * push
+    size = min(distance + steps * stride, as_float(f.domain.diameter)) + stride
+    if not in_range(curvature, push, stride, size):
+        return None
+    # Each of d coordinates sums d products, none of which exceeds 2·size once times η.
+    error = rounding(steps, 4 * len(f.eigenvalues) ** 3 * size) * (slope + 2 * curvature * size)
+    return error if error < 1e-6 * stride * push else None
 
 
 class QuadraticRun:

@@ -1,9 +1,17 @@
 """Paths of a guarded plan that came within rounding error of a kink."""
 
-from functools import lru_cache
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from functools import cache, lru_cache
+from typing import Any
 
+import gmpy2
 import numpy as np
 
+from lastiterate.arithmetic import Number, Surd
+from lastiterate.engines.pieces import quick, subgradient_table
 from lastiterate.engines.sample.atoms import cumulative_weights
 from lastiterate.engines.sample.confidence import Floats, as_float
 from lastiterate.engines.sample.generator import LANES
@@ -11,10 +19,20 @@ from lastiterate.engines.sample.kernels import Noise, redraw, walk_until_unsure
 from lastiterate.engines.sample.lanes import Wave
 from lastiterate.engines.sample.plans import Plan, centre_of
 from lastiterate.model import Law, Point, Problem
+from lastiterate.model.interval import REALS
+from lastiterate.model.problem import update
+from lastiterate.model.value import lift
+
+_BITS = 256
+_PILOTS = 32
+"""One group of lanes, so it needs no threads."""
+# What a path costs, and each of its steps in long floats and in exact numbers, in compiled steps.
+_PATH, _LONG, _EXACT = 2**15, 2**11, 2**14
 
 
 class Recheck:
-    """Runs such a path again on the same draws, with exact numbers up to each doubtful state."""
+    """Runs such a path again on the same draws, in long floats up to each doubtful state. A state
+    that is still in doubt is worked out exactly, from the last one that is known."""
 
     def __init__(self, problem: Problem, law: Law, plan: Plan) -> None:
         self.problem, self.law, self.plan, self.centre = problem, law, plan, centre_of(problem)
@@ -22,8 +40,29 @@ class Recheck:
         self.values = np.array([as_float(value) for value in law.values])
         cumulative = cumulative_weights([mass for _, mass in law.atoms])
         self.indices = Noise.finite(cumulative, range(len(law.atoms)))
-        # Most doubts come in the first few steps, which many paths share.
+        self.work = 0
+        f = problem.piecewise_linear
+        self.corners = [_long(x - self.centre) for x in f.corners]
+        self.domain = lift(f.domain, lambda end: _long(end - self.centre))
+        self.slopes = list(map(_long, (subgradient_table(problem, 1) or [])[::2]))
+        self.long_values = list(map(_long, law.values))
+        self.long_stepsize = cache(lambda k: _long(problem.stepsize_at(k)))
+        # The plan's bound, with 53 bits replaced by many fewer than long floats have.
+        self.doubt = _long(gmpy2.mpq(plan.error) / 2 ** (_BITS // 2))
+        # Most exact steps are among the first few, which many paths share.
         self.step = lru_cache(2**16)(self._step)
+
+    def mean_work(self, source: np.random.Generator) -> int:
+        """What this adds to the cost of a path, judged on a few that are then thrown away."""
+        wave, before = Wave(self.problem, self.plan, _PILOTS, source), self.work
+        deque(wave.run(Executor(), every_step=False), 0)
+        deque(self.paths(wave), 0)
+        return (self.work - before) // _PILOTS
+
+    def paths(self, wave: Wave) -> Iterator[tuple[int, Floats]]:
+        """Each lane that ended in doubt, and its path."""
+        for lane in np.flatnonzero(np.isnan(wave.states)).tolist():
+            yield lane, self.path(wave, lane)
 
     def path(self, wave: Wave, lane: int) -> Floats:
         """X_k − x⋆ for each k, within the plan's error."""
@@ -31,15 +70,53 @@ class Recheck:
         drawn, path = np.empty(steps), np.full(steps + 1, self.plan.start)
         redraw(wave.seeds[lane // LANES], lane % LANES, self.indices, drawn)
         atoms = drawn.astype(np.intp)
-        noise = self.values[atoms]
-        x, known, doubtful = self.problem.start, 0, 0
-        while doubtful < steps:
-            for k in range(known + 1, doubtful + 2):
-                x, path[k] = self.step(k, x, int(atoms[k - 1]))
-            known = doubtful + 1
-            doubtful = walk_until_unsure(path, known, self.stepsizes, noise, slopes, self.plan.ends)
+        noise, run = self.values[atoms], _Run(self, atoms)
+        doubtful = 0
+        with gmpy2.context(precision=_BITS):
+            while doubtful < steps:
+                known = doubtful + 1
+                path[known] = float(run.after(known))
+                doubtful = walk_until_unsure(
+                    path, known, self.stepsizes, noise, slopes, self.plan.ends
+                )
+        self.work += _PATH + 16 * steps + _LONG * run.done
         return path
 
-    def _step(self, k: int, x: Point, atom: int) -> tuple[Point, float]:
-        following = self.problem.step(k, x, self.law.atoms[atom][0])
-        return following, as_float(following - self.centre)
+    def _step(self, k: int, x: Point, atom: int) -> Point:
+        self.work += _EXACT * (len(x.terms) if isinstance(x, Surd) else 1)
+        return self.problem.step(k, x, self.law.atoms[atom][0])
+
+
+class _Run:
+    """One path: `near` is its offset after `done` steps, and `x` its state after `known` steps."""
+
+    def __init__(self, recheck: Recheck, atoms: Any) -> None:
+        self.recheck, self.atoms, self.x = recheck, atoms, recheck.problem.start
+        self.near, self.done, self.known = _long(self.x - recheck.centre), 0, 0
+
+    def after(self, steps: int) -> Any:
+        tables, near = self.recheck, self.near
+        corners, doubt, ends = tables.corners, tables.doubt, tables.problem.piecewise_linear.domain
+        for k, atom in enumerate(self.atoms[self.done : steps].tolist(), self.done + 1):
+            piece = bisect_left(corners, near - doubt)
+            if piece < len(corners) and corners[piece] <= near + doubt:
+                g = _long(tables.problem.subgradient_at(k, self._exactly(k - 1)))
+            else:
+                g = tables.slopes[piece]
+            moved = update(REALS, near, tables.long_stepsize(k), g, tables.long_values[atom])
+            if abs((near := tables.domain.project(moved)) - moved) > doubt:
+                self.x, self.known = ends.lower if moved < near else ends.upper, k
+        self.near, self.done = near, steps
+        return near
+
+    def _exactly(self, steps: int) -> Point:
+        for k, atom in enumerate(self.atoms[self.known : steps].tolist(), self.known + 1):
+            self.x = self.recheck.step(k, self.x, atom)
+        self.known = steps
+        self.recheck.work += _EXACT
+        return self.x
+
+
+def _long(number: Number) -> Any:
+    rational = number.bracket(_BITS)[0] if isinstance(number, Surd) else quick(number)
+    return gmpy2.mpfr(rational, _BITS)
