@@ -159,6 +159,7 @@ def test_the_algebra_is_proved(id):
     assert audit(id, prove=True)[id].verdict is Verdict.PROVED
 
 
+UNEVEN = FiniteSum([Quadratic(1), Quadratic(3, 1)])
 WELLS = PiecewiseQuadratic([-1, 1], [1, -1, 1], [2, 0, -2])
 
 
@@ -182,6 +183,38 @@ def test_a_case_outside_the_hypotheses_is_not_judged(id, inputs, reason):
     case = find(id).check(**inputs)
     assert case.status is Status.UNMET
     assert reason in case.reason
+
+
+@pytest.mark.parametrize(
+    ("id", "inputs"),
+    [
+        ("notes.robbins-monro.constant-step.corrected", {"stepsize": HALF, "t": 3}),
+        ("notes.a1.uniform", {"f": UNEVEN, "chances": None, "start": 0, "stepsize": 1}),
+        (
+            "notes.a1.reweighted",
+            {"f": UNEVEN, "chances": (F(1, 3), F(2, 3)), "start": 0, "stepsize": 1},
+        ),
+    ],
+)
+def test_no_input_can_swap_the_step_or_the_oracle_that_a_claim_is_about(id, inputs):
+    assert set(find(id).given) == set(inputs)
+    assert find(id).check(**inputs).status is Status.HOLDS
+
+
+HUBER = Problem(PiecewiseQuadratic([-1, 1], [0, 1, 0], [-1, 0, 1]), COIN, 9, 1, 3)
+FLAT = Problem(PiecewiseLinear([], [0]), COIN, 0, 1, 3)
+
+
+@pytest.mark.parametrize(
+    ("id", "inputs"),
+    [
+        ("notes.convex-rate", {"setting": FLAT, "radius": 1, "bound": 1}),
+        ("notes.non-convex", {"setting": HUBER, "smooth": 1, "gap": 9}),
+        ("notes.mini-batch.non-convex", {"setting": HUBER, "smooth": 1, "gap": 9, "size": 2}),
+    ],
+)
+def test_a_bound_that_no_run_could_break_is_no_pass(id, inputs):
+    assert find(id).check(**inputs).status is Status.VACUOUS
 
 
 def test_every_true_claim_has_a_planted_variant():

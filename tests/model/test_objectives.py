@@ -238,3 +238,5 @@ def test_bad_input_is_named(build, message):
 def test_a_centre_past_the_range_of_floats():
     assert Quadratic(1, "1e400").lipschitz == float("inf")
     assert Quadratic([1, 1], ["1e400", 0], domain=[[0, "inf"], [0, 1]]).largest_gap == float("inf")
+    assert Quadratic(1, "1e400", domain=["-inf", 0]).largest_gap == math.inf
+    assert MaxAffine([[1, 0], [-1, 0]], ["1e400", 0]).largest_gap == math.inf

@@ -1,8 +1,8 @@
 """The standard assumptions of SGD theory, which the notes and the published results share.
 
-Each function states its hypotheses and returns the best constants that meet them. A bound that only
-grows with looser constants needs no others. Where the step depends on a constant, the claim takes
-that constant as an input, and sets the step of its `setting` itself.
+Each function states its hypotheses and returns the best constants that are established. A bound
+that only grows with looser constants needs no others. Where the step depends on a constant, the
+claim takes that constant as an input, and sets the step of its `setting` itself.
 """
 
 import math

@@ -114,6 +114,7 @@ class MaxAffine(Objective):
     @cached_property
     def largest_gap(self) -> Number:
         origin = [0] * len(self.slopes[0])
-        tops = (span(self.domain, slope.coordinates, origin).upper for slope in self.slopes)
-        highest = max(top + b for top, b in zip(tops, self.intercepts, strict=True))
-        return math.inf if is_infinite(highest) else highest - self.least_value
+        tops = [span(self.domain, slope.coordinates, origin).upper for slope in self.slopes]
+        if math.inf in tops:
+            return math.inf
+        return max(top + b for top, b in zip(tops, self.intercepts, strict=True)) - self.least_value

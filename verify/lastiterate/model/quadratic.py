@@ -152,7 +152,8 @@ class Quadratic(Objective):
 
     @cached_property
     def largest_gap(self) -> Number:
-        return self.largest(lambda i, c: self.eigenvalues[i] * c * c / 2) - self._least_height
+        height = self.largest(lambda i, c: self.eigenvalues[i] * c * c / 2)
+        return height if height == math.inf else height - self._least_height
 
     @cached_property
     def lipschitz(self) -> Number:

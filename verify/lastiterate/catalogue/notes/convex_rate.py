@@ -33,7 +33,8 @@ def convex_rate(setting: Problem, radius: Number, bound: Number, *, power: int =
     assume_lipschitz_setting(setting, radius, bound)
     root = sqrt(setting.horizon)
     run = setting.replace(stepsize=radius / (bound * root))
-    return at_most(expectation(run, iterate=Average()), bound * radius / root**power)
+    error = expectation(run, iterate=Average())
+    return at_most(error, bound * radius / root**power, ceiling=setting.objective.largest_gap)
 
 
 convex_rate.mutant("fast", "With GR/T.", power=2)

@@ -86,7 +86,7 @@ def batch_rate(
     run, noise, steps = batched(setting, size), variance(setting) / size, setting.horizon
     run = run.replace(stepsize=non_convex.tuned_step(smooth, noise, gap, steps))
     bound = non_convex.rate(smooth, noise, gap, steps, transient, square=8)
-    return at_most(non_convex.mean_squared_gradient(run), bound)
+    return non_convex.gradients_within(run, bound)
 
 
 batch_variance.mutant("squared", "With σ²/B².", power=2)

@@ -29,9 +29,11 @@ def assume_setting(setting: Problem, smooth: Number, gap: Number) -> None:
     assuming(gap >= setting.objective.gap(setting.start), "f ≥ f⋆, and Δ = f(x_0) − f⋆")
 
 
-def mean_squared_gradient(run: Problem) -> Number:
-    """(1/T) Σ_{t < T} E‖∇f(x_t)‖²."""
-    return expectation(run, run.objective.squared_gradient, iterate=TimeAverage())
+def gradients_within(run: Problem, bound: Number) -> Comparison:
+    """(1/T) Σ_{t < T} E‖∇f(x_t)‖² ≤ `bound`."""
+    f = run.objective
+    mean = expectation(run, f.squared_gradient, iterate=TimeAverage())
+    return at_most(mean, bound, ceiling=f.lipschitz**2)
 
 
 CONSTANTS = {
@@ -53,7 +55,7 @@ def non_convex(setting: Problem, smooth: Number, gap: Number, *, descent: Number
     noise, steps = variance(setting), setting.horizon
     stepsize = tuned_step(smooth, noise, gap, steps)
     bound = descent * gap / (stepsize * steps) + stepsize * smooth * noise
-    return at_most(mean_squared_gradient(setting.replace(stepsize=stepsize)), bound)
+    return gradients_within(setting.replace(stepsize=stepsize), bound)
 
 
 def rate(

@@ -29,14 +29,26 @@ from lastiterate.catalogue.assumptions import (
     variance,
 )
 from lastiterate.catalogue.notes import LAST, notes
-from lastiterate_strategies import power_laws, rationals, runs, smooth_objectives
+from lastiterate_strategies import positives, power_laws, rationals, runs, smooth_objectives
+
+INDICES = st.integers(1, 2**40)
+
+
+def condensed(schedule: PowerLaw, t: int, first: bool, second: bool) -> Iterator[Comparison]:
+    """Checks an answer for each condition by Cauchy's condensation test: such a series is finite
+    exactly if its term falls to less than half where t + t₀ doubles."""
+    assuming(t >= 1, "t ≥ 1")
+    step, later = schedule(t), schedule(2 * t + schedule.offset)
+    yield (at_least if first else less_than)(2 * later, step, "Σ η_t = ∞" if first else "Σ η_t < ∞")
+    label = "Σ η_t² < ∞" if second else "Σ η_t² = ∞"
+    yield (less_than if second else at_least)(2 * later**2, step**2, label)
 
 
 @claim(
     "notes.robbins-monro.conditions",
     source=notes("Robbins–Monro conditions"),
     indexing="The steps are η_1, η_2, …",
-    given={"schedule": power_laws(exponent=rationals(0, 2)), "t": st.integers(1, 2**40)},
+    given={"schedule": power_laws(exponent=rationals(0, 2)), "t": INDICES},
     draws=150,
 )
 def conditions(
@@ -49,32 +61,30 @@ def conditions(
     ),
 ) -> Iterator[Comparison]:
     """η_t = c/(t + t₀)ᵖ meets the first condition exactly if p ≤ 1, and the second exactly if
-    p > 1/2. So 1/t meets both, and 1/√t only the first.
-
-    By Cauchy's condensation test, such a series is finite exactly if its term falls to less than
-    half where t + t₀ doubles. Each answer is checked by that test.
-    """
-    assuming(t >= 1, "t ≥ 1")
-    first, second = meets(schedule)
-    step, later = schedule(t), schedule(2 * t + schedule.offset)
-    yield (at_least if first else less_than)(2 * later, step, "Σ η_t = ∞" if first else "Σ η_t < ∞")
-    label = "Σ η_t² < ∞" if second else "Σ η_t² = ∞"
-    yield (less_than if second else at_least)(2 * later**2, step**2, label)
+    p > 1/2. So 1/t meets both, and 1/√t only the first. Cauchy's condensation test checks each."""
+    yield from condensed(schedule, t, *meets(schedule))
 
 
-constant_step = conditions.variant(
+@claim(
     "notes.robbins-monro.constant-step.corrected",
-    "A constant step meets only the first condition.",
     source=notes("Robbins–Monro conditions (corrected)"),
-    given={"schedule": power_laws(exponent=0)},
-    meets=lambda schedule: (True, False),
+    given={"stepsize": positives(), "t": INDICES},
     draws=30,
 )
+def constant_step(
+    stepsize: Number, t: int, *, first: bool = True, second: bool = False
+) -> Iterator[Comparison]:
+    """A constant step meets only the first condition."""
+    assuming(stepsize > 0, "η > 0")
+    yield from condensed(PowerLaw(stepsize, exponent=0), t, first, second)
+
+
 as_written = constant_step.variant(
     "notes.robbins-monro.constant-step.as-written",
     "False: a constant step meets only the second condition.",
     source=notes("Robbins–Monro conditions"),
-    meets=lambda schedule: (False, True),
+    first=False,
+    second=True,
     expected="refuted",
 )
 
@@ -91,7 +101,7 @@ as_written = constant_step.variant(
     draws=120,
 )
 def finite_horizon(problem: Problem, m: int, *, pull: Number = 1) -> Comparison:
-    """With η_t ≤ 1/L and any m ≤ T, E‖x_T − x⋆‖² is at most
+    """For a smooth strongly convex f, η_t ≤ 1/L and any m ≤ T, E‖x_T − x⋆‖² is at most
     Π_{m ≤ t < T}(1 − η_tμ)·(‖x_0 − x⋆‖² + σ²Σ_{t < m} η_t²) + σ²Σ_{m ≤ t < T} η_t².
 
     The first condition sends the product to 0 as T grows, and the second sends the last sum to 0 as
@@ -113,5 +123,5 @@ conditions.mutant(
     "With p ≥ 1/2 for the second condition.",
     meets=lambda schedule: (schedule.exponent <= 1, 2 * schedule.exponent >= 1),
 )
-constant_step.mutant("both", "It meets both.", meets=lambda schedule: (True, True))
+constant_step.mutant("both", "It meets both.", second=True)
 finite_horizon.mutant("double-pull", "With 1 − 2η_tμ.", pull=2)

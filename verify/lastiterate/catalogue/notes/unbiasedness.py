@@ -23,7 +23,7 @@ from lastiterate_strategies import finite_sums, points, positives, samplings
 
 UNIFORM = {
     "f": finite_sums(),
-    "oracle": lambda f: st.just(Sampling(f)),
+    "chances": st.none(),
     "start": lambda f: points(len(f.eigenvalues)),
     "stepsize": positives(),
 }
@@ -31,7 +31,8 @@ UNIFORM = {
 
 @claim("notes.a1.uniform", source=notes("Assumptions"), indexing=LAST, given=UNIFORM, draws=100)
 def unbiased(
-    oracle: Sampling,
+    f: FiniteSum,
+    chances: tuple[Number, ...] | None,
     start: Point,
     stepsize: Number,
     *,
@@ -41,7 +42,7 @@ def unbiased(
 
     The squared bias is compared with 0 at t = 0, and at t = 1 after each outcome of the first step.
     """
-    run = Problem(oracle.objective, changed(oracle), start, stepsize, horizon=3)
+    run = Problem(f, changed(Sampling(f, chances)), start, stepsize, horizon=3)
     first = run.noise_at(1, start)
     yield equal(squared_norm(first.mean), 0, "t = 0")
     for noise in first.values:
@@ -54,7 +55,7 @@ def unbiased(
 reweighted = unbiased.variant(
     "notes.a1.reweighted",
     "(A1) holds for importance sampling where term i, of chance p_i, is divided by m·p_i.",
-    given={"oracle": lambda f: samplings(f)},
+    given={"chances": lambda f: samplings(f).map(lambda oracle: oracle.chances)},
 )
 unweighted = reweighted.variant(
     "notes.a1.importance",
