@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from mpmath import fadd, fmul, mpf
@@ -33,7 +34,7 @@ class MpRatio(Operators):
         if isinstance(value, MpRatio):
             return value
         if isinstance(value, RATIONAL_TYPES):
-            return cls(_sum(int(value.numerator), 0), _sum(int(value.denominator), 0))
+            return cls(_whole(int(value.numerator)), _whole(int(value.denominator)))
         if isinstance(value, float | mpf):
             raise WouldRoundError(f"{value!r} may have been rounded already")
         return None
@@ -50,7 +51,7 @@ class MpRatio(Operators):
     def _reciprocal(self) -> MpRatio:
         if not self.above:
             raise ZeroDivisionError("division by zero")
-        sign = 1 if self.above > 0 else -1
+        sign = _whole(1 if self.above > 0 else -1)
         return MpRatio(_product(self.below, sign), _product(self.above, sign))
 
     def _compare(self, other: MpRatio, relation: Relation) -> bool:
@@ -70,12 +71,17 @@ class MpRatio(Operators):
         return f"MpRatio.of({self.as_fraction()!r})"
 
 
+@lru_cache(maxsize=4096)
+def _whole(number: int) -> Any:
+    return _sum(number, 0)
+
+
 def _sum(a: Any, b: Any) -> Any:
     return fadd(a, b, exact=True)
 
 
 def _product(a: Any, b: Any) -> Any:
-    return fmul(a, b, exact=True)
+    return a if b is _whole(1) else b if a is _whole(1) else fmul(a, b, exact=True)
 
 
 @sqrt.register(MpRatio)

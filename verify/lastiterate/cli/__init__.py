@@ -6,7 +6,7 @@ import importlib
 import json
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from typing import Any, NamedTuple
 
 from lastiterate import __version__
@@ -66,8 +66,10 @@ def main(words: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("lastiterate: interrupted", file=sys.stderr)
         return INTERRUPTED
-    if arguments.json:
-        print(json.dumps(answer.document, indent=2, allow_nan=False))
-    else:
-        answer.display()
+    # A reader such as `head` may leave early.
+    with suppress(BrokenPipeError):
+        if arguments.json:
+            print(json.dumps(answer.document, indent=2, allow_nan=False), flush=True)
+        else:
+            answer.display()
     return answer.status

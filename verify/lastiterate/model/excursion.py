@@ -12,6 +12,8 @@ from lastiterate.model.law import Law
 from lastiterate.model.slope import Slope
 from lastiterate.model.value import Value
 
+_SHARES = (512, 256, 768, 128, 896, 16, 1008, 1, 1023)
+
 
 class Descent(Value):
     """The setting of Definition 4: a function m on I = [0, D], and a stepsize η.
@@ -64,11 +66,15 @@ class Descent(Value):
         return sorted(set(points))
 
     def critical_points(self) -> list[Number]:
-        """The corners, and in each stretch between them the middle and a point near each end."""
+        """The corners, then points of each stretch between them, which crowd toward its ends."""
+        return self._critical_points
+
+    @cached_property
+    def _critical_points(self) -> list[Number]:
         corners = self.corners()
         if not self.domain.is_bounded:
             corners.append(2 * corners[-1] + 4 * self.stepsize)
-        inner = [a + (b - a) * k / 1024 for a, b in pairwise(corners) for k in (512, 1, 1023)]
+        inner = [a + (b - a) * k / 1024 for k in _SHARES for a, b in pairwise(corners)]
         return corners + inner
 
 

@@ -13,9 +13,9 @@ def assume_definition_4(descent: Descent, *points: Number) -> None:
 
 
 def points_from(descent: Descent, x: Number) -> list[Number]:
-    """The next two critical points, and the last."""
-    later = sorted(y for y in descent.critical_points() if y > x)
-    return later[:2] + later[2:][-1:]
+    """The next critical point, and the last."""
+    later = [y for y in descent.critical_points() if y > x]
+    return sorted({min(later), max(later)}) if later else []
 
 
 PAIRS = {"x": Descent.critical_points, "y": points_from}

@@ -107,7 +107,9 @@ class _Prover:
                 return None
             except Exception as error:
                 if not branch.implies(z3.BoolVal(False)):
-                    raise Unprovable(f"z3 cannot rule out a {type(error).__name__} in it") from error
+                    raise Unprovable(
+                        f"z3 cannot rule out a {type(error).__name__} in it"
+                    ) from error
                 return None
             # A step that is undefined on this branch is left out, which can only lose the proof.
             with suppress(Unmet, ZeroDivisionError, ValueError):
