@@ -27,11 +27,11 @@ from lastiterate import (
     log,
 )
 from lastiterate.arithmetic import Attempt
-from lastiterate.engines.sample import crowd, sample
+from lastiterate.engines.sample import batches, crowd, sample
 from lastiterate.engines.sample.stream import stream
 from lastiterate.engines.threads import using_threads
 from lastiterate.errors import TooLargeError, UserCodeError
-from lastiterate.model import MaxAffine, Quadratic
+from lastiterate.model import MaxAffine, PiecewiseQuadratic, Quadratic
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.continuous import BlackBox
 from lastiterate_strategies import problems, schedules
@@ -420,3 +420,28 @@ def test_steps_without_noise_count_as_work_unless_the_run_is_at_rest():
     with pytest.raises(TooLargeError, match="too many to sample"):
         sample(cycle, paths=10**5)
     assert sample(cycle.replace(subgradient="least"), paths=10**5).lower == 0
+
+
+@pytest.mark.parametrize(
+    ("f", "states"),
+    [
+        (
+            PiecewiseQuadratic([-1, "1/3"], [1, -1, 2], [2, 0, 1], [-3, 2]),
+            ["1/3", -3, -2, 0, 1, -1],
+        ),
+        (
+            MaxAffine([[0, 1], [1, 0], [1, 0], [-1, -1]], [0, 0, 0, 1], [-2, 2]),
+            [["2/3", "2/3"], [2, 2], [1, 0], [-1, 1], [-2, -2]],
+        ),
+    ],
+)
+def test_batches_follow_the_exact_objective_also_on_kinks(f, states):
+    for state in states:
+        problem = Problem(f, Normal(), state, "1/4", 2)
+        run = batches.Batches.of(problem)
+        (moved,) = run.run(3, 1, lambda count: 0, None, None)
+        expected = problem.step(1, problem.start, 0 * problem.start)
+        assert f.squared_distance(run.point(moved[0])) == pytest.approx(
+            f.squared_distance(expected)
+        )
+        assert run.gaps(moved) == pytest.approx(float(f.gap(expected)))

@@ -16,11 +16,11 @@ from lastiterate.engines.pieces import plain
 from lastiterate.engines.question import Iterate, Observable, Question
 from lastiterate.engines.sample import general, plans
 from lastiterate.engines.sample.atoms import fidelity
+from lastiterate.engines.sample.batches import Batches, gap_error
 from lastiterate.engines.sample.confidence import LARGEST, MAX_DRAWS, Floats, Sample, as_float
 from lastiterate.engines.sample.crowd import MAX_THINNINGS, Crowd
 from lastiterate.engines.sample.lanes import waves
 from lastiterate.engines.sample.limits import known_range
-from lastiterate.engines.sample.quadratic import QuadraticRun, gap_error
 from lastiterate.engines.sample.recheck import Recheck
 from lastiterate.engines.sample.stream import stream
 from lastiterate.errors import InputError, TooLargeError
@@ -166,9 +166,8 @@ class _Job:
         self._allow(drawn, plans.rounding(steps, float(abs(general.row(problem.start)).sum())))
         is_blind = not (isinstance(law, BlackBox) and law.takes_query)
         is_in_floats = self.is_gap or not self.question.mixture
-        if isinstance(problem.objective, Quadratic) and is_blind and is_in_floats:
-            self._on_quadratic(QuadraticRun(problem, problem.objective), law, drawn)
-            return drawn
+        if is_blind and is_in_floats and (batches := Batches.of(problem)):
+            return self._in_batches(batches, law, drawn)
         paths, source = self._begin(_EXACT * steps)
         ends = general.final_points(problem, law, paths, steps, source, self.shares, self.summand)
         while batch := list(islice(ends, 4096)):
@@ -180,23 +179,27 @@ class _Job:
         problem, f, law = self.problem, self.problem.objective, self.problem.noise
         if not (isinstance(f, Quadratic) and isinstance(law, Law) and self.is_gap):
             return None
-        if (slack := gap_error(problem, f, law, self.steps)) is None:
+        slack, batches = gap_error(problem, f, law, self.steps), Batches.of(problem)
+        if slack is None or batches is None:
             return None
         drawn = Sample(known_range(self.question), fidelity(self.steps, len(law.atoms)), slack)
-        self._on_quadratic(QuadraticRun(problem, f), law, drawn)
-        return drawn
+        return self._in_batches(batches, law, drawn)
 
-    def _on_quadratic(self, run: QuadraticRun, law: Law | ContinuousLaw, drawn: Sample) -> None:
-        dimension, mixture = len(run.hessian), self.question.mixture
+    def _in_batches(self, batches: Batches, law: Law | ContinuousLaw, drawn: Sample) -> Sample:
+        dimension, mixture = len(batches.marks), self.question.mixture
         cost = _draw_cost(law, _NUMPY) * self.steps + _EXACT * (not self.is_gap)
         paths, source = self._begin(cost * dimension)
-        draw, summand = general.noise_rows(law, source, dimension), run.gaps if mixture else _same
-        for totals in run.batches(paths, self.steps, draw, self.shares, summand):
+        draw, summand = (
+            general.noise_rows(law, source, dimension),
+            batches.gaps if mixture else _same,
+        )
+        for totals in batches.run(paths, self.steps, draw, self.shares, summand):
             if self.is_gap:
-                drawn.add((totals if mixture else run.gaps(totals)) - float(drawn.origin))
+                drawn.add((totals if mixture else batches.gaps(totals)) - float(drawn.origin))
             else:
-                points = map(run.point, totals.tolist())
+                points = map(batches.point, totals.tolist())
                 drawn.add_exactly(map(self.value, points), [1] * len(totals))
+        return drawn
 
     def _allow(self, drawn: Sample, error: float) -> None:
         """For states that may be off by `error`."""

@@ -1,7 +1,10 @@
-"""A quadratic under noise that ignores the run: many paths at once, in floats."""
+"""Noise that ignores the run, on an objective with a `Shape`: many paths at once, in floats."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +12,7 @@ from lastiterate.arithmetic import Number
 from lastiterate.engines.sample.confidence import LARGEST, Floats, as_float
 from lastiterate.engines.sample.general import DIVERGES, row
 from lastiterate.engines.sample.plans import in_range, offset, rounding
+from lastiterate.engines.sample.shapes import Shape, shape_of
 from lastiterate.errors import TooLargeError
 from lastiterate.model import Law, Point, Problem, Quadratic
 from lastiterate.model.box import sides_of
@@ -19,7 +23,7 @@ _BATCH = 4096
 
 
 def gap_error(problem: Problem, f: Quadratic, law: Law, steps: int) -> float | None:
-    """A bound on what rounding does to the gap in a `QuadraticRun`. None unless that is far below
+    """A bound on what rounding does to the gap in `Batches`. None unless that is far below
     what a sample can resolve, and each η_k·L ≤ 2, so that no step pulls two states apart."""
     stepsizes = [problem.stepsize_at(k) for k in range(1, steps + 1)]
     if max(stepsizes) * f.smoothness > 2:
@@ -38,22 +42,26 @@ def gap_error(problem: Problem, f: Quadratic, law: Law, steps: int) -> float | N
     return error if error < 1e-6 * stride * push else None
 
 
-class QuadraticRun:
+class Batches:
     """A state is a row x − x⋆, where x⋆ is the minimiser nearest to the start."""
 
-    def __init__(self, problem: Problem, f: Quadratic) -> None:
-        self.problem, self.domain = problem, f.domain
-        self.best = best = f.nearest_minimiser(problem.start)
-        self.slope = row(f.subgradient(best))
-        identity = np.eye(len(self.slope), dtype=int).tolist()
-        units = (shaped_like(best, unit) for unit in identity)
-        self.hessian = np.array([row(f.subgradient(f.centre + unit)) for unit in units])
-        self.ends = [
-            {offset(end, c): end for end in (side.lower, side.upper)}
-            for side, c in zip(sides_of(f.domain), coordinates_of(best), strict=True)
+    def __init__(self, problem: Problem, best: Point, shape: Shape) -> None:
+        domain: Any = problem.objective.domain
+        self.problem, self.best, self.shape, self.domain = problem, best, shape, domain
+        sides = zip(sides_of(domain), *map(coordinates_of, (problem.start, best)), strict=True)
+        self.marks = [
+            {offset(mark, c): mark for mark in (start, side.lower, side.upper)}
+            for side, start, c in sides
         ]
 
-    def batches(
+    @staticmethod
+    def of(problem: Problem) -> Batches | None:
+        """None for an objective of the user's own."""
+        f = problem.objective
+        shape = shape_of(f, best := f.nearest_minimiser(problem.start))
+        return None if shape is None else Batches(problem, best, shape)
+
+    def run(
         self,
         paths: int,
         steps: int,
@@ -63,14 +71,14 @@ class QuadraticRun:
     ) -> Iterator[Floats]:
         """The last states or, given `shares`, Σ shares[k]·summand(X_{k+1})."""
         stepsizes = [as_float(self.problem.stepsize_at(k)) for k in range(1, steps + 1)]
-        lower, upper = (np.array(list(map(pick, self.ends))) for pick in (min, max))
+        lower, upper = (np.array(list(map(pick, self.marks))) for pick in (min, max))
         with task("sampling", paths * steps) as report:
             for first in range(0, paths, _BATCH):
                 x = np.tile(row(self.problem.start - self.best), (min(_BATCH, paths - first), 1))
                 total = float(shares[0]) * summand(x) if shares else x
                 with np.errstate(all="ignore"):
                     for k, stepsize in enumerate(stepsizes, 1):
-                        direction = self.slope + x @ self.hessian + draw(len(x))
+                        direction = self._subgradients(x) + draw(len(x))
                         x = np.minimum(np.maximum(x - stepsize * direction, lower), upper)
                         total = total + float(shares[k]) * summand(x) if shares else x
                         report(first * steps + len(x) * k)
@@ -80,11 +88,22 @@ class QuadraticRun:
 
     def gaps(self, states: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            values: Floats = (states * (self.slope + states @ self.hessian / 2)).sum(axis=1)
-        return values
+            return self.shape.gaps(states)
+
+    def _subgradients(self, states: Floats) -> Floats:
+        found = self.shape.gradients(states)
+        if (unsure := np.isnan(found[:, 0])).any():
+            if not np.isfinite(states).all():
+                raise TooLargeError(DIVERGES)
+            distinct, which = np.unique(states[unsure], axis=0, return_inverse=True)
+            points = map(self.point, distinct.tolist())
+            found[unsure] = np.array([row(self.problem.objective.subgradient(x)) for x in points])[
+                which
+            ]
+        return found
 
     def point(self, state: Iterable[float]) -> Point:
-        """A coordinate that was projected is exactly at its end."""
-        sides = zip(state, coordinates_of(self.best), self.ends, strict=True)
-        exact = (ends.get(y, c + Fraction(y)) for y, c, ends in sides)
+        """A coordinate is exactly at its end if projected, and at its start if it never moved."""
+        sides = zip(state, coordinates_of(self.best), self.marks, strict=True)
+        exact = (marks.get(y, c + Fraction(y)) for y, c, marks in sides)
         return self.domain.project(shaped_like(self.best, exact))
