@@ -19,6 +19,8 @@ from lastiterate import (
 )
 from lastiterate.arithmetic import Attempt, Evidence
 from lastiterate.engines.graph import Graph
+from lastiterate.engines.question import Question
+from lastiterate.engines.spaces import float_cost, state_space
 from lastiterate.errors import TooLargeError, UserCodeError
 from lastiterate.model import Quadratic
 
@@ -129,3 +131,13 @@ def test_a_graph_that_keeps_spreading_is_refused_long_before_its_limit():
     with pytest.raises(TooLargeError):
         Graph.of(Problem(PiecewiseLinear([0], [-1, 1]), oracle, 0, 1, 10**6), 10**6 - 1, 40_000)
     assert len(asked) < 5000
+
+
+@pytest.mark.parametrize("engine", ["exact", "enclosure"])
+def test_kicks_far_past_the_ends_are_cut_short(engine):
+    f = PiecewiseLinear([0], [-1, 2], [-2, 3])
+    far = Problem(f, Law.uniform([-(10**9), -(10**8), -1, 2, 10**9]), 1, 1, 40)
+    near = far.replace(noise=Law.uniform([-8, -7, -1, 2, 6]))
+    assert state_space(Question.read(far, None, None), 0, float_cost).longest_reach == 10
+    found = expectation(far, engine=engine)
+    assert found.lower <= expectation(near).exact <= found.upper

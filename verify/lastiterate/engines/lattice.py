@@ -116,6 +116,15 @@ class Lattice:
         edges, drifts = self.edges[first:last], self.drifts[first : last + 1]
         return replace(self, lower=lower, upper=upper, edges=edges, drifts=drifts, phases=(phase,))
 
+    def with_short_shifts(self) -> Lattice:
+        """The same walk. Noise that carries every state past an end need carry it no further."""
+        limit = self.size + max(-self.drifts[0], self.drifts[-1])
+        phases = (
+            phase._replace(shifts=tuple(min(max(shift, -limit), limit) for shift in phase.shifts))
+            for phase in self.phases
+        )
+        return replace(self, phases=tuple(phases)) if self.longest_reach > limit else self
+
     def point(self, state: int) -> Point:
         whole, rank = divmod(state, len(self.residues))
         return plain(self.origin + self.spacing * (self.residues[rank] + whole))

@@ -24,9 +24,9 @@ def state_space(
     Raises `TooLargeError` if only a graph would do, and it needs more than `max_edges`."""
     problem, steps = question.problem, question.steps
     fits = not question.average and all(type(s) is Fraction for s in question.mixture or ())
-    lattice = (
-        BandedLattice.for_bands(problem, steps) or Lattice.of(problem, steps) if fits else None
-    )
+    lattice: Lattice | None = BandedLattice.for_bands(problem, steps) if fits else None
+    if fits and lattice is None and (lattice := Lattice.of(problem, steps)):
+        lattice = lattice.with_short_shifts()
     if lattice is None or lattice.longest_reach > _MAX_REACH:
         return Graph.of(problem, steps, max_edges, question.average)
     atoms = max((len(phase.shifts) for phase in lattice.phases), default=1)
