@@ -162,3 +162,16 @@ def test_bad_input(oracle, options, message):
 def test_a_horizon_past_the_limit_is_refused():
     with pytest.raises(TooLargeError, match="limit"):
         fuzz(lambda query: COIN if query.k else WIDE, sigma=1, problem=run(2**30))
+
+
+def test_an_oracle_need_only_be_defined_on_the_given_problem():
+    given = run(12, PiecewiseLinear([], [1], [1, 50]), start=1)
+    assert fuzz(lambda query: COIN if 1 / query.x else WIDE, sigma=1, problem=given)
+    assert fuzz(lambda query: {12: COIN}[query.horizon], sigma=1, problem=given)
+
+
+def test_a_witness_says_when_a_memory_was_not_seen_at_its_state():
+    oracle = lambda query: WIDE if query.last_noise == 1 else COIN  # noqa: E731
+    short, long = (fuzz(oracle, 2, problem=run(n))[MEMORY].witness for n in (3, 12))
+    assert "not both seen" in short["simplest"]["sides"]
+    assert "not both seen" not in long["simplest"]["sides"]

@@ -2,8 +2,8 @@ from fractions import Fraction
 
 import pytest
 
-from fuzzing.oracles import BOUND, COIN, EXAMPLES, MEAN, MEMORY, STATE, TIME, refuted, run
-from lastiterate import Law, PiecewiseLinear, replay
+from fuzzing.oracles import BOUND, COIN, EXAMPLES, MEAN, MEMORY, STATE, TIME, VARIANCE, refuted, run
+from lastiterate import Law, Markov, PiecewiseLinear, replay
 from lastiterate.formats.code import load_object
 from lastiterate.fuzzing.fuzzer import fuzz
 from lastiterate.fuzzing.trial import Trial
@@ -138,3 +138,25 @@ def test_a_law_with_many_digits_is_sampled_and_still_passes():
     diagnosis = fuzz(lambda query: Law.uniform([-1.234567, 0.234561, 1.000006]), sigma=1)
     assert diagnosis
     assert str(diagnosis.growth[0].rungs[-1].error.evidence) == "statistical"
+
+
+def test_the_shortest_runs_alone_are_no_pass():
+    """This noise breaks (2) by n = 64, but reaches too many states for the usual effort."""
+    sticky = Markov(Law.uniform([Fraction(j**3, 8000) for j in range(-20, 21)]), "0.99")
+    bound = fuzz(sticky, sigma="1/2")[BOUND]
+    assert bound.verdict == "inconclusive"
+    assert "too costly" in bound.notes[0]
+
+
+def test_a_breach_from_the_search_leads_to_the_assumption_that_fails():
+    def oracle(query):
+        return Law({-50: 1}) if query.horizon in (6, 12, 24, 48) else COIN
+
+    diagnosis = fuzz(oracle, sigma=1)
+    assert refuted(diagnosis) == {MEAN, VARIANCE, BOUND}
+    assert replay(diagnosis[MEAN].witness, oracle)
+
+
+def test_noise_that_theorem_2_covers_passes_though_long_runs_are_too_costly(monkeypatch):
+    monkeypatch.setattr("lastiterate.fuzzing.ladders._ALLOWANCE", 10)
+    assert fuzz(lambda query: COIN if query.x else Law(COIN.atoms), sigma=1)

@@ -91,3 +91,15 @@ def test_data_on_the_command_line(command, tmp_path):
     assert command(*words, "--median").json["least_variance"] == "2/9"
     np.save(tmp_path / "d.npy", [1, np.nan])
     assert "value 2 is nan" in command("fuzz", "d.npy").err
+
+
+@pytest.mark.parametrize("column", [None, "noise", "2"])
+def test_a_value_missing_from_the_first_row_is_not_skipped(tmp_path, column):
+    (path := tmp_path / "noise.csv").write_text("name,noise\na,NA\nb,1\nc,4\n")
+    with pytest.raises(InputError, match="line 2: 'NA'"):
+        data_file.read_column(path, column)
+
+
+def test_the_header_of_an_unnamed_pandas_series_is_no_value(tmp_path):
+    (path := tmp_path / "noise.csv").write_text(",0\n0,0.5\n1,-0.5\n")
+    assert data_file.read_column(path, "2") == ["0.5", "-0.5"]

@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import numpy as np
@@ -144,3 +145,39 @@ def test_a_sampled_error_on_an_open_domain_is_no_pass():
     bound = fuzz(lambda rng: rng.normal(), sigma=1, problem=run(8))[BOUND]
     assert bound.verdict == "inconclusive"
     assert "no upper bound" in bound.notes[0]
+
+
+@pytest.mark.parametrize("switch", [0.02, 0.1, 0.9])
+@pytest.mark.parametrize("seed", range(2))
+def test_a_sampler_with_a_hidden_state_is_no_pass(switch, seed):
+    state = [1.0]
+
+    def sticky(rng):
+        if rng.random() < switch:
+            state[0] = math.copysign(1, rng.normal())
+        return state[0]
+
+    with pytest.raises(InputError, match="not pure"):
+        fuzz(sticky, sigma=1, problem=SHORT, seed=seed)
+
+
+def test_a_sampler_that_counts_its_calls_is_no_pass():
+    calls = itertools.count()
+    with pytest.raises(InputError, match="not pure"):
+        fuzz(lambda rng: rng.normal(0, 1 if next(calls) < 50_000 else 0.5), 1, problem=SHORT)
+
+
+def test_sampled_moments_are_not_judged_under_a_memory_that_leads_elsewhere():
+    def sampler(rng, query):
+        return rng.normal(5 * (query.k == 2 and query.x != -query.last_noise), 0.5)
+
+    assert not refuted(fuzz(sampler, sigma=1, problem=SHORT)) & {MEAN, VARIANCE}
+
+
+@pytest.mark.parametrize("coin", [stats.bernoulli(0.5, loc=-0.5), stats.binom(1, 0.5, -0.5)])
+def test_a_discrete_law_keeps_a_shift_that_is_not_whole(coin):
+    assert set(as_noise(coin).sample(np.random.default_rng(0), 100)) == {-0.5, 0.5}
+    diagnosis = fuzz(coin, sigma=0.5, problem=SHORT.replace(horizon=2))
+    error = diagnosis.growth[0].rungs[-1].error
+    assert 0 < error.lower <= 0.5 <= error.upper
+    assert diagnosis[MEAN].verdict == "passed"

@@ -87,5 +87,34 @@ def test_nan_is_a_difference_and_an_exception_is_not():
     assert check_step(lambda run: [math.nan] * run.horizon).status == 1
     with pytest.raises(UserCodeError, match=r"Run\(.*ZeroDivisionError"):
         check_step(lambda run: 1 / 0)
-    with pytest.raises(InputError, match="returned None"):
+    with pytest.raises(InputError, match=r"^sgd: it returned None"):
         check_step(lambda run: None)
+
+
+def test_the_last_iterate_may_come_in_an_array_of_one():
+    assert check_step(lambda run: np.array([sgd(last_only=True)(run)]))
+    assert not check_step(lambda run: np.array([sgd(lag=1, last_only=True)(run)]))
+    assert not check_step(lambda run: sgd()(run)[1:])
+
+
+def test_a_step_that_depends_on_the_horizon_needs_every_iterate():
+    def own(run):
+        yield (x := run.start)
+        for k in range(1, run.horizon):
+            yield (x := x - (np.sign(x) + run.noise(k)) / math.sqrt(run.horizon))
+
+    options = {"objective": ABSOLUTE, "stepsize": "1/sqrt(n)"}
+    assert check_step(own, **options)
+    with pytest.raises(InputError, match=r"^sgd: it gives X_n alone"):
+        check_step(lambda run: list(own(run))[-1], **options)
+
+
+def test_an_allowance_that_nothing_could_exceed_is_refused():
+    with pytest.raises(InputError, match="rounding: 20 "):
+        check_step(sgd(project=False), rounding=20)
+
+
+def test_a_subgradient_just_outside_is_shown_to_be_so():
+    wrong = sgd(choose=lambda run, x: 1.000001 if x == 0 else np.sign(x))
+    note = check_step(wrong, objective=ABSOLUTE)["step"].notes[0]
+    assert "the subgradient 1.000001 is outside [-1, 1]" in note

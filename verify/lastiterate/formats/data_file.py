@@ -121,6 +121,11 @@ def _is_data(cells: list[str]) -> bool:
     return any(map(_NUMERIC.fullmatch, cells)) or all(map(_MISSING.fullmatch, cells))
 
 
+def _lacks(cells: list[str]) -> bool:
+    """Whether a cell says that its value is missing. A dash may be a unit instead."""
+    return any(len(cell) > 1 and _MISSING.fullmatch(cell) for cell in cells)
+
+
 def _fitness(rows: list[Row]) -> tuple[int, int]:
     """How many rows a separator leaves with a number in them, and how many it splits."""
     numeric = [cells for _, cells in rows if _is_data(cells)]
@@ -132,12 +137,18 @@ def _header(top: list[Row], column: str | None) -> tuple[list[str], int]:
     and a row of units below them."""
     rows = [cells for _, cells in top]
     first = next((i for i, cells in enumerate(rows) if _is_data(cells)), len(rows))
+    if first < len(rows) and rows[first] == ["", *map(str, range(len(rows[first]) - 1))]:
+        return [], first + 1  # What pandas writes for columns that have no names.
+    while first > 1 and len(rows[first - 2]) == len(rows[first - 1]) and _lacks(rows[first - 1]):
+        first -= 1
     if column is not None and not column.isdecimal():
         named = [i for i, cells in enumerate(rows) if _plain(column) in map(_plain, cells)]
         if named:
             place = max(named, key=lambda i: len(rows[i]))
             below = rows[place + 1] if place + 1 < len(rows) else []
-            has_units = len(below) > 1 and not any(map(_NUMERIC.fullmatch, below))
+            has_units = len(below) > 1 and not (
+                any(map(_NUMERIC.fullmatch, below)) or _lacks(below)
+            )
             return rows[place], place + 1 + has_units
     return rows[first - 1] if first else [], first
 

@@ -14,7 +14,7 @@ from lastiterate.checking.claim import Claim, claim
 from lastiterate.checking.comparison import Comparison, Unmet, assuming, at_most, equal
 from lastiterate.checking.result import Result
 from lastiterate.engines import expectation
-from lastiterate.errors import TooLargeError
+from lastiterate.errors import InputError, TooLargeError
 from lastiterate.fuzzing.findings import (
     ASSUMPTIONS,
     BOUND,
@@ -95,7 +95,10 @@ class Examiner:
         """The finite law of an oracle that reads nothing."""
         if not callable(self.subject):
             return self.subject if isinstance(self.subject, Law) else None
-        law, read = Memo(self.subject).ask(Query(1, Fraction(0), Fraction(0), Fraction(1), 4))
+        try:
+            law, read = Memo(self.subject).ask(Query(1, Fraction(0), Fraction(0), Fraction(1), 4))
+        except InputError:  # That query need not occur. One that does will raise in its turn.
+            return None
         return None if read else law
 
     @cached_property

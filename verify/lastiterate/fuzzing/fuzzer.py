@@ -11,6 +11,7 @@ from typing import Any
 from lastiterate.arithmetic import Number, NumberLike, brief, exact, spell, sqrt
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.checking.campaign import campaign
+from lastiterate.checking.encoding import decode
 from lastiterate.checking.plan import Plan
 from lastiterate.checking.result import Audit, Result, Verdict
 from lastiterate.checking.workers import CAN_FORK
@@ -108,7 +109,8 @@ def diagnose(
     surveyed = trial.first_survey()
     trial.guess = max(each.findings.largest for each in surveyed)
     ladders = Ladders(trial, deadline)
-    results = _assumptions(trial, surveyed, ladders) | {BOUND: ladders.verdict()}
+    results = _assumptions(trial, surveyed, ladders)
+    results[BOUND] = ladders.verdict(all(result.as_expected for result in results.values()))
     for result in results.values():
         if result.verdict is Verdict.REFUTED and plan.on_refuted is not None:
             plan.on_refuted(result)
@@ -123,6 +125,17 @@ def diagnose(
         found = campaign(trial, dict.fromkeys(tasks, True), replace(plan, budget=left))
         results |= {id: results[id].merged(result) for id, result in found.items()}
         queries += max((found[id].cases for id in ASSUMPTIONS if id in found), default=0)
+        breach = results[BOUND].witness
+        if breach and not any(results[id].witness for id in ASSUMPTIONS):
+            # By Theorem 2 an assumption fails in that very run.
+            run = decode(breach["simplest"]["inputs"]["run"], "run")
+            surveyed.append(trial.survey(run, _BREADTHS[1]))
+            queries += surveyed[-1].findings.queries
+            for id in ASSUMPTIONS:
+                if (result := trial.verdict(id, surveyed)).witness:
+                    results[id] = result
+                    if plan.on_refuted is not None:
+                        plan.on_refuted(result)
     return Diagnosis(
         plan.seed,
         tuple(_explained(result, variance) for result in results.values()),
@@ -173,7 +186,7 @@ def _explained(result: Result, variance: Number | None) -> Result:
     """A pass keeps no note of a shard that had nothing to judge."""
     notes = () if result.verdict is Verdict.PASSED else result.notes
     if result.unmet and result.verdict is not Verdict.REFUTED:
-        why = "as too costly" + (", or as past the least σ seen" if variance is None else "")
+        why = "as too costly to bound" + (", or as past the least σ seen" * (variance is None))
         notes += (f"runs that were drawn but left out, {why}: {result.unmet:,}",)
     if result.id == VARIANCE and variance is None and result.verdict is Verdict.PASSED:
         notes += ("no σ was stated, so this says only that the least σ seen is finite",)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 import time
+from contextlib import suppress
 from functools import reduce
 
 from lastiterate.arithmetic import Attempt, Evidence
 from lastiterate.checking.result import Result, Verdict
+from lastiterate.errors import InputError
 from lastiterate.fuzzing import runs
 from lastiterate.fuzzing.claims import Examiner
 from lastiterate.fuzzing.findings import BOUND
@@ -20,6 +22,8 @@ from lastiterate.progress import task
 
 _ALLOWANCE = 30_000
 _TOP = 4096
+_LEAST_TOP = 64
+"""Short runs seldom break (2), so a pass needs every family to be measured this far."""
 _HORIZONS = [4**j for j in range(2, 9)]
 
 
@@ -30,6 +34,7 @@ class Ladders:
         self.trial, self.deadline = trial, deadline
         self.laws: dict[Problem, list[Law]] = {}
         self.curves: list[Growth] = []
+        self.missed: list[Problem] = []
         if trial.problem is not None:
             self._below(trial.problem)
         elif not isinstance(trial.subject, Recording):
@@ -48,8 +53,9 @@ class Ladders:
         curves = [self._with_bounds(curve.rungs) for curve in self.curves if curve.rungs]
         return tuple(sorted(curves, key=_interest, reverse=True))
 
-    def verdict(self) -> Result:
-        """The runs that were measured are cases of (2); with a fixed problem, its own alone."""
+    def verdict(self, is_covered: bool) -> Result:
+        """The runs that were measured are cases of (2); with a fixed problem, its own alone.
+        Unless the noise `is_covered` by Theorem 2, those that were `missed` leave it open."""
         trial = self.trial
         if why := trial.why_no_bound:
             is_exact = trial.examiner.stated_moments is not None
@@ -62,31 +68,35 @@ class Ladders:
             )
             for run in ([trial.problem] if trial.problem else self.laws)
         )
-        return reduce(Result.merged, cases, Result(BOUND, Verdict.INCONCLUSIVE))
+        missed = [] if is_covered else self.missed
+        notes = tuple(
+            f"a run of only {run.horizon} iterates was too costly, and shorter ones say little; "
+            "raise the effort, or give a problem"
+            for run in missed[:1]
+        )
+        left_open = Result(BOUND, Verdict.INCONCLUSIVE, undecided=len(missed), notes=notes)
+        return reduce(Result.merged, cases, left_open)
 
     def _below(self, problem: Problem) -> None:
-        """The same run, stopped earlier."""
+        """The same run with shorter horizons, for which the oracle need not be defined."""
         if not isinstance(self.trial.subject, Recording):
-            shorter = [
-                problem.replace(horizon=n)
-                for j in (4, 3, 2, 1)
-                if (n := problem.horizon // 4**j) > 1
-            ]
-            rungs = [
-                self._measure(run, self.trial.examiner, run is problem)
-                for run in (*shorter, problem)
-            ]
+            examiner, rungs = self.trial.examiner, []
+            for j in (4, 3, 2, 1):
+                if (n := problem.horizon // 4**j) > 1:
+                    with suppress(InputError):
+                        rungs.append(self._measure(problem.replace(horizon=n), examiner, False))
+            rungs.append(self._measure(problem, examiner, True))
             self.curves.append(Growth(tuple(filter(None, rungs))))
 
     def _climb(self, family: Problem) -> bool:
         """Whether (2) broke. It goes past the usual top only where that is in sight."""
         trial, curve = self.trial, Growth(())
-        top = 64 if trial.is_slow else _TOP // 16 if trial.examiner.is_sampled else _TOP
+        top = _LEAST_TOP if trial.is_slow else _TOP // 16 if trial.examiner.is_sampled else _TOP
         farthest = math.log(min(4 * top * trial.effort, _HORIZONS[-1]))
         for horizon in _HORIZONS:
             in_sight = (curve.meets_bound_near or math.inf) < farthest
             if (horizon > top and not in_sight) or (
-                curve.rungs and time.monotonic() > self.deadline
+                horizon > _LEAST_TOP and time.monotonic() > self.deadline
             ):
                 break
             run, examiner = runs.stretched(family, horizon), trial.examiner
@@ -96,6 +106,7 @@ class Ladders:
                 # Theorem 3 builds its oracles anew for each horizon and stepsize.
                 examiner = Examiner(trial.subject.replace(horizon=horizon, stepsize=run.stepsize))
             if (rung := self._measure(run, examiner, examiner is trial.examiner)) is None:
+                self.missed += [run] * (horizon <= _LEAST_TOP)
                 break
             curve = self._with_bounds((*curve.rungs, rung))
             if curve.is_breached:

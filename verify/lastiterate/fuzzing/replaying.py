@@ -1,13 +1,15 @@
 """Witnesses that are about a user's oracle or step, and so cannot be recomputed without it."""
 
+from collections.abc import Callable
 from typing import Any
 
+from lastiterate.checking.claim import Claim
 from lastiterate.checking.result import Result
 from lastiterate.checking.witness import Witness, recompute
 from lastiterate.errors import InputError, unknown
 from lastiterate.fuzzing import claims, step
 
-_SUBJECTS = {
+_SUBJECTS: dict[str, tuple[Callable[[Any], dict[str, Claim]], Callable[[Result], Result]]] = {
     claims.SUBJECT: (claims.claims_about, claims.about_oracle),
     step.SUBJECT: (step.claims_about, step.about_step),
 }

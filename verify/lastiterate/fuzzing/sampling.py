@@ -36,6 +36,7 @@ from lastiterate.model.oracle import MEMORY
 
 _DRAWS = 2**17
 _SCREENING_DRAWS = 128
+_REPEATS = 256
 _PATHS, _STEPS, _CORNERS = 4, 24, 4
 
 
@@ -67,24 +68,36 @@ def survey_sampler(box: BlackBox, run: Problem, variance: Number | None, seed: i
     findings = Findings(Evidence.STATISTICAL)
     streams = np.random.SeedSequence(abs(seed))
     common, fresh = streams.spawn(1)[0], np.random.default_rng(streams)
-    queries: list[Any] = _queries(box, run, fresh) if box.takes_query else [None]
+    occurs: dict[Any, bool] = _queries(box, run, fresh) if box.takes_query else {None: True}
+    queries = list(occurs)
     findings.queries = len(queries)
 
     def glance(query: Query | None) -> Floats:
-        return _draws(box, np.random.default_rng(common), _SCREENING_DRAWS, query)
+        return np.sort(_draws(box, np.random.default_rng(common), _SCREENING_DRAWS, query))
 
+    def opening(i: int) -> list[float]:
+        return list(
+            _draws(box, np.random.default_rng([i, abs(seed)]), 4, queries[i % len(queries)])
+        )
+
+    openings = [opening(i) for i in range(_REPEATS)]
     glances = {query: glance(query) for query in queries}
-    if any((glance(query) != glances[query]).any() for query in queries[:8] * 2):
+    # Where memory matters, the moments count only under a memory that leads to that state.
+    real = queries
+    if box.takes_query and _differing(glances, _step_and_state):
+        real = [query for query in queries if occurs[query]]
+    count = _DRAWS * (8 if box.is_batched else 1)
+    widest = max(real, key=lambda query: np.square(glances[query]).sum())
+    values = _draws(box, fresh, count, widest)
+    _judge_variance(findings, values, variance, widest)
+    # In another order, and much later: a hidden state or a counter would now be different.
+    if any(opening(i) != openings[i] for i in reversed(range(_REPEATS))):
         raise InputError(
             "the sampler is not pure: two generators in the same state gave different draws. It "
             "must draw from the generator that it is handed, and keep no state; what it may "
             "remember is in query.last_noise, where it takes the query as a second argument"
         )
-    count = _DRAWS * (8 if box.is_batched else 1)
-    widest = max(queries, key=lambda query: np.square(glances[query]).sum())
-    values = _draws(box, fresh, count, widest)
-    _judge_variance(findings, values, variance, widest)
-    if (most_biased := max(queries, key=lambda query: abs(glances[query].sum()))) != widest:
+    if (most_biased := max(real, key=lambda query: abs(glances[query].sum()))) != widest:
         values = _draws(box, fresh, count, most_biased)
     _judge_mean(findings, values, variance, "E[W]", most_biased)
     if box.takes_query:
@@ -104,14 +117,14 @@ def _draws(box: BlackBox, generator: Any, count: int, query: Query | None) -> Fl
     return values
 
 
-def _queries(box: BlackBox, run: Problem, generator: Any) -> list[Query]:
+def _queries(box: BlackBox, run: Problem, generator: Any) -> dict[Query, bool]:
     """At the first, the last and some other steps: the states of a few paths, and some corners,
-    each under the memories of those paths."""
+    each under the memories of those paths. With each, whether a path met it."""
     n, stepsize, corners = run.horizon, float(run.fixed_stepsize), run.piecewise_linear.corners
     spaced = np.geomspace(1, n - 1, _STEPS // 2).round().astype(int).tolist()
     chosen = {*spaced, *(n - k for k in spaced)}
     paths: list[tuple[Number, Any, Any]] = [(run.start, None, None)] * _PATHS
-    queries: dict[Query, None] = {}
+    queries: dict[Query, bool] = {}
 
     def query(k: int, x: Number, *memory: Any) -> Query:
         return Query(k, float(x), float(run.subgradient_at(k, x)), stepsize, n, *memory)
@@ -119,12 +132,13 @@ def _queries(box: BlackBox, run: Problem, generator: Any) -> list[Query]:
     for k in range(1, n):
         if k in chosen:
             states = [x for x, *_ in paths] + list(corners[:: len(corners) // _CORNERS + 1])
-            queries |= {query(k, x, *path[1:]): None for x in states for path in paths}
+            queries |= {query(k, x, *path[1:]): False for x in states for path in paths}
+            queries |= {query(k, *path): True for path in paths}
         for i, path in enumerate(paths):
             w = float(_draws(box, generator, 1, asked := query(k, *path))[0])
             rounded = Fraction(float(run.step(k, path[0], Fraction(w))))
             paths[i] = run.objective.domain.project(rounded), w, asked.subgradient
-    return list(queries)
+    return queries
 
 
 def _judge_variance(
@@ -179,24 +193,30 @@ def _mean_given(values: Floats, second_moment: Number) -> Estimate | None:
         return None
 
 
+def _step_and_state(query: Query) -> Hashable:
+    return query.k, query.x
+
+
+def _differing(
+    glances: dict[Query, Floats], held: Callable[[Query], Hashable]
+) -> list[tuple[Query, Query]]:
+    """Pairs of queries that agree in what is `held`, and not in their small samples."""
+    firsts: dict[Hashable, Query] = {}
+    every = ((firsts.setdefault(held(query), query), query) for query in glances)
+    return [(a, b) for a, b in every if (glances[a] != glances[b]).any()]
+
+
 def _judge_symmetries(
     findings: Findings, glances: dict[Query, Floats], draw: Callable[[Query], Floats]
 ) -> None:
-    ordered = {query: np.sort(values) for query, values in glances.items()}
-
-    def pairs(held: Callable[[Query], Hashable]) -> list[tuple[Query, Query]]:
-        firsts: dict[Hashable, Query] = {}
-        every = ((firsts.setdefault(held(query), query), query) for query in glances)
-        return [(a, b) for a, b in every if (ordered[a] != ordered[b]).any()]
-
-    suspects = {NO_MEMORY: pairs(lambda q: (q.k, q.x))}
+    suspects = {NO_MEMORY: _differing(glances, _step_and_state)}
     remembers = bool(suspects[NO_MEMORY])
-    suspects[SAME_IN_TIME] = pairs(lambda q: (q.x, q[-2:] if remembers else None))
-    suspects[SAME_IN_STATE] = pairs(lambda q: (q.k, q[-2:]))
+    suspects[SAME_IN_TIME] = _differing(glances, lambda q: (q.x, q[-2:] if remembers else None))
+    suspects[SAME_IN_STATE] = _differing(glances, lambda q: (q.k, q[-2:]))
     for assumption, candidates in suspects.items():
         findings.doubts[assumption] = "no sample shows that two laws are equal"
         if candidates:
-            a, b = max(candidates, key=lambda pair: _gap(ordered[pair[0]], ordered[pair[1]]))
+            a, b = max(candidates, key=lambda pair: _gap(glances[pair[0]], glances[pair[1]]))
             if (distance := _distance(draw(a), draw(b))).lower > 0:
                 here, there = (place(query, MEMORY if remembers else ()) for query in (a, b))
                 label = f"the largest gap between the distribution functions at {here} and {there}"

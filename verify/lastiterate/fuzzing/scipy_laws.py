@@ -1,8 +1,10 @@
 """The exact moments of common `scipy.stats` laws, which scipy itself gives only as floats."""
 
+import copy
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from lastiterate.arithmetic import Number, rational
@@ -60,6 +62,28 @@ def named_law(frozen: Any) -> ContinuousLaw | None:
     return None
 
 
+def unrounded(frozen: Any) -> Any:
+    """scipy cuts a discrete law's draws to whole numbers, even after a shift such as loc = -0.5.
+    This gives the same law, with draws that follow its `pmf`."""
+    if not hasattr(getattr(frozen, "dist", None), "pmf"):
+        return frozen
+    shapes = _arguments(frozen)
+    if (loc := shapes.pop("loc", 0)) % 1 == 0:
+        return frozen
+    mended = copy.copy(frozen)
+    mended.rvs = partial(_shifted_draws, frozen.dist(**shapes), float(loc))
+    return mended
+
+
+def _shifted_draws(frozen: Any, shift: float, **options: Any) -> Any:
+    return frozen.rvs(**options) + shift
+
+
+def _arguments(frozen: Any) -> dict[str, Any]:
+    names = [*(frozen.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
+    return dict(zip(names, frozen.args, strict=False), **frozen.kwds)
+
+
 def _parts(frozen: Any) -> tuple[str, dict[str, Fraction], Fraction, Fraction] | None:
     if (family := getattr(getattr(frozen, "dist", None), "name", None)) not in _STANDARD:
         return None
@@ -67,8 +91,7 @@ def _parts(frozen: Any) -> tuple[str, dict[str, Fraction], Fraction, Fraction] |
 
     if type(frozen.dist) is not type(getattr(stats, family)):
         return None
-    names = [*(frozen.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
-    typed = dict(zip(names, frozen.args, strict=False)) | frozen.kwds
+    typed = _arguments(frozen)
     if any(isinstance(value, float) and math.isinf(value) for value in typed.values()):
         return None
     shapes = {name: rational(value, f"{family}: {name}") for name, value in typed.items()}

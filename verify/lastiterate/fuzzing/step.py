@@ -20,6 +20,7 @@ from lastiterate.checking.plan import Plan
 from lastiterate.checking.result import Audit, Result
 from lastiterate.errors import InputError, UserCodeError
 from lastiterate.fuzzing.claims import marked
+from lastiterate.fuzzing.runs import ABSOLUTE
 from lastiterate.model import Interval, PiecewiseLinear, Problem
 from lastiterate.model.counterexamples import SILENCE
 from lastiterate.model.problem import Schedule, update
@@ -78,8 +79,10 @@ def check_step(
     |X_k| + η_k(L + |W_k|). For code that has its own `objective` or `stepsize`, state them here;
     by default both vary. The answer is true if no step differs.
     """
-    if (allowed := rational(rounding, "rounding")) < 0:
-        raise InputError(f"rounding: {brief(allowed)} is negative")
+    if not 0 <= (allowed := rational(rounding, "rounding")) < 1:
+        raise InputError(
+            f"rounding: {brief(allowed)} is not a share from 0 to below 1, like 2**-20"
+        )
     horizons = st.integers(2, _LONGEST)
     steps = st.lists(stepsizes(), min_size=_LONGEST + 2, max_size=_LONGEST + 2)
     given = {
@@ -88,11 +91,17 @@ def check_step(
         "noises": lambda problem: st.tuples(*[rationals(-4, 4)] * (problem.horizon + 2)),
         "rounding": st.just(allowed),
     }
-    checked = replace(claims_about(sgd)[ID], given=given)
+    checked = replace(claims_about(sgd, _varies_with_horizon(stepsize))[ID], given=given)
     (result,) = Auditor(lambda: [checked], seed).run(Plan(seed, effort))
     note = f"each step may be off by {float(allowed):.3g} times |X_k| + η_k(L + |W_k|)"
     found = (result.witness["simplest"][key] for key in ("sides", "case") if result.witness)
     return Audit(seed, (about_step(replace(result, notes=(*found, *result.notes, note))),))
+
+
+def _varies_with_horizon(stepsize: NumberLike | Schedule | None) -> bool:
+    return isinstance(stepsize, str) and (
+        len({Problem(ABSOLUTE, SILENCE, 0, stepsize, n).stepsize_at(1) for n in (2, 3)}) > 1
+    )
 
 
 def _stated(stepsize: NumberLike | Schedule) -> Callable[[Problem], Any]:
@@ -110,7 +119,7 @@ def about_step(result: Result) -> Result:
     return marked(result, SUBJECT, f"{__name__}.claims_about")
 
 
-def claims_about(sgd: Descent) -> dict[str, Claim]:
+def claims_about(sgd: Descent, needs_path: bool = False) -> dict[str, Claim]:
     """The one claim, by its id. It takes the inputs that a witness of `check_step` stores."""
     if not callable(sgd):
         raise InputError(f"sgd: {sgd!r} is not a function")
@@ -131,7 +140,7 @@ def claims_about(sgd: Descent) -> dict[str, Claim]:
             problem.horizon,
             *tables,
         )
-        for comparison in _comparisons(run, _iterates(sgd, run), rounding):
+        for comparison in _comparisons(run, _iterates(sgd, run, needs_path), rounding):
             yield comparison
             if not comparison.holds():
                 return
@@ -148,7 +157,7 @@ def _binary(number: Any) -> Any:
     return Fraction(near) if math.isfinite(near := float(number)) else near
 
 
-def _iterates(sgd: Descent, run: Run) -> list[float]:
+def _iterates(sgd: Descent, run: Run, needs_path: bool) -> list[float]:
     import numpy as np
 
     def outcome(run: Run) -> Any:
@@ -164,12 +173,18 @@ def _iterates(sgd: Descent, run: Run) -> list[float]:
                 raise TypeError
             return np.asarray(returned, dtype=float)
         except (TypeError, ValueError) as error:
-            raise InputError(f"sgd: it returned {returned!r}, not iterates") from error
+            raise UserCodeError(f"sgd: it returned {returned!r}, not iterates") from error
 
-    if (whole := outcome(run)).ndim:
-        return list(map(float, whole.ravel()))
-    # It gives only the last iterate, so each earlier one is the end of a shorter run.
-    return [*(float(outcome(replace(run, horizon=n))) for n in range(1, run.horizon)), float(whole)]
+    path = [whole := outcome(run)]
+    if whole.size == 1:
+        if needs_path:
+            raise UserCodeError(
+                "sgd: it gives X_n alone, and a shorter run cannot show the earlier iterates, as "
+                "the stepsize depends on n; return or yield X_1, ..., X_n"
+            )
+        # It gives only the last iterate, so each earlier one is the end of a shorter run.
+        path[:0] = [outcome(replace(run, horizon=n)) for n in range(1, run.horizon)]
+    return [float(x) for part in path for x in part.ravel()]
 
 
 def _comparisons(run: Run, iterates: list[float], rounding: Number) -> Iterator[Comparison]:
@@ -232,6 +247,7 @@ class _Step:
         """The usual slips that would give this very iterate."""
         if self.miss(self.allowed()) <= self.allowance * 2**-20 / (self.rounding or math.inf):
             yield "it may be rounding, as in float32: state a larger allowance"
+            return
         if (
             self.reached not in self.domain
             and self.miss(self.allowed(projects=False)) <= self.allowance
@@ -247,8 +263,8 @@ class _Step:
         if self.is_on_corner and stepsize:
             used = (self.x - self.reached) / stepsize - _binary(self.run.noise(self.k))
             yield (
-                f"the subgradient {float(used):.6g} is outside "
-                f"[{float(self.least):.6g}, {float(self.most):.6g}] at this corner"
+                f"the subgradient {float(used):.12g} is outside "
+                f"[{float(self.least):.12g}, {float(self.most):.12g}] at this corner"
             )
         if self.reached == self.x:
             yield "an update is missing, so the horizon may be off by one"

@@ -36,6 +36,7 @@ _OPENING = 4
 _MEMORIES = 3
 _REPEATS = 16
 _MAX_BITS = 900
+_UNSEEN = "; both memories occur at this step, but were not both seen to lead to this state"
 
 Memory: TypeAlias = tuple[Any, Any]
 """The last noise and the last subgradient."""
@@ -143,7 +144,7 @@ class _Walk:
             if odd is not None:
                 known, is_hypothetical = findings.faults.get(NO_MEMORY), odd not in cell[: len(own)]
                 if known is None or known.is_hypothetical > is_hypothetical:
-                    fault = self._difference(cell[0], odd)
+                    fault = self._difference(cell[0], odd, _UNSEEN * is_hypothetical)
                     findings.faults[NO_MEMORY] = fault._replace(is_hypothetical=is_hypothetical)
             elif self.remembers:
                 earlier = self.by_state.setdefault(x, cell[0])
@@ -219,11 +220,11 @@ class _Walk:
             if first.law is not second.law and assumption not in self.findings.faults:
                 self.findings.faults[assumption] = self._difference(first, second)
 
-    def _difference(self, first: _Answer, second: _Answer) -> Fault:
+    def _difference(self, first: _Answer, second: _Answer, remark: str = "") -> Fault:
         self._confirm([first, second] * 4)
         w = min(set(first.law.atoms) ^ set(second.law.atoms))[0]
         here, there = (place(answer.query, self.reads) for answer in (first, second))
-        label = f"P(W = {brief(w)}) at {here}, and at {there}"
+        label = f"P(W = {brief(w)}) at {here}, and at {there}{remark}"
         chances = first.law.probability(w), second.law.probability(w)
         return Fault(equal(*chances, label), (first.query, second.query))
 

@@ -106,7 +106,7 @@ def plain_words(diagnosis: Diagnosis) -> Iterator[str]:
     elif bound.verdict is Verdict.PASSED:
         runs = "the one run" if bound.cases == 1 else f"all {bound.cases:,} runs"
         share = f"; the error reached {bound.tightness:.1%} of it" if bound.tightness else ""
-        yield f"Bound (2) held in {runs} tried{share}."
+        yield f"Bound (2) held in {runs} {'not left out' if bound.notes else 'tried'}{share}."
     else:
         yield "Whether bound (2) is broken is not settled."
     if diagnosis.growth and diagnosis.growth[0].slope is not None:
