@@ -15,7 +15,7 @@ _WEIGHTS = st.sampled_from([1, 2, 3, 7, 100])
 _SIDE = st.lists(st.tuples(_SIZES, _WEIGHTS), min_size=1, max_size=2)
 _UNITS = st.sampled_from([Fraction(1, d) for d in (1, 2, 4, 8, 3, 64)])
 _ACTIVITY = st.sampled_from([Fraction(1, d) for d in (1, 1, 2, 4, 100, 10**4)])
-_SKEWS = rationals(1, 4)
+_SKEWS = st.just(Fraction(1)) | rationals(1, 2) | rationals(1, 8)
 _SCALES = positives()
 
 

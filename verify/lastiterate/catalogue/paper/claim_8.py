@@ -20,7 +20,7 @@ from lastiterate_strategies import excursions, positives
     },
     at={"z": lambda chain: chain.critical_points()},
     uses=["proposition-5.2", "eq-30", "eq-31"],
-    draws=600,
+    draws=900,
     pointwise=True,
 )
 def drift(

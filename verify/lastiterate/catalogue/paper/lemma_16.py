@@ -54,9 +54,10 @@ def far_labels(oracle: LabelledStates) -> int:
 def path_probability(oracle: LabelledStates, j: int, *, extra: int = 0) -> Iterator[Comparison]:
     """P(E_j) = a_j ∏_{j<r≤M} (1 − a_r − b_r) ∏_{M<r<n} (1 − λ²), and on E_j Lemma 14 applies.
 
-    The process itself is followed, step by step and exactly, so c is small and n below 1500.
+    The process itself is followed, step by step and exactly, so c is small.
     """
     assume_label(oracle, j)
+    assuming(oracle.horizon < 1500, "n < 1500, so that the path can be followed")
     noises = [-oracle.creep] * (oracle.horizon - j - 1) + [-4 * j] + [0] * (j - 1)
     path = oracle.problem.path(noises)
     chances = [law_at(oracle, k, path[k - 1]).probability(w) for k, w in enumerate(noises, 1)]

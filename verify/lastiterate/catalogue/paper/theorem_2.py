@@ -46,7 +46,7 @@ def last_iterate(
     indexing=ITERATES,
     given=problems(noise=continuous_laws() | centred_laws(), horizon=st.integers(2, 200)),
     uses=USES,
-    draws=200,
+    draws=400,
 )
 def last_iterate_sampled(problem: Problem, *, divisor: Number = 2) -> Comparison:
     """Bound (2) by simulation, with continuous and heavy-tailed noise too.
