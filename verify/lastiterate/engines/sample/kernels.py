@@ -17,6 +17,8 @@ from lastiterate.engines.sample.confidence import Counts, Floats
 from lastiterate.engines.sample.generator import LANES, fill_continuous, next_bits
 
 FEW_ATOMS, MANY_ATOMS, GIVEN = range(-3, 0)
+ROUNDING = 2.0**-49
+"""Twice the 8 roundings that a step adds to a state's error, for each unit of its numbers' size."""
 _SHORT_LAW, _SHORT_SLOPES = 4, 9
 
 
@@ -162,14 +164,25 @@ def walk_until_unsure(
     stepsizes: Floats,
     noise: Floats,
     slopes: Slopes,
+    pieces: tuple[Floats, Floats],
     ends: tuple[float, float],
+    error: float,
 ) -> int:
-    """Extend one path from `path[k]`, up to its end or the first state whose drift is NaN."""
+    """Extend one path from `path[k]`, which is within `error` and one rounding of the truth, up to
+    its end or the first state that may be on a kink. `pieces` are the corners and the slopes round
+    them. Where the drift is NaN, a bound from this path's own sizes often settles it."""
     edges, drifts = slopes.edges, slopes.drifts
+    corners, sides = pieces
+    error += ROUNDING * abs(path[k])
     while k < len(noise):
-        drift = drifts[np.searchsorted(edges, path[k], side="right")]
+        x = path[k]
+        drift = drifts[np.searchsorted(edges, x, side="right")]
         if math.isnan(drift):
-            break
-        path[k + 1] = _update(path[k], stepsizes[k], drift + noise[k], ends)
+            piece = np.searchsorted(corners, x - 2 * error)
+            if piece < len(corners) and corners[piece] <= x + 2 * error:
+                break
+            drift = sides[piece]
+        path[k + 1] = _update(x, stepsizes[k], drift + noise[k], ends)
+        error += ROUNDING * (abs(x) + stepsizes[k] * (abs(drift) + abs(noise[k])))
         k += 1
     return k

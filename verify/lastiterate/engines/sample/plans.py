@@ -23,7 +23,7 @@ from lastiterate.engines.pieces import plain, subgradient_table
 from lastiterate.engines.sample import generator
 from lastiterate.engines.sample.atoms import cumulative_weights, fidelity
 from lastiterate.engines.sample.confidence import Floats, as_float
-from lastiterate.engines.sample.kernels import GIVEN, Noise, Slopes
+from lastiterate.engines.sample.kernels import GIVEN, ROUNDING, Noise, Slopes
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.model import ContinuousLaw, Laplace, Law, Normal, Problem, StudentT, Uniform
 from lastiterate.model.continuous import BlackBox
@@ -206,9 +206,8 @@ def continuous_noise(law: ContinuousLaw) -> Noise:
 
 
 def rounding(steps: int, size: float) -> float:
-    """Where no number exceeds `size`, a step adds under 8 roundings of 2⁻⁵³·size to a state's
-    error. Twice that, and 16 more steps, also cover an average and the gap at it."""
-    return float((steps + 16) * 2.0**-49 * size)
+    """A state's error where no number exceeds `size`, with room for an average and its gap."""
+    return float((steps + 16) * ROUNDING * size)
 
 
 def in_range(*sizes: float) -> bool:

@@ -45,6 +45,7 @@ class Recheck:
         self.corners = [_long(x - self.centre) for x in f.corners]
         self.domain = lift(f.domain, lambda end: _long(end - self.centre))
         self.slopes = list(map(_long, (subgradient_table(problem, 1) or [])[::2]))
+        self.pieces = np.array(self.corners, float), np.array(self.slopes, float)
         self.long_values = list(map(_long, law.values))
         self.long_stepsize = cache(lambda k: _long(problem.stepsize_at(k)))
         # The plan's bound, with 53 bits replaced by many fewer than long floats have.
@@ -71,13 +72,13 @@ class Recheck:
         redraw(wave.seeds[lane // LANES], lane % LANES, self.indices, drawn)
         atoms = drawn.astype(np.intp)
         noise, run = self.values[atoms], _Run(self, atoms)
-        doubtful = 0
+        doubtful, error = 0, float(self.doubt)
         with gmpy2.context(precision=_BITS):
             while doubtful < steps:
                 known = doubtful + 1
                 path[known] = float(run.after(known))
                 doubtful = walk_until_unsure(
-                    path, known, self.stepsizes, noise, slopes, self.plan.ends
+                    path, known, self.stepsizes, noise, slopes, self.pieces, self.plan.ends, error
                 )
         self.work += _PATH + 16 * steps + _LONG * run.done
         return path
