@@ -2,7 +2,7 @@
 
 import math
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from hypothesis import strategies as st
@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from lastiterate.arithmetic import NumberLike, extended, rational
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.model import Interval
+from lastiterate.model.range import Range
 
 FINE = (1, 2, 4, 3, 8, 5, 10, 16, 100, 1000, 2**16)
 COARSE = (1, 2, 4, 3, 8)
@@ -43,8 +44,7 @@ def rationals(
         if first <= last:
             lattices.append((denominator, st.integers(first, last)))
     strategy = _on_one_of(st.sampled_from(lattices))
-    vars(strategy).update(bounds=bounds, is_dense=denominators == FINE)
-    return strategy
+    return Range(bounds, is_dense=denominators == FINE).attached_to(strategy)
 
 
 @st.composite
@@ -59,9 +59,14 @@ _SIZES = st.integers(1, 16)
 _UNITS = st.sampled_from([Fraction(1, d) for d in (1, 2, 4, 3, 8, 5, 10, 16, 64, 1000)])
 
 
+@cache
+def positives() -> st.SearchStrategy[Fraction]:
+    """Simple fractions from 1/1000 to 16, that shrink toward 1. A proof is for every x > 0."""
+    return Range(Interval(0), excludes_zero=True).attached_to(_positives())
+
+
 @st.composite
-def positives(draw: st.DrawFn) -> Fraction:
-    """Simple fractions from 1/1000 to 16, that shrink toward 1."""
+def _positives(draw: st.DrawFn) -> Fraction:
     unit = draw(_UNITS)
     return draw(_SIZES) * unit
 

@@ -20,7 +20,7 @@ from lastiterate import (
     sqrt,
 )
 from lastiterate.checking.proof import branch, prove
-from lastiterate_strategies import centred_laws, descents, laws, objectives, rationals
+from lastiterate_strategies import centred_laws, descents, laws, objectives, positives, rationals
 
 REAL, POSITIVE = rationals(), rationals(0)
 
@@ -35,6 +35,7 @@ def proof_of(function, given):
         (lambda x, y: at_most(2 * x * y, x**2 + y**2), {"x": REAL, "y": REAL}),
         (lambda x, y: at_most(2 * sqrt(x * y), x + y), {"x": POSITIVE, "y": POSITIVE}),
         (lambda x, y: equal(max(x, y) + min(x, y), x + y), {"x": REAL, "y": REAL}),
+        (lambda x: at_most(2, x + 1 / x), positives()),
         (lambda x: at_most(0, x if x > 0 else -x), REAL),
         (lambda x: assuming(x > 0) or at_most(2, x + 1 / x), st.fractions()),
         (lambda law: at_most(law.mean**2, law.expect(lambda w: w**2)), laws()),

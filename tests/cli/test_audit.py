@@ -86,7 +86,7 @@ def test_an_earlier_witness_is_not_overwritten(command):
         (["adit"], "did you mean 'audit'"),
         (["tighten", "eq-30", "liner"], "did you mean 'linear'"),
         (["tighten", "claim-8", "constant", "--fix", "sigm=1"], "did you mean 'sigma'"),
-        (["tighten", "proposition-5", "reach"], "choose one claim"),
+        (["tighten", "proposition-5", "reach"], "name one of these claims"),
         (["replay", "absent.json"], "absent.json: No such file"),
     ],
 )
@@ -144,3 +144,7 @@ def test_a_damaged_witness_gives_a_verdict_or_a_clear_error(data, junk):
     except InputError:
         outcome = 2
     assert outcome in (0, 1, 2, 3)
+
+
+def test_a_claim_may_be_named_as_an_oracle_is(command):
+    assert command("show", lemma("return at_most(x, c)") + ":mine").out.startswith("mine")

@@ -203,3 +203,19 @@ def test_the_stopwatch_leaves_out_imports_and_compilation(monkeypatch, tmp_path)
         clock.now += 2
     assert (clock.now, watch.seconds) == (113, 3)
     assert builtins.__import__ is original
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ('stepsize = "1/sqrt(k)"\nhorizon = 9', "power law"),
+        ('stepsize = "n^-0.5"\nhorizon = 9', "0.3/sqrt(n)"),
+        ("stepsize = 1\nsteps = 9", "did you mean 'horizon'"),
+        ("stepsize = 1\nhorizon = 10,000", "no separators"),
+    ],
+)
+def test_common_slips_get_advice(command, tmp_path, line, advice):
+    head = '[objective]\nslopes = [0]\n[noise]\nlaw = "normal"\n[run]\nstart = 0\n'
+    (tmp_path / "slip.toml").write_text(head + line)
+    run = command("error", "slip.toml")
+    assert (run.status, advice in run.err) == (2, True)

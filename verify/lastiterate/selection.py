@@ -1,6 +1,7 @@
 """Finding claims by id, in the catalogue or in users' files."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +30,7 @@ class Selection:
     def of(cls, targets: Iterable[Target], mutants: bool = False) -> "Selection":
         given = list(targets)
         words = [os.fspath(target) for target in given if not isinstance(target, Claim)]
+        words = [part for word in words for part in re.split(r"(?<=\.py):", word)]
         files = dict.fromkeys(Path(word) for word in words if word.lower().endswith(".py"))
         return cls(
             tuple(target for target in given if isinstance(target, Claim)),
@@ -71,7 +73,9 @@ def find_one(words: Sequence[str]) -> Claim:
     claims = selection()
     named = [claim for claim in claims if claim.id.lower() in map(str.lower, selection.ids)]
     if len(named or claims) > 1:
-        raise InputError(f"choose one claim of {', '.join(c.id for c in named or claims)}")
+        raise InputError(
+            f"name one of these claims too: {', '.join(c.id for c in named or claims)}"
+        )
     return (named or claims)[0]
 
 
@@ -94,7 +98,7 @@ def _below(id: str, claims: Sequence[Claim]) -> list[Claim]:
     return [
         claim
         for claim in _with_mutants(claims)
-        if (name := claim.id.lower()) == wanted
+        if (name := claim.id.lower()) in (wanted, wanted.replace("_", "-"))
         or (name.startswith(wanted + ".") and not _is_mutant(claim))
     ]
 

@@ -24,6 +24,7 @@ from lastiterate.checking.steering import steer
 from lastiterate.checking.tape import Choice, Choices, Tape
 from lastiterate.errors import InputError
 from lastiterate.model import Value
+from lastiterate.model.range import Range
 
 FORMAT = "lastiterate-witness"
 VERSION = 1
@@ -138,9 +139,9 @@ def recompute(claim: Claim, witness: Witness) -> Result:
 
 
 def _judge_stored(claim: Claim, inputs: Inputs, seed: int) -> Case:
-    """The ranges of `rationals` and the pinned inputs are hypotheses too, and may have changed."""
+    """The ranges of the strategies and the pinned inputs are hypotheses, and may have changed."""
     for name, value in inputs.items():
-        bounds = getattr(claim.given.get(name), "bounds", None)
+        bounds = Range.of(claim.given.get(name))
         if name in claim.fixed and value != claim.fixed[name]:
             return Case(inputs, Status.UNMET, reason=f"{name} is pinned to another value")
         if bounds and isinstance(value, int | Fraction) and value not in bounds:

@@ -1,5 +1,6 @@
 """Problem files: an [objective], its [noise] and a [run]. docs/problem-files.md has the format."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -46,6 +47,7 @@ _COUNTEREXAMPLES: dict[str, Callable[..., Noise]] = {
     "theorem-3.2": LabelledTimes,
 }
 _LAST_ONLY = "average: only `lastiterate error` takes one; this is about the last iterate"
+_HORIZON_ALIASES = ("n", "t", "steps", "iterations")
 _LINEAR_KEYS = ("kinks", "slopes", "subgradient", "domain")
 _QUADRATIC_KEYS = ("curvatures", "centre", "axes", "domain")
 _FINITE_KEYS = ("values", "probabilities")
@@ -105,6 +107,8 @@ def _noiseless(file: Table) -> Problem:
     with _section(file, "objective") as table:
         objective = _objective(table)
     with _section(file, "run") as table:
+        if alias := next((key for key in _HORIZON_ALIASES if key in table), None):
+            raise InputError(f"unknown key {alias!r}; did you mean 'horizon'?")
         table.allow("start", "stepsize", "horizon", "average")
         horizon = table.number("horizon", partial(whole, least=1))
         start = table.point("start", partial(exact, horizon=horizon))
@@ -159,6 +163,13 @@ def _stepsize(table: Table, horizon: int) -> Any:
     if table.holds("stepsize", list):
         return table.numbers("stepsize", read, MAX_LISTED_STEPS)
     if not table.holds("stepsize", dict):
+        if re.search(
+            r"(?<![a-z])[kt](?![a-z])|(?<![a-z(√])n(?![a-z])", typed := table.text("stepsize")
+        ):
+            raise InputError(
+                f'stepsize: {typed!r} is not a number or of the form "0.3/sqrt(n)"; for steps that '
+                "fall with k, write a power law such as { scale = 0.3, exponent = 0.5 }"
+            )
         return table.number("stepsize", read)
     with within("stepsize:"):
         power_law = table.table("stepsize")
@@ -228,7 +239,13 @@ def _noise_limits(table: Table) -> NoiseLimits:
     else:
         variance = sigma**2
     spacing = table.number("spacing", rational) if "spacing" in table else 1
-    return NoiseLimits(variance, table.number("bound", rational), spacing)
+    limits = NoiseLimits(variance, table.number("bound", rational), spacing)
+    if 0 < limits.bound < limits.spacing:
+        raise InputError(
+            f"bound: {brief(limits.bound)} is below the spacing {brief(limits.spacing)}, which "
+            "leaves no noise but 0; give a smaller spacing"
+        )
+    return limits
 
 
 def _only(table: Table, keys: tuple[str, ...], form: str) -> None:

@@ -71,6 +71,10 @@ class Table:
             raise unknown(key, typed, choices)
         return name
 
+    def text(self, key: str) -> str:
+        """What was typed in quotes, in lower case; otherwise nothing."""
+        return str(self.entries[key])[:80].lower() if self.holds(key, str) else ""
+
     def number(self, key: str, read: Callable[[Any, str], T]) -> T:
         return _number(self._get(key, object, "a number"), key, read)
 
@@ -149,4 +153,6 @@ def _quote_line(text: str, message: str) -> str:
     advice = '; write such a number in quotes, like "1/2"' * bool(
         re.search(r"[/√∞]|sqrt|(?<!\d)\.\d", unquoted)
     )
+    if re.fullmatch(r"[^\[{]*=.*\d,\d.*", unquoted) and not re.search(r"[\[{]", unquoted):
+        advice = "; write decimals with a point, and no separators"
     return f", in {line[:80]!r}{advice}"

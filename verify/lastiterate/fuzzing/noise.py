@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from lastiterate.arithmetic import NumberLike, rational
 from lastiterate.errors import InputError, TooLargeError
-from lastiterate.fuzzing.scipy_laws import named_law, unrounded
+from lastiterate.fuzzing.scipy_laws import named_law
 from lastiterate.model import ContinuousLaw, Law, Memo, Query, Value
 from lastiterate.model.continuous import BlackBox
 from lastiterate.model.problem import Noise
@@ -75,7 +75,7 @@ def as_noise(given: Any) -> Noise:
     if isinstance(given, Mapping):
         return Law(given)
     if hasattr(given, "rvs"):
-        return named_law(given) or BlackBox(unrounded(given))
+        return named_law(given) or BlackBox(given)
     if not callable(given) or isinstance(given, type):
         raise InputError(
             f"oracle: {repr(given)[:60]} is not a Law, a function that returns one, "

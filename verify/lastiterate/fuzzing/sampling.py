@@ -36,7 +36,6 @@ from lastiterate.model.oracle import MEMORY
 
 _DRAWS = 2**17
 _SCREENING_DRAWS = 128
-_REPEATS = 256
 _PATHS, _STEPS, _CORNERS = 4, 24, 4
 
 
@@ -75,12 +74,6 @@ def survey_sampler(box: BlackBox, run: Problem, variance: Number | None, seed: i
     def glance(query: Query | None) -> Floats:
         return np.sort(_draws(box, np.random.default_rng(common), _SCREENING_DRAWS, query))
 
-    def opening(i: int) -> list[float]:
-        return list(
-            _draws(box, np.random.default_rng([i, abs(seed)]), 4, queries[i % len(queries)])
-        )
-
-    openings = [opening(i) for i in range(_REPEATS)]
     glances = {query: glance(query) for query in queries}
     # Where memory matters, the moments count only under a memory that leads to that state.
     real = queries
@@ -90,13 +83,6 @@ def survey_sampler(box: BlackBox, run: Problem, variance: Number | None, seed: i
     widest = max(real, key=lambda query: np.square(glances[query]).sum())
     values = _draws(box, fresh, count, widest)
     _judge_variance(findings, values, variance, widest)
-    # In another order, and much later: a hidden state or a counter would now be different.
-    if any(opening(i) != openings[i] for i in reversed(range(_REPEATS))):
-        raise InputError(
-            "the sampler is not pure: two generators in the same state gave different draws. It "
-            "must draw from the generator that it is handed, and keep no state; what it may "
-            "remember is in query.last_noise, where it takes the query as a second argument"
-        )
     if (most_biased := max(real, key=lambda query: abs(glances[query].sum()))) != widest:
         values = _draws(box, fresh, count, most_biased)
     _judge_mean(findings, values, variance, "E[W]", most_biased)

@@ -1,10 +1,8 @@
 """The exact moments of common `scipy.stats` laws, which scipy itself gives only as floats."""
 
-import copy
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
 from lastiterate.arithmetic import Number, rational
@@ -60,23 +58,6 @@ def named_law(frozen: Any) -> ContinuousLaw | None:
         case "uniform", _, loc, scale if 2 * loc + scale == 0:
             return Uniform(scale / 2)
     return None
-
-
-def unrounded(frozen: Any) -> Any:
-    """scipy cuts a discrete law's draws to whole numbers, even after a shift such as loc = -0.5.
-    This gives the same law, with draws that follow its `pmf`."""
-    if not hasattr(getattr(frozen, "dist", None), "pmf"):
-        return frozen
-    shapes = _arguments(frozen)
-    if (loc := shapes.pop("loc", 0)) % 1 == 0:
-        return frozen
-    mended = copy.copy(frozen)
-    mended.rvs = partial(_shifted_draws, frozen.dist(**shapes), float(loc))
-    return mended
-
-
-def _shifted_draws(frozen: Any, shift: float, **options: Any) -> Any:
-    return frozen.rvs(**options) + shift
 
 
 def _arguments(frozen: Any) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import inspect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from copy import deepcopy
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,8 @@ from lastiterate.model.law import Law
 from lastiterate.model.oracle import Query
 from lastiterate.model.value import Value
 from lastiterate.model.vector import Point, coordinates_of
+
+_BATCH, _REPEATED = 512, 2
 
 
 class ContinuousLaw(Value, ABC):
@@ -110,18 +113,42 @@ class BlackBox(ContinuousLaw):
             pass
         return False
 
+    @cached_property
+    def _is_shifted_lattice(self) -> bool:
+        """scipy's `rvs` cuts a discrete law's draws to whole numbers, even after loc = -0.5."""
+        return hasattr(getattr(self.draw, "dist", None), "pmf") and self.draw.median() % 1 != 0
+
     def sample(self, generator: Any, count: int, query: Query | None = None) -> Any:
         """`count` draws, as an array of finite floats with one row for each."""
         if not self.is_batched:
             return self.sample_each(generator, [query] * count)
         try:
-            drawn = self.draw.rvs(size=count, random_state=generator)
+            if self._is_shifted_lattice:
+                drawn = self.draw.ppf(1 - generator.random(count))
+            else:
+                drawn = self.draw.rvs(size=count, random_state=generator)
         except Exception as error:
             raise UserCodeError.wrapping(error, self.draw, "a draw") from error
         return _finite_floats(drawn)
 
     def sample_each(self, generator: Any, queries: Iterable[Query | None]) -> Any:
-        """One draw from a function for each query."""
+        """One draw from a function for each query. A hidden state would tie the paths together and
+        void every confidence bound, so the first draws of each batch are made again after it."""
+        asked, drawn = list(queries), []
+        for first in range(0, len(asked), _BATCH):
+            twin, batch = deepcopy(generator), asked[first : first + _BATCH]
+            drawn += self._draws(generator, batch)
+            again = _finite_floats(self._draws(twin, batch[:_REPEATED]))
+            if (again != _finite_floats(drawn[first : first + _REPEATED])).any():
+                raise InputError(
+                    "the sampler is not pure: two generators in the same state gave different "
+                    "draws. It must draw from the generator that it is handed, and keep no state; "
+                    "what it may remember is in query.last_noise, where it takes the query as a "
+                    "second argument"
+                )
+        return _finite_floats(drawn)
+
+    def _draws(self, generator: Any, queries: list[Query | None]) -> list[Any]:
         draw, takes_query, drawn = self.draw, self.takes_query, []
         for query in queries:
             try:
@@ -129,7 +156,7 @@ class BlackBox(ContinuousLaw):
             except (Exception, SystemExit) as error:
                 given = str(query) if takes_query else "a draw"
                 raise UserCodeError.wrapping(error, draw, given) from error
-        return _finite_floats(drawn)
+        return drawn
 
 
 def second_moment(law: Law | ContinuousLaw, like: Point) -> Number:

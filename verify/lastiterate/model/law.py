@@ -94,7 +94,8 @@ def _unrounded(number: Point) -> Point:
     if not isinstance(number, Fraction):
         return number
     places = next((k for k in range(40) if 10**k % number.denominator == 0), 0)
-    if places < 3:
+    # No float prints more than 17 digits.
+    if places < 3 or abs(number) * 10**places >= 10**18:
         return number
     error = max(Fraction(1, 10**places), abs(number) / 10**15)
     simple = (number.limit_denominator(10**k) for k in range(1, places))

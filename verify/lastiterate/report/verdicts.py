@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 
 from lastiterate.arithmetic import Evidence, brief
 from lastiterate.checking.result import Audit, Result, Verdict
@@ -27,7 +27,7 @@ def counts_text(result: Result) -> str:
         "could not fail": result.vacuous,
         "outside the hypotheses": result.unmet,
     }
-    text = f"{result.cases:,} cases could have failed"
+    text = f"{result.cases:,} case{'s' * (result.cases != 1)} could have failed"
     if result.in_mpmath:
         text += f", {result.in_mpmath:,} of them recomputed in mpmath"
     return "; ".join([text, *(f"{count:,} {what}" for what, count in others.items() if count)])
@@ -79,6 +79,14 @@ def display_audit(audit: Audit, in_full: bool = False) -> None:
     for result in audit:
         if in_full or not result.as_expected:
             say("\n" + explanation(result))
+    if not in_full and (
+        unproved := [r for r in audit if r.as_expected and r.verdict is Verdict.PASSED and r.notes]
+    ):
+        by_note: dict[str, list[str]] = defaultdict(list)
+        for result in unproved:
+            by_note[result.notes[-1]].append(result.id)
+        say()
+        table((), ((", ".join(ids), (note, "dim")) for note, ids in by_note.items()))
     if axioms := dict.fromkeys(axiom for result in audit for axiom in result.axioms):
         say("\nBeyond their hypotheses and real arithmetic, the proofs assume only that:")
         for axiom in axioms:

@@ -78,7 +78,7 @@ def _verdict(found: WorstCase, bound: Number | None) -> str:
         False: "no oracle in the class breaks it here",
         None: "between lower and upper, so undecided",
     }[found.breaks_bound]
-    return f"{rigorous(bound).floats()[1]!r}  {verdict}"
+    return f"{rigorous(bound).floats()[1]:.15g}  {verdict}"
 
 
 def _kept(saved: Path | None) -> str:

@@ -19,13 +19,14 @@ from lastiterate.checking.comparison import RELATIONS, Comparison, Unmet
 from lastiterate.checking.inputs import Inputs, at_every_point, joint_strategy
 from lastiterate.checking.proof.axioms import Axiom
 from lastiterate.checking.proof.branch import CURRENT, Branch, Forks, Unprovable, solve
-from lastiterate.checking.proof.stand_ins import STAND_INS, inside
+from lastiterate.checking.proof.stand_ins import STAND_INS
 from lastiterate.checking.proof.term import Term, formula
 from lastiterate.checking.result import Result, Verdict
 from lastiterate.checking.steering import steer
 from lastiterate.checking.tape import Tape
 from lastiterate.checking.witness import witness_of
 from lastiterate.model import Interval, Law, Vector
+from lastiterate.model.range import Range
 
 MAX_TERMS = 3
 _NUMBERS = (int, Fraction, mpq, Surd)
@@ -70,12 +71,13 @@ class _Counterexample(Unprovable):
 class _Proof:
     makers: dict[str, Callable[[str], Any]] = field(default_factory=dict)
     scope: list[str] = field(default_factory=list)
-    ranges: dict[str, Interval] = field(default_factory=dict)
-    dense: set[str] = field(default_factory=set)
-    """The inputs whose strategy stands for every rational in its range."""
+    ranges: dict[str, Range] = field(default_factory=dict)
     axioms: set[Axiom] = field(default_factory=set)
     used: dict[str, None] = field(default_factory=dict)
     is_partial: bool = False
+
+    def covers(self, inputs: Inputs) -> bool:
+        return all(inputs[name] in bounds for name, bounds in self.ranges.items())
 
 
 class _Prover:
@@ -101,6 +103,8 @@ class _Prover:
         token = CURRENT.set(branch)
         try:
             inputs = {name: make(name) for name, make in proof.makers.items()}
+            if not proof.covers(inputs):
+                return None
             try:
                 goals = [as_formula(comparison) for comparison in claim(**inputs)]
             except Unmet:
@@ -147,8 +151,7 @@ class _Facts:
             raise Unprovable(f"it uses {claim.id}, which is proved only in part")
         self.proof.axioms |= theirs.axioms
         self.proof.used[claim.id] = None
-        named = dict(zip(claim.parameters, inputs, strict=True))
-        if all(named[name] in bounds for name, bounds in theirs.ranges.items()):
+        if theirs.covers(dict(zip(claim.parameters, inputs, strict=True))):
             with suppress(Unmet):
                 for comparison in claim(*inputs):
                     Branch.current().know(as_formula(comparison))
@@ -175,8 +178,8 @@ def as_formula(comparison: Comparison) -> Any:
 def _failure(proof: _Proof, inputs: Inputs, model: Any) -> Unprovable:
     if model is None:
         return Unprovable("z3 ran out of time")
-    # Only `rationals` says which inputs the claim is about: elsewhere a model may lie outside them.
-    if inputs.keys() == proof.dense:
+    # Only a dense range says which inputs the claim is about: any other model may lie outside.
+    if all(name in proof.ranges and proof.ranges[name].is_dense for name in inputs):
         values = {name: model.eval(formula(term), True) for name, term in inputs.items()}
         if all(map(z3.is_rational_value, values.values())):
             return _Counterexample({name: value.as_fraction() for name, value in values.items()})
@@ -193,13 +196,9 @@ def _setting_of(claim: Claim) -> _Proof:
             proof.makers[name] = lambda name: claim.fixed[name]
             proof.scope.append(f"the one {name}")
         elif kinds <= set(_NUMBERS):
-            if (bounds := getattr(claim.given.get(name), "bounds", None)) is not None:
-                proof.ranges[name] = bounds
-                proof.dense |= {name} if claim.given[name].is_dense else set()
-            proof.makers[name] = lambda name: _real(name, proof.ranges.get(name, Interval()))
-            proof.scope.append(
-                f"every real {name}" + (f" in {bounds}" if bounds and bounds.ends else "")
-            )
+            bounds = Range.of(claim.given.get(name)) or Range(Interval(), is_dense=False)
+            proof.ranges[name], proof.makers[name] = bounds, lambda name: Term(z3.Real(name))
+            proof.scope.append(f"every real {name}" + f" in {bounds}" * bool(bounds.interval.ends))
         elif kinds in ({list}, {tuple}) and all(type(x) in _NUMBERS for v in values for x in v):
             proof.makers[name], proof.is_partial = _reals, True
             proof.scope.append(f"{name} of 1 to {MAX_TERMS} terms")
@@ -213,11 +212,6 @@ def _setting_of(claim: Claim) -> _Proof:
 
 def _has_vectors(values: list[Any]) -> bool:
     return any(isinstance(law, Law) and isinstance(law.values[0], Vector) for law in values)
-
-
-def _real(name: str, bounds: Interval) -> Term:
-    Branch.current().know(inside(bounds, variable := z3.Real(name)))
-    return Term(variable)
 
 
 def _reals(name: str) -> list[Term]:
