@@ -58,7 +58,7 @@ def headlines() -> Iterator[Job]:
     short = FIVE_PIECES_FILE, "horizon = 4096", "horizon = 100"
     yield Job("start.error", command(f"lastiterate error {FIVE_PIECES_FILE}", short), seconds=0.5)
     yield _campaign("campaign.audit", "audit proposition-5 claim-8 eq-18 --effort 6")
-    yield _campaign("campaign.fuzz", "fuzz fuzzing/combined.py:skewed --sigma 2 --effort 60")
+    yield _campaign("campaign.fuzz", "fuzz fuzzing/combined.py:skewed --sigma 2 --effort 150")
 
 
 def others(seed: int) -> Iterator[Job]:
