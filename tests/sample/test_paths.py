@@ -83,7 +83,7 @@ def test_paths_that_hover_at_a_kink_are_settled_without_long_sums_of_roots():
 
 @pytest.mark.parametrize("size", [10**12, 10**20, 10**90], ids=["floats", "long floats", "exact"])
 def test_a_rechecked_path_that_hovers_at_a_kink_takes_each_exact_turn(size):
-    problem = Problem(ABSOLUTE, COIN, 0, PowerLaw(size, offset=size), 40)
+    problem = Problem(ABSOLUTE, COIN, 2, PowerLaw(size, offset=size), 40)
     plan = plans.guarded(problem, COIN, 39)
     wave, paths = simulated(problem, plan)
     rechecked = dict(Recheck(problem, COIN, plan).paths(wave))
