@@ -2,18 +2,21 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
-from lastiterate import Law, PiecewiseLinear, PowerLaw, Problem, sqrt
-from lastiterate.engines.sample import plans
+from lastiterate import Law, PiecewiseLinear, PowerLaw, Problem, expectation, sqrt
+from lastiterate.engines.sample import lanes, plans
 from lastiterate.engines.sample.atoms import cumulative_weights
 from lastiterate.engines.sample.kernels import Noise, redraw
 from lastiterate.engines.sample.lanes import Wave
 from lastiterate.engines.sample.recheck import Recheck
+from lastiterate.engines.threads import using_threads
+from lastiterate.progress import LISTENER
 from lastiterate_strategies import problems, schedules
 
 PATHS = 12
@@ -90,3 +93,13 @@ def test_a_rechecked_path_that_hovers_at_a_kink_takes_each_exact_turn(size):
     assert rechecked
     for lane, path in rechecked.items():
         assert path == pytest.approx(list(map(float, paths[lane])), rel=0, abs=plan.error)
+
+
+def test_a_thread_that_compiles_can_announce_it(monkeypatch):
+    listener, heard = Mock(), []
+    monkeypatch.setattr(lanes, "advance", lambda *_: heard.append(LISTENER.get()))
+    token = LISTENER.set(listener)
+    with using_threads(2):
+        expectation(Problem(ABSOLUTE, COIN, 0, 1, 2000), paths=4096)
+    LISTENER.reset(token)
+    assert heard == [listener, listener]

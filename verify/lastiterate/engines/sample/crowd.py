@@ -3,6 +3,7 @@ not stored, and each still draws its own noise. Only states that some path reach
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -170,7 +171,7 @@ class Crowd:
 
     def _afforded(self, draws: list[Any]) -> list[Any]:
         self.credit = min(self.credit + self.allowance, _SAVINGS * self.allowance)
-        while len(draws) > _FEWEST_PATHS:
+        while len(draws) > _FEWEST_PATHS and self.allowance < math.inf:
             cost = sum(
                 1 if atom in move.arrivals and not self.shares else _NEW_STATE
                 for move, _, atom, _ in draws

@@ -17,7 +17,7 @@ from lastiterate.engines.threads import thread_count
 from lastiterate.errors import InputError
 from lastiterate.model import Problem, Query
 from lastiterate.model.continuous import BlackBox
-from lastiterate.progress import task
+from lastiterate.progress import LISTENER, task
 
 _WAVE = 256 * LANES
 _STEPS_BETWEEN_REPORTS = 2048
@@ -101,7 +101,9 @@ def waves(
     steps = sum(stage.steps for stage in plan.stages)
     weights = shares.tolist()
     # The pool lives for this call alone, so that a process may fork at any other time.
-    with ThreadPoolExecutor(thread_count()) as pool, task("sampling", paths * steps) as report:
+    # Its threads may be the first to compile, and need the listener to say so.
+    threads = ThreadPoolExecutor(thread_count(), "", LISTENER.set, (LISTENER.get(),))
+    with threads as pool, task("sampling", paths * steps) as report:
         for first in range(0, paths, _WAVE):
             wave = Wave(problem, plan, min(_WAVE, paths - first), source)
             total = weights[0] * summand(wave.states) if weights else wave.states
