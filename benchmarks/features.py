@@ -11,12 +11,12 @@ _KICKS = "fuzzing/late_kicks.py:late_kicks"
 
 # A usual size, and a command in which {n} stands for it.
 _COMMANDS = {
-    "cli.audit": (1, "lastiterate audit claim-8 --effort {n}"),
+    "cli.audit": (1, "lastiterate audit eq-30 --effort {n}"),
     "cli.audit-engines": (1, "lastiterate audit eq-18 --effort {n}"),
     "cli.audit-file": (1, "lastiterate audit lemmas/sequences.py --effort {n}"),
     "cli.mutants": (1, "lastiterate audit proposition-5 --mutants --effort {n}"),
-    "cli.prove": (1, "lastiterate audit claim-8 --prove --effort {n}"),
-    "cli.report": (1, "lastiterate audit claim-8 --report report.html --effort {n}"),
+    "cli.prove": (1, "lastiterate audit eq-30 --prove --effort {n}"),
+    "cli.report": (1, "lastiterate audit eq-30 --report report.html --effort {n}"),
     "cli.tighten": (1, "lastiterate tighten eq-30 linear --effort {n}"),
     "cli.fuzz": (1, "lastiterate fuzz fuzzing/combined.py:skewed --sigma 2 --effort {n}"),
     "cli.fuzz-data": (1, f"lastiterate fuzz {_DATA} --centre --effort {{n}}"),
