@@ -63,6 +63,9 @@ class Outcome:
     def remarks(self) -> list[str]:
         job, ours, found = self.job, self.ours, self.missing + self.disagreements
         found += [f"{name} gave up" for name, side in self.peers.items() if side.answer is False]
+        if job.work(ours.answer) > 1:
+            sides = {"ours": ours, **self.peers}.items()
+            found.append(", ".join(f"{name} {1 / self._pace(side):.3g}/s" for name, side in sides))
         if job.ratio and self.ratio is not None:
             found.append(_against(f"{job.ratio:g}×", self.ratio >= job.ratio))
         if job.seconds < math.inf:

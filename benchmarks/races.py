@@ -62,7 +62,7 @@ def headlines() -> Iterator[Job]:
 
 
 def others(seed: int) -> Iterator[Job]:
-    """Horizons are set so that a peer takes a second or so."""
+    """Horizons are set so that no peer takes more than a few seconds."""
     for name, instance in family(seed):
         is_wide = len(instance.values) * len(instance.kinks) > 300 or name == "awkward"
         is_timed = "k" in instance.reads
@@ -89,7 +89,8 @@ def _sample(name: str, instance: Instance, paths: int, ratio: float) -> Job:
         "NumPy": call("peers.arrays:with_numpy", instance, paths),
         "JAX": call("peers.arrays:with_jax", instance, paths),
     }
-    return Job(name, call("product:sample", instance, paths), peers, _covers, ratio)
+    ours, steps = call("product:sample", instance, paths), paths * (instance.horizon - 1)
+    return Job(name, ours, peers, _covers, ratio, work=lambda _: steps)
 
 
 def _campaign(name: str, line: str) -> Job:

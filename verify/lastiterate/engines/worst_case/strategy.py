@@ -93,7 +93,7 @@ def _law_of(code: int, limits: NoiseLimits) -> Law:
     if code == SILENT:
         return SILENCE
     i, j, k = atoms = decode(code)
-    two_atoms = Fraction(j, j - i), Fraction(i, i - j), 0
+    two_atoms = Fraction(j, j - i), Fraction(i, i - j), Fraction(0)
     masses = centred_masses(*atoms, limits.lattice_variance) if k else two_atoms
     law = Law((-atom * limits.spacing, mass) for atom, mass in zip(atoms, masses, strict=True))
     if law not in limits:
