@@ -29,6 +29,9 @@ class Selection:
     @classmethod
     def of(cls, targets: Iterable[Target], mutants: bool = False) -> "Selection":
         given = list(targets)
+        for target in given:
+            if not isinstance(target, Claim | str | os.PathLike):
+                raise InputError(f"{target!r} is not a function under @claim, an id or a file")
         words = [os.fspath(target) for target in given if not isinstance(target, Claim)]
         words = [part for word in words for part in re.split(r"(?<=\.py):", word)]
         files = dict.fromkeys(Path(word) for word in words if word.lower().endswith(".py"))

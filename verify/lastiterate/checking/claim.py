@@ -42,6 +42,8 @@ class Claim:
     constants: Inputs = field(default_factory=dict)
     fixed: Inputs = field(default_factory=dict)
     dropped: dict[str, bool] = field(default_factory=dict)
+    subject: str = ""
+    """What of the user's it is about, such as "oracle". Its module's `claims_about` rebuilds it."""
     parent: Claim | None = None
     mutants: list[Claim] = field(default_factory=list)
     arguments: list[Callable[..., Iterable[Comparison] | None]] = field(default_factory=list)

@@ -48,7 +48,7 @@ def witness_of(
         "simplest": _record(claim, *simplest),
         "worst": _record(claim, *worst),
         "snippet": _snippet(claim, seed, simplest[0], changed),
-    }
+    } | ({"subject": claim.subject} if claim.subject else {})
 
 
 def _record(claim: Claim, case: Case, choices: Choices) -> dict[str, Any]:
@@ -69,14 +69,22 @@ def _record(claim: Claim, case: Case, choices: Choices) -> dict[str, Any]:
 def _snippet(claim: Claim, seed: int, case: Case, constants: Inputs) -> str:
     inputs = {name: case.inputs[name] for name in claim.parameters} | constants
     shown = [f"{name}={source_of(value)}" for name, value in inputs.items()]
-    shown += [f"seed={seed}"] * (case.samples > 0)
-    found = f"find({claim.id!r})"
-    if not claim.is_in_package:
-        file = Path(claim.function.__code__.co_filename)
-        file = file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
-        found = f"find({claim.id!r}, {file.as_posix()!r})"
+    shown += [f"seed={seed}"] * bool(seed and (case.samples or claim.subject))
     lines = ["from lastiterate import *", *sorted(set(_imports(list(inputs.values()))))]
-    return "\n".join([*lines, f"print({found}.check({', '.join(shown)}))"])
+    lines += [f"from {claim.function.__module__} import claims_about"] * bool(claim.subject)
+    return "\n".join([*lines, f"print({_expression_for(claim)}.check({', '.join(shown)}))"])
+
+
+def _expression_for(claim: Claim) -> str:
+    if claim.subject:
+        return f"claims_about(your_{claim.subject})[{claim.id!r}]"
+    if claim.is_in_package:
+        return f"find({claim.id!r})"
+    file = Path(claim.function.__code__.co_filename)
+    if claim.function.__module__ == "__main__" and claim.parent is None:
+        return claim.function.__name__
+    file = file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
+    return f"find({claim.id!r}, {file.as_posix()!r})"
 
 
 def _imports(value: Any) -> Iterator[str]:

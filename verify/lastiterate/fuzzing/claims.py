@@ -12,7 +12,6 @@ from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, Undecide
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.checking.claim import Claim, claim
 from lastiterate.checking.comparison import Comparison, Unmet, assuming, at_most, equal
-from lastiterate.checking.result import Result
 from lastiterate.engines import expectation
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.fuzzing.findings import (
@@ -175,7 +174,7 @@ class Examiner:
             assuming(findings.cases[id] > 0, "the run has a query that could break it")
             return equal(0, 0, f"faults in {findings.queries:,} queries")
 
-        return holds
+        return replace(holds, subject=SUBJECT)
 
     def bound(
         self, given: Any = None, allowance: float = math.inf, draws: int = 1, lenient: bool = False
@@ -203,7 +202,7 @@ class Examiner:
                 found.error, limit, "E[f(X_n) − f⋆] against (2)", ceiling=run.objective.largest_gap
             )
 
-        return last_iterate
+        return replace(last_iterate, subject=SUBJECT)
 
 
 def fault_in(findings: Findings, id: str, memory_matters: bool) -> Fault | None:
@@ -233,21 +232,3 @@ def claims_about(oracle: Any) -> dict[str, Claim]:
     """By id. They take the inputs that a witness of `fuzz` stores."""
     examiner = Examiner(as_subject(oracle))
     return {id: examiner.assumption(id) for id in ASSUMPTIONS} | {BOUND: examiner.bound()}
-
-
-def marked(result: Result, subject: str, finder: str) -> Result:
-    """Its witness then says that it needs the user's object, which `finder` turns into claims."""
-    if (witness := result.witness) is None:
-        return result
-    module, _, name = finder.rpartition(".")
-    snippet = witness["snippet"].replace(
-        f"print(find({result.id!r})",
-        f"from {module} import {name}\nprint({name}(your_{subject})[{result.id!r}]",
-    )
-    if "seed=" not in snippet and witness["seed"]:
-        snippet = f"{snippet.removesuffix('))')}, seed={witness['seed']}))"
-    return replace(result, witness=witness | {"subject": subject, "snippet": snippet})
-
-
-def about_oracle(result: Result) -> Result:
-    return marked(result, SUBJECT, f"{__name__}.claims_about")

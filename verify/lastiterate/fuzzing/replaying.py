@@ -9,9 +9,9 @@ from lastiterate.checking.witness import Witness, recompute
 from lastiterate.errors import InputError, unknown
 from lastiterate.fuzzing import claims, step
 
-_SUBJECTS: dict[str, tuple[Callable[[Any], dict[str, Claim]], Callable[[Result], Result]]] = {
-    claims.SUBJECT: (claims.claims_about, claims.about_oracle),
-    step.SUBJECT: (step.claims_about, step.about_step),
+_SUBJECTS: dict[str, Callable[[Any], dict[str, Claim]]] = {
+    claims.SUBJECT: claims.claims_about,
+    step.SUBJECT: step.claims_about,
 }
 
 
@@ -23,7 +23,6 @@ def recompute_with(witness: Witness, given: Any) -> Result:
             f"this witness is about your own {subject}, and never names code to run: give the "
             f"{subject} after it, as FILE.py:NAME"
         )
-    claims_about, mark = _SUBJECTS[subject]
-    if witness["claim"] not in (by_id := claims_about(given)):
+    if witness["claim"] not in (by_id := _SUBJECTS[subject](given)):
         raise unknown("claim", witness["claim"], by_id)
-    return mark(recompute(by_id[witness["claim"]], witness))
+    return recompute(by_id[witness["claim"]], witness)

@@ -17,9 +17,8 @@ from lastiterate.checking.auditing import Auditor
 from lastiterate.checking.claim import Claim, claim
 from lastiterate.checking.comparison import Comparison, at_most, equal
 from lastiterate.checking.plan import Plan
-from lastiterate.checking.result import Audit, Result
+from lastiterate.checking.result import Audit
 from lastiterate.errors import InputError, UserCodeError
-from lastiterate.fuzzing.claims import marked
 from lastiterate.fuzzing.runs import ABSOLUTE
 from lastiterate.model import Interval, PiecewiseLinear, Problem
 from lastiterate.model.counterexamples import SILENCE
@@ -95,7 +94,7 @@ def check_step(
     (result,) = Auditor(lambda: [checked], seed).run(Plan(seed, effort))
     note = f"each step may be off by {float(allowed):.3g} times |X_k| + η_k(L + |W_k|)"
     found = (result.witness["simplest"][key] for key in ("sides", "case") if result.witness)
-    return Audit(seed, (about_step(replace(result, notes=(*found, *result.notes, note))),))
+    return Audit(seed, (replace(result, notes=(*found, *result.notes, note)),))
 
 
 def _varies_with_horizon(stepsize: NumberLike | Schedule | None) -> bool:
@@ -113,10 +112,6 @@ def _stated(stepsize: NumberLike | Schedule) -> Callable[[Problem], Any]:
         return st.just(tuple(map(_binary, (ends[0], *steps, ends[1], ends[1]))))
 
     return table
-
-
-def about_step(result: Result) -> Result:
-    return marked(result, SUBJECT, f"{__name__}.claims_about")
 
 
 def claims_about(sgd: Descent, needs_path: bool = False) -> dict[str, Claim]:
@@ -145,7 +140,7 @@ def claims_about(sgd: Descent, needs_path: bool = False) -> dict[str, Claim]:
             if not comparison.holds():
                 return
 
-    return {ID: follows_recursion}
+    return {ID: replace(follows_recursion, subject=SUBJECT)}
 
 
 def _floats(numbers: Iterable[Number]) -> tuple[float, ...]:

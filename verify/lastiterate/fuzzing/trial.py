@@ -22,7 +22,7 @@ from lastiterate.checking.search import search
 from lastiterate.checking.witness import witness_of
 from lastiterate.engines.sample.confidence import as_float
 from lastiterate.fuzzing import runs
-from lastiterate.fuzzing.claims import Examiner, about_oracle, fault_in
+from lastiterate.fuzzing.claims import Examiner, fault_in
 from lastiterate.fuzzing.findings import BOUND, NO_MEMORY, VARIANCE, Findings
 from lastiterate.fuzzing.noise import Recording, as_subject
 from lastiterate.model import Problem, Value
@@ -99,7 +99,7 @@ class Trial:
 
     def __call__(self, task: str, shard: int) -> Result:
         if task == BOUND:
-            return about_oracle(search(self._searched_bound(), self.seed, shard))
+            return search(self._searched_bound(), self.seed, shard)
         drawn = self._drawn(Random(f"{self.seed} {task} {shard}"))
         return self.verdict(task, [self.survey(run) for run in drawn])
 
@@ -183,7 +183,7 @@ class Trial:
         case = judge(claim, inputs, self.seed)
         decided, undecided = case.comparison is not None, case.status is Status.UNDECIDED
         fails, vacuous = case.status is Status.FAILS, case.status is Status.VACUOUS
-        result = Result(
+        return Result(
             claim.id,
             Verdict.REFUTED if fails else unrefuted(decided, undecided),
             evidence=case.evidence,
@@ -198,7 +198,6 @@ class Trial:
             if decided
             else ("(2) exceeds every gap on the domain" if vacuous else str(case),),
         )
-        return about_oracle(result)
 
     @property
     def why_no_bound(self) -> str:
