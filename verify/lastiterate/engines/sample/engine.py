@@ -74,7 +74,10 @@ class _Job:
             return Estimate.between(value.lower, value.upper, Evidence.STATISTICAL)
         if not problem.has_fixed_stepsize or callable(problem.subgradient):
             self._limit_steps()
-        if (plan := self._plan()) is not None:
+        plan = self._plan()
+        if isinstance(noise, ContinuousLaw):
+            plans.refuse_swallowed_noise(problem, noise, self.steps, self.is_gap)
+        if plan is not None:
             return self._in_lanes(plan).mean()
         self._limit_steps()
         if isinstance(noise, ContinuousLaw):

@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lastiterate.arithmetic import Number, brief
+from lastiterate.arithmetic import Number, brief, sqrt
+from lastiterate.arithmetic.number import is_infinite
 from lastiterate.engines.lattice import Lattice
 from lastiterate.engines.pieces import plain, subgradient_table
 from lastiterate.engines.sample import generator
@@ -25,7 +26,17 @@ from lastiterate.engines.sample.atoms import cumulative_weights, fidelity
 from lastiterate.engines.sample.confidence import Floats, as_float
 from lastiterate.engines.sample.kernels import GIVEN, ROUNDING, Noise, Slopes
 from lastiterate.errors import InputError, TooLargeError
-from lastiterate.model import ContinuousLaw, Laplace, Law, Normal, Problem, StudentT, Uniform
+from lastiterate.model import (
+    ContinuousLaw,
+    Laplace,
+    Law,
+    Normal,
+    PiecewiseLinear,
+    Problem,
+    StudentT,
+    Uniform,
+    squared_norm,
+)
 from lastiterate.model.continuous import BlackBox
 
 _KINDS = {
@@ -35,6 +46,7 @@ _KINDS = {
     StudentT: generator.STUDENT,
     BlackBox: GIVEN,
 }
+_RESOLUTION = 2.0**-32
 _SIZES = (1e-100, 1e100)
 """Products of a few numbers in this range neither overflow nor underflow."""
 
@@ -142,15 +154,20 @@ def guarded(problem: Problem, law: Law, steps: int) -> Plan | None:
         return None
     table: Any = subgradient_table(problem, 1)
     drifts = [as_float(slope) for slope in table]
-    for i in range(1, len(table), 2):
-        if callable(problem.subgradient) or not table[i - 1] == table[i] == table[i + 1]:
+    corners = [as_float(x - centre) for x in f.corners]
+    gaps = np.diff([-math.inf, *corners, math.inf])
+    for corner, i in enumerate(range(1, len(table), 2)):
+        # A corner where G does not change would otherwise hide a kink that shares its zone.
+        is_crowded = min(gaps[corner], gaps[corner + 1]) <= 8 * error + 4 * math.ulp(
+            corners[corner]
+        )
+        is_plain = not callable(problem.subgradient) and table[i - 1] == table[i] == table[i + 1]
+        if is_crowded or not is_plain:
             drifts[i] = math.nan
-    slopes = _zones([as_float(x - centre) for x in f.corners], 2 * error, drifts)
+    slopes = _zones(corners, 2 * error, drifts)
     noise = Noise.finite(cumulative, values.tolist())
-    # The start is often on a kink, and there G is known.
-    first = Slopes.of([], [as_float(problem.subgradient_at(1, problem.start))])
     return Plan(
-        [Stage(1, first, noise), Stage(steps - 1, slopes, noise)],
+        [_first_stage(problem, noise), Stage(steps - 1, slopes, noise)],
         start,
         (offset(f.domain.lower, centre), offset(f.domain.upper, centre)),
         stepsizes,
@@ -183,7 +200,7 @@ def in_floats(problem: Problem, law: ContinuousLaw, steps: int) -> Plan:
     reach = 2.0**-30 * stepsizes.max() * as_float(f.lipschitz) * isinstance(law, BlackBox)
     noise = continuous_noise(law)
     force = as_float(f.lipschitz) + noise.scale
-    stages = [
+    stages = [_first_stage(problem, noise)] + [
         Stage(count, _zones(corners, reach, [as_float(slope) for slope in table]), noise)
         for table, count in _tables(problem, steps)
     ]
@@ -197,6 +214,34 @@ def in_floats(problem: Problem, law: ContinuousLaw, steps: int) -> Plan:
         lambda state: points.get(state, f.domain.project(centre + Fraction(state))),
         error=rounding(steps, abs(states[problem.start]) + stepsizes.max() * force),
     )
+
+
+def refuse_swallowed_noise(problem: Problem, law: ContinuousLaw, steps: int, is_gap: bool) -> None:
+    """Noise that rounding swallows would leave a state exactly on a kink, or on a jump of the
+    function, where the true state never is. Only the gap away from every kink forgives that."""
+    f, stepsizes = problem.objective, _stepsizes(problem, steps)
+    largest = float(stepsizes.max())
+    if not largest or (is_gap and not is_infinite(f.smoothness)):
+        return
+    slope = as_float(sqrt(squared_norm(problem.subgradient_at(1, problem.start))))
+    if isinstance(f, PiecewiseLinear):
+        slope = as_float(f.lipschitz)
+        reach = 2 * steps * largest * slope
+        if is_gap and all(as_float(abs(x - problem.start)) > reach for x in f.corners):
+            return
+    size = as_float(sqrt(f.squared_distance(problem.start))) + largest * slope
+    # Small steps after the last of the largest cannot change what that one did.
+    early = stepsizes[: len(stepsizes) - int(stepsizes[::-1].argmax())]
+    if early[early > 0].min() * as_float(law.scale) < _RESOLUTION * size:
+        raise TooLargeError(
+            f"scale: {brief(law.scale)} times the stepsize is below 2⁻³² of the size of a state, "
+            f"{size:.3g}, so floats would lose the noise; give it as a finite law"
+        )
+
+
+def _first_stage(problem: Problem, noise: Noise) -> Stage:
+    """The start is often on a kink or next to one, and there G is known."""
+    return Stage(1, Slopes.of([], [as_float(problem.subgradient_at(1, problem.start))]), noise)
 
 
 def continuous_noise(law: ContinuousLaw) -> Noise:
@@ -224,10 +269,10 @@ def _stepsizes(problem: Problem, steps: int) -> Floats:
 
 
 def _tables(problem: Problem, steps: int) -> list[tuple[Any, int]]:
-    """Each table of subgradients in turn, and for how many steps it lasts."""
+    """Each table of subgradients from step 2 on, and for how many steps it lasts."""
     if (table := subgradient_table(problem)) is not None:
-        return [(table, steps)]
-    each = (subgradient_table(problem, k) for k in range(1, steps + 1))
+        return [(table, steps - 1)]
+    each = (subgradient_table(problem, k) for k in range(2, steps + 1))
     return [(table, sum(1 for _ in run)) for table, run in groupby(each)]
 
 
