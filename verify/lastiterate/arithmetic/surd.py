@@ -50,6 +50,8 @@ class Surd(Operators):
         return _collect(dict(self.terms), other.terms.items())
 
     def _times(self, other: Surd) -> Exact:
+        if other.terms.keys() == {1} and self.terms.keys() - {1}:
+            return Surd({d: a * other.terms[1] for d, a in self.terms.items()})
         return _collect(
             {},
             (

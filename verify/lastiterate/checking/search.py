@@ -132,7 +132,8 @@ class Search:
                 leaders = [(yield from self._climb([*leaders, *field], size - len(field)))]
             if self.simplest:
                 yield from self._shrink(0 if self.starts else min(4 * draws, 400))
-                yield from self._climb(self.visits.values(), min(draws // 4, 60))
+                farther = min(draws // 4, 60 if self.starts else 24)
+                yield from self._climb(self.visits.values(), farther)
                 return
 
     def _climb(self, field: Iterable[Visit | None], draws: int) -> Steps[Visit | None]:
