@@ -1,9 +1,12 @@
 """Kinks and noise at the edge of what floats resolve."""
 
+from fractions import Fraction
+
 import pytest
 
 from lastiterate import BlackBox, Law, Normal, Observable, PiecewiseLinear, Problem, expectation
 from lastiterate.errors import TooLargeError
+from lastiterate.model import MaxAffine, PiecewiseQuadratic, Quadratic, Vector
 
 ABSOLUTE = PiecewiseLinear([0], [-1, 1])
 RARE = Law({0: "98/100", -1: "1/100", 1: "1/100"})
@@ -43,3 +46,32 @@ def test_it_is_harmless_far_from_every_kink():
 def test_a_start_beside_a_kink_is_not_on_it():
     f, noise = ABSOLUTE.replace(domain=[-1, 1]), BlackBox(lambda rng: rng.normal(0, 0.01))
     assert 0.2 < expectation(Problem(f, noise, "1e-10", "1/4", 2)).lower < 0.25
+
+
+@pytest.mark.parametrize("of", [None, Observable(lambda x: x > 10**17, 0, 1)])
+def test_paths_that_go_one_at_a_time_lose_noise_far_from_zero(of):
+    noise = BlackBox(lambda rng, query: rng.normal())
+    with pytest.raises(TooLargeError, match="floats would lose the noise"):
+        expectation(Problem(Quadratic(1, 10**17), noise, 10**17, 1, 2), of)
+
+
+@pytest.mark.parametrize("start", ["3/10", "7/10", "-1e-12"])
+@pytest.mark.parametrize(
+    ("f", "point"),
+    [
+        (PiecewiseQuadratic([0], [0, 0], [-3, 1], [-1, 1]), lambda x: x),
+        (MaxAffine([[1], [-3]], domain=[["-1/20", 1]]), lambda x: Vector([x])),
+    ],
+)
+def test_a_black_box_with_atoms_lands_on_the_kinks_of_a_batch(f, point, start):
+    law = Law({point(0): "99/100", point(1): "1/100"})
+    problem = Problem(f, law, point(start), "1/10", {"3/10": 5, "7/10": 9}.get(start, 2))
+    box = BlackBox(lambda rng: float(rng.random() < 0.01))
+    sampled = expectation(problem.replace(noise=box), paths=4000)
+    assert sampled.lower <= expectation(problem).exact <= sampled.upper
+
+
+@pytest.mark.parametrize("domain", [None, [-1, 1]])
+def test_rounding_is_not_taken_for_the_gap_of_a_quadratic(domain):
+    problem = Problem(Quadratic(3, "3/7", domain=domain), Normal("1e-30"), 0, "1/3", 2)
+    assert expectation(problem, engine="sample").lower <= Fraction(1, 6 * 10**60)

@@ -11,11 +11,12 @@ import numpy as np
 from lastiterate.arithmetic import Number
 from lastiterate.engines.sample.confidence import LARGEST, Floats, as_float
 from lastiterate.engines.sample.general import DIVERGES, row
-from lastiterate.engines.sample.plans import in_range, offset, rounding
+from lastiterate.engines.sample.plans import BLUR, in_range, offset, rounding
 from lastiterate.engines.sample.shapes import Shape, shape_of
 from lastiterate.errors import TooLargeError
 from lastiterate.model import Law, Point, Problem, Quadratic
 from lastiterate.model.box import sides_of
+from lastiterate.model.continuous import BlackBox
 from lastiterate.model.vector import coordinates_of, shaped_like
 from lastiterate.progress import task
 
@@ -71,6 +72,7 @@ class Batches:
     ) -> Iterator[Floats]:
         """The last states or, given `shares`, Σ shares[k]·summand(X_{k+1})."""
         stepsizes = [as_float(self.problem.stepsize_at(k)) for k in range(1, steps + 1)]
+        blur = BLUR * max(stepsizes) * isinstance(self.problem.noise, BlackBox)
         lower, upper = (np.array(list(map(pick, self.marks))) for pick in (min, max))
         with task("sampling", paths * steps) as report:
             for first in range(0, paths, _BATCH):
@@ -78,7 +80,7 @@ class Batches:
                 total = float(shares[0]) * summand(x) if shares else x
                 with np.errstate(all="ignore"):
                     for k, stepsize in enumerate(stepsizes, 1):
-                        direction = self._subgradients(x) + draw(len(x))
+                        direction = self._subgradients(x, blur if k > 1 else 0) + draw(len(x))
                         x = np.minimum(np.maximum(x - stepsize * direction, lower), upper)
                         total = total + float(shares[k]) * summand(x) if shares else x
                         report(first * steps + len(x) * k)
@@ -90,8 +92,8 @@ class Batches:
         with np.errstate(all="ignore"):
             return self.shape.gaps(states)
 
-    def _subgradients(self, states: Floats) -> Floats:
-        found = self.shape.gradients(states)
+    def _subgradients(self, states: Floats, blur: float) -> Floats:
+        found = self.shape.gradients(states, blur)
         if (unsure := np.isnan(found[:, 0])).any():
             if not np.isfinite(states).all():
                 raise TooLargeError(DIVERGES)

@@ -74,10 +74,9 @@ class _Job:
             return Estimate.between(value.lower, value.upper, Evidence.STATISTICAL)
         if not problem.has_fixed_stepsize or callable(problem.subgradient):
             self._limit_steps()
-        plan = self._plan()
-        if isinstance(noise, ContinuousLaw):
-            plans.refuse_swallowed_noise(problem, noise, self.steps, self.is_gap)
-        if plan is not None:
+        if (plan := self._plan()) is not None:
+            if isinstance(noise, ContinuousLaw):
+                plans.refuse_swallowed_noise(problem, noise, self.steps, self.is_gap)
             return self._in_lanes(plan).mean()
         self._limit_steps()
         if isinstance(noise, ContinuousLaw):
@@ -166,10 +165,18 @@ class _Job:
 
     def _in_floats(self, law: ContinuousLaw) -> Sample:
         problem, steps, drawn = self.problem, self.steps, Sample(known_range(self.question))
-        self._allow(drawn, plans.rounding(steps, float(abs(general.row(problem.start)).sum())))
         is_blind = not (isinstance(law, BlackBox) and law.takes_query)
         is_in_floats = self.is_gap or not self.question.mixture
-        if is_blind and is_in_floats and (batches := Batches.of(problem)):
+        batches = Batches.of(problem) if is_blind and is_in_floats else None
+        plans.refuse_swallowed_noise(problem, law, steps, self.is_gap, batches is not None)
+        f, start = problem.objective, problem.start
+        sizes = abs(general.row(start - f.nearest_minimiser(start)))
+        sizes += abs(general.row(start)) if batches is None else 0
+        self._allow(drawn, error := plans.rounding(steps, float(sizes.sum())))
+        if self.is_gap and not is_infinite(f.smoothness):
+            # The gap moves by about √(2LΔ)·error ≤ 2⁻²⁴Δ + 2²³L·error². A sample allows the first.
+            drawn.slack = min(drawn.slack + 2**24 * as_float(f.smoothness) * error * error, LARGEST)
+        if batches is not None:
             return self._in_batches(batches, law, drawn)
         paths, source = self._begin(_EXACT * steps)
         ends = general.final_points(problem, law, paths, steps, source, self.shares, self.summand)

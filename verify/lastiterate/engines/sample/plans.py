@@ -46,6 +46,8 @@ _KINDS = {
     StudentT: generator.STUDENT,
     BlackBox: GIVEN,
 }
+BLUR = 2.0**-30
+"""A black box may have atoms, and land on a kink but for rounding. This many ηL count as on it."""
 _RESOLUTION = 2.0**-32
 _SIZES = (1e-100, 1e100)
 """Products of a few numbers in this range neither overflow nor underflow."""
@@ -196,8 +198,7 @@ def in_floats(problem: Problem, law: ContinuousLaw, steps: int) -> Plan:
     apart = accumulate(nearest, lambda last, x: max(x, math.nextafter(last, math.inf)))
     states: dict[Any, float] = dict(zip(marks, apart, strict=True))
     corners = [states[x] for x in f.corners]
-    # A black box may have atoms, and land on a kink but for rounding.
-    reach = 2.0**-30 * stepsizes.max() * as_float(f.lipschitz) * isinstance(law, BlackBox)
+    reach = BLUR * stepsizes.max() * as_float(f.lipschitz) * isinstance(law, BlackBox)
     noise = continuous_noise(law)
     force = as_float(f.lipschitz) + noise.scale
     stages = [_first_stage(problem, noise)] + [
@@ -216,12 +217,15 @@ def in_floats(problem: Problem, law: ContinuousLaw, steps: int) -> Plan:
     )
 
 
-def refuse_swallowed_noise(problem: Problem, law: ContinuousLaw, steps: int, is_gap: bool) -> None:
+def refuse_swallowed_noise(
+    problem: Problem, law: ContinuousLaw, steps: int, is_gap: bool, is_centred: bool = True
+) -> None:
     """Noise that rounding swallows would leave a state exactly on a kink, or on a jump of the
-    function, where the true state never is. Only the gap away from every kink forgives that."""
+    function, where the true state never is. Only the gap away from every kink forgives that,
+    and only where states are measured from x⋆."""
     f, stepsizes = problem.objective, _stepsizes(problem, steps)
     largest = float(stepsizes.max())
-    if not largest or (is_gap and not is_infinite(f.smoothness)):
+    if not largest:
         return
     slope = as_float(sqrt(squared_norm(problem.subgradient_at(1, problem.start))))
     if isinstance(f, PiecewiseLinear):
@@ -229,7 +233,9 @@ def refuse_swallowed_noise(problem: Problem, law: ContinuousLaw, steps: int, is_
         reach = 2 * steps * largest * slope
         if is_gap and all(as_float(abs(x - problem.start)) > reach for x in f.corners):
             return
-    size = as_float(sqrt(f.squared_distance(problem.start))) + largest * slope
+    size = 0 if is_centred else as_float(sqrt(squared_norm(f.nearest_minimiser(problem.start))))
+    if not is_gap or is_infinite(f.smoothness):
+        size += as_float(sqrt(f.squared_distance(problem.start))) + largest * slope
     # Small steps after the last of the largest cannot change what that one did.
     early = stepsizes[: len(stepsizes) - int(stepsizes[::-1].argmax())]
     if early[early > 0].min() * as_float(law.scale) < _RESOLUTION * size:

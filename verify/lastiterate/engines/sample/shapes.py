@@ -13,8 +13,8 @@ _TIE = 2.0**-44
 
 
 class Shape(Protocol):
-    def gradients(self, states: Floats) -> Floats:
-        """NaN where a state may be on a kink."""
+    def gradients(self, states: Floats, blur: float) -> Floats:
+        """NaN where a state may be on a kink. One within `blur`·L of a kink counts as on it."""
 
     def gaps(self, states: Floats) -> Floats: ...
 
@@ -33,7 +33,7 @@ class _Quadratic:
         units = (shaped_like(best, unit) for unit in np.eye(len(self.slope), dtype=int).tolist())
         self.hessian = np.array([row(f.subgradient(f.centre + unit)) for unit in units])
 
-    def gradients(self, states: Floats) -> Floats:
+    def gradients(self, states: Floats, blur: float) -> Floats:
         return self.slope + states @ self.hessian
 
     def gaps(self, states: Floats) -> Floats:
@@ -51,15 +51,25 @@ class _Pieces:
         table = [(x - best, f.gap(x), a * x + b, a) for x, a, b in pieces]
         self.table = np.array([list(map(as_float, piece)) for piece in table]).T
         self.stops = np.array([*(as_float(kink - best) for kink in f.kinks), np.inf])
+        self.at_kinks = np.array([as_float(f.subgradient(kink)) for kink in f.kinks])
+        # L may be infinite, so the slopes beside the kinks stand for it.
+        sides = ((x, j) for i, x in enumerate(f.kinks) for j in (i, i + 1))
+        slopes = (abs(f.curvatures[j] * x + f.slopes[j]) for x, j in sides)
+        self.steepest = as_float(max(slopes, default=0))
 
     def _locate(self, states: Floats) -> Any:
         piece = self.stops[:-1].searchsorted(states)
         foot, height, slope, curvature = (column[piece] for column in self.table)
         return self.stops[piece], states - foot, height, slope, curvature
 
-    def gradients(self, states: Floats) -> Floats:
+    def gradients(self, states: Floats, blur: float) -> Floats:
         stop, past, _, slope, curvature = self._locate(states)
-        return np.where(states == stop, np.nan, slope + curvature * past)
+        found = np.where(states == stop, np.nan, slope + curvature * past)
+        if not (reach := blur * self.steepest):
+            return found
+        kink = self.stops[:-1].searchsorted(states - reach)
+        is_near = self.stops[kink] <= states + reach
+        return np.where(is_near, self.at_kinks.take(kink, mode="clip"), found)
 
     def gaps(self, states: Floats) -> Floats:
         _, past, height, slope, curvature = self._locate(states[:, 0])
@@ -73,8 +83,12 @@ class _Maximum:
         self.slopes = np.array([row(slope) for slope, _ in pieces])
         self.levels = np.array([[as_float(a @ best + b - f.least_value)] for a, b in pieces])
 
-    def gradients(self, states: Floats) -> Floats:
+    def gradients(self, states: Floats, blur: float) -> Floats:
         heights = self.slopes @ states.T + self.levels
+        if blur:
+            is_tied = heights >= heights.max(axis=0) - blur * (self.slopes**2).sum(axis=1).max()
+            first: Floats = self.slopes[is_tied.argmax(axis=0)]
+            return first
         rounding = _TIE * (abs(self.slopes) @ abs(states.T) + abs(self.levels))
         may_lead = heights + rounding >= (heights - rounding).max(axis=0)
         return np.where(may_lead.sum(axis=0)[:, None] > 1, np.nan, may_lead.T @ self.slopes)
