@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import CancelledError, Future, ProcessPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
@@ -86,7 +86,7 @@ def _run_installed(task: str, shard: int) -> Result:
 @contextmanager
 def _cluster(work: Work, address: str) -> Iterator[Workers]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError as error:
         raise InputError("cluster: install the package with its `cluster` extra") from error
     try:
@@ -98,10 +98,16 @@ def _cluster(work: Work, address: str) -> Iterator[Workers]:
         if not client.nthreads():
             progress.announce(f"waiting for a worker to join {address}")
         executor = client.get_executor(pure=False)
-        yield Workers(
-            lambda *shard: executor.submit(_run_parcel, parcel, *shard),
-            lambda: 2 * max(1, len(client.nthreads())),
-        )
+        try:
+            yield Workers(
+                lambda *shard: executor.submit(_run_parcel, parcel, *shard),
+                lambda: 2 * max(1, len(client.nthreads())),
+            )
+        except (KilledWorker, CancelledError, OSError) as error:
+            raise InputError(
+                f"cluster: lost {address} ({type(error).__name__}); a long campaign resumes when "
+                "you give the same command again"
+            ) from error
 
 
 _ONE_AT_A_TIME = threading.Lock()
