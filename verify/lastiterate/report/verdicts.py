@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections import Counter, defaultdict
+from collections import Counter
 
 from lastiterate.arithmetic import Evidence, brief
 from lastiterate.checking.result import Audit, Result, Verdict
@@ -11,6 +11,7 @@ from lastiterate.checking.witness import Witness
 from lastiterate.report.console import Cell, say, table
 
 _NUMERIC = ("cases", "tightness")
+_MOST_NOTES = 12
 
 
 def tightness_text(tightness: float | None) -> str:
@@ -79,14 +80,13 @@ def display_audit(audit: Audit, in_full: bool = False) -> None:
     for result in audit:
         if in_full or not result.as_expected:
             say("\n" + explanation(result))
-    if not in_full and (
-        unproved := [r for r in audit if r.as_expected and r.verdict is Verdict.PASSED and r.notes]
-    ):
-        by_note: dict[str, list[str]] = defaultdict(list)
-        for result in unproved:
-            by_note[result.notes[-1]].append(result.id)
+    passed = (r for r in audit if r.verdict is Verdict.PASSED and r.as_expected)
+    noted = [(result.id, result.notes[-1]) for result in passed if result.notes and not in_full]
+    if len(noted) > _MOST_NOTES:
+        say(f"\n{len(noted)} claims passed and were not proved; --json says why, for each.")
+    elif noted:
         say()
-        table((), ((", ".join(ids), (note, "dim")) for note, ids in by_note.items()))
+        table((), noted)
     if axioms := dict.fromkeys(axiom for result in audit for axiom in result.axioms):
         say("\nBeyond their hypotheses and real arithmetic, the proofs assume only that:")
         for axiom in axioms:
@@ -96,7 +96,8 @@ def display_audit(audit: Audit, in_full: bool = False) -> None:
         say("`passed` means that the search found no counterexample; tightness is lhs/rhs.", "dim")
     if any(result.evidence is Evidence.STATISTICAL for result in audit):
         say(
-            f"A statistical verdict here is wrong with probability ≤ {float(audit.risk):.1g}.",
+            f"A statistical verdict here is wrong with probability ≤ {float(audit.risk):.12g}, and "
+            "its tightness is that of the confidence bound.",
             "dim",
         )
 

@@ -17,7 +17,8 @@ _MAX_DEPTH = 60
 # z3's own count of work, which unlike a clock gives the same answer on every machine.
 _GLANCE = 5_000
 _WORK = (20_000, 400_000, 6_000_000)
-_TIMEOUT_MILLISECONDS = 10_000
+# A few routines of z3 do not count their work. The longest step of any proof here takes 0.4 s.
+_TIMEOUT_MILLISECONDS = 3_000
 
 
 class Unprovable(BaseException):
