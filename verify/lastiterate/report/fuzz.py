@@ -50,7 +50,7 @@ def display_diagnosis(diagnosis: Diagnosis) -> None:
     say("\n" + textwrap.fill(" ".join(plain_words(diagnosis)), _WIDTH), "bold")
     if any(result.evidence is Evidence.STATISTICAL for result in diagnosis) and diagnosis.risk:
         risk = float(diagnosis.risk)
-        say(f"A statistical verdict here is wrong with probability ≤ {risk:.1g}.", "dim")
+        say(f"A statistical verdict here is wrong with probability ≤ {risk:.12g}.", "dim")
 
 
 def _remarks(result: Result) -> Iterator[str]:
