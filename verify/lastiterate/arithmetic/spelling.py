@@ -12,7 +12,7 @@ import gmpy2
 from gmpy2 import mpq, mpz
 
 from lastiterate.arithmetic.number import Number, fraction, is_infinite
-from lastiterate.arithmetic.surd import Exact, Surd
+from lastiterate.arithmetic.surd import Exact, Surd, bracket
 from lastiterate.errors import InputError, TooLargeError
 
 MAX_DIGITS = 10_000
@@ -84,7 +84,7 @@ def brief(number: Any) -> str:
     """The exact spelling where it is short, and otherwise a decimal marked with ≈."""
     if len(text := spell(number)) <= 48:
         return text
-    value = number.bracket(64)[0] if isinstance(number, Surd) else mpq(number)
+    value, _ = bracket(number, 64)
     return f"≈{gmpy2.mpfr(value, 64):.15g}"
 
 

@@ -133,6 +133,11 @@ class Surd(Operators):
 Exact: TypeAlias = Fraction | Surd
 
 
+def bracket(number: Any, bits: int) -> tuple[Any, Any]:
+    """Rationals on either side of an exact number: the number itself, if it is rational."""
+    return number.bracket(bits) if isinstance(number, Surd) else (mpq(number),) * 2
+
+
 def _collect(terms: dict[Any, Any], more: Iterable[tuple[Any, Any]]) -> Exact:
     for radicand, coefficient in more:
         if radicand not in terms:

@@ -69,16 +69,12 @@ class Claim:
     def parameters(self) -> tuple[str, ...]:
         return _inputs_of(self.function)
 
-    @cached_property
-    def _numeric(self) -> frozenset[str]:
-        return _annotated_as_numbers(self.function)
-
     def prepare(self, inputs: Inputs) -> Inputs:
         """The function's arguments. An int for a `Number` becomes a `Fraction`, so that 1/x is
         exact, and a list is copied, so that a witness does not see what the claim did to it."""
         prepared = {name: inputs[name] for name in self.parameters}
         for name, value in prepared.items():
-            if type(value) is int and name in self._numeric:
+            if type(value) is int and name in _annotated_as_numbers(self.function):
                 prepared[name] = Fraction(value)
             elif type(value) in (list, dict, set):
                 prepared[name] = deepcopy(value)

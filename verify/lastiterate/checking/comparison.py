@@ -13,6 +13,7 @@ from gmpy2 import mpq
 from lastiterate.arithmetic import Estimate, Number, Surd, brief
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic.surd import bracket
 
 RELATIONS = {"≤": operator.le, "<": operator.lt, "=": operator.eq}
 _NEGATIONS = {"≤": ">", "<": "≥", "=": "≠"}
@@ -56,7 +57,7 @@ class Comparison:
             return -1.0, None
         if isinstance(size, Surd) or isinstance(lhs, Surd):
             # Dividing by a surd exactly is dear, and these figures decide nothing.
-            lhs, rhs = (s.bracket(96)[0] if isinstance(s, Surd) else s for s in (lhs, rhs))
+            lhs, rhs = bracket(lhs, 96)[0], bracket(rhs, 96)[0]
             size = abs(lhs) + abs(rhs)
         excess = float((lhs - rhs) / size)
         if self.relation == "=" or lhs < 0 or rhs < 0:

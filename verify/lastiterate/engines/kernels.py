@@ -14,6 +14,7 @@ from numpy import uint64
 
 from lastiterate.engines.compiling import kernel
 from lastiterate.engines.lattice import Lattice
+from lastiterate.engines.memory import aligned
 
 Array: TypeAlias = np.ndarray[Any, Any]
 
@@ -65,13 +66,7 @@ class Scratch(NamedTuple):
     @staticmethod
     def of(cells: int) -> Scratch:
         half = (cells + MARGIN + 7) // 8 * 8
-        return Scratch(*map(_aligned, (2 * half, half, half, 2 * _TILE)))
-
-
-def _aligned(cells: int) -> Array:
-    block = np.zeros(cells + 8)
-    start = -block.ctypes.data % 64 // 8
-    return block[start : start + cells]
+        return Scratch(*map(aligned, (2 * half, half, half, 2 * _TILE)))
 
 
 @kernel(inline=True)

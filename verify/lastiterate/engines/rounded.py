@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 import gmpy2
-from gmpy2 import mpfr, mpq
+from gmpy2 import mpfr
 
-from lastiterate.arithmetic import Estimate, Number, Surd
+from lastiterate.arithmetic import Estimate, Number
+from lastiterate.arithmetic.surd import bracket
 
 LARGEST_EXPONENT = 2**16
 
@@ -23,7 +24,7 @@ class Rounding:
         self.up = gmpy2.context(precision=bits, round=gmpy2.RoundUp, **limits)
 
     def __call__(self, number: Number) -> Rounded:
-        low, high = number.bracket(self.bits) if isinstance(number, Surd) else [mpq(number)] * 2
+        low, high = bracket(number, self.bits)
         return Rounded(mpfr(low, self.bits, self.down), mpfr(high, self.bits, self.up), self)
 
 

@@ -16,6 +16,7 @@ from gmpy2 import mpq
 from lastiterate.arithmetic import Estimate, Number, Surd, whole
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic.surd import bracket
 from lastiterate.engines.dispatch import MAX_COST, exact_budget
 from lastiterate.engines.enclosure import UNDERFLOW, around, relative_error
 from lastiterate.engines.graph import MAX_EDGES
@@ -169,4 +170,4 @@ def _rational_ends(value: Any) -> tuple[Any, Any]:
         if is_infinite(value.lower) or is_infinite(value.upper):
             raise InputError(f"of: its value {value} at some state has no finite bound")
         return _rational_ends(value.lower)[0], _rational_ends(value.upper)[1]
-    return value.bracket(96) if isinstance(value, Surd) else (mpq(value), mpq(value))
+    return bracket(value, 96)

@@ -5,10 +5,11 @@ from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_E
 from fractions import Fraction
 from typing import Any
 
-from lastiterate.arithmetic import Estimate, Evidence, Number, Surd, brief, fraction, spell
+from lastiterate.arithmetic import Estimate, Evidence, Number, brief, fraction, spell
 from lastiterate.arithmetic.attempt import RISK_PER_SAMPLE
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic.surd import bracket
 from lastiterate.engines.expected_error import ExpectedError
 from lastiterate.report.console import say, table
 
@@ -99,7 +100,7 @@ def _rounded(number: Number, digits: int, direction: str) -> str:
         return str(number)
     is_upward, ends = direction == ROUND_CEILING, rigorous(number)
     value: Any = ends.upper if is_upward else ends.lower
-    value = fraction(value.bracket(128)[is_upward]) if isinstance(value, Surd) else value
+    value = fraction(bracket(value, 128)[is_upward])
     context = Context(digits, direction, Emin=MIN_EMIN, Emax=MAX_EMAX)
     return f"{context.divide(value.numerator, value.denominator):g}"
 

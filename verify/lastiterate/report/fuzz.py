@@ -21,7 +21,7 @@ from lastiterate.fuzzing.findings import (
 from lastiterate.fuzzing.fuzzer import Diagnosis
 from lastiterate.fuzzing.growth import Growth, Rung
 from lastiterate.report.console import say, table
-from lastiterate.report.verdicts import HEADER, row
+from lastiterate.report.verdicts import HEADER, risk_text, row
 
 _FAILURES = {
     MEAN: "Assumption 3 fails, as the mean of the noise, given the past, is not 0.",
@@ -49,8 +49,7 @@ def display_diagnosis(diagnosis: Diagnosis) -> None:
         table(header, map(_rung_row, rungs), right=header)
     say("\n" + textwrap.fill(" ".join(plain_words(diagnosis)), _WIDTH), "bold")
     if any(result.evidence is Evidence.STATISTICAL for result in diagnosis) and diagnosis.risk:
-        risk = float(diagnosis.risk)
-        say(f"A statistical verdict here is wrong with probability ≤ {risk:.12g}.", "dim")
+        say(f"{risk_text(diagnosis)}.", "dim")
 
 
 def _remarks(result: Result) -> Iterator[str]:

@@ -63,6 +63,11 @@ def conclusion(audit: Audit) -> str:
     return f"{tally}: {outcome}. Seed {audit.seed}."
 
 
+def risk_text(audit: Audit) -> str:
+    """With every digit, since a bound must not be rounded down."""
+    return f"A statistical verdict here is wrong with probability ≤ {float(audit.risk):.12g}"
+
+
 def row(result: Result) -> tuple[Cell, ...]:
     style = "green" if result.as_expected else "bold red" if result.is_surprise else "yellow"
     remark = ", as expected" if result.as_expected and result.verdict is Verdict.REFUTED else ""
@@ -95,11 +100,7 @@ def display_audit(audit: Audit, in_full: bool = False) -> None:
     if any(result.verdict is Verdict.PASSED for result in audit):
         say("`passed` means that the search found no counterexample; tightness is lhs/rhs.", "dim")
     if any(result.evidence is Evidence.STATISTICAL for result in audit):
-        say(
-            f"A statistical verdict here is wrong with probability ≤ {float(audit.risk):.12g}, and "
-            "its tightness is that of the confidence bound.",
-            "dim",
-        )
+        say(f"{risk_text(audit)}, and its tightness is that of the confidence bound.", "dim")
 
 
 def display_bracket(bracket: Bracket) -> None:

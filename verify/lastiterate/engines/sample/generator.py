@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lastiterate.engines.compiling import kernel
+from lastiterate.engines.memory import aligned
 
 NORMAL, UNIFORM, LAPLACE, STUDENT = range(4)
 
@@ -20,12 +21,6 @@ _SINE = tuple((-1) ** j / math.factorial(2 * j + 1) for j in reversed(range(8)))
 _COSINE = tuple((-1) ** j / math.factorial(2 * j) for j in reversed(range(9)))
 _LOG_TWO = math.log(2)
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
-
-
-def aligned(shape: tuple[int, ...], dtype: Any = np.float64) -> Any:
-    """Zeros of 8 bytes each that begin on a cache line, where vector loads are fastest."""
-    padded = np.zeros(math.prod(shape) + 8, dtype)
-    return padded[-padded.ctypes.data % 64 // 8 :][: math.prod(shape)].reshape(shape)
 
 
 def seeded(source: np.random.Generator, groups: int) -> Any:

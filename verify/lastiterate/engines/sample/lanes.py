@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from lastiterate.engines.memory import aligned
 from lastiterate.engines.sample.confidence import Floats
-from lastiterate.engines.sample.generator import LANES, aligned, seeded
+from lastiterate.engines.sample.generator import LANES, seeded
 from lastiterate.engines.sample.kernels import GIVEN, Noise, advance
 from lastiterate.engines.sample.plans import Plan, Stage, centre_of
 from lastiterate.engines.threads import thread_count

@@ -11,7 +11,8 @@ import gmpy2
 import numpy as np
 
 from lastiterate.arithmetic import Number, Surd
-from lastiterate.engines.pieces import quick, subgradient_table
+from lastiterate.arithmetic.surd import bracket
+from lastiterate.engines.pieces import subgradient_table
 from lastiterate.engines.sample.atoms import cumulative_weights
 from lastiterate.engines.sample.confidence import Floats, as_float
 from lastiterate.engines.sample.generator import LANES
@@ -119,5 +120,4 @@ class _Run:
 
 
 def _long(number: Number) -> Any:
-    rational = number.bracket(_BITS)[0] if isinstance(number, Surd) else quick(number)
-    return gmpy2.mpfr(rational, _BITS)
+    return gmpy2.mpfr(bracket(number, _BITS)[0], _BITS)
