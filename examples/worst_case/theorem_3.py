@@ -16,7 +16,7 @@ from lastiterate import (
     expectation,
     worst_case,
 )
-from lastiterate.engines.worst_case.strategy import best_law
+from lastiterate.engines.backward.worst_case.strategy import best_law
 from lastiterate.model import Memo
 
 SILENCE = Law({0: 1})

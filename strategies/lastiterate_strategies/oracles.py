@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.model import FiniteSum, Interval, Law, Objective, OneBit, Sampling
-from lastiterate.model.box import Box, sides_of
 from lastiterate.model.problem import Noise
+from lastiterate.model.space.box import Box, sides_of
 from lastiterate_strategies.parts import COIN
 from lastiterate_strategies.vectors import COORDINATES, draw_point
 

@@ -20,14 +20,14 @@ from lastiterate import (
     sqrt,
 )
 from lastiterate.engines import law_of, snapshots
-from lastiterate.engines.enclosure import enclose
-from lastiterate.engines.exact import digits, exact_masses, packed
-from lastiterate.engines.graph import Graph
-from lastiterate.engines.integral import Masses, integrate
-from lastiterate.engines.lattice import Lattice
+from lastiterate.engines.forward.enclosure import enclose
+from lastiterate.engines.forward.exact import digits, exact_masses, packed
+from lastiterate.engines.forward.integral import Masses, integrate
 from lastiterate.engines.question import Question
+from lastiterate.engines.states.graph import Graph
+from lastiterate.engines.states.lattice import Lattice
 from lastiterate.model import Memo, Objective
-from lastiterate.model.tabulated import Subgradients, Tabulated
+from lastiterate.model.oracles.tabulated import Subgradients, Tabulated
 from lastiterate_strategies.problems import problems, schedules
 
 SHORT = st.integers(1, 5)

@@ -18,9 +18,9 @@ from lastiterate import (
     expectation,
 )
 from lastiterate.arithmetic import Attempt, Evidence
-from lastiterate.engines.graph import Graph
 from lastiterate.engines.question import Question
-from lastiterate.engines.spaces import float_cost, state_space
+from lastiterate.engines.states.graph import Graph
+from lastiterate.engines.states.spaces import float_cost, state_space
 from lastiterate.errors import TooLargeError, UserCodeError
 from lastiterate.model import Quadratic
 

@@ -8,7 +8,7 @@ from lastiterate.checking.encoding import decode, encode
 from lastiterate.errors import TooLargeError
 from lastiterate.fuzzing.findings import ASSUMPTIONS
 from lastiterate.fuzzing.fuzzer import fuzz
-from lastiterate.model.combinators import (
+from lastiterate.model.noise.combinators import (
     Clipped,
     ImportanceSampled,
     Markov,
@@ -17,7 +17,7 @@ from lastiterate.model.combinators import (
     Stale,
     batch_mean,
 )
-from lastiterate.model.quantile import Quantile
+from lastiterate.model.oracles.quantile import Quantile
 
 SMALL = Law({"-1/2": "1/5", "1/8": "4/5"})
 SKEWED = Law({-3: "1/4", 1: "3/4"})

@@ -22,7 +22,7 @@ from lastiterate.errors import UserCodeError
 from lastiterate.fuzzing import Recording, as_noise
 from lastiterate.fuzzing.fuzzer import fuzz
 from lastiterate.fuzzing.scipy_laws import _STANDARD, exact_moments
-from lastiterate.model.continuous import BlackBox
+from lastiterate.model.noise.continuous import BlackBox
 from lastiterate.report.fuzz import plain_words
 
 SHORT = run(4, PiecewiseLinear([0], [-1, 1], [-30, 30]))

@@ -33,8 +33,8 @@ from lastiterate import (
     squared_norm,
 )
 from lastiterate.checking.encoding import decode, encode
-from lastiterate.model.box import sides_of
-from lastiterate.model.vector import coordinates_of
+from lastiterate.model.space.box import sides_of
+from lastiterate.model.space.vector import coordinates_of
 from lastiterate_strategies import (
     finite_sums,
     intervals,

@@ -30,8 +30,8 @@ from .engines import expectation as expectation
 from .engines import law_of as law_of
 from .engines import snapshots as snapshots
 from .engines import worst_subgradient as worst_subgradient
-from .engines.worst_case import WorstCase as WorstCase
-from .engines.worst_case import worst_case as worst_case
+from .engines.backward.worst_case import WorstCase as WorstCase
+from .engines.backward.worst_case import worst_case as worst_case
 from .errors import InputError as InputError
 from .formats.oracle_file import read_oracle as read_oracle
 from .formats.oracle_file import write_oracle as write_oracle
@@ -77,7 +77,7 @@ from .model import Vector as Vector
 from .model import gradient_moments as gradient_moments
 from .model import last_iterate_bound as last_iterate_bound
 from .model import squared_norm as squared_norm
-from .model.quantile import Quantile as Quantile
+from .model.oracles.quantile import Quantile as Quantile
 from .selection import find as find
 
 __version__: str

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lastiterate.checking.result import Result
-from lastiterate.engines.threads import thread_count
+from lastiterate.engines.compiled.threads import thread_count
 from lastiterate.errors import InputError
 
 MAX_EFFORT = 10**6

@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeAlias
 from lastiterate import progress
 from lastiterate.checking.plan import Plan
 from lastiterate.checking.result import Result
-from lastiterate.engines.threads import using_threads
+from lastiterate.engines.compiled.threads import using_threads
 from lastiterate.errors import InputError
 
 Work: TypeAlias = Callable[[str, int], Result]

@@ -33,8 +33,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Answer:
     from lastiterate.arithmetic import whole
+    from lastiterate.engines.compiled.threads import using_threads
     from lastiterate.engines.expected_error import expected_error
-    from lastiterate.engines.threads import using_threads
     from lastiterate.formats.oracle_reference import read_run_with
     from lastiterate.report.error import expected_error_document, show_expected_error
     from lastiterate.report.plots.canvas import FORMATS

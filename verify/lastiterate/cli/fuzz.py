@@ -4,8 +4,8 @@ from pathlib import Path
 from lastiterate.cli import Answer, options, reporting, subject
 from lastiterate.formats.problem_file import read_problem
 from lastiterate.fuzzing.fuzzer import diagnose, stated_variance
-from lastiterate.model.counterexamples import SILENCE
-from lastiterate.model.tabulated import Tabulated
+from lastiterate.model.oracles.counterexamples import SILENCE
+from lastiterate.model.oracles.tabulated import Tabulated
 from lastiterate.report.fuzz import display_diagnosis
 
 

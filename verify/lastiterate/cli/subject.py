@@ -11,7 +11,7 @@ from lastiterate.formats.code import UserFile, split_reference
 from lastiterate.formats.data_file import SUFFIXES, read_column
 from lastiterate.formats.oracle_file import read_oracle
 from lastiterate.fuzzing.noise import Recording
-from lastiterate.model.quantile import Quantile
+from lastiterate.model.oracles.quantile import Quantile
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:

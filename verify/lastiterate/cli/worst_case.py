@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Answer:
-    from lastiterate.engines.worst_case import worst_case
+    from lastiterate.engines.backward.worst_case import worst_case
     from lastiterate.formats.oracle_file import check_name, write_oracle
     from lastiterate.formats.problem_file import read_noise_limits
     from lastiterate.report.stopwatch import Stopwatch

@@ -1,9 +1,9 @@
 """Three engines answer one question, `expectation`, with one kind of result, an `Estimate`."""
 
+from lastiterate.engines.backward.subgradients import worst_subgradient
 from lastiterate.engines.dispatch import expectation, law_of
-from lastiterate.engines.history import Snapshot, snapshots
+from lastiterate.engines.forward.history import Snapshot, snapshots
 from lastiterate.engines.question import Average, Observable, TimeAverage
-from lastiterate.engines.subgradients import worst_subgradient
 
 __all__ = [
     "Average",

@@ -6,15 +6,15 @@ from fractions import Fraction
 
 from lastiterate.arithmetic import Attempt, Estimate, Number
 from lastiterate.arithmetic.functions import rigorous
-from lastiterate.engines.enclosure import enclose
-from lastiterate.engines.exact import SHORT_RUN, exact_masses, lattice_cost
-from lastiterate.engines.graph import MAX_EDGES, Graph
-from lastiterate.engines.integral import integrate
-from lastiterate.engines.lattice import Lattice
+from lastiterate.engines.forward.enclosure import enclose
+from lastiterate.engines.forward.exact import SHORT_RUN, exact_masses, lattice_cost
+from lastiterate.engines.forward.integral import integrate
 from lastiterate.engines.moments import by_moments
-from lastiterate.engines.pieces import finite_noise, plain
 from lastiterate.engines.question import Iterate, Observable, Question
-from lastiterate.engines.spaces import EDGE_COST, float_cost, state_space
+from lastiterate.engines.states.graph import MAX_EDGES, Graph
+from lastiterate.engines.states.lattice import Lattice
+from lastiterate.engines.states.pieces import finite_noise, plain
+from lastiterate.engines.states.spaces import EDGE_COST, float_cost, state_space
 from lastiterate.errors import InputError, TooLargeError, unknown
 from lastiterate.model import ContinuousLaw, Law, Point, Problem
 

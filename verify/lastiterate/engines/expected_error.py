@@ -8,11 +8,11 @@ from fractions import Fraction
 from lastiterate.arithmetic import Attempt, Estimate, Number, brief
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.engines.dispatch import expectation
-from lastiterate.engines.pieces import finite_noise
 from lastiterate.engines.question import Iterate
+from lastiterate.engines.states.pieces import finite_noise
 from lastiterate.model import ContinuousLaw, Law, Memo, PiecewiseLinear, Problem
 from lastiterate.model.bound import last_iterate_bound
-from lastiterate.model.continuous import BlackBox, second_moment
+from lastiterate.model.noise.continuous import BlackBox, second_moment
 
 _CONSTANT_FIELDS = frozenset({"stepsize", "horizon"})
 

@@ -16,12 +16,12 @@ import gmpy2
 from lastiterate.arithmetic import Attempt, Estimate, Number, Surd
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
-from lastiterate.engines.pieces import plain, quick
 from lastiterate.engines.question import Iterate, Observable, Question
 from lastiterate.engines.rounded import LARGEST_EXPONENT, Rounding
+from lastiterate.engines.states.pieces import plain, quick
 from lastiterate.errors import TooLargeError
 from lastiterate.model import ContinuousLaw, Law, Point, Problem, Quadratic, Query, Sampling
-from lastiterate.model.combinators import Minibatch
+from lastiterate.model.noise.combinators import Minibatch
 from lastiterate.progress import task
 
 MAX_STEPS = 2**22

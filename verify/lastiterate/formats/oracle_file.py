@@ -12,7 +12,7 @@ from lastiterate.files import MEBIBYTE, read_json, write_atomically
 from lastiterate.formats.problem_file import MAX_ATOMS
 from lastiterate.formats.table import Table, within
 from lastiterate.model import Law
-from lastiterate.model.tabulated import Subgradients, Tabulated
+from lastiterate.model.oracles.tabulated import Subgradients, Tabulated
 
 FORMAT = "lastiterate-oracle"
 VERSION = 1

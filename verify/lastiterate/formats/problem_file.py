@@ -27,10 +27,10 @@ from lastiterate.model import (
     StudentT,
     Uniform,
 )
-from lastiterate.model.noise_limits import NoiseLimits
+from lastiterate.model.noise.noise_limits import NoiseLimits
 from lastiterate.model.problem import RULES, Noise
+from lastiterate.model.space.vector import point
 from lastiterate.model.value import literal
-from lastiterate.model.vector import point
 
 MAX_BYTES = MEBIBYTE
 MAX_ATOMS = 10_000

@@ -31,7 +31,7 @@ from lastiterate.fuzzing.scipy_laws import exact_moments
 from lastiterate.fuzzing.survey import survey
 from lastiterate.model import ContinuousLaw, Law, Memo, Problem, Query
 from lastiterate.model.bound import last_iterate_bound
-from lastiterate.model.continuous import BlackBox
+from lastiterate.model.noise.continuous import BlackBox
 
 SUBJECT = "oracle"
 """What a witness of one of these claims has for its `subject`."""

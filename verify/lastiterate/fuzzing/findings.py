@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lastiterate.arithmetic import Evidence, Number
 from lastiterate.checking.comparison import Comparison
 from lastiterate.model import Query
-from lastiterate.model.oracle import MEMORY
+from lastiterate.model.noise.oracle import MEMORY
 from lastiterate.model.value import literal
 
 MEAN = "assumption-3.mean"

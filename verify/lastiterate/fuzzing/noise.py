@@ -14,7 +14,7 @@ from lastiterate.arithmetic import NumberLike, rational
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.fuzzing.scipy_laws import named_law
 from lastiterate.model import ContinuousLaw, Law, Memo, Query, Value
-from lastiterate.model.continuous import BlackBox
+from lastiterate.model.noise.continuous import BlackBox
 from lastiterate.model.problem import Noise
 
 MAX_ATOMS = 100_000

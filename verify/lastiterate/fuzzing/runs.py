@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from lastiterate.arithmetic import Number, Surd, fraction, sqrt
 from lastiterate.checking.steering import steer
 from lastiterate.checking.tape import Tape
-from lastiterate.engines.lattice import common_divisor
 from lastiterate.engines.sample.confidence import as_float
+from lastiterate.engines.states.lattice import common_divisor
 from lastiterate.model import Interval, Law, PiecewiseLinear, Problem
-from lastiterate.model.counterexamples import RAMP, SILENCE
-from lastiterate.model.quantile import Quantile
+from lastiterate.model.oracles.counterexamples import RAMP, SILENCE
+from lastiterate.model.oracles.quantile import Quantile
 from lastiterate_strategies import intervals, objectives, problems
 
 ABSOLUTE = PiecewiseLinear([0], [-1, 1])

@@ -31,8 +31,8 @@ from lastiterate.fuzzing.findings import (
 )
 from lastiterate.fuzzing.noise import Recording
 from lastiterate.model import Problem, Query
-from lastiterate.model.continuous import BlackBox
-from lastiterate.model.oracle import MEMORY
+from lastiterate.model.noise.continuous import BlackBox
+from lastiterate.model.noise.oracle import MEMORY
 
 _DRAWS = 2**17
 _SCREENING_DRAWS = 128

@@ -21,7 +21,7 @@ from lastiterate.checking.result import Audit
 from lastiterate.errors import InputError, UserCodeError
 from lastiterate.fuzzing.runs import ABSOLUTE
 from lastiterate.model import Interval, PiecewiseLinear, Problem
-from lastiterate.model.counterexamples import SILENCE
+from lastiterate.model.oracles.counterexamples import SILENCE
 from lastiterate.model.problem import Schedule, update
 from lastiterate_strategies import objectives, problems, rationals, stepsizes
 

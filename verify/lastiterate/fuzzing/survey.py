@@ -26,7 +26,7 @@ from lastiterate.fuzzing.findings import (
 )
 from lastiterate.fuzzing.runs import bits, landmarks
 from lastiterate.model import Law, Memo, Oracle, Problem, Query, Vector
-from lastiterate.model.oracle import MEMORY, STATE
+from lastiterate.model.noise.oracle import MEMORY, STATE
 from lastiterate.model.problem import update
 from lastiterate.progress import task
 

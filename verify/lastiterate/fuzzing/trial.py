@@ -26,9 +26,9 @@ from lastiterate.fuzzing.claims import Examiner, fault_in
 from lastiterate.fuzzing.findings import BOUND, NO_MEMORY, VARIANCE, Findings
 from lastiterate.fuzzing.noise import Recording, as_subject
 from lastiterate.model import Problem, Value
-from lastiterate.model.continuous import BlackBox
-from lastiterate.model.oracle import MEMORY, STATE
-from lastiterate.model.quantile import Quantile
+from lastiterate.model.noise.continuous import BlackBox
+from lastiterate.model.noise.oracle import MEMORY, STATE
+from lastiterate.model.oracles.quantile import Quantile
 
 _BREADTH = 64
 _GIVEN_BREADTH = 2**16

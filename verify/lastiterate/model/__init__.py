@@ -1,10 +1,10 @@
 """What a run of SGD is made of. Every object is frozen, checks itself once, and has a `repr`
 that rebuilds it."""
 
-from lastiterate.model.aimed_kicks import AimedKicks
 from lastiterate.model.bound import last_iterate_bound
-from lastiterate.model.box import Box
-from lastiterate.model.combinators import (
+from lastiterate.model.excursions.excursion import Descent, Excursion
+from lastiterate.model.excursions.slope import Slope
+from lastiterate.model.noise.combinators import (
     Clipped,
     ImportanceSampled,
     Markov,
@@ -12,26 +12,34 @@ from lastiterate.model.combinators import (
     Signed,
     Stale,
 )
-from lastiterate.model.continuous import BlackBox, ContinuousLaw, Laplace, Normal, StudentT, Uniform
-from lastiterate.model.counterexamples import LabelledStates, LabelledTimes, Labels
-from lastiterate.model.excursion import Descent, Excursion
-from lastiterate.model.finite_sum import FiniteSum, Sampling
-from lastiterate.model.gradients import GradientMoments, OneBit, gradient_moments
-from lastiterate.model.interval import Interval
-from lastiterate.model.law import Law
-from lastiterate.model.max_affine import MaxAffine
-from lastiterate.model.noise_limits import NoiseLimits
-from lastiterate.model.objective import Objective
-from lastiterate.model.oracle import Memo, Oracle, Query
-from lastiterate.model.piecewise_linear import PiecewiseLinear
-from lastiterate.model.piecewise_quadratic import PiecewiseQuadratic
+from lastiterate.model.noise.continuous import (
+    BlackBox,
+    ContinuousLaw,
+    Laplace,
+    Normal,
+    StudentT,
+    Uniform,
+)
+from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.noise_limits import NoiseLimits
+from lastiterate.model.noise.oracle import Memo, Oracle, Query
+from lastiterate.model.objectives.finite_sum import FiniteSum
+from lastiterate.model.objectives.max_affine import MaxAffine
+from lastiterate.model.objectives.objective import Objective
+from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
+from lastiterate.model.objectives.piecewise_quadratic import PiecewiseQuadratic
+from lastiterate.model.objectives.quadratic import Quadratic
+from lastiterate.model.oracles.aimed_kicks import AimedKicks
+from lastiterate.model.oracles.counterexamples import LabelledStates, LabelledTimes, Labels
+from lastiterate.model.oracles.gradients import GradientMoments, OneBit, gradient_moments
+from lastiterate.model.oracles.sampling import Sampling
+from lastiterate.model.oracles.tabulated import Banded, Subgradients, Tabulated
 from lastiterate.model.problem import Problem
-from lastiterate.model.quadratic import Quadratic
 from lastiterate.model.schedule import PowerLaw
-from lastiterate.model.slope import Slope
-from lastiterate.model.tabulated import Banded, Subgradients, Tabulated
+from lastiterate.model.space.box import Box
+from lastiterate.model.space.interval import Interval
+from lastiterate.model.space.vector import Point, Vector, squared_norm
 from lastiterate.model.value import Value
-from lastiterate.model.vector import Point, Vector, squared_norm
 
 __all__ = [
     "AimedKicks",

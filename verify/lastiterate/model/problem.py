@@ -7,15 +7,15 @@ from typing import Any, TypeAlias
 
 from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational, whole
 from lastiterate.errors import InputError, TooLargeError, UserCodeError, unknown
-from lastiterate.model.box import check_dimension
-from lastiterate.model.continuous import ContinuousLaw
-from lastiterate.model.law import Law
-from lastiterate.model.objective import Domain, Objective
-from lastiterate.model.oracle import Memo, Oracle, Query
-from lastiterate.model.piecewise_linear import PiecewiseLinear
+from lastiterate.model.noise.continuous import ContinuousLaw
+from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.oracle import Memo, Oracle, Query
+from lastiterate.model.objectives.objective import Domain, Objective
+from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
 from lastiterate.model.schedule import PowerLaw
+from lastiterate.model.space.box import check_dimension
+from lastiterate.model.space.vector import Point, Vector, point
 from lastiterate.model.value import Value, literal
-from lastiterate.model.vector import Point, Vector, point
 
 MAX_HORIZON = 2**40
 RULES = ("least", "left", "right")

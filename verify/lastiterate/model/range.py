@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from lastiterate.arithmetic import Number
-from lastiterate.model.interval import Interval
+from lastiterate.model.space.interval import Interval
 
 Strategy = TypeVar("Strategy")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from lastiterate.arithmetic import Number, brief, spell
 from lastiterate.arithmetic.functions import rigorous
-from lastiterate.engines.worst_case import TARGET_GAP, WorstCase
+from lastiterate.engines.backward.worst_case import TARGET_GAP, WorstCase
 from lastiterate.report.console import say, table
 from lastiterate.report.error import error_document
 

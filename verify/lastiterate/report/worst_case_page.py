@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lastiterate.engines.worst_case import WorstCase
+from lastiterate.engines.backward.worst_case import WorstCase
 from lastiterate.model.value import literal
 from lastiterate.report.findings import Finding
 from lastiterate.report.page import render

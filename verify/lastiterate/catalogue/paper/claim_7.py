@@ -11,7 +11,7 @@ from lastiterate import Comparison, Excursion, Law, Number, assuming, at_most, c
 from lastiterate.catalogue.paper import paper
 from lastiterate.catalogue.paper.eq_31 import assume_centred, drift_constant
 from lastiterate.catalogue.paper.proposition_5 import assume_definition_4
-from lastiterate.engines.chains import advance, invariant_law, laws_from_zero
+from lastiterate.engines.forward.chains import advance, invariant_law, laws_from_zero
 from lastiterate_strategies import finite_excursions
 
 

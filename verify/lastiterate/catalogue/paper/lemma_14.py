@@ -6,7 +6,7 @@ from lastiterate import Comparison, Law, Number, Problem, assuming, at_least, cl
 from lastiterate.catalogue.paper import paper
 from lastiterate.catalogue.paper.eq_22 import assume_21, constructions
 from lastiterate.model import Labels
-from lastiterate.model.counterexamples import RAMP
+from lastiterate.model.oracles.counterexamples import RAMP
 
 
 def labels_of(labels: Labels) -> st.SearchStrategy[int]:

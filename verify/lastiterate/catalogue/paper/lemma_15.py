@@ -18,7 +18,7 @@ from lastiterate import (
 from lastiterate.catalogue.paper import paper
 from lastiterate.catalogue.paper.eq_22 import assume_21, constructions
 from lastiterate.model import Labels
-from lastiterate.model.counterexamples import RAMP
+from lastiterate.model.oracles.counterexamples import RAMP
 
 
 def law_at(oracle: LabelledStates | LabelledTimes, k: int, x: Number) -> Law:

@@ -10,7 +10,7 @@ from lastiterate.catalogue.paper.proposition_5 import (
     non_decreasing,
     points_from,
 )
-from lastiterate.engines.chains import laws_from_zero
+from lastiterate.engines.forward.chains import laws_from_zero
 from lastiterate_strategies import excursions
 
 CHAIN = (

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lastiterate.engines.compiling import kernel
+from lastiterate.engines.compiled.compiling import kernel
 from lastiterate.engines.sample.generator import LANES, next_bits
 from lastiterate.errors import TooLargeError
 

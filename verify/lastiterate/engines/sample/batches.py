@@ -15,9 +15,9 @@ from lastiterate.engines.sample.plans import BLUR, in_range, offset, rounding
 from lastiterate.engines.sample.shapes import Shape, shape_of
 from lastiterate.errors import TooLargeError
 from lastiterate.model import Law, Point, Problem, Quadratic
-from lastiterate.model.box import sides_of
-from lastiterate.model.continuous import BlackBox
-from lastiterate.model.vector import coordinates_of, shaped_like
+from lastiterate.model.noise.continuous import BlackBox
+from lastiterate.model.space.box import sides_of
+from lastiterate.model.space.vector import coordinates_of, shaped_like
 from lastiterate.progress import task
 
 _BATCH = 4096

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from lastiterate.arithmetic import Number
-from lastiterate.engines.pieces import finite_noise, plain, quick
 from lastiterate.engines.sample.atoms import cumulative_weights, heads, share_out
 from lastiterate.engines.sample.confidence import Counts
 from lastiterate.engines.sample.generator import seeded
+from lastiterate.engines.states.pieces import finite_noise, plain, quick
 from lastiterate.model import Interval, Law, Memo, Point, Problem, Query
-from lastiterate.model.oracle import MEMORY
+from lastiterate.model.noise.oracle import MEMORY
 from lastiterate.model.value import lift
 from lastiterate.progress import task
 

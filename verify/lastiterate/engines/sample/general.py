@@ -14,8 +14,8 @@ from lastiterate.engines.sample.generator import LANES, fill_continuous, seeded
 from lastiterate.engines.sample.plans import continuous_noise
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.model import ContinuousLaw, Law, Point, Problem, Query, Vector
-from lastiterate.model.continuous import BlackBox
-from lastiterate.model.vector import coordinates_of, shaped_like
+from lastiterate.model.noise.continuous import BlackBox
+from lastiterate.model.space.vector import coordinates_of, shaped_like
 from lastiterate.progress import task
 
 DIVERGES = f"a sampled state is past the limit of {LARGEST:g}; the run diverges"

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from lastiterate.engines.compiling import kernel
-from lastiterate.engines.memory import aligned
+from lastiterate.engines.compiled.compiling import kernel
+from lastiterate.engines.compiled.memory import aligned
 
 NORMAL, UNIFORM, LAPLACE, STUDENT = range(4)
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lastiterate.engines.compiling import kernel
+from lastiterate.engines.compiled.compiling import kernel
 from lastiterate.engines.sample.atoms import BITS, alias_table
 from lastiterate.engines.sample.confidence import Counts, Floats
 from lastiterate.engines.sample.generator import LANES, fill_continuous, next_bits

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from lastiterate.engines.memory import aligned
+from lastiterate.engines.compiled.memory import aligned
+from lastiterate.engines.compiled.threads import thread_count
 from lastiterate.engines.sample.confidence import Floats
 from lastiterate.engines.sample.generator import LANES, seeded
 from lastiterate.engines.sample.kernels import GIVEN, Noise, advance
 from lastiterate.engines.sample.plans import Plan, Stage, centre_of
-from lastiterate.engines.threads import thread_count
 from lastiterate.errors import InputError
 from lastiterate.model import Problem, Query
-from lastiterate.model.continuous import BlackBox
+from lastiterate.model.noise.continuous import BlackBox
 from lastiterate.progress import LISTENER, task
 
 _WAVE = 256 * LANES

@@ -19,12 +19,12 @@ import numpy as np
 
 from lastiterate.arithmetic import Number, brief, sqrt
 from lastiterate.arithmetic.number import is_infinite
-from lastiterate.engines.lattice import Lattice
-from lastiterate.engines.pieces import plain, subgradient_table
 from lastiterate.engines.sample import generator
 from lastiterate.engines.sample.atoms import cumulative_weights, fidelity
 from lastiterate.engines.sample.confidence import Floats, as_float
 from lastiterate.engines.sample.kernels import GIVEN, ROUNDING, Noise, Slopes
+from lastiterate.engines.states.lattice import Lattice
+from lastiterate.engines.states.pieces import plain, subgradient_table
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.model import (
     ContinuousLaw,
@@ -37,7 +37,7 @@ from lastiterate.model import (
     Uniform,
     squared_norm,
 )
-from lastiterate.model.continuous import BlackBox
+from lastiterate.model.noise.continuous import BlackBox
 
 _KINDS = {
     Normal: generator.NORMAL,

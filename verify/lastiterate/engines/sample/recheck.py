@@ -12,16 +12,16 @@ import numpy as np
 
 from lastiterate.arithmetic import Number, Surd
 from lastiterate.arithmetic.surd import bracket
-from lastiterate.engines.pieces import subgradient_table
 from lastiterate.engines.sample.atoms import cumulative_weights
 from lastiterate.engines.sample.confidence import Floats, as_float
 from lastiterate.engines.sample.generator import LANES
 from lastiterate.engines.sample.kernels import Noise, redraw, walk_until_unsure
 from lastiterate.engines.sample.lanes import Wave
 from lastiterate.engines.sample.plans import Plan, centre_of
+from lastiterate.engines.states.pieces import subgradient_table
 from lastiterate.model import Law, Point, Problem
-from lastiterate.model.interval import REALS
 from lastiterate.model.problem import update
+from lastiterate.model.space.interval import REALS
 from lastiterate.model.value import lift
 
 _BITS = 256

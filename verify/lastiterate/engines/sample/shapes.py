@@ -7,7 +7,7 @@ import numpy as np
 from lastiterate.engines.sample.confidence import Floats, as_float
 from lastiterate.engines.sample.general import row
 from lastiterate.model import MaxAffine, Objective, PiecewiseQuadratic, Point, Quadratic
-from lastiterate.model.vector import shaped_like
+from lastiterate.model.space.vector import shaped_like
 
 _TIE = 2.0**-44
 

@@ -10,7 +10,7 @@ from lastiterate.model.bound import last_iterate_bound
 from lastiterate.report.plots.canvas import BLUE, INK, RED, Plot, band, canvas, image, in_steps
 
 if TYPE_CHECKING:
-    from lastiterate.engines.worst_case import WorstCase
+    from lastiterate.engines.backward.worst_case import WorstCase
     from lastiterate.fuzzing.growth import Rung
 
 

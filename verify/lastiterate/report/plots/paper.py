@@ -8,7 +8,7 @@ from itertools import pairwise
 from lastiterate.arithmetic import Attempt, Estimate
 from lastiterate.arithmetic.attempt import RISK_PER_SAMPLE
 from lastiterate.engines import expectation
-from lastiterate.engines.worst_case import worst_case
+from lastiterate.engines.backward.worst_case import worst_case
 from lastiterate.model import (
     Excursion,
     LabelledStates,
@@ -21,7 +21,7 @@ from lastiterate.model import (
     Slope,
 )
 from lastiterate.model.bound import last_iterate_bound
-from lastiterate.model.counterexamples import RAMP
+from lastiterate.model.oracles.counterexamples import RAMP
 from lastiterate.progress import task
 from lastiterate.report.plots.canvas import (
     AMBER,

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 from lastiterate.arithmetic import Attempt, Evidence, Number
 from lastiterate.engines import expectation, snapshots
 from lastiterate.engines.expected_error import ExpectedError
-from lastiterate.engines.history import Snapshot
+from lastiterate.engines.forward.history import Snapshot
 from lastiterate.engines.question import Observable
 from lastiterate.errors import TooLargeError
 from lastiterate.model import ContinuousLaw, Law, Problem, Quadratic, Vector
 from lastiterate.model.bound import last_iterate_bound
-from lastiterate.model.continuous import BlackBox
+from lastiterate.model.noise.continuous import BlackBox
 from lastiterate.progress import task
 from lastiterate.report.plots.canvas import BLUE, INK, band, canvas, image
 

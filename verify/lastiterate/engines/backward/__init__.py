@@ -1,0 +1,1 @@
+"""Backward induction: the worst that an adversary can do from each state."""

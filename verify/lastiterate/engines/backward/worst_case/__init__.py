@@ -1,0 +1,133 @@
+"""The worst that a kernel oracle can do, bracketed from both sides."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from lastiterate.arithmetic import Attempt, Estimate, Number, whole
+from lastiterate.engines.dispatch import expectation
+from lastiterate.errors import InputError, TooLargeError
+from lastiterate.model import Interval, Problem
+from lastiterate.model.bound import last_iterate_bound
+from lastiterate.model.noise.noise_limits import NoiseLimits
+from lastiterate.model.oracles.tabulated import Tabulated
+from lastiterate.notebook import html_table
+
+MAX_PARTS = 1024
+TARGET_GAP = 1e-6
+
+_REFINEMENTS = 4
+_WINDOW_LOSS = 2e-7
+"""The share of the upper bound that may be owed to states outside the window."""
+
+
+@dataclass(frozen=True)
+class WorstCase:
+    """The worst error in a class lies between `lower` and `upper`."""
+
+    problem: Problem = field(repr=False)
+    """The problem under the worst oracle found, for any engine."""
+    oracle: Tabulated = field(repr=False)
+    limits: NoiseLimits
+    error: Estimate
+    """That problem's E[f(X_n) − f⋆], from the ordinary engines."""
+    upper: Number
+    """Proven for every oracle whose laws are within `limits`, with or without memory. It says
+    nothing of noise off that lattice."""
+    grid: dict[Number, tuple[Number, ...]] | None
+    """The subgradients that the adversary chose from, at each kink and end."""
+    window: Interval
+    """The states that were solved for. The others were given a bound that always holds."""
+    upper_by_horizon: dict[int, float] = field(repr=False)
+    """For plots: the bound for a run from the same start that takes only the last steps."""
+
+    @property
+    def lower(self) -> Number:
+        return self.error.lower
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate.between(self.lower, self.upper)
+
+    @property
+    def relative_gap(self) -> float:
+        """(upper − lower) / upper."""
+        return float(1 - self.lower / self.upper) if self.upper else 0.0
+
+    @property
+    def bound(self) -> Number | None:
+        """The right side of (2), with the class's σ²; None under a schedule."""
+        fixed = self.problem.has_fixed_stepsize
+        return last_iterate_bound(self.problem, self.limits.variance) if fixed else None
+
+    @property
+    def breaks_bound(self) -> bool | None:
+        """True if the oracle breaks (2), False if none in the class does, and otherwise None."""
+        if (bound := self.bound) is None or self.lower <= bound < self.upper:
+            return None
+        return self.lower > bound
+
+    def _repr_html_(self) -> str:
+        lower, upper = self.estimate.floats()
+        bound = None if self.bound is None else float(self.bound)
+        rows = {"class": self.limits, "lower": lower, "upper": upper, "bound (2)": bound}
+        rows["breaks (2)"] = self.breaks_bound
+        return html_table((), rows.items(), f"the worst error at n = {self.problem.horizon}")
+
+
+def worst_case(
+    problem: Problem, limits: NoiseLimits, *, subgradient_parts: int | None = None
+) -> WorstCase:
+    """The largest E[f(X_n) − f⋆] when, in place of the problem's own noise, an adversary picks a
+    law within `limits` at every step and state.
+
+    With `subgradient_parts` it also picks the subgradient at each kink and end, from the points
+    that cut ∂f ∩ [−L, L] into so many equal parts, both ends included.
+    """
+    from lastiterate.engines.backward.worst_case import induction, sizing, stages, strategy
+    from lastiterate.engines.backward.worst_case.game import Game
+
+    if not isinstance(limits, NoiseLimits):
+        raise InputError(f"limits: {limits!r} is not a NoiseLimits")
+    parts = None if subgradient_parts is None else whole(subgradient_parts, "subgradients", least=1)
+    if parts and parts > MAX_PARTS:
+        raise TooLargeError(f"subgradients: {parts} parts is past the limit of {MAX_PARTS}")
+    sizing.check_limits(problem, limits)
+    game = Game(problem, limits, parts)
+    margin = sizing.first_margin(game)
+    while True:
+        window = sizing.window_for(game, margin)
+        sizing.check_size(game, window)
+        listed = stages.stages(game, window)
+        solution = induction.induct(game, listed)
+        value = solution.from_start[len(listed)]
+        played = strategy.follow(game, listed, solution)
+        del listed
+        if played.escaped * solution.outside <= _WINDOW_LOSS * value:
+            break
+        margin *= 2
+
+    oracle = strategy.tabulate(game, played)
+    del played
+    worst = oracle.applied_to(problem)
+    error, upper = _enclosed_error(worst), Fraction(value) * game.scale
+    if error.lower > upper:
+        raise ArithmeticError(f"an oracle's error {error} is above the bound for its class")
+    scale = Estimate.exactly(game.scale).floats()[1]
+    by_horizon = {
+        left + 1: bound and math.nextafter(bound * scale, math.inf)
+        for left, bound in solution.from_start.items()
+    }
+    return WorstCase(worst, oracle, limits, error, upper, game.grid, window, by_horizon)
+
+
+def _enclosed_error(problem: Problem) -> Estimate:
+    """Never sampled. A tiny error is enclosed again, with less mass dropped."""
+    for refinement in range(_REFINEMENTS):
+        with Attempt(refinement=refinement):
+            error = expectation(problem, engine="enclosure")
+        if error.upper - error.lower <= Fraction(TARGET_GAP / 10) * error.upper:
+            break
+    return error

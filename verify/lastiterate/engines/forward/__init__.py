@@ -1,0 +1,1 @@
+"""Carrying the law of the iterate forward, exactly or within proven bounds."""

@@ -1,0 +1,136 @@
+"""A law carried forward in floats, with a running account of how wrong it can be."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from lastiterate.engines.forward.integral import Masses
+from lastiterate.engines.forward.kernels import Array
+from lastiterate.errors import TooLargeError
+
+Window: TypeAlias = tuple[int, Array]
+"""The first state, and the masses from there on."""
+
+PERIOD = 12
+"""A chain counts as settled when this many steps leave its law as it was."""
+
+_FIRST_CHECK = 20 * PERIOD
+_CHECK_ROUNDINGS = 32
+_SPARE_ROUNDINGS = 2**19
+"""What settling may add to the roundings of the steps that it stands for."""
+_PROMISED_ROUNDINGS = 2**21
+_PATIENCE = 1e9
+"""The work that a chain is given to settle, before a forecast may refuse it."""
+
+
+class Flow(ABC):
+    """After `time` steps the true law is mass·(1 + θ) + e, state by state. Each 1 + θ lies between
+    1 − δ and 1/(1 − δ), for δ = `roundings`·2⁻⁵³, and Σ|e| ≤ 4·`dropped` + what underflowed.
+
+    About `tolerance` may be dropped in all. `work` and `budget` are estimates in nanoseconds.
+    """
+
+    window: Window
+
+    def __init__(self, steps: int, tolerance: float, budget: float) -> None:
+        self.steps, self.tolerance, self.budget = steps, tolerance, budget
+        self.allowance = tolerance / (1e5 * max(steps, 1))
+        """What one step may drop: so little that dropping does not keep a law from settling."""
+        self.time = self.roundings = 0
+        self.dropped = self.work = 0.0
+
+    @abstractmethod
+    def _take(self, steps: int) -> None:
+        """Take at least one step and at most `steps`, and account for them."""
+
+    @abstractmethod
+    def _steady_until(self) -> int:
+        """The time up to which every step is the same map."""
+
+    def _period_exactly(self) -> Window | None:
+        """The masses after `PERIOD` more steps, rounded only once; None if that is too dear."""
+        return None
+
+    def run_to(self, time: int, report: Callable[[float], None]) -> None:
+        while self.time < time:
+            stop = min(time, self._steady_until())
+            began = self.time
+            while stop - self.time > 2 * _FIRST_CHECK and self.tolerance:
+                leap = min(max(_FIRST_CHECK, (self.time - began) // 4), (stop - self.time) // 2)
+                self._walk_to(stop - (stop - self.time - leap) // PERIOD * PERIOD, report)
+                self._try_to_skip_to(stop, report)
+            self._walk_to(stop, report)
+
+    def _walk_to(self, time: int, report: Callable[[float], None]) -> None:
+        while self.time < time:
+            then, work = self.time, self.work
+            self._take(time - self.time)
+            ahead = (self.work - work) / (self.time - then) * (self.steps - self.time)
+            if self.work + ahead * (self.work > _PATIENCE) > self.budget:
+                raise self._too_large(len(self.window[1]))
+            report(self.time)
+
+    def _try_to_skip_to(self, time: int, report: Callable[[float], None]) -> None:
+        """If a period changes no mass by more than a factor 1 ± ε, apart from a remainder r, then
+        m periods change none by more than (1 ± ε)ᵐ, apart from m·r: the step is monotone."""
+        before = self.window[0], self.window[1].copy()
+        roundings, dropped = self.roundings, self.dropped
+        self._walk_to(self.time + PERIOD, report)
+        periods = (time - self.time) // PERIOD
+        allowed = max(_CHECK_ROUNDINGS, _SPARE_ROUNDINGS * PERIOD // self.steps)
+        limit = self.tolerance * PERIOD / self.steps
+        each = self.roundings - roundings
+        change, remainder = _difference(before, self.window, allowed + each // 4)
+        remainder += self.dropped - dropped
+        if remainder > limit:
+            return
+        change += each
+        if change * periods > _PROMISED_ROUNDINGS and (after := self._period_exactly()):
+            sharper, rest = _difference(self.window, after, allowed)
+            if rest <= limit:
+                change, remainder = sharper + 1, rest
+        if change * periods < 2**50:
+            self.roundings += change * periods
+            self.dropped += 2 * remainder * periods
+            self.time = time
+
+    def _too_large(self, states: int) -> TooLargeError:
+        return TooLargeError(
+            f"horizon: {self.steps + 1}, with {states} states by step {self.time + 1}, is too "
+            "large for the engine 'enclosure'; use 'sample'"
+        )
+
+
+def aligned(*windows: Window) -> tuple[int, list[Array]]:
+    """Copies of the masses, all from the same first state and of one length."""
+    first = min(low for low, _ in windows)
+    copies = np.zeros((len(windows), max(low + len(mass) for low, mass in windows) - first))
+    for copy, (low, mass) in zip(copies, windows, strict=True):
+        copy[low - first : low - first + len(mass)] = mass
+    return first, list(copies)
+
+
+def without_rounding(window: Window) -> Masses:
+    """The floats' own values, as whole numbers over a power of 2."""
+    fractions, exponents = np.frexp(window[1])
+    least = int(exponents.min())
+    mantissas = np.ldexp(fractions, 53).astype(np.int64).tolist()
+    weights = [m << e for m, e in zip(mantissas, (exponents - least).tolist(), strict=True)]
+    return Masses(window[0], weights, 2 ** (53 - least))
+
+
+def _difference(before: Window, after: Window, allowed: int) -> tuple[int, float]:
+    """Bounds on the relative change, in roundings, over the states where it is within `allowed`,
+    and on the total change over the others."""
+    _, (old, new) = aligned(before, after)
+    change = np.abs(new - old)
+    with np.errstate(all="ignore"):
+        relative = change / old * 2.0**53
+    close = relative <= allowed
+    largest = relative.max(initial=0, where=close)
+    return math.ceil(largest * 1.001), 1.001 * float(change.sum(where=~close))

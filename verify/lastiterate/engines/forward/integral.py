@@ -1,0 +1,91 @@
+"""From masses on states to an expectation, with no rounding."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+from operator import mul
+from typing import Any, NamedTuple
+
+from gmpy2 import mpq
+
+from lastiterate.arithmetic import Number, Surd
+from lastiterate.arithmetic.functions import rigorous
+from lastiterate.arithmetic.number import RATIONAL_TYPES
+from lastiterate.engines.question import Question
+from lastiterate.engines.states.graph import Graph
+from lastiterate.engines.states.lattice import Lattice
+from lastiterate.engines.states.pieces import plain, quick
+from lastiterate.model import PiecewiseLinear, Point
+
+
+class Masses(NamedTuple):
+    """State `first` + i has the mass `weights[i]`/`total`."""
+
+    first: int
+    weights: Sequence[Any]
+    total: Any
+
+    def atoms(self, space: Lattice | Graph) -> Iterator[tuple[Point, Any]]:
+        """Each point that has mass, and its weight."""
+        return ((space.point(i), w) for i, w in enumerate(self.weights, self.first) if w)
+
+
+def integrate(question: Question, space: Lattice | Graph, masses: Masses) -> tuple[Number, Number]:
+    """The sums of mass·of and of mass·|of|. Only states with mass are shown to the function."""
+    if isinstance(space, Lattice) and (f := _gap_asked_for(question)):
+        value = size = _sum_of_gaps(f, space, masses)
+    else:
+        value = size = 0
+        for point, weight in masses.atoms(space):
+            term = evaluate(question.of.function, point)
+            value, size = value + term * weight, size + abs(term) * weight
+    scale = mpq(1, masses.total)
+    return plain(value * scale), plain(size * scale)
+
+
+def evaluate(function: Callable[[Point], Number], point: Point) -> Any:
+    """The value in the quickest arithmetic that holds it. A float is refused."""
+    value = function(point)
+    return quick(value) if isinstance(value, (*RATIONAL_TYPES, Surd)) else rigorous(value)
+
+
+def values_on(question: Question, lattice: Lattice, states: Sequence[int]) -> list[Any]:
+    """What `evaluate` gives at each state."""
+    if (f := _gap_asked_for(question)) is None:
+        return [evaluate(question.of.function, lattice.point(state)) for state in states]
+
+    @cache
+    def line(piece: int, rank: int) -> tuple[Any, Any]:
+        slope = quick(f.slopes[piece])
+        return quick(slope * lattice.point(rank) + f.intercepts[piece]), slope * lattice.spacing
+
+    cuts, values = [lattice.span(kink)[0] for kink in f.kinks], []
+    for state in states:
+        whole, rank = divmod(state, len(lattice.residues))
+        height, rise = line(bisect_right(cuts, state), rank)
+        values.append(quick(height + rise * whole))
+    return values
+
+
+def _gap_asked_for(question: Question) -> PiecewiseLinear | None:
+    f = question.problem.objective
+    return f if isinstance(f, PiecewiseLinear) and question.of.function == f.gap else None
+
+
+def _sum_of_gaps(f: PiecewiseLinear, lattice: Lattice, masses: Masses) -> Any:
+    """The gap is affine on each piece, so two sums of integers stand for all its states."""
+    first, stride = masses.first, len(lattice.residues)
+    stop = first + len(masses.weights)
+    cuts = [first, *(min(max(lattice.span(kink)[0], first), stop) for kink in f.kinks), stop]
+    constant, spacings, by_residue = mpq(0), mpq(0), [mpq(0)] * stride
+    for (low, high), slope, intercept in zip(pairwise(cuts), f.slopes, f.intercepts, strict=True):
+        for state in range(low, min(low + stride, high)):
+            weights = masses.weights[state - first : high - first : stride]
+            whole, rank = divmod(state, stride)
+            mass = sum(weights)
+            constant += quick(intercept) * mass
+            by_residue[rank] += quick(slope) * mass
+            spacings += quick(slope) * sum(map(mul, weights, range(whole, whole + len(weights))))
+    offsets = sum(lattice.point(rank) * factor for rank, factor in enumerate(by_residue))
+    return constant + offsets + lattice.spacing * spacings

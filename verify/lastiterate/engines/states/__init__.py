@@ -1,0 +1,1 @@
+"""The exact states that a run can reach, as a lattice or as a graph."""

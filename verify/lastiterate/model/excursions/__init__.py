@@ -1,0 +1,1 @@
+"""Definition 4 of the paper: the function m, the map T and the chain Z."""

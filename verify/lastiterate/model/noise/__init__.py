@@ -1,0 +1,1 @@
+"""Laws of the noise, and oracles, which choose a law at each step."""

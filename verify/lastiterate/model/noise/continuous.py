@@ -1,0 +1,177 @@
+"""Noise that only the sampler can run: the named laws, all symmetric about 0, and black boxes."""
+
+import inspect
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from copy import deepcopy
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational
+from lastiterate.errors import InputError, UserCodeError
+from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.oracle import Query
+from lastiterate.model.space.vector import Point, coordinates_of
+from lastiterate.model.value import Value
+
+_BATCH, _REPEATED = 512, 2
+
+
+class ContinuousLaw(Value, ABC):
+    """`scale` times a standard law."""
+
+    scale: Number
+    mean: Number = Fraction(0)
+
+    def __init__(self, scale: NumberLike = 1) -> None:
+        self._store(scale=exact(scale, "scale"))
+        if self.scale <= 0:
+            raise InputError(f"scale: {brief(self.scale)} is not positive")
+
+    @property
+    @abstractmethod
+    def second_moment(self) -> Number:
+        """E[W²]; inf where it diverges or is unknown."""
+
+
+class Normal(ContinuousLaw):
+    """Standard deviation `scale`."""
+
+    @property
+    def second_moment(self) -> Number:
+        return self.scale**2
+
+
+class Uniform(ContinuousLaw):
+    """Uniform on [−scale, scale]."""
+
+    @property
+    def second_moment(self) -> Number:
+        return self.scale**2 / 3
+
+
+class Laplace(ContinuousLaw):
+    """Density proportional to exp(−|w|/scale)."""
+
+    @property
+    def second_moment(self) -> Number:
+        return 2 * self.scale**2
+
+
+class StudentT(ContinuousLaw):
+    """Student's t with `df` > 1 degrees of freedom. Its variance is finite only for df > 2."""
+
+    df: Fraction
+
+    def __init__(self, df: NumberLike, scale: NumberLike = 1) -> None:
+        super().__init__(scale)
+        self._store(df=rational(df, "df"))
+        if self.df <= 1:
+            raise InputError(f"df: {brief(self.df)} is not above 1, so the noise has no mean")
+
+    @property
+    def second_moment(self) -> Number:
+        return self.scale**2 * self.df / (self.df - 2) if self.df > 2 else math.inf
+
+
+class BlackBox(ContinuousLaw):
+    """Noise that can only be drawn. Nothing is established of its moments.
+
+    `draw` is a frozen `scipy.stats` law, or a function that is handed a NumPy generator and returns
+    one value. If it needs a second argument, that is the `Query`, whose numbers are then floats.
+    """
+
+    draw: Any
+    mean = math.nan
+
+    def __init__(self, draw: Any) -> None:
+        if not (callable(draw) or hasattr(draw, "rvs")):
+            raise InputError(f"noise: {draw!r} is neither a sampler nor a scipy.stats law")
+        self._store(draw=draw, scale=Fraction(1))
+
+    @property
+    def second_moment(self) -> Number:
+        return math.inf
+
+    @property
+    def is_batched(self) -> bool:
+        """Whether one call gives many draws, as for a scipy law."""
+        return hasattr(self.draw, "rvs")
+
+    @cached_property
+    def takes_query(self) -> bool:
+        """Whether the noise may depend on the run; otherwise it is i.i.d."""
+        if self.is_batched:
+            return False
+        try:
+            inspect.signature(self.draw).bind(None)
+        except TypeError:
+            return True
+        except ValueError:  # Compiled functions may have no signature.
+            pass
+        return False
+
+    @cached_property
+    def _is_shifted_lattice(self) -> bool:
+        """scipy's `rvs` cuts a discrete law's draws to whole numbers, even after loc = -0.5."""
+        return hasattr(getattr(self.draw, "dist", None), "pmf") and self.draw.median() % 1 != 0
+
+    def sample(self, generator: Any, count: int, query: Query | None = None) -> Any:
+        """`count` draws, as an array of finite floats with one row for each."""
+        if not self.is_batched:
+            return self.sample_each(generator, [query] * count)
+        try:
+            if self._is_shifted_lattice:
+                drawn = self.draw.ppf(1 - generator.random(count))
+            else:
+                drawn = self.draw.rvs(size=count, random_state=generator)
+        except Exception as error:
+            raise UserCodeError.wrapping(error, self.draw, "a draw") from error
+        return _finite_floats(drawn)
+
+    def sample_each(self, generator: Any, queries: Iterable[Query | None]) -> Any:
+        """One draw from a function for each query. A hidden state would tie the paths together and
+        void every confidence bound, so the first draws of each batch are made again after it."""
+        asked, drawn = list(queries), []
+        for first in range(0, len(asked), _BATCH):
+            twin, batch = deepcopy(generator), asked[first : first + _BATCH]
+            drawn += self._draws(generator, batch)
+            again = _finite_floats(self._draws(twin, batch[:_REPEATED]))
+            if (again != _finite_floats(drawn[first : first + _REPEATED])).any():
+                raise InputError(
+                    "the sampler is not pure: two generators in the same state gave different "
+                    "draws. It must draw from the generator that it is handed, and keep no state; "
+                    "what it may remember is in query.last_noise, where it takes the query as a "
+                    "second argument"
+                )
+        return _finite_floats(drawn)
+
+    def _draws(self, generator: Any, queries: list[Query | None]) -> list[Any]:
+        draw, takes_query, drawn = self.draw, self.takes_query, []
+        for query in queries:
+            try:
+                drawn.append(draw(generator, query) if takes_query else draw(generator))
+            except (Exception, SystemExit) as error:
+                given = str(query) if takes_query else "a draw"
+                raise UserCodeError.wrapping(error, draw, given) from error
+        return drawn
+
+
+def second_moment(law: Law | ContinuousLaw, like: Point) -> Number:
+    """E‖W‖², for points like this one. Each coordinate draws from a continuous law by itself."""
+    draws = len(coordinates_of(like)) if isinstance(law, ContinuousLaw) else 1
+    return law.second_moment * draws
+
+
+def _finite_floats(drawn: Any) -> Any:
+    import numpy as np
+
+    try:
+        values = np.array(drawn, dtype=float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"the sampler returned {drawn[0]!r}, not a number") from error
+    if not (finite := np.isfinite(values).reshape(len(values), -1).all(axis=1)).all():
+        raise InputError(f"the sampler returned {drawn[finite.argmin()]}, not a finite number")
+    return values

@@ -1,0 +1,102 @@
+"""Laws with finitely many values and exact probabilities."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from lastiterate.arithmetic import Number, NumberLike, brief, exact
+from lastiterate.errors import InputError
+from lastiterate.model.space.vector import Point, Vector, point, squared_norm
+from lastiterate.model.value import Value, literal
+
+
+class Law(Value):
+    """Values and their probabilities, as a mapping or as pairs. Atoms of probability 0 are
+    dropped, and a value that is paired twice gets the sum. A float means the decimal it prints as.
+
+    >>> Law({-2: "1/3", 1: "2/3"}).second_moment
+    Fraction(2, 1)
+    """
+
+    atoms: tuple[tuple[Point, Number], ...]
+
+    def __init__(self, atoms: Mapping[Any, NumberLike] | Iterable[tuple[Any, NumberLike]]) -> None:
+        masses: dict[Point, Number] = {}
+        for typed_value, typed_mass in atoms.items() if isinstance(atoms, Mapping) else atoms:
+            value, mass = point(typed_value, "values"), exact(typed_mass, "probabilities")
+            if mass < 0:
+                raise InputError(f"probabilities: {brief(mass)} is negative")
+            if mass:
+                masses[value] = masses[value] + mass if value in masses else mass
+        if len({len(value) if isinstance(value, Vector) else 0 for value in masses}) > 1:
+            raise InputError(f"values: {literal(list(masses))} differ in dimension")
+        self._store(atoms=tuple(sorted(masses.items())))
+        if (total := sum(masses.values())) != 1:
+            raise InputError(
+                f"probabilities: they sum to {brief(total)}, not 1{self.rounding_hint()}"
+            )
+
+    @classmethod
+    def uniform(cls, values: Iterable[Any]) -> Law:
+        """Each of `values` with the same probability; repeats add up."""
+        listed = list(values)
+        return cls((value, Fraction(1, len(listed))) for value in listed)
+
+    @property
+    def values(self) -> tuple[Point, ...]:
+        return tuple(value for value, _ in self.atoms)
+
+    def expect(self, function: Callable[[Point], Point]) -> Point:
+        """E[function(W)]."""
+        return sum(mass * function(value) for value, mass in self.atoms)
+
+    def probability(self, value: Point) -> Number:
+        """P(W = value)."""
+        return next((mass for atom, mass in self.atoms if atom == value), Fraction(0))
+
+    def map(self, function: Callable[[Point], Point]) -> Law:
+        """The law of function(W)."""
+        return Law((function(value), mass) for value, mass in self.atoms)
+
+    @cached_property
+    def mean(self) -> Point:
+        return self.expect(lambda value: value)
+
+    @cached_property
+    def second_moment(self) -> Number:
+        """E‖W‖², which the paper bounds by σ²."""
+        moment: Number = self.expect(squared_norm)
+        return moment
+
+    @property
+    def variance(self) -> Number:
+        return self.second_moment - squared_norm(self.mean)
+
+    def rounding_hint(self) -> str:
+        """Where mass 1 or mean 0 seems missed only by rounded decimals, a clause that says so and
+        gives the exact spelling. It changes no verdict."""
+        meant = {_unrounded(value): _unrounded(mass) for value, mass in self.atoms}
+        if meant == dict(self.atoms) or sum(meant.values()) != 1:
+            return ""
+        if sum(mass for _, mass in self.atoms) == 1 and squared_norm(Law(meant).mean):
+            return ""
+        return f"; this looks like rounding in a decimal, and the exact spelling is {Law(meant)!r}"
+
+    def __repr__(self) -> str:
+        return f"Law({literal(dict(self.atoms))})"
+
+
+def _unrounded(number: Point) -> Point:
+    """The simplest fraction that agrees with a decimal to the digits that it has."""
+    if not isinstance(number, Fraction):
+        return number
+    places = next((k for k in range(40) if 10**k % number.denominator == 0), 0)
+    # No float prints more than 17 digits.
+    if places < 3 or abs(number) * 10**places >= 10**18:
+        return number
+    error = max(Fraction(1, 10**places), abs(number) / 10**15)
+    simple = (number.limit_denominator(10**k) for k in range(1, places))
+    return next((near for near in simple if abs(near - number) < error), number)

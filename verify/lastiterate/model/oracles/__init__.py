@@ -1,0 +1,1 @@
+"""Particular oracles, each made for an objective or for a whole run."""

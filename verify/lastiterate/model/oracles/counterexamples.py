@@ -1,0 +1,114 @@
+"""The two oracles of Theorem 3, as built in Section 6 of the paper."""
+
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+from functools import cached_property
+
+from lastiterate.arithmetic import Number, NumberLike, brief, exact, whole
+from lastiterate.errors import InputError
+from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.oracle import Query
+from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
+from lastiterate.model.problem import Problem
+from lastiterate.model.value import Value
+
+RAMP = PiecewiseLinear(kinks=[0], slopes=[0, 1], domain=[-2, 1])
+"""(23): f(x) = x₊ on [−2, 1]. The default rule gives the g of (24)."""
+
+SILENCE = Law({0: 1})
+
+
+class Labels(Value):
+    """What both constructions share: n, η, the number M of labels, and λ."""
+
+    horizon: int
+    stepsize: Number
+
+    def __init__(self, horizon: int, stepsize: NumberLike) -> None:
+        n = whole(horizon, "horizon", least=2)
+        self._store(horizon=n, stepsize=exact(stepsize, "stepsize", n))
+        if self.stepsize <= 0:
+            raise InputError(f"stepsize: {brief(self.stepsize)} is not positive")
+
+    @cached_property
+    def count(self) -> int:
+        """M = ⌊1/16η⌋."""
+        return math.floor(1 / (16 * self.stepsize))
+
+    @cached_property
+    def creep(self) -> Number:
+        """λ = min(η, 1/nη)."""
+        return min(self.stepsize, 1 / (self.horizon * self.stepsize))
+
+    @cached_property
+    def spacing(self) -> Number:
+        """ηλ, the distance between labelled states."""
+        return self.stepsize * self.creep
+
+    def state(self, j: int) -> Number:
+        """s_j = −(j + 1)ηλ."""
+        return -(j + 1) * self.spacing
+
+    @staticmethod
+    def kick_probability(j: int) -> Fraction:
+        """a_j = 1/64j², the probability of the rare outcome −4j."""
+        return Fraction(1, 64 * j**2)
+
+
+class LabelledStates(Labels):
+    """Section 6.1: the noise depends on the state alone."""
+
+    @cached_property
+    def _far_law(self) -> Law:
+        creep = self.creep
+        return Law([(-creep, 1 - creep**2), ((1 - creep**2) / creep, creep**2)])
+
+    def law(self, j: int) -> Law:
+        """Q(s_j, ·), for 1 ≤ j ≤ n − 1."""
+        if j > self.count:
+            return self._far_law
+        a = self.kick_probability(j)
+        b = self.creep**2 + a
+        balance = ((1 - a - b) * self.creep + 4 * j * a) / b  # R_j of (25)
+        return Law([(-self.creep, 1 - a - b), (-4 * j, a), (balance, b)])
+
+    def __call__(self, query: Query) -> Law:
+        x, spacing = query.x, self.spacing
+        if type(x) is type(spacing) is Fraction:
+            # This runs for each of 2n states, and whole numbers divide faster.
+            position, off = divmod(
+                x.numerator * spacing.denominator, x.denominator * spacing.numerator
+            )
+        else:
+            position = math.floor(x / spacing)
+            off = x != position * spacing
+        j = -position - 1
+        return self.law(j) if not off and 1 <= j < self.horizon else SILENCE
+
+    @cached_property
+    def problem(self) -> Problem:
+        return Problem(RAMP, self, self.state(self.horizon - 1), self.stepsize, self.horizon)
+
+
+class LabelledTimes(Labels):
+    """Section 6.2: the noise depends on the time alone."""
+
+    def law(self, j: int) -> Law:
+        """The law of W_{n−j}."""
+        if not 1 <= j <= self.count:
+            return SILENCE
+        a = self.kick_probability(j)
+        return Law({-4 * j: a, 0: 1 - 2 * a, 4 * j: a})
+
+    def __call__(self, query: Query) -> Law:
+        return self.law(self.horizon - query.k)
+
+    def lasts(self, k: int) -> int:
+        """For how many steps from k on the law stays the same, which spares asking each time."""
+        return max(1, self.horizon - self.count - k)
+
+    @cached_property
+    def problem(self) -> Problem:
+        return Problem(RAMP, self, 0, self.stepsize, self.horizon)

@@ -1,0 +1,1 @@
+"""Points, and the convex sets that they are projected onto."""
