@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from hypothesis import strategies as st
 
-from lastiterate.arithmetic import NumberLike, rational
+from lastiterate.arithmetic import NumberLike, Rational, rational
 from lastiterate.model import Descent, Excursion, Slope
 from lastiterate_strategies.laws import centred_laws, laws
 from lastiterate_strategies.numbers import positives
@@ -14,8 +14,8 @@ from lastiterate_strategies.parts import COIN, Part, pick
 
 _POSITIVES = positives()
 # A level is a share of L. The first is the simplest, and m ≡ L is where most bounds are tight.
-_SHARES = st.sampled_from([Fraction(n, 12) for n in (12, 0, 6, 3, 9, 4, 8, 1, 11, 12)])
-_AT_JUMP = st.sampled_from([Fraction(0), Fraction(1), Fraction(1, 2)])
+_SHARES = st.sampled_from([Rational(n, 12) for n in (12, 0, 6, 3, 9, 4, 8, 1, 11, 12)])
+_AT_JUMP = st.sampled_from([Rational(0), Rational(1), Rational(1, 2)])
 _KNOTS = st.integers(0, 3)
 _LENGTHS = st.sampled_from(["open", "longer", "longer", "ends at the last knot"])
 
@@ -32,12 +32,12 @@ def slopes(
     """Non-decreasing m from [0, D] to [0, L]: steps with any value at each jump, ramps, and
     mixtures. D may be 0 or infinite. `gaps` draws the distances between knots."""
     ceiling = rational(pick(draw, lipschitz), "lipschitz")
-    places = list(accumulate((pick(draw, gaps) for _ in range(draw(_KNOTS))), initial=Fraction(0)))
+    places = list(accumulate((pick(draw, gaps) for _ in range(draw(_KNOTS))), initial=Rational(0)))
     levels = [ceiling * draw(_SHARES) for _ in places]
     if monotone:
         levels.sort()
     knots: list[tuple[Fraction, ...]] = []
-    for place, before, after in zip(places, [Fraction(0), *levels], levels, strict=False):
+    for place, before, after in zip(places, [Rational(0), *levels], levels, strict=False):
         jumps = (steps_only or not draw(COIN)) if place else draw(COIN)
         if jumps:
             knots.append((place, before, before + (after - before) * draw(_AT_JUMP), after))
@@ -76,10 +76,10 @@ def excursions(
     return Excursion(slope, pick(draw, stepsize), noise, ceiling, deviation)
 
 
-_QUARTERS = st.integers(1, 8).map(lambda quarters: Fraction(quarters, 4))
+_QUARTERS = st.integers(1, 8).map(lambda quarters: Rational(quarters, 4))
 _ON_A_LATTICE = slopes(st.sampled_from([6, 12]), _QUARTERS, bounded=True, steps_only=True)
 _WHOLE_LAWS = centred_laws(unit=1)
-_COARSE_STEPS = st.sampled_from([Fraction(1, 4), Fraction(1, 2), Fraction(1)])
+_COARSE_STEPS = st.sampled_from([Rational(1, 4), Rational(1, 2), Rational(1)])
 
 
 @st.composite

@@ -1,12 +1,11 @@
 """Objectives beyond the piecewise-linear ones. Each side of the domain is drawn from `side`."""
 
-from fractions import Fraction
 from itertools import pairwise
 from typing import Literal
 
 from hypothesis import strategies as st
 
-from lastiterate.arithmetic import Number
+from lastiterate.arithmetic import Number, Rational
 from lastiterate.model import (
     Box,
     FiniteSum,
@@ -20,14 +19,14 @@ from lastiterate_strategies.parts import COIN, Part, pick
 from lastiterate_strategies.vectors import COORDINATES, DIMENSIONS, draw_domain, draw_point
 
 LINE = Interval()
-_POSITIVE = [Fraction(n, 4) for n in (4, 8, 2, 16, 1, 12, 6)]
+_POSITIVE = [Rational(n, 4) for n in (4, 8, 2, 16, 1, 12, 6)]
 _CURVATURES = {
     "strong": st.sampled_from(_POSITIVE),
-    "convex": st.sampled_from([*_POSITIVE, Fraction(0), Fraction(0)]),
-    "any": st.sampled_from([*_POSITIVE, Fraction(0), *(-c for c in _POSITIVE[:5])]),
+    "convex": st.sampled_from([*_POSITIVE, Rational(0), Rational(0)]),
+    "any": st.sampled_from([*_POSITIVE, Rational(0), *(-c for c in _POSITIVE[:5])]),
 }
 _CURVATURES["lipschitz"] = _CURVATURES["convex"]
-_ON_TAILS = {"lipschitz": st.just(Fraction(0)), "any": _CURVATURES["strong"]}
+_ON_TAILS = {"lipschitz": st.just(Rational(0)), "any": _CURVATURES["strong"]}
 _COUNTS = st.integers(1, 3)
 
 
@@ -86,7 +85,7 @@ def max_affines(
     return MaxAffine(slopes, [draw(COORDINATES) for _ in slopes], domain)
 
 
-_JUMPS = st.sampled_from([Fraction(n, 2) for n in (0, 2, 4, 1)])
+_JUMPS = st.sampled_from([Rational(n, 2) for n in (0, 2, 4, 1)])
 
 
 @st.composite
@@ -105,7 +104,7 @@ def piecewise_quadratics(
     pieces = [Interval(*ends) for ends in pairwise([domain.lower, *kinks, domain.upper])]
     inner, outer = _CURVATURES[convexity], _ON_TAILS.get(convexity, _CURVATURES[convexity])
     curvatures = [draw(inner if piece.is_bounded else outer) for piece in pieces]
-    slopes: list[Number] = [Fraction(0)]
+    slopes: list[Number] = [Rational(0)]
     for kink, (left, right) in zip(kinks, pairwise(curvatures), strict=True):
         slopes.append(slopes[-1] + (left - right) * kink + (0 if smooth else draw(_JUMPS)))
     # With f′ = 0 at the anchor, a convex f has a minimum there.

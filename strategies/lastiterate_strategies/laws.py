@@ -1,11 +1,10 @@
 """Laws of the noise."""
 
 import math
-from fractions import Fraction
 
 from hypothesis import strategies as st
 
-from lastiterate.arithmetic import NumberLike, rational
+from lastiterate.arithmetic import NumberLike, Rational, rational
 from lastiterate.model import ContinuousLaw, Laplace, Law, Normal, StudentT, Uniform
 from lastiterate_strategies.numbers import COARSE, positives, rationals
 from lastiterate_strategies.parts import COIN, Part, pick
@@ -13,9 +12,9 @@ from lastiterate_strategies.parts import COIN, Part, pick
 _SIZES = st.sampled_from([1, 2, 3, 4, 5, 6, 8, 16, 64])
 _WEIGHTS = st.sampled_from([1, 2, 3, 7, 100])
 _SIDE = st.lists(st.tuples(_SIZES, _WEIGHTS), min_size=1, max_size=2)
-_UNITS = st.sampled_from([Fraction(1, d) for d in (1, 2, 4, 8, 3, 64)])
-_ACTIVITY = st.sampled_from([Fraction(1, d) for d in (1, 1, 2, 4, 100, 10**4)])
-_SKEWS = st.just(Fraction(1)) | rationals(1, 2) | rationals(1, 8)
+_UNITS = st.sampled_from([Rational(1, d) for d in (1, 2, 4, 8, 3, 64)])
+_ACTIVITY = st.sampled_from([Rational(1, d) for d in (1, 1, 2, 4, 100, 10**4)])
+_SKEWS = st.just(Rational(1)) | rationals(1, 2) | rationals(1, 8)
 _SCALES = positives()
 
 
@@ -25,6 +24,7 @@ def centred_laws(
 ) -> Law:
     """Laws of mean 0 with two to five values, often lopsided, or with a rare large one. With
     `sigma`, the variance is exactly σ²; without it, the values are multiples of `unit`."""
+    spacing: Fraction
     deviation = None if sigma is None else rational(pick(draw, sigma), "sigma")
     if deviation == 0:
         return Law({0: 1})
@@ -41,11 +41,11 @@ def centred_laws(
     if deviation is None:
         active = draw(_ACTIVITY)
     else:
-        moment = Fraction(sum(size**2 * weight for size, weight in weights), total)
+        moment = Rational(sum(size**2 * weight for size, weight in weights), total)
         stretch = math.isqrt(math.ceil(1 / (moment * spacing**2)) - 1) + 1
         active, spacing = 1 / (moment * (spacing * stretch) ** 2), spacing * stretch * deviation
     atoms = [(size * spacing, active * weight / total) for size, weight in weights]
-    return Law([*atoms, (Fraction(0), 1 - active)])
+    return Law([*atoms, (Rational(0), 1 - active)])
 
 
 _ATOMS = st.lists(st.tuples(rationals(-4, 4, COARSE), _WEIGHTS), min_size=1, max_size=4)
@@ -56,7 +56,7 @@ def laws(draw: st.DrawFn, sigma: Part[NumberLike] | None = None) -> Law:
     """Laws of any mean with one to four values. With `sigma`, E[W²] ≤ σ²."""
     atoms = draw(_ATOMS)
     total = sum(weight for _, weight in atoms)
-    law = Law((value, Fraction(weight, total)) for value, weight in atoms)
+    law = Law((value, Rational(weight, total)) for value, weight in atoms)
     if sigma is None:
         return law
     deviation = rational(pick(draw, sigma), "sigma")
@@ -66,7 +66,7 @@ def laws(draw: st.DrawFn, sigma: Part[NumberLike] | None = None) -> Law:
 
 
 _FAMILIES = st.sampled_from([Normal, Uniform, Laplace, None, None])
-_DEGREES = st.sampled_from([Fraction(3), Fraction(5), Fraction(5, 2), Fraction(21, 10)])
+_DEGREES = st.sampled_from([Rational(3), Rational(5), Rational(5, 2), Rational(21, 10)])
 
 
 @st.composite

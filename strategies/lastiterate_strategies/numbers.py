@@ -7,7 +7,7 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from lastiterate.arithmetic import NumberLike, extended, rational
+from lastiterate.arithmetic import NumberLike, Rational, extended, rational
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.model import Interval
 from lastiterate.model.range import Range
@@ -52,11 +52,11 @@ def _on_one_of(
     draw: st.DrawFn, lattices: st.SearchStrategy[tuple[int, st.SearchStrategy[int]]]
 ) -> Fraction:
     denominator, numerators = draw(lattices)
-    return Fraction(draw(numerators), denominator)
+    return Rational(draw(numerators), denominator)
 
 
 _SIZES = st.integers(1, 16)
-_UNITS = st.sampled_from([Fraction(1, d) for d in (1, 2, 4, 3, 8, 5, 10, 16, 64, 1000)])
+_UNITS = st.sampled_from([Rational(1, d) for d in (1, 2, 4, 3, 8, 5, 10, 16, 64, 1000)])
 
 
 @cache

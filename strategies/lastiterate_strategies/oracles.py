@@ -1,9 +1,8 @@
 """Unbiased noise for any objective, whose moments `gradient_moments` establishes."""
 
-from fractions import Fraction
-
 from hypothesis import strategies as st
 
+from lastiterate.arithmetic import Rational
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.model import FiniteSum, Interval, Law, Objective, OneBit, Sampling
 from lastiterate.model.problem import Noise
@@ -13,7 +12,7 @@ from lastiterate_strategies.vectors import COORDINATES, draw_point
 
 _KINDS = st.sampled_from(["none", "pair", "pair", "triple", "gradients", "gradients"])
 _WEIGHTS = st.sampled_from([1, 2, 3, 7, 30])
-_MOVES = st.sampled_from([Fraction(n, 4) for n in (4, 8, 2, -4, 1, 16, -12)])
+_MOVES = st.sampled_from([Rational(n, 4) for n in (4, 8, 2, -4, 1, 16, -12)])
 
 
 def dimension_of(f: Objective) -> int:
@@ -35,8 +34,8 @@ def draw_noise(draw: st.DrawFn, f: Objective) -> Noise:
         values.append(draw_point(draw, d, COORDINATES))
     weight = draw(_WEIGHTS)
     total = weight + len(values)
-    opposite = (-sum(values) / weight, Fraction(weight, total))
-    return Law([*((value, Fraction(1, total)) for value in values), opposite])
+    opposite = (-sum(values) / weight, Rational(weight, total))
+    return Law([*((value, Rational(1, total)) for value in values), opposite])
 
 
 @st.composite
@@ -49,4 +48,4 @@ def noises(draw: st.DrawFn, f: Objective) -> Noise:
 def samplings(draw: st.DrawFn, f: FiniteSum) -> Sampling:
     """Importance sampling of a finite sum, reweighted."""
     weights = [draw(_WEIGHTS) for _ in f.terms]
-    return Sampling(f, [Fraction(weight, sum(weights)) for weight in weights])
+    return Sampling(f, [Rational(weight, sum(weights)) for weight in weights])

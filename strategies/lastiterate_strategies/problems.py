@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from hypothesis import strategies as st
 
-from lastiterate.arithmetic import Number, NumberLike, sqrt
+from lastiterate.arithmetic import Number, NumberLike, Rational, sqrt
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.model import Interval, PiecewiseLinear, Problem
 from lastiterate.model.problem import RULES, Noise, Schedule
@@ -15,7 +15,7 @@ from lastiterate_strategies.parts import COIN, Part, pick
 
 _INTERVALS = intervals()
 _RARELY = st.sampled_from([False, False, False, True])
-_SLOPES = st.sampled_from([Fraction(n, 4) for n in (4, 0, 2, 8, 1, 3, 16)])
+_SLOPES = st.sampled_from([Rational(n, 4) for n in (4, 0, 2, 8, 1, 3, 16)])
 
 
 @st.composite
@@ -34,16 +34,16 @@ def objectives(
     slopes = sorted(-size if i < falling else size for i, size in enumerate(sizes))
     # An open side must not lead downhill.
     if is_infinite(interval.lower) and slopes[0] > 0:
-        slopes[0] = -slopes[0] if kinks or not is_infinite(interval.upper) else Fraction(0)
+        slopes[0] = -slopes[0] if kinks or not is_infinite(interval.upper) else Rational(0)
     if is_infinite(interval.upper) and slopes[-1] < 0:
-        slopes[-1] = -slopes[-1] if kinks or not is_infinite(interval.lower) else Fraction(0)
+        slopes[-1] = -slopes[-1] if kinks or not is_infinite(interval.lower) else Rational(0)
     # An L above the steepest slope allows more subgradients at an end.
     spare = 1 if interval.ends and draw(_RARELY) else 0
     return PiecewiseLinear(sorted(kinks), slopes, interval, max(map(abs, slopes)) + spare)
 
 
 _STEPS = st.sampled_from(
-    [Fraction(text) for text in "1 1/2 1/4 1/8 1/3 1/10 3/10 2 1/16 1/64 3/4 1/1024 16".split()]  # noqa: SIM905
+    [Rational(text) for text in "1 1/2 1/4 1/8 1/3 1/10 3/10 2 1/16 1/64 3/4 1/1024 16".split()]  # noqa: SIM905
 )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from lastiterate.arithmetic import Number, NumberLike, rational
+from lastiterate.arithmetic import Number, NumberLike, Rational, rational
 from lastiterate.model import (
     FiniteSum,
     Interval,
@@ -35,7 +35,7 @@ from lastiterate_strategies.vectors import INTERVALS, draw_point
 
 _LONGEST_WITHOUT_NOISE = 12
 _LONG_HORIZONS = st.sampled_from([2, 3, 4, 5, 9, 17, 33, 65, 150])
-_SHARES = st.sampled_from([Fraction(n, 64) for n in (64, 32, 16, 48, 8, 60, 1)])
+_SHARES = st.sampled_from([Rational(n, 64) for n in (64, 32, 16, 48, 8, 60, 1)])
 _CONTINUOUS = continuous_laws()
 _RARELY = st.sampled_from([False, False, False, True])
 _BOUNDED = intervals(bounded=True)
@@ -116,7 +116,7 @@ def strongly_convex_objectives(side: Part[Interval] = _BOUNDED) -> st.SearchStra
     return st.one_of(quadratics(dimensions, side), kinked, finite_sums(dimensions, side))
 
 
-_EXPONENTS = st.sampled_from([Fraction(n, 2) for n in (2, 1, 0, 3, 4)])
+_EXPONENTS = st.sampled_from([Rational(n, 2) for n in (2, 1, 0, 3, 4)])
 _OFFSETS = st.sampled_from([0, 1, 2, 10])
 _SCALES = positives()
 
@@ -137,11 +137,11 @@ def upper_bounds(draw: st.DrawFn, number: Number) -> Number:
     """Rationals > 0 that are at least `number`, such as a radius R or a bound G. Most are the
     number itself, or the next multiple of 1/16 where that is 0 or irrational."""
     if not (number and isinstance(number, Fraction | int)):
-        number = Fraction(math.floor(16 * number) + 1, 16)
-    return number * Fraction(draw(_LOOSENESS))
+        number = Rational(math.floor(16 * number) + 1, 16)
+    return number * Rational(draw(_LOOSENESS))
 
 
 @st.composite
 def lower_bounds(draw: st.DrawFn, number: Number) -> Number:
     """Numbers in (0, `number`], such as a valid μ. Most are the number itself."""
-    return number / Fraction(draw(_LOOSENESS))
+    return number / Rational(draw(_LOOSENESS))

@@ -4,13 +4,14 @@ from fractions import Fraction
 
 from hypothesis import strategies as st
 
+from lastiterate.arithmetic import Rational
 from lastiterate.model import Box, Interval, Point, Vector
 from lastiterate_strategies.numbers import intervals
 from lastiterate_strategies.parts import Part, pick
 
 DIMENSIONS = st.sampled_from([1, 1, 2, 3])
 COORDINATES = st.sampled_from(
-    [Fraction(text) for text in "0 1 -1 2 -2 1/2 -1/2 3 -3 1/4 -1/3 -3/4 5/2 8 -1/16".split()]  # noqa: SIM905
+    [Rational(text) for text in "0 1 -1 2 -2 1/2 -1/2 3 -3 1/4 -1/3 -3/4 5/2 8 -1/16".split()]  # noqa: SIM905
 )
 INTERVALS = intervals()
 

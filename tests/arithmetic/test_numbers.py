@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lastiterate import Estimate, Evidence, exp, log, maximum, sqrt
+from lastiterate import Estimate, Evidence, InputError, Rational, exp, log, maximum, sqrt
 from lastiterate.arithmetic import Attempt, UndecidedError
 from lastiterate.arithmetic.mp import MpRatio, WouldRoundError
 
@@ -40,7 +40,7 @@ def test_equal_surds_are_equal_however_they_were_made():
     assert big == 211 * sqrt(2)
     assert hash(big) == hash(211 * sqrt(2))
     assert big - 211 * sqrt(2) == 0
-    assert type(sqrt(2) * sqrt(8)) is Fraction
+    assert type(sqrt(2) * sqrt(8)) is Rational
 
 
 def test_a_surd_is_told_from_a_very_near_fraction():
@@ -50,9 +50,9 @@ def test_a_surd_is_told_from_a_very_near_fraction():
 
 @pytest.mark.parametrize("number", [sqrt(2), log(2)])
 @pytest.mark.parametrize("operation", [operator.add, operator.lt, operator.eq])
-def test_floats_do_not_mix_in(number, operation):
-    with pytest.raises(TypeError):
-        operation(number, 1.5)
+def test_rounded_floats_do_not_mix_in(number, operation):
+    with pytest.raises(InputError, match="rounded"):
+        operation(number, 3**0.5)
 
 
 @given(st.lists(small, min_size=3, max_size=3), st.lists(small, min_size=3, max_size=3), operations)

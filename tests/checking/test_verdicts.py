@@ -97,7 +97,7 @@ def test_the_risk_of_a_run_counts_every_sampled_interval():
     ("function", "message"),
     [
         (lambda x: at_most(1 / x, 10**9), "x=0: ZeroDivisionError"),
-        (lambda x: at_most(math.sqrt(x), 1), "float, which cannot decide"),
+        (lambda x: at_most(math.sqrt(x), 1), "float .* has been rounded"),
         (lambda x: x <= 1, "returns at_most"),
         (lambda x: at_most(x, 1) and at_most(0, x), "not a bool"),
         (lambda x: exit(0), "SystemExit"),

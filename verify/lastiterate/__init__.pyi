@@ -4,6 +4,7 @@ from .api import tighten as tighten
 from .arithmetic import Estimate as Estimate
 from .arithmetic import Evidence as Evidence
 from .arithmetic import Number as Number
+from .arithmetic import Rational as Rational
 from .arithmetic import exact as exact
 from .arithmetic import exp as exp
 from .arithmetic import log as log

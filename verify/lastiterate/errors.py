@@ -1,6 +1,7 @@
 """The errors that users see as one message, with no traceback."""
 
 import difflib
+import inspect
 from collections.abc import Iterable
 
 
@@ -34,6 +35,10 @@ class UserCodeError(InputError):
         )
 
 
+class RoundedError(UserCodeError):
+    """A float that a computation has rounded would reach a verdict."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a misspelt name, with the nearest known one."""
     names = list(known)
@@ -41,3 +46,19 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
         return InputError(f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?")
     listed = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
     return InputError(f"unknown {kind} {name!r}; the choices are: {listed or 'none'}")
+
+
+_LIBRARIES = frozenset(
+    {"lastiterate", "lastiterate_strategies", "hypothesis", "numpy", "fractions", "numbers"}
+    | {"contextlib", "functools", "statistics"}
+)
+
+
+def users_line() -> str:
+    """The file and line of the user's own code that led to this call."""
+    frame = inspect.currentframe()
+    while frame is not None:
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in _LIBRARIES:
+            return f"{frame.f_code.co_filename}, line {frame.f_lineno}"
+        frame = frame.f_back
+    return "an unknown line"

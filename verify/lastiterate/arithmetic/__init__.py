@@ -1,11 +1,14 @@
 """Numbers that never round in silence: rationals, surds, and intervals around the rest."""
 
 from lastiterate.arithmetic.attempt import Attempt, Evidence
-from lastiterate.arithmetic.estimate import Estimate, UndecidedError
-from lastiterate.arithmetic.functions import exp, log, maximum, minimum, positive_part, sqrt
-from lastiterate.arithmetic.number import Number, NumberLike, fraction
+from lastiterate.arithmetic.elementary import exp, log, sqrt
+from lastiterate.arithmetic.estimate import Estimate
+from lastiterate.arithmetic.functions import maximum, minimum, positive_part
+from lastiterate.arithmetic.number import Number, NumberLike
+from lastiterate.arithmetic.rationals import Rational, Whole, fraction
 from lastiterate.arithmetic.spelling import brief, exact, extended, rational, spell, whole
 from lastiterate.arithmetic.surd import Exact, Surd
+from lastiterate.arithmetic.watch import UndecidedError
 
 __all__ = [
     "Attempt",
@@ -14,8 +17,10 @@ __all__ = [
     "Exact",
     "Number",
     "NumberLike",
+    "Rational",
     "Surd",
     "UndecidedError",
+    "Whole",
     "brief",
     "exact",
     "exp",

@@ -6,16 +6,17 @@ import math
 import operator
 from fractions import Fraction
 from functools import cache
-from numbers import Integral
 from typing import Any
 
 import gmpy2
 from gmpy2 import mpfr, mpq
 
 from lastiterate.arithmetic.attempt import Attempt, Evidence
-from lastiterate.arithmetic.number import RATIONAL_TYPES, Number, Operators, Relation, fraction
+from lastiterate.arithmetic.number import Number, Operators, Relation
+from lastiterate.arithmetic.rationals import Rational, as_rational, fraction, handed
 from lastiterate.arithmetic.spelling import brief
 from lastiterate.arithmetic.surd import Exact, Surd
+from lastiterate.arithmetic.watch import UndecidedError, noted_float, recorded
 from lastiterate.notebook import html_table
 
 _ENGINES = {
@@ -24,10 +25,6 @@ _ENGINES = {
     Evidence.STATISTICAL: "sample",
 }
 _LARGEST_EXPONENT = 1 << 22
-
-
-class UndecidedError(ArithmeticError):
-    """Two intervals overlap, so neither answer to a comparison would be safe."""
 
 
 class Estimate(Operators):
@@ -48,7 +45,7 @@ class Estimate(Operators):
 
     @classmethod
     def exactly(cls, value: Any) -> Estimate:
-        value = value if isinstance(value, Fraction | Surd) else fraction(value)
+        value = value if isinstance(value, Surd) else fraction(value)
         return cls(value, value, Evidence.EXACT)
 
     @classmethod
@@ -66,7 +63,9 @@ class Estimate(Operators):
     def of(cls, value: Any) -> Estimate | None:
         if isinstance(value, Estimate):
             return value
-        return cls.exactly(value) if isinstance(value, (*RATIONAL_TYPES, Surd, Integral)) else None
+        if not isinstance(value, Surd) and (value := as_rational(value)) is None:
+            return None
+        return cls(value, value, Evidence.EXACT)
 
     @property
     def exact(self) -> Exact | None:
@@ -130,15 +129,16 @@ class Estimate(Operators):
     def __abs__(self) -> Estimate:
         return self.maximum(-self).maximum(Estimate.exactly(0))
 
-    def __pow__(self, exponent: int) -> Number:
-        return Operators.__pow__(self if exponent % 2 else abs(self), exponent)
+    def __pow__(self, exponent: Any) -> Number:
+        is_even = type(exponent) is int and exponent % 2 == 0
+        return Operators.__pow__(abs(self) if is_even else self, exponent)
 
     def _reciprocal(self) -> Estimate:
         if self.evidence is Evidence.EXACT:
             inverse = 1 / self.lower
             return inverse if isinstance(inverse, Estimate) else Estimate.exactly(inverse)
         if self.lower <= 0 <= self.upper:
-            raise UndecidedError(f"the divisor {self} may be 0")
+            raise recorded(UndecidedError(f"the divisor {self} may be 0"))
         bits = Attempt.current().bits
         (down, up), (low, high) = _contexts(bits), self._ends(bits)
         return self._derived(self, down.div(1, high), up.div(1, low))
@@ -153,23 +153,20 @@ class Estimate(Operators):
         else:
             settled = answer == relation(self.upper, other.lower)
         if not settled:
-            raise UndecidedError(f"{self} and {other} overlap")
+            raise recorded(UndecidedError(f"{self} and {other} overlap"))
         return bool(answer)
 
     def __floor__(self) -> int:
         if math.inf in (-self.lower, self.upper) or (
             (floor := math.floor(self.lower)) != math.floor(self.upper)
         ):
-            raise UndecidedError(f"{self} has no single floor")
-        return floor
-
-    def __ceil__(self) -> int:
-        return -math.floor(-self)
+            raise recorded(UndecidedError(f"{self} has no single floor"))
+        return handed(floor)
 
     def __float__(self) -> float:
         """The midpoint, for plots and for steering a search. It decides nothing."""
         low, high = self.floats()
-        return low / 2 + high / 2
+        return noted_float(low / 2 + high / 2)
 
     def __str__(self) -> str:
         if self.evidence is Evidence.EXACT:
@@ -197,7 +194,7 @@ def _rounded(end: Any, context: Any) -> Any:
 
 
 def _end(value: Any) -> Number:
-    if isinstance(value, Fraction | Surd):
+    if type(value) is Rational or isinstance(value, Surd):
         return value
     if isinstance(value, float | mpfr) and not gmpy2.is_finite(value):
         return float(value)

@@ -1,21 +1,25 @@
-"""Square roots, logarithms, exponentials and maxima that are exact where they can be, and
-rigorous intervals elsewhere. Other kinds of number register their own."""
+"""The elementary functions on rationals, surds and intervals, and maxima that allow overlap."""
 
 from fractions import Fraction
-from functools import reduce, singledispatch
+from functools import reduce
+from typing import Any
 
+from gmpy2 import iroot
+
+from lastiterate.arithmetic.attempt import Attempt
+from lastiterate.arithmetic.elementary import exp, log, power, sqrt
 from lastiterate.arithmetic.estimate import Estimate
-from lastiterate.arithmetic.number import Number
+from lastiterate.arithmetic.number import Number, Operators, is_infinite
+from lastiterate.arithmetic.rationals import Rational, as_rational
 from lastiterate.arithmetic.surd import Surd
+from lastiterate.errors import InputError
+
+_LONGEST_EXACT_ROOT = 2**10
+"""For an exponent p/q with a larger q, a power is an interval even where it is rational."""
 
 
-@singledispatch
-def sqrt(x: Number) -> Number:
-    """√x, exactly for a rational x.
-
-    >>> sqrt(8) * sqrt(2)
-    Fraction(4, 1)
-    """
+@sqrt.register(object)
+def _root(x: Number) -> Number:
     estimate = rigorous(x)
     if estimate < 0:
         raise ValueError(f"sqrt({estimate}) is not real")
@@ -24,31 +28,66 @@ def sqrt(x: Number) -> Number:
     return estimate.increasing("sqrt")
 
 
-@singledispatch
-def log(x: Number) -> Number:
-    """The natural logarithm.
-
-    >>> Fraction(69, 100) < log(2) < Fraction(70, 100)
-    True
-    """
+@log.register(object)
+def _logarithm(x: Number) -> Number:
     estimate = rigorous(x)
     if estimate <= 0:
         raise ValueError(f"log({estimate}) is not real")
-    return Fraction(0) if estimate.exact == 1 else estimate.increasing("log")
+    return Rational(0) if estimate.exact == 1 else estimate.increasing("log")
 
 
-@singledispatch
-def exp(x: Number) -> Number:
-    """The exponential."""
+@exp.register(object)
+def _exponential(x: Number) -> Number:
     estimate = rigorous(x)
-    return Fraction(1) if estimate.exact == 0 else estimate.increasing("exp")
+    return Rational(1) if estimate.exact == 0 else estimate.increasing("exp")
+
+
+@power.register(object)
+def _power(base: Any, exponent: Any) -> Any:
+    base, exponent = _known(base), _known(exponent)
+    if isinstance(base, Surd) and not base.has_exact_reciprocal and exponent < 0:
+        base = Estimate.between(*base.bracket(Attempt.current().bits))
+    if isinstance(exponent, Fraction) and exponent.denominator == 1:
+        return base**exponent.numerator
+    if base < 0:
+        raise ValueError(f"a negative number to the power {exponent} is not real")
+    if base == 0:
+        return base if exponent > 0 else 1 / base
+    if isinstance(exponent, Fraction):
+        p, q = exponent.as_integer_ratio()
+        if isinstance(base, Surd) and len(base.terms) == 1:
+            return power(base * base, exponent / 2)
+        if (root := _exact_root(base, q)) is not None:
+            return root**p
+        if q == 2:
+            return sqrt(base**p)
+    return exp(exponent * log(base))
+
+
+def _known(number: Any) -> Any:
+    """The exact value of a float or of an interval that is one point."""
+    if isinstance(number, Estimate):
+        return number if number.exact is None else number.exact
+    return number if isinstance(number, Operators) else rigorous(number).exact
+
+
+def _exact_root(base: Any, degree: int) -> Number | None:
+    """The root, if it is rational or the square root of a rational."""
+    if type(base) is not Rational or degree > _LONGEST_EXACT_ROOT:
+        return None
+    odd_or_half = degree if degree % 2 else degree // 2
+    (above, is_whole), (below, is_too) = (iroot(n, odd_or_half) for n in base.as_integer_ratio())
+    if not (is_whole and is_too):
+        return None
+    root = Rational(int(above), int(below))
+    return root if degree % 2 else Surd.root(root)
 
 
 def maximum(*numbers: Number) -> Number:
     """Like `max`, but intervals may overlap."""
     if any(isinstance(number, Estimate) for number in numbers):
         return reduce(Estimate.maximum, map(rigorous, numbers))
-    return max(numbers)
+    return max(map(unrounded, numbers))  # type: ignore[no-any-return]
 
 
 def minimum(*numbers: Number) -> Number:
@@ -61,11 +100,19 @@ def positive_part(x: Number) -> Number:
     return maximum(x, x * 0)
 
 
+def unrounded(value: Any) -> Any:
+    """One of our numbers, or ±inf, from a float or any other type of number."""
+    if type(value) is Rational or isinstance(value, Operators) or is_infinite(value):
+        return value
+    if getattr(value, "shape", None) == () and isinstance(value.item(), Operators):
+        return value.item()
+    if (number := as_rational(value)) is None:
+        raise InputError(f"{value!r} is a {type(value).__name__}, not a number")
+    return number
+
+
 def rigorous(value: object) -> Estimate:
-    """Any number that has not been rounded, as an interval."""
+    """Any finite number that has not been rounded, as an interval."""
     if (estimate := Estimate.of(value)) is None:
-        raise TypeError(
-            f"{value!r} is a {type(value).__name__}, which cannot decide an exact claim; "
-            "use Fraction, and lastiterate's sqrt, log and exp"
-        )
+        raise TypeError(f"{value!r} is a {type(value).__name__}, not a finite number")
     return estimate

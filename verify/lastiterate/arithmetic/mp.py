@@ -6,10 +6,12 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
+from gmpy2 import mpq
 from mpmath import fadd, fmul, mpf
 
-from lastiterate.arithmetic.functions import exp, log, sqrt
-from lastiterate.arithmetic.number import RATIONAL_TYPES, Number, Operators, Relation
+from lastiterate.arithmetic import exp, log, sqrt
+from lastiterate.arithmetic.number import Number, Operators, Relation
+from lastiterate.arithmetic.rationals import Rational
 
 
 class WouldRoundError(ArithmeticError):
@@ -33,7 +35,7 @@ class MpRatio(Operators):
     def of(cls, value: Any) -> MpRatio | None:
         if isinstance(value, MpRatio):
             return value
-        if isinstance(value, RATIONAL_TYPES):
+        if isinstance(value, (int, Fraction, mpq)):
             return cls(_whole(int(value.numerator)), _whole(int(value.denominator)))
         if isinstance(value, float | mpf):
             raise WouldRoundError(f"{value!r} may have been rounded already")
@@ -59,7 +61,10 @@ class MpRatio(Operators):
 
     def as_fraction(self) -> Fraction:
         # Every mpf made here is a whole number.
-        return Fraction(int(self.above), int(self.below))
+        return Rational(int(self.above), int(self.below))
+
+    def __floor__(self) -> int:
+        raise WouldRoundError
 
     def __float__(self) -> float:
         raise WouldRoundError(f"{self.as_fraction()} would round as a float")

@@ -7,17 +7,15 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from decimal import Decimal
-from fractions import Fraction
 from typing import Any, Protocol, Self, TypeAlias
 
-from gmpy2 import mpq, mpz
+from lastiterate.arithmetic.elementary import exp, log, power, sqrt
 
-RATIONAL_TYPES = (int, Fraction, mpq, mpz)
 Relation: TypeAlias = Callable[[Any, Any], Any]
 
 
 class Number(Protocol):
-    """A rational, a surd, an estimate, a ratio of mpmath numbers or a term of a proof."""
+    """A rational, a surd, an estimate, a ratio of mpmath numbers or a traced value."""
 
     def __add__(self, other: Any, /) -> Number: ...
     def __radd__(self, other: Any, /) -> Number: ...
@@ -27,7 +25,7 @@ class Number(Protocol):
     def __rmul__(self, other: Any, /) -> Number: ...
     def __truediv__(self, other: Any, /) -> Number: ...
     def __rtruediv__(self, other: Any, /) -> Number: ...
-    def __pow__(self, exponent: int, /) -> Number: ...
+    def __pow__(self, exponent: Any, /) -> Number: ...
     def __neg__(self) -> Number: ...
     def __abs__(self) -> Number: ...
     def __float__(self) -> float: ...
@@ -40,22 +38,65 @@ class Number(Protocol):
 NumberLike: TypeAlias = Number | Decimal | str
 
 
-def fraction(value: Any) -> Fraction:
-    """A gmpy2 rational as a `Fraction` of plain integers."""
-    return Fraction(int(value.numerator), int(value.denominator))
-
-
 def is_infinite(value: object) -> bool:
-    """±∞ is the only float that may meet an exact number: it stands for a missing end."""
+    """±∞ stands for a missing end or bound."""
     return isinstance(value, float) and math.isinf(value)
 
 
-class Operators(ABC):
+class NumPyMethods:
+    """NumPy applies Python's operators to objects that it does not know, and for a function such as
+    `np.sqrt` it calls the method of that name. So NumPy code stays exact on our numbers."""
+
+    __slots__ = ()
+
+    def sqrt(self: Any) -> Number:
+        return sqrt(self)
+
+    def exp(self: Any) -> Number:
+        return exp(self)
+
+    def expm1(self: Any) -> Number:
+        return exp(self) - 1
+
+    def log(self: Any) -> Number:
+        return log(self)
+
+    def log1p(self: Any) -> Number:
+        return log(self + 1)
+
+    def log2(self: Any) -> Any:
+        return _logarithm_to(2, self)
+
+    def log10(self: Any) -> Any:
+        return _logarithm_to(10, self)
+
+    def tanh(self: Any) -> Number:
+        return 1 - 2 / (exp(2 * self) + 1)
+
+    def rint(self: Any) -> Any:
+        return round(self)
+
+    def fabs(self: Any) -> Any:
+        return abs(self)
+
+    def sin(self: Any) -> float:
+        return math.sin(self)
+
+    def cos(self: Any) -> float:
+        return math.cos(self)
+
+
+def _logarithm_to(base: int, x: Any) -> Any:
+    """Exact at a power of the base, where no quotient of intervals could have a floor."""
+    quotient: Any = log(x) / log(base)
+    nearest = round(quotient)
+    return nearest if x == base**nearest else quotient
+
+
+class Operators(NumPyMethods, ABC):
     """Python's operators, derived from a sum, a product, a reciprocal and a comparison."""
 
     __slots__ = ()
-    # Makes NumPy's integers defer to the reflected operators below.
-    __array_ufunc__ = None
 
     @classmethod
     @abstractmethod
@@ -100,9 +141,15 @@ class Operators(ABC):
     def __rtruediv__(self, other: Any) -> Number:
         return NotImplemented if (that := self.of(other)) is None else that * self._reciprocal()
 
-    def __pow__(self, exponent: int) -> Number:
-        if not isinstance(exponent, int):
-            raise TypeError(f"the exponent {exponent!r} is not an int; use sqrt, or exp and log")
+    def __pos__(self) -> Number:
+        return self
+
+    def __rpow__(self, base: Any) -> Number:
+        return power(base, self)
+
+    def __pow__(self, exponent: Any) -> Number:
+        if type(exponent) is not int:
+            return power(self, exponent)
         if exponent < 0:
             return self._reciprocal() ** -exponent
         if exponent < 2:
@@ -112,6 +159,48 @@ class Operators(ABC):
 
     def __abs__(self) -> Number:
         return -self if self < 0 else self
+
+    @abstractmethod
+    def __floor__(self) -> Any: ...
+
+    def __ceil__(self) -> Any:
+        return -math.floor(-self)
+
+    def __trunc__(self) -> Any:
+        return math.ceil(self) if self < 0 else math.floor(self)
+
+    def __int__(self) -> int:
+        return operator.index(math.trunc(self))
+
+    def __round__(self, digits: int | None = None) -> Any:
+        """Ties go to the even neighbour, as for Python's own numbers."""
+        if digits is not None:
+            scale = power(10, digits)
+            return round(self * scale) / scale  # type: ignore[call-overload]
+        raised = (2 * self + 1) / 2
+        nearest = math.floor(raised)
+        return nearest - nearest % 2 if raised == nearest else nearest
+
+    def __floordiv__(self, other: Any) -> Any:
+        return math.floor(self / other)
+
+    def __rfloordiv__(self, other: Any) -> Any:
+        return math.floor(other / self)
+
+    def __mod__(self, other: Any) -> Any:
+        return NotImplemented if (that := self.of(other)) is None else self - that * (self // that)
+
+    def __rmod__(self, other: Any) -> Any:
+        return NotImplemented if (that := self.of(other)) is None else that % self
+
+    def __divmod__(self, other: Any) -> tuple[Any, Any]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple[Any, Any]:
+        return other // self, other % self
+
+    def __format__(self, specification: str) -> str:
+        return format(float(self), specification) if specification else str(self)
 
     def _relate(self, other: Any, relation: Relation) -> Any:
         if is_infinite(other):
@@ -131,9 +220,6 @@ class Operators(ABC):
         return self._relate(other, operator.ge)
 
     def __eq__(self, other: object) -> Any:
-        # Python's fallback would answer False, which may be wrong.
-        if isinstance(other, float) and not is_infinite(other):
-            raise TypeError(f"the float {other!r} cannot be compared with an exact number")
         return self._relate(other, operator.eq)
 
     def __bool__(self) -> bool:

@@ -1,17 +1,19 @@
 """Numbers as people type them, read exactly and written back."""
 
 import math
+import numbers
 import re
 import unicodedata
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Rational, Real
+from numbers import Real
 from typing import Any
 
 import gmpy2
 from gmpy2 import mpq, mpz
 
-from lastiterate.arithmetic.number import Number, fraction, is_infinite
+from lastiterate.arithmetic.number import Number, is_infinite
+from lastiterate.arithmetic.rationals import Rational, Whole, as_rational, fraction
 from lastiterate.arithmetic.surd import Exact, Surd, bracket
 from lastiterate.errors import InputError, TooLargeError
 
@@ -26,20 +28,29 @@ _TYPOGRAPHY = str.maketrans(dict.fromkeys("−–‐‑‒", "-") | dict.fromkey
 
 
 def rational(value: object, name: str = "number") -> Fraction:
-    """What was typed: `0.1` is 1/10, as a float, a `Decimal` or text. Errors cite `name`.
+    """What was typed: `0.1` is 1/10, as a float, a `Decimal` or text. Errors cite `name`, and a
+    float that has been rounded is one.
 
     >>> rational(0.1), rational("−1 / 3"), rational("2.5e-3")
     (Fraction(1, 10), Fraction(-1, 3), Fraction(1, 400))
     """
-    if type(value) is Fraction:
+    if type(value) is Rational:
         return value
     if type(value) is int:
-        return Fraction(value)
-    if isinstance(value, Rational) and not isinstance(value, bool):
+        return Rational(value)
+    if not isinstance(value, bool | Decimal) and (number := as_rational(value, name)) is not None:
+        return number
+    if isinstance(value, Fraction | Whole):
         return fraction(value)
     if isinstance(value, bool) or not isinstance(value, str | Real | Decimal):
         raise InputError(f"{name}: {_quoted(value)} is not a rational number")
     return _quotient(_tidy(value, name), value, name)
+
+
+def recorded_value(value: object, name: str = "data") -> Fraction:
+    """Like `rational`, but data keep their decimals, however many there are."""
+    is_float = isinstance(value, Real) and not isinstance(value, numbers.Rational)
+    return rational(str(value) if is_float else value, name)
 
 
 def exact(value: object, name: str = "number", horizon: int | None = None) -> Exact:
@@ -48,7 +59,7 @@ def exact(value: object, name: str = "number", horizon: int | None = None) -> Ex
     >>> exact("1/sqrt(n)", horizon=8)
     exact('1/4*sqrt(2)')
     """
-    if isinstance(value, Surd):
+    if type(value) is Rational or isinstance(value, Surd):
         return value
     if not isinstance(value, str) or not re.search("sqrt|√", text := _tidy(value, name)):
         return rational(value, name)

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
-from numbers import Integral
 from typing import Any, TypeAlias
 
 from gmpy2 import gcd, is_square, isqrt, mpq, mpz
 
-from lastiterate.arithmetic.attempt import Attempt
-from lastiterate.arithmetic.number import RATIONAL_TYPES, Number, Operators, Relation, fraction
+from lastiterate.arithmetic.elementary import power
+from lastiterate.arithmetic.number import Number, Operators, Relation
+from lastiterate.arithmetic.rationals import as_rational, fraction, handed
+from lastiterate.arithmetic.watch import noted_float
 
 _SMALL_PRIMES = [p for p in range(2, 200) if all(p % q for q in range(2, p))]
 
@@ -42,9 +42,9 @@ class Surd(Operators):
     def of(cls, value: Any) -> Surd | None:
         if isinstance(value, Surd):
             return value
-        if isinstance(value, RATIONAL_TYPES):
-            return cls({1: mpq(value)} if value else {})
-        return cls.of(int(value)) if isinstance(value, Integral) else None
+        if type(value) not in (int, mpq) and (value := as_rational(value)) is None:
+            return None
+        return cls({1: mpq(value)} if value else {})
 
     def _plus(self, other: Surd) -> Exact:
         return _collect(dict(self.terms), other.terms.items())
@@ -64,11 +64,11 @@ class Surd(Operators):
     def _reciprocal(self) -> Number:
         if not self.terms:
             raise ZeroDivisionError("division by zero")
-        if len(self.terms) <= _MAX_TERMS_INVERTED:
-            return _inverse(self)
-        from lastiterate.arithmetic.estimate import Estimate
+        return _inverse(self) if self.has_exact_reciprocal else power(self, -1)
 
-        return 1 / Estimate.between(*self.bracket(Attempt.current().bits))
+    @property
+    def has_exact_reciprocal(self) -> bool:
+        return len(self.terms) <= _MAX_TERMS_INVERTED
 
     def bracket(self, bits: int) -> tuple[Any, Any]:
         """Rationals on either side, of the same sign, that agree to `bits` bits."""
@@ -89,31 +89,12 @@ class Surd(Operators):
         return bool(relation(sign, 0))
 
     def __float__(self) -> float:
-        return float(self.bracket(64)[0])
+        return noted_float(float(self.bracket(64)[0]))
 
     def __floor__(self) -> int:
         low, high = self.bracket(8 + int(abs(self.bracket(1)[0])).bit_length())
         guess = int(high.numerator // high.denominator)
-        return guess if guess <= low or self >= guess else guess - 1
-
-    def __ceil__(self) -> int:
-        return self.__floor__() + 1
-
-    def __int__(self) -> int:
-        return self.__floor__() + bool(self < 0)
-
-    def __round__(self) -> int:
-        return math.floor(self._plus(Surd({1: mpq(1, 2)})))
-
-    def __floordiv__(self, other: Any) -> int:
-        return math.floor(Operators.__truediv__(self, other))
-
-    def __rfloordiv__(self, other: Any) -> int:
-        return math.floor(other / self)  # type: ignore[no-any-return]
-
-    def __mod__(self, other: Any) -> Number:
-        remainder: Number = self - other * (self // other)
-        return remainder
+        return handed(guess if guess <= low or self >= guess else guess - 1)
 
     def __hash__(self) -> int:
         # Signed squares do not depend on which squares were taken out of the radicands.

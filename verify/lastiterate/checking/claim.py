@@ -11,7 +11,7 @@ from fractions import Fraction
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
-from lastiterate.arithmetic import exact
+from lastiterate.arithmetic import Rational, exact
 from lastiterate.checking.comparison import DROPPED, Comparison
 from lastiterate.checking.inputs import Inputs, Sources, reads
 from lastiterate.errors import InputError, unknown
@@ -75,7 +75,7 @@ class Claim:
         prepared = {name: inputs[name] for name in self.parameters}
         for name, value in prepared.items():
             if type(value) is int and name in _annotated_as_numbers(self.function):
-                prepared[name] = Fraction(value)
+                prepared[name] = Rational(value)
             elif type(value) in (list, dict, set):
                 prepared[name] = deepcopy(value)
         return prepared
@@ -255,7 +255,12 @@ def _constants_of(function: Statement, chosen: Inputs | None) -> Inputs:
         if name not in defaults:
             raise unknown(f"constant of {function.__name__}:", name, defaults)
         is_numeric = type(value) in (int, str) and name in _annotated_as_numbers(function)
-        is_numeric |= type(value) is str and type(defaults[name]) in (int, float, Fraction)
+        is_numeric |= type(value) is str and type(defaults[name]) in (
+            int,
+            float,
+            Fraction,
+            Rational,
+        )
         convert = is_numeric or type(value) is float
         constants[name] = exact(value, name) if convert else value
     return constants

@@ -10,14 +10,14 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import Estimate, Number, Surd, brief
+from lastiterate.arithmetic import Estimate, Number, Rational, Surd, brief
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.surd import bracket
 
 RELATIONS = {"≤": operator.le, "<": operator.lt, "=": operator.eq}
 _NEGATIONS = {"≤": ">", "<": "≥", "=": "≠"}
-_PLAIN = {int, Fraction, mpq}
+_PLAIN = {int, Rational, Fraction, mpq}
 
 
 class Comparison:

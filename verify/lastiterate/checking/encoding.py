@@ -43,7 +43,7 @@ def decode(data: Any, name: str) -> Any:
         case None | bool() | int():
             return data
         case str() | float():
-            return extended(data, name) if "inf" in str(data) else exact(data, name)
+            return (extended if "inf" in str(data) else exact)(str(data), name)
         case list():
             return tuple(decode(item, name) for item in data)
         case {"type": "str", "value": str(text)}:

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from lastiterate import progress
-from lastiterate.arithmetic import Evidence, rational, spell
+from lastiterate.arithmetic import Evidence, Rational, rational, spell
 from lastiterate.checking.case import Case, Status, judge
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.inputs import Inputs
@@ -26,7 +26,7 @@ DIGITS = 4
 _MAX_SHARDS = 4
 _DRAWS = 900
 _ROUNDS = 40
-_FACTORS = [Fraction(base) ** sign for base in (2, 16, 1024) for sign in (-1, 1)]
+_FACTORS = [Rational(base) ** sign for base in (2, 16, 1024) for sign in (-1, 1)]
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def tighten(claim: Claim, constant: str, fix: Inputs, plan: Plan) -> Bracket:
     if constant not in claim.constants:
         raise unknown(f"constant of {claim.id}:", constant, claim.constants)
     stated = claim.constants[constant]
-    start = Fraction(1) if stated is None else rational(stated, constant)
+    start = Rational(1) if stated is None else rational(stated, constant)
     trials = _Trials(
         claim,
         constant,
@@ -74,7 +74,7 @@ def tighten(claim: Claim, constant: str, fix: Inputs, plan: Plan) -> Bracket:
         plan.effort * min(_MAX_SHARDS, math.ceil(_DRAWS / claim.draws)),
     )
     with progress.task(f"tightening {constant}", _ROUNDS) as advance:
-        for value in dict.fromkeys([start, *((start or 1) * f for f in _FACTORS), Fraction(0)]):
+        for value in dict.fromkeys([start, *((start or 1) * f for f in _FACTORS), Rational(0)]):
             if len(trials.passed) * len(trials.refuted) == 0:
                 trials.search_at(value)
         for number in range(_ROUNDS):
@@ -168,7 +168,7 @@ class _Trials:
 
 def _between(a: Fraction, b: Fraction) -> Fraction | None:
     """A short decimal near the middle, or None if the two agree to `DIGITS` digits."""
-    size = max(abs(a), abs(b), Fraction(1, 10**6))
-    unit = max(Fraction(10) ** k for k in range(-6, 40) if Fraction(10) ** k <= size) / 10**DIGITS
+    size = max(abs(a), abs(b), Rational(1, 10**6))
+    unit = max(Rational(10) ** k for k in range(-6, 40) if Rational(10) ** k <= size) / 10**DIGITS
     middle = round((a + b) / 2 / unit) * unit
     return middle if min(a, b) < middle < max(a, b) else None

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from fractions import Fraction
 
-from lastiterate.arithmetic import Attempt, Estimate, Number
+from lastiterate.arithmetic import Attempt, Estimate, Number, Rational
 from lastiterate.arithmetic.functions import rigorous
+from lastiterate.arithmetic.watch import unwatched
 from lastiterate.engines.forward.enclosure import enclose
 from lastiterate.engines.forward.exact import SHORT_RUN, exact_masses, lattice_cost
 from lastiterate.engines.forward.integral import integrate
@@ -23,6 +23,7 @@ MAX_COST = 2e11
 """In estimated nanoseconds: the most that an engine takes on, even when it is asked for by name."""
 
 
+@unwatched
 def expectation(
     problem: Problem,
     of: Observable | Callable[[Point], Number] | None = None,
@@ -61,6 +62,7 @@ def expectation(
     return sample(problem, Observable.read(problem, of), iterate, paths, seed)
 
 
+@unwatched
 def law_of(problem: Problem, *, iterate: Iterate | None = None) -> Law:
     """The exact law of X_n, or of another iterate.
 
@@ -71,7 +73,7 @@ def law_of(problem: Problem, *, iterate: Iterate | None = None) -> Law:
     question = Question.read(_remembering(problem), None, iterate)
     space = state_space(question, MAX_EDGES, lattice_cost)
     masses = exact_masses(question, space, MAX_COST)
-    scale = Fraction(1, int(masses.total))
+    scale = Rational(1, int(masses.total))
     return Law((point, plain(weight * scale)) for point, weight in masses.atoms(space))
 
 

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from fractions import Fraction
 
-from lastiterate.arithmetic import Attempt, Estimate, Number, brief
+from lastiterate.arithmetic import Attempt, Estimate, Number, Rational, brief
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.engines.dispatch import expectation
 from lastiterate.engines.question import Iterate
@@ -46,7 +45,7 @@ def expected_error(
         asked = problem.replace(noise=noise)
         estimate = expectation(asked, iterate=iterate, engine=engine, paths=paths)
     laws = noise.laws() if isinstance(noise, Memo) else [noise]
-    variance = max((second_moment(law, problem.start) for law in laws), default=Fraction(0))
+    variance = max((second_moment(law, problem.start) for law in laws), default=Rational(0))
     unsuited = _unsuited(problem, iterate, variance)
     bound = None if unsuited else last_iterate_bound(problem, variance)
     obstacle = unsuited or _obstacle(problem, noise)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
-from lastiterate.arithmetic import Number, NumberLike, exact, whole
+from lastiterate.arithmetic import Number, NumberLike, Rational, exact, whole
+from lastiterate.arithmetic.functions import unrounded
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.model import PiecewiseLinear, Point, Problem
+from lastiterate.model.user_code import call
 from lastiterate.model.value import literal
 
 MAX_AVERAGED = 2**22
@@ -25,6 +26,10 @@ class Observable:
     lower: Number = -math.inf
     upper: Number = math.inf
     lipschitz: Number = math.inf
+
+    def __post_init__(self) -> None:
+        for name in ("lower", "upper", "lipschitz"):
+            object.__setattr__(self, name, unrounded(getattr(self, name)))
 
     @classmethod
     def gap(cls, problem: Problem) -> Observable:
@@ -57,9 +62,9 @@ class _Weighted:
         if horizon > MAX_AVERAGED:
             raise TooLargeError(f"horizon: {horizon} is past the limit of {MAX_AVERAGED} iterates")
         if self.weights is None:
-            return [Fraction(1, horizon)] * horizon
+            return [Rational(1, horizon)] * horizon
         weigh = self.weights
-        typed = list(map(weigh, range(1, horizon + 1)) if callable(weigh) else weigh)
+        typed = [call(weigh, k=k + 1) for k in range(horizon)] if callable(weigh) else list(weigh)
         weights = [exact(weight, "weights") for weight in typed + [0] * (horizon - len(typed))]
         if len(weights) > horizon or min(weights) < 0 or not (total := sum(weights)):
             raise InputError(

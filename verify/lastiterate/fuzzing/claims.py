@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, UndecidedError
+from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, Rational, UndecidedError
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.checking.claim import Claim, claim
 from lastiterate.checking.comparison import Comparison, Unmet, assuming, at_most, equal
@@ -49,7 +48,7 @@ class Measurement(NamedTuple):
 
     @property
     def largest(self) -> Number:
-        return max((law.second_moment for law in self.laws), default=Fraction(0))
+        return max((law.second_moment for law in self.laws), default=Rational(0))
 
 
 class _TooCostly(BaseException):
@@ -95,7 +94,7 @@ class Examiner:
         if not callable(self.subject):
             return self.subject if isinstance(self.subject, Law) else None
         try:
-            law, read = Memo(self.subject).ask(Query(1, Fraction(0), Fraction(0), Fraction(1), 4))
+            law, read = Memo(self.subject).ask(Query(1, Rational(0), Rational(0), Rational(1), 4))
         except InputError:  # That query need not occur. One that does will raise in its turn.
             return None
         return None if read else law

@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import NamedTuple
 
-from lastiterate.arithmetic import Evidence, Number
+from lastiterate.arithmetic import Evidence, Number, Rational
 from lastiterate.checking.comparison import Comparison
 from lastiterate.model import Query
 from lastiterate.model.noise.oracle import MEMORY
@@ -43,7 +42,7 @@ class Findings:
     cases: Counter[str] = field(default_factory=Counter)
     faults: dict[str, Fault] = field(default_factory=dict)
     doubts: dict[str, str] = field(default_factory=dict)
-    largest: Number = Fraction(0)
+    largest: Number = Rational(0)
     queries: int = 0
     samples: int = 0
     reads: frozenset[str] = frozenset()

@@ -10,6 +10,7 @@ from typing import Any
 
 from lastiterate.arithmetic import Number, NumberLike, brief, exact, spell, sqrt
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic.watch import unwatched
 from lastiterate.checking.campaign import campaign
 from lastiterate.checking.encoding import decode
 from lastiterate.checking.plan import Plan
@@ -67,6 +68,7 @@ class Diagnosis(Audit):
         )
 
 
+@unwatched
 def fuzz(
     oracle: Any,
     sigma: NumberLike | None = None,

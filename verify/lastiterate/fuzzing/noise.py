@@ -6,11 +6,11 @@ import inspect
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from fractions import Fraction
 from numbers import Real
 from typing import Any, TypeAlias
 
-from lastiterate.arithmetic import NumberLike, rational
+from lastiterate.arithmetic import NumberLike, Rational
+from lastiterate.arithmetic.spelling import recorded_value
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.fuzzing.scipy_laws import named_law
 from lastiterate.model import ContinuousLaw, Law, Memo, Query, Value
@@ -49,7 +49,9 @@ class Recording:
                 "for an exact law; round them, or take fewer"
             )
         total = len(self.typed)
-        return Law((rational(value), Fraction(count, total)) for value, count in counts.items())
+        return Law(
+            (recorded_value(value), Rational(count, total)) for value, count in counts.items()
+        )
 
     def centred(self) -> Law:
         """The record's own law, less its exact mean."""
@@ -93,7 +95,7 @@ def _is_sampler(function: Any) -> bool:
     except ValueError:  # Compiled functions may have no signature.
         pass
     try:
-        Memo(function)(Query(1, Fraction(0), Fraction(0), Fraction(1, 2), 4))
+        Memo(function)(Query(1, Rational(0), Rational(0), Rational(1, 2), 4))
     except InputError as error:
         from numpy.random import Generator, default_rng
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from lastiterate.arithmetic import Number, Surd, fraction, sqrt
+from lastiterate.arithmetic import Number, Rational, Surd, fraction, sqrt
 from lastiterate.checking.steering import steer
 from lastiterate.checking.tape import Tape
 from lastiterate.engines.sample.confidence import as_float
@@ -31,11 +31,11 @@ def landmarks(run: Problem) -> list[Number]:
     """Besides the corners, the states that an oracle is likely to single out: a few of the run's
     own lengths away from a corner, round numbers, and points far out."""
     f, step = run.piecewise_linear, run.fixed_stepsize
-    lengths = (step, step**2, Fraction(1, run.horizon))
-    centres = dict.fromkeys((Fraction(0), *f.corners[:4]))
+    lengths = (step, step**2, Rational(1, run.horizon))
+    centres = dict.fromkeys((Rational(0), *f.corners[:4]))
     near = [c + j * length for c in centres for length in lengths for j in (-1, 1, -2, 2, -3, 3)]
-    sizes = [*range(1, 11), *(Fraction(1, d) for d in (2, 3, 4, 8, 10)), 100, 10**3, 10**6]
-    round_numbers = [sign * Fraction(size) for size in sizes for sign in (-1, 1)]
+    sizes = [*range(1, 11), *(Rational(1, d) for d in (2, 3, 4, 8, 10)), 100, 10**3, 10**6]
+    round_numbers = [sign * Rational(size) for size in sizes for sign in (-1, 1)]
     return [x for x in dict.fromkeys([run.start, *centres, *round_numbers, *near]) if x in f.domain]
 
 
@@ -51,13 +51,13 @@ def fineness(law: Law) -> Number:
     1. An engine's work grows with it."""
     if any(isinstance(value, Surd) for value in law.values):
         return math.inf
-    return max(1, *map(abs, law.values)) / fraction(common_divisor([Fraction(1), *law.values]))
+    return max(1, *map(abs, law.values)) / fraction(common_divisor([Rational(1), *law.values]))
 
 
 def simple_size(size: Number) -> Fraction:
     """The nearest power of 2, or 1 for a size that says nothing."""
     near = as_float(size)
-    return Fraction(2) ** round(math.log2(near)) if 1e-100 < near < 1e100 else Fraction(1)
+    return Rational(2) ** round(math.log2(near)) if 1e-100 < near < 1e100 else Rational(1)
 
 
 def families(subject: Any, sigma: Fraction) -> list[Problem]:
@@ -94,7 +94,7 @@ def varied(subject: Any, sigma: Fraction, horizons: list[int]) -> st.SearchStrat
         starts = st.sampled_from(subject.objective.kinks)
         steps = st.sampled_from([subject.spread / 2**j for j in range(8)])
         return st.builds(subject.problem, starts, steps, lengths).map(without_noise)
-    scales = st.sampled_from([sigma, sigma / 4, Fraction(1), sigma / 16])
+    scales = st.sampled_from([sigma, sigma / 4, Rational(1), sigma / 16])
     # On a short domain (2) often exceeds every gap, so half of them are open.
     domains = st.sampled_from([Interval(), Interval(lower=0)]) | intervals()
     return problems(st.builds(_scaled, objectives(domains), scales), SILENCE, horizon=lengths)

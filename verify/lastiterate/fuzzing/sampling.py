@@ -8,12 +8,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, brief
+from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, Rational, brief
 from lastiterate.checking.comparison import at_most, equal
 from lastiterate.engines.sample.confidence import Floats, Range, Sample, mean_bounds
 from lastiterate.errors import InputError
@@ -122,7 +121,7 @@ def _queries(box: BlackBox, run: Problem, generator: Any) -> dict[Query, bool]:
             queries |= {query(k, *path): True for path in paths}
         for i, path in enumerate(paths):
             w = float(_draws(box, generator, 1, asked := query(k, *path))[0])
-            rounded = Fraction(float(run.step(k, path[0], Fraction(w))))
+            rounded = Rational(float(run.step(k, path[0], Rational(w))))
             paths[i] = run.objective.domain.project(rounded), w, asked.subgradient
     return queries
 
@@ -131,7 +130,7 @@ def _judge_variance(
     findings: Findings, values: Floats, variance: Number | None, query: Query | None = None
 ) -> None:
     moment = mean_bounds(np.square(values), lower=0)
-    findings.largest = max(Fraction(0), moment.lower)
+    findings.largest = max(Rational(0), moment.lower)
     at = f" at {place(query, MEMORY)}" if query else ""
     if variance is not None and moment.lower > variance:
         comparison = at_most(moment, variance, f"E[W²]{at}, against σ²")
@@ -151,7 +150,7 @@ def _judge_mean(
 ) -> None:
     """One rare value could balance any sample, so a mean is bounded only given E[W²] ≤ σ². Where
     the sample belies σ, the mean must also stand clear of 0 under a limit that fits it."""
-    ample = Fraction(4 * float(np.square(values).mean()))
+    ample = Rational(4 * float(np.square(values).mean()))
     limit = ample if variance is None or 8 * variance < ample else variance
     limits = {limit, limit if variance is None else variance}
     means = [mean for each in limits if (mean := _mean_given(values, each)) is not None]

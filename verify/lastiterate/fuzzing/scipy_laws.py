@@ -5,13 +5,14 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from lastiterate.arithmetic import Number, rational
+from lastiterate.arithmetic import Number, Rational
+from lastiterate.arithmetic.spelling import recorded_value
 from lastiterate.errors import InputError
 from lastiterate.model import ContinuousLaw, Laplace, Normal, StudentT, Uniform
 
 _STANDARD: dict[str, Callable[..., tuple[Any, Any]]] = {
     "norm": lambda: (0, 1),
-    "uniform": lambda: (Fraction(1, 2), Fraction(1, 12)),
+    "uniform": lambda: (Rational(1, 2), Rational(1, 12)),
     "laplace": lambda: (0, 2),
     "expon": lambda: (1, 1),
     "cauchy": lambda: (None, math.inf),
@@ -75,8 +76,8 @@ def _parts(frozen: Any) -> tuple[str, dict[str, Fraction], Fraction, Fraction] |
     typed = _arguments(frozen)
     if any(isinstance(value, float) and math.isinf(value) for value in typed.values()):
         return None
-    shapes = {name: rational(value, f"{family}: {name}") for name, value in typed.items()}
+    shapes = {name: recorded_value(value, f"{family}: {name}") for name, value in typed.items()}
     if math.isnan(frozen.support()[0]):
         raise InputError(f"{family}: scipy does not allow the parameters {typed}")
-    loc, scale = shapes.pop("loc", Fraction(0)), shapes.pop("scale", Fraction(1))
+    loc, scale = shapes.pop("loc", Rational(0)), shapes.pop("scale", Rational(1))
     return family, shapes, loc, scale

@@ -6,13 +6,13 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from itertools import islice
 from typing import Any
 
 from hypothesis import strategies as st
 
-from lastiterate.arithmetic import Number, NumberLike, brief, rational
+from lastiterate.arithmetic import Number, NumberLike, Rational, brief, rational
+from lastiterate.arithmetic.watch import unwatched
 from lastiterate.checking.auditing import Auditor
 from lastiterate.checking.claim import Claim, claim
 from lastiterate.checking.comparison import Comparison, at_most, equal
@@ -26,7 +26,7 @@ from lastiterate.model.problem import Schedule, update
 from lastiterate_strategies import objectives, problems, rationals, stepsizes
 
 SUBJECT = ID = "step"
-ROUNDING = Fraction(1, 2**48)
+ROUNDING = Rational(1, 2**48)
 """32 times the unit roundoff of float64."""
 
 _LONGEST = 8
@@ -63,6 +63,7 @@ class Run:
 Descent = Callable[[Run], Any]
 
 
+@unwatched
 def check_step(
     sgd: Descent,
     *,
@@ -149,7 +150,7 @@ def _floats(numbers: Iterable[Number]) -> tuple[float, ...]:
 
 def _binary(number: Any) -> Any:
     """The exact value of the nearest float: what the user's code really works with."""
-    return Fraction(near) if math.isfinite(near := float(number)) else near
+    return Rational(near) if math.isfinite(near := float(number)) else near
 
 
 def _iterates(sgd: Descent, run: Run, needs_path: bool) -> list[float]:

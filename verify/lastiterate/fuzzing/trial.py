@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from hypothesis import strategies as st
 
-from lastiterate.arithmetic import Number, sqrt
+from lastiterate.arithmetic import Number, Rational, sqrt
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.checking.case import Status, judge
 from lastiterate.checking.claim import Claim
@@ -53,7 +53,7 @@ class Trial:
     problem: Problem | None
     seed: int
     effort: int
-    guess: Number = Fraction(0)
+    guess: Number = Rational(0)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Trial, tuple(getattr(self, field.name) for field in fields(self))
@@ -75,7 +75,7 @@ class Trial:
     def scale(self) -> Fraction:
         """About σ."""
         variance = self.assumed_variance
-        return Fraction(1) if is_infinite(variance) else runs.simple_size(sqrt(variance))
+        return Rational(1) if is_infinite(variance) else runs.simple_size(sqrt(variance))
 
     @cached_property
     def is_slow(self) -> bool:
@@ -107,7 +107,7 @@ class Trial:
         """The simplest runs come first, so that the first fault is easy to read."""
         if self.problem is not None:
             return [self.survey(self.problem)]
-        families = runs.families(self.subject, Fraction(1))
+        families = runs.families(self.subject, Rational(1))
         if not self.varies_by_run:
             return [self.survey(families[0].replace(horizon=4))]
         chosen = [family.replace(horizon=4) for family in families]
@@ -134,7 +134,7 @@ class Trial:
 
     def _drawn(self, random: Random) -> list[Problem]:
         few = self.is_slow or isinstance(self.subject, Quantile)
-        strategy = runs.varied(self.subject, Fraction(1), [2, 3, 5, 8, 16, 17, 32, 64, 100])
+        strategy = runs.varied(self.subject, Rational(1), [2, 3, 5, 8, 16, 17, 32, 64, 100])
         return runs.some_of(strategy, 1 if few else 12, random)
 
     def survey(self, run: Problem, breadth: int = 0) -> Surveyed:

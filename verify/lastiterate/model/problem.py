@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational, whole
-from lastiterate.errors import InputError, TooLargeError, UserCodeError, unknown
+from lastiterate.errors import InputError, TooLargeError, unknown
 from lastiterate.model.noise.continuous import ContinuousLaw
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.oracle import Memo, Oracle, Query
@@ -15,7 +15,8 @@ from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
 from lastiterate.model.schedule import PowerLaw
 from lastiterate.model.space.box import check_dimension
 from lastiterate.model.space.vector import Point, Vector, point
-from lastiterate.model.value import Value, literal
+from lastiterate.model.user_code import call
+from lastiterate.model.value import Value, WholeField, literal
 
 MAX_HORIZON = 2**40
 RULES = ("least", "left", "right")
@@ -48,7 +49,7 @@ class Problem(Value):
     noise: Noise
     start: Point
     stepsize: Number | tuple[Number, ...] | Schedule
-    horizon: int
+    horizon = WholeField()
     subgradient: str | tuple[tuple[Number, Number], ...] | Selection
 
     def __init__(
@@ -144,7 +145,7 @@ class Problem(Value):
     def stepsize_at(self, k: int) -> Number:
         """η_k, the step from X_k to X_{k+1}."""
         if callable(self.stepsize):
-            return self._scheduled(_call(self.stepsize, k=k), k)
+            return self._scheduled(call(self.stepsize, k=k), k)
         return self.stepsize[k - 1] if isinstance(self.stepsize, tuple) else self.stepsize
 
     def subgradient_at(self, k: int, x: Point) -> Point:
@@ -153,7 +154,7 @@ class Problem(Value):
         if rule in ("left", "right"):
             return self.piecewise_linear.one_sided_slopes(x)[rule == "right"]
         if callable(rule) and x in self.piecewise_linear.corners:
-            return self._chosen(x, _call(rule, k=k, x=x))
+            return self._chosen(x, call(rule, k=k, x=x))
         if isinstance(rule, tuple) and (choice := dict(rule).get(x)) is not None:
             return choice
         return self.objective.subgradient(x)
@@ -179,11 +180,3 @@ class Problem(Value):
         for k, noise in enumerate(noises, 1):
             iterates.append(self.step(k, iterates[-1], noise))
         return iterates
-
-
-def _call(function: Callable[..., NumberLike], **arguments: Any) -> NumberLike:
-    try:
-        return function(*arguments.values())
-    except Exception as error:
-        given = ", ".join(f"{name}={literal(value)}" for name, value in arguments.items())
-        raise UserCodeError.wrapping(error, function, given) from error

@@ -9,7 +9,8 @@ from typing import Any, ClassVar, Self
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import Number, Surd, spell
+from lastiterate.arithmetic import Number, Rational, Surd, spell
+from lastiterate.arithmetic.rationals import handed
 
 
 class Value:
@@ -69,6 +70,19 @@ class Value:
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
+class WholeField:
+    """A field that holds an int. A user's function gets it as a `Whole`, so that 1/n is exact."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, instance: object, owner: type) -> int:
+        return self if instance is None else handed(vars(instance)[self.name])  # type: ignore[return-value]
+
+    def __set__(self, instance: object, value: int) -> None:
+        raise AttributeError(f"{self.name} is frozen")
+
+
 def literal(value: object) -> str:
     """Short Python source for a constructor's argument: 1/2 is written "1/2"."""
     if isinstance(value, Fraction | mpq | Surd | float):
@@ -83,7 +97,7 @@ def literal(value: object) -> str:
 
 def lift(value: Any, convert: Callable[[Fraction], Number | None]) -> Any:
     """The same object in another arithmetic: every rational inside it is converted."""
-    if type(value) in (Fraction, mpq):
+    if type(value) in (Rational, Fraction, mpq):
         return convert(value)
     if type(value) in (tuple, list):
         return type(value)([lift(item, convert) for item in value])

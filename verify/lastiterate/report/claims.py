@@ -1,10 +1,10 @@
 """What claims say, apart from any verdict."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 from lastiterate.arithmetic import Surd, spell
-from lastiterate.arithmetic.number import RATIONAL_TYPES
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.reading import hypotheses
 from lastiterate.report.console import say, table
@@ -20,7 +20,7 @@ def summary(claim: Claim) -> dict[str, Any]:
 
 
 def details(claim: Claim) -> dict[str, Any]:
-    numeric = (*RATIONAL_TYPES, Surd)
+    numeric = (int, Fraction, Surd)
     return summary(claim) | {
         "remarks": " ".join(claim.text.partition("\n\n")[2].split()),
         "variant_of": claim.parent and claim.parent.id,
@@ -30,7 +30,7 @@ def details(claim: Claim) -> dict[str, Any]:
         "constants": {
             name: None if value is None else spell(value)
             for name, value in claim.constants.items()
-            if value is None or type(value) in numeric
+            if value is None or isinstance(value, numeric) and not isinstance(value, bool)
         },
         "uses": list(claim.uses),
         "mutants": [mutant.id for mutant in claim.mutants],

@@ -1,13 +1,13 @@
 """SGD with a decaying step. The notes give no C or C′: these are C = 4/3 and C′ = (L/μ)⁴."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 
 from lastiterate import (
     Comparison,
     Number,
     PowerLaw,
     Problem,
+    Rational,
     assuming,
     at_most,
     claim,
@@ -42,7 +42,7 @@ def decaying_step(
     mu: Number,
     smooth: Number,
     *,
-    constant: Number = Fraction(4, 3),
+    constant: Number = Rational(4, 3),
     power: int = 4,
 ) -> Comparison:
     """With η_t = 2/(μ(t + γ)) and γ = 4L²/μ², E‖x_T − x⋆‖² ≤ Cσ²/(μ²T) + C′‖x_0 − x⋆‖²/T², where
@@ -67,7 +67,7 @@ def decaying_step(
     draws=100,
 )
 def induction(
-    gamma: Number, t: Number, *, constant: Number = Fraction(4, 3)
+    gamma: Number, t: Number, *, constant: Number = Rational(4, 3)
 ) -> Iterator[Comparison]:
     """If e_{t+1} ≤ (1 − 2/u)²e_t + 4s/u², with u = t + γ and s = σ²/μ², then
     e_t ≤ A(t)e_0 + Cs/(u − 2), where √A(t) = (γ − 1)(γ − 2)/((u − 1)(u − 2)) ≤ γ/4t."""

@@ -1,7 +1,6 @@
 """An expected error gives only Markov's bound on the tail."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 
 from lastiterate import (
     Comparison,
@@ -9,6 +8,7 @@ from lastiterate import (
     Number,
     PiecewiseLinear,
     Problem,
+    Rational,
     assuming,
     at_least,
     at_most,
@@ -30,7 +30,7 @@ def tail(problem: Problem, level: Number) -> Number:
 def levels(problem: Problem) -> list[Number]:
     """Just under the two largest gaps that x_T can have, where the tail is about to drop."""
     gaps = law_of(problem).map(problem.objective.gap).values
-    return [gap * Fraction(999, 1000) for gap in gaps[-2:] if gap]
+    return [gap * Rational(999, 1000) for gap in gaps[-2:] if gap]
 
 
 @claim(

@@ -4,7 +4,6 @@ of it that the domain leaves room for."""
 from __future__ import annotations
 
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 
 from hypothesis import strategies as st
@@ -14,6 +13,7 @@ from lastiterate import (
     Interval,
     Number,
     PiecewiseLinear,
+    Rational,
     Slope,
     assuming,
     positive_part,
@@ -24,7 +24,7 @@ from lastiterate_strategies import objectives, positives, rationals
 
 def levels(f: PiecewiseLinear) -> st.SearchStrategy[Number]:
     """q − f⋆: 0, the height of a corner, or anything."""
-    return st.just(Fraction(0)) | st.sampled_from([*map(f.gap, f.corners)] or [1]) | rationals(0, 4)
+    return st.just(Rational(0)) | st.sampled_from([*map(f.gap, f.corners)] or [1]) | rationals(0, 4)
 
 
 SETTING = {"f": objectives(), "level": levels, "stepsize": positives()}

@@ -7,12 +7,22 @@ from typing import TypeVar
 
 from hypothesis import strategies as st
 
-from lastiterate import Comparison, Number, assuming, at_least, at_most, claim, minimum, sqrt
+from lastiterate import (
+    Comparison,
+    Number,
+    Rational,
+    assuming,
+    at_least,
+    at_most,
+    claim,
+    minimum,
+    sqrt,
+)
 from lastiterate.catalogue.paper import paper
 from lastiterate.model import Labels
 
 Construction = TypeVar("Construction", bound=Labels)
-FINEST = Fraction(1, 256)
+FINEST = Rational(1, 256)
 
 
 def assume_21(horizon: Number, stepsize: Number, spread: Number = 1) -> None:
@@ -29,7 +39,7 @@ def least_horizon(c: Fraction) -> int:
 
 
 _COEFFICIENTS = st.sampled_from(
-    [Fraction(c) for c in ("1", "1/2", "2", "1/4", "3/4", "9/8", "3/2", "1/16", "1/20", "4")]
+    [Rational(c) for c in ("1", "1/2", "2", "1/4", "3/4", "9/8", "3/2", "1/16", "1/20", "4")]
 )
 
 

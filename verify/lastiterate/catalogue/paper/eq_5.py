@@ -4,12 +4,12 @@ from fractions import Fraction
 
 from hypothesis import strategies as st
 
-from lastiterate import Comparison, Number, assuming, at_least, claim, log, sqrt
+from lastiterate import Comparison, Number, Rational, assuming, at_least, claim, log, sqrt
 from lastiterate.catalogue.paper import paper
 from lastiterate.catalogue.paper.eq_22 import assume_21, least_horizon
 from lastiterate_strategies import rationals
 
-SPREADS = st.just(Fraction(1)) | rationals(1, 4)
+SPREADS = st.just(Rational(1)) | rationals(1, 4)
 
 
 def horizons(c: Fraction, above: Fraction) -> st.SearchStrategy[int]:

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from hypothesis import strategies as st
 
-from lastiterate import Comparison, Law, Number, assuming, at_least, claim, log
+from lastiterate import Comparison, Law, Number, Rational, assuming, at_least, claim, log
 from lastiterate.catalogue.paper import paper
 from lastiterate_strategies import positives, rationals
 
@@ -28,7 +28,7 @@ def harmonic_sum(stepsize: Number, p: Number, size: Number, *, divisor: Number =
     It is checked at the least such Y, which every other one dominates in law. `size` is ℓ.
     """
     assuming(stepsize > 0 and p > 0 and size > 0, "η, p and ℓ are positive")
-    assuming(stepsize <= Fraction(1, 256), "η ≤ 2⁻⁸")
+    assuming(stepsize <= Rational(1, 256), "η ≤ 2⁻⁸")
     events = {size * stepsize * j: p / j**2 for j in range(1, math.floor(1 / (16 * stepsize)) + 1)}
     rest = 1 - sum(events.values())
     assuming(rest >= 0, "the events are disjoint")

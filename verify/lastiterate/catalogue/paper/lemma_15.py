@@ -1,7 +1,6 @@
 """Lemma 15: the state-dependent oracle is centred, with variance at most 3."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 
 from lastiterate import (
     Comparison,
@@ -10,6 +9,7 @@ from lastiterate import (
     Law,
     Number,
     Query,
+    Rational,
     at_most,
     claim,
     equal,
@@ -29,7 +29,7 @@ def law_at(oracle: LabelledStates | LabelledTimes, k: int, x: Number) -> Law:
 def distance(first: Law, second: Law) -> Number:
     """Total variation: 0 only for equal laws."""
     values = {*first.values, *second.values}
-    return sum(abs(first.probability(w) - second.probability(w)) for w in values) / Fraction(2)
+    return sum(abs(first.probability(w) - second.probability(w)) for w in values) / Rational(2)
 
 
 def states(oracle: Labels) -> list[Number]:

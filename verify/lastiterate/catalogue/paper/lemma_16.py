@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from fractions import Fraction
 from itertools import combinations
 from typing import Any
 
@@ -12,6 +11,7 @@ from lastiterate import (
     Comparison,
     LabelledStates,
     Number,
+    Rational,
     assuming,
     at_least,
     claim,
@@ -29,9 +29,9 @@ from lastiterate.catalogue.paper.lemma_15 import law_at
 def near_factors(oracle: LabelledStates, j: int) -> Number:
     """a_j ∏ (1 − a_r − b_r) over j < r ≤ M, where a_r = 1/64r² and b_r = λ² + a_r."""
     survivals = (
-        1 - oracle.creep**2 - Fraction(1, 32 * r**2) for r in range(j + 1, oracle.count + 1)
+        1 - oracle.creep**2 - Rational(1, 32 * r**2) for r in range(j + 1, oracle.count + 1)
     )
-    return math.prod(survivals, start=Fraction(1, 64 * j**2))
+    return math.prod(survivals, start=Rational(1, 64 * j**2))
 
 
 def far_labels(oracle: LabelledStates) -> int:
@@ -44,7 +44,7 @@ def far_labels(oracle: LabelledStates) -> int:
     indexing="E_j: W_k = −λ for k < n − j, and W_{n−j} = −4j.",
     given={
         "oracle": constructions(
-            LabelledStates, st.sampled_from([Fraction(1, d) for d in (16, 12, 20)])
+            LabelledStates, st.sampled_from([Rational(1, d) for d in (16, 12, 20)])
         ),
         "j": lambda oracle: labels_of(oracle),
     },
@@ -89,7 +89,7 @@ def factors(oracle: LabelledStates, r: int, *, near: Number = 32) -> Iterator[Co
     yield equal(problem.step(k, oracle.state(r), -oracle.creep), oracle.state(r - 1), "next state")
     yield equal(law.probability(-oracle.creep), 1 - oracle.creep**2 - is_near / (near * r**2))
     if is_near:
-        yield equal(law.probability(-4 * r), Fraction(1, 64 * r**2), "a_r")
+        yield equal(law.probability(-4 * r), Rational(1, 64 * r**2), "a_r")
         after = problem.replace(start=oracle.state(r)).path([-4 * r] + [0] * (r - 1))[1:-1]
         yield equal(math.prod(law_at(oracle, k, x).probability(0) for x in after), 1, "silence")
 

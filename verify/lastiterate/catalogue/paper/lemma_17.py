@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from fractions import Fraction
 
 from lastiterate import (
     Comparison,
     LabelledTimes,
     Number,
+    Rational,
     assuming,
     at_least,
     at_most,
@@ -36,7 +36,7 @@ def times(oracle: LabelledTimes) -> list[int]:
     draws=30,
 )
 def time_kernel(
-    oracle: LabelledTimes, k: int, *, variance: Number = Fraction(1, 2)
+    oracle: LabelledTimes, k: int, *, variance: Number = Rational(1, 2)
 ) -> Iterator[Comparison]:
     """W_k has mean 0 and second moment at most 1/2. Its law depends on time, not on the state."""
     assume_21(oracle.horizon, oracle.stepsize)

@@ -1,8 +1,6 @@
 """The last iterate under a fixed step, with a harmonic number for the logarithm."""
 
-from fractions import Fraction
-
-from lastiterate import Comparison, Number, Problem, at_most, claim, expectation
+from lastiterate import Comparison, Number, Problem, Rational, at_most, claim, expectation
 from lastiterate.catalogue.assumptions import (
     assume_convex,
     fixed_step,
@@ -24,7 +22,7 @@ def last_iterate(problem: Problem, *, share: Number = 1) -> Comparison:
     """With a fixed step, E f(x_T) − f⋆ ≤ R²/(2ηT) + (ηG²/2)(1 + H_{T−1})."""
     assume_convex(problem)
     stepsize, steps = fixed_step(problem), problem.horizon
-    harmonic = sum(Fraction(1, t) for t in range(1, steps))
+    harmonic = sum(Rational(1, t) for t in range(1, steps))
     approach = squared_radius(problem) / (2 * stepsize * steps)
     noise = stepsize * second_moment(problem) / 2 * (1 + share * harmonic)
     return at_most(expectation(problem), approach + noise, ceiling=problem.objective.largest_gap)

@@ -1,7 +1,5 @@
 """The last iterate under the fixed step hR/G. The bound for short steps is tight, on |x|."""
 
-from fractions import Fraction
-
 from hypothesis import strategies as st
 
 from lastiterate import (
@@ -10,6 +8,7 @@ from lastiterate import (
     Law,
     Number,
     Problem,
+    Rational,
     assuming,
     at_most,
     claim,
@@ -30,7 +29,7 @@ SETTING = {
 def growth(updates: int) -> Number:
     """S = s²_{N+1}, where s_1 = 1 and s_{k+1} = s_k + 1/s_k. As a fraction s_k doubles in length at
     each step, so after a few it is enclosed."""
-    s: Number = Fraction(1)
+    s: Number = Rational(1)
     for k in range(updates):
         s = Estimate.between(s, s) if k == 8 else s
         s += 1 / s
@@ -68,7 +67,7 @@ def any_step(
     indexing=ITERATES,
     given={
         **SETTING,
-        "h": lambda setting: st.integers(2 * setting.horizon, 200).map(lambda n: Fraction(1, n)),
+        "h": lambda setting: st.integers(2 * setting.horizon, 200).map(lambda n: Rational(1, n)),
     },
     draws=400,
 )

@@ -12,7 +12,7 @@ from typing import Any
 import z3
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import Attempt, Evidence, Number, Surd
+from lastiterate.arithmetic import Attempt, Evidence, Number, Rational, Surd
 from lastiterate.checking.case import Status, judge
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.comparison import RELATIONS, Comparison, Unmet
@@ -29,7 +29,7 @@ from lastiterate.model import Interval, Law, Vector
 from lastiterate.model.range import Range
 
 MAX_TERMS = 3
-_NUMBERS = (int, Fraction, mpq, Surd)
+_NUMBERS = (int, Rational, Fraction, mpq, Surd)
 _EXAMPLES = 24
 
 

@@ -8,12 +8,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from fractions import Fraction
 from typing import Any
 
 import z3
 
-from lastiterate.arithmetic import Number
+from lastiterate.arithmetic import Number, Rational
 from lastiterate.checking.proof.axioms import Axiom
 from lastiterate.checking.proof.branch import Branch, Unprovable
 from lastiterate.checking.proof.term import Term, formula
@@ -109,7 +108,7 @@ class _AnySlope(_Named):
 
     def __init__(self, name: str, ceiling: Any) -> None:
         self.name, self.ceiling = name, ceiling
-        self.domain = any_interval(f"{name}.domain", lower=Fraction(0))
+        self.domain = any_interval(f"{name}.domain", lower=Rational(0))
         self.length = self.domain.upper
         self.monotone = z3.Bool(f"{name} is monotone")
         self.heights: list[tuple[Any, Any]] = []

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from numbers import Integral
 from typing import Any
 
 import z3
+from gmpy2 import mpq
 
 from lastiterate.arithmetic import Estimate, Evidence, Number, Surd, exp, log, rational, spell, sqrt
-from lastiterate.arithmetic.number import RATIONAL_TYPES, Operators, Relation, is_infinite
+from lastiterate.arithmetic.number import Operators, Relation, is_infinite
 from lastiterate.checking.proof.branch import Branch, Unprovable
 
 
@@ -22,7 +24,7 @@ class Term(Operators):
     def of(cls, value: Any) -> Term:
         if isinstance(value, Term):
             return value
-        if isinstance(value, (*RATIONAL_TYPES, Integral)):
+        if isinstance(value, (Fraction, mpq, Integral)):
             return cls(z3.RealVal(spell(rational(+value))))
         if isinstance(value, Surd):
             return cls.of(sum(c * _root(cls(formula(d))) for d, c in value.terms.items()))
@@ -50,6 +52,9 @@ class Term(Operators):
 
     def _compare(self, other: Term, relation: Relation) -> bool:
         return Branch.current().decide(relation(self.expression, other.expression))
+
+    def __floor__(self) -> int:
+        raise Unprovable("floor")
 
     def __float__(self) -> float:
         raise Unprovable("it rounds an input")

@@ -7,16 +7,16 @@ alone. No rule that sees the whole history beats the best one that sees only k a
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from operator import sub
 from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import Estimate, Number, Surd, whole
+from lastiterate.arithmetic import Estimate, Number, Rational, Surd, whole
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.surd import bracket
+from lastiterate.arithmetic.watch import unwatched
 from lastiterate.engines.dispatch import MAX_COST, exact_budget
 from lastiterate.engines.forward.enclosure import UNDERFLOW, around, relative_error
 from lastiterate.engines.forward.integral import evaluate, values_on
@@ -40,6 +40,7 @@ class _Game(NamedTuple):
     """How many states each number of steps can reach."""
 
 
+@unwatched
 def worst_subgradient(
     problem: Problem,
     of: Observable | Callable[[Point], Number] | None = None,
@@ -142,7 +143,7 @@ def _exactly(
     shares, shares_total = over_one_denominator(mixture or ())
     scaled = [share * phase.total ** (phase.steps - k) for k, share in enumerate(shares)]
     best = _induct(game, np.array(phase.weights, object), np.array(heights, object), scaled)
-    return rigorous(plain(best * Fraction(1, below * shares_total * phase.total**phase.steps)))
+    return rigorous(plain(best * Rational(1, below * shares_total * phase.total**phase.steps)))
 
 
 def _enclosed(game: _Game, phase: Phase, values: list[Any], question: Question) -> Estimate:
@@ -157,7 +158,7 @@ def _enclosed(game: _Game, phase: Phase, values: list[Any], question: Question) 
     heights = np.array([float((low - floor) / scale) for low in lows])
     chances = np.array([weight / phase.total for weight in phase.weights])
     shares = [float(share) for share in question.mixture or ()]
-    best = Fraction(_induct(game, chances, heights, shares))
+    best = Rational(_induct(game, chances, heights, shares))
     error = best * relative_error(phase.steps * (len(chances) + 2) + 6) + UNDERFLOW
     value = rigorous(plain(floor + scale * mpq(best)))
     evidence = max((v.evidence for v in values if isinstance(v, Estimate)), default=value.evidence)

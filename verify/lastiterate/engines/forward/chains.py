@@ -1,12 +1,11 @@
 """Exact laws of the chain Z of an `Excursion`: after k steps, and in equilibrium."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 from itertools import islice
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import Number
+from lastiterate.arithmetic import Number, Rational
 from lastiterate.model import Excursion, Law
 
 
@@ -26,7 +25,7 @@ def laws_from_zero(chain: Excursion) -> Iterator[Law]:
 
 def invariant_law(chain: Excursion, max_states: int = 48) -> Law | None:
     """A law π with πP = π, or None where more than `max_states` states can be reached from 0."""
-    states = list(islice(_reachable(chain, Fraction(0)), max_states + 1))
+    states = list(islice(_reachable(chain, Rational(0)), max_states + 1))
     if len(states) > max_states:
         return None
     # From a state that reaches fewest others, all that it reaches form one closed class.

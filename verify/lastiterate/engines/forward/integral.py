@@ -9,14 +9,17 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import Number, Surd
-from lastiterate.arithmetic.functions import rigorous
-from lastiterate.arithmetic.number import RATIONAL_TYPES
+from lastiterate.arithmetic import Number
+from lastiterate.arithmetic.functions import unrounded
+from lastiterate.arithmetic.number import is_infinite
 from lastiterate.engines.question import Question
 from lastiterate.engines.states.graph import Graph
 from lastiterate.engines.states.lattice import Lattice
 from lastiterate.engines.states.pieces import plain, quick
-from lastiterate.model import PiecewiseLinear, Point
+from lastiterate.errors import InputError
+from lastiterate.model import Objective, PiecewiseLinear, Point
+from lastiterate.model.user_code import call
+from lastiterate.model.value import literal
 
 
 class Masses(NamedTuple):
@@ -45,9 +48,14 @@ def integrate(question: Question, space: Lattice | Graph, masses: Masses) -> tup
 
 
 def evaluate(function: Callable[[Point], Number], point: Point) -> Any:
-    """The value in the quickest arithmetic that holds it. A float is refused."""
-    value = function(point)
-    return quick(value) if isinstance(value, (*RATIONAL_TYPES, Surd)) else rigorous(value)
+    """The value in the quickest arithmetic that holds it. A rounded float is refused."""
+    is_ours = isinstance(getattr(function, "__self__", None), Objective) and (
+        function.__module__.startswith("lastiterate.")
+    )
+    value = function(point) if is_ours else call(function, x=point)
+    if is_infinite(value := unrounded(value)):
+        raise InputError(f"of: it is {value} at x = {literal(point)}, not a finite number")
+    return quick(value)
 
 
 def values_on(question: Question, lattice: Lattice, states: Sequence[int]) -> list[Any]:

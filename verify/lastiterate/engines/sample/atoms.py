@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lastiterate.arithmetic import Rational
 from lastiterate.engines.compiled.compiling import kernel
 from lastiterate.engines.sample.generator import LANES, next_bits
 from lastiterate.errors import TooLargeError
@@ -30,7 +31,7 @@ def cumulative_weights(masses: Sequence[Any], whole: int = 1) -> NDArray[np.int6
 
 def fidelity(steps: int, atoms: int = MAX_ATOMS) -> Fraction:
     """A lower bound on (true probability)/(simulated probability), for any path."""
-    return max(1 - Fraction(steps * atoms, 2**BITS), Fraction(0))
+    return max(1 - Rational(steps * atoms, 2**BITS), Rational(0))
 
 
 def alias_table(cumulative: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

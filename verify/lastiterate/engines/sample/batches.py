@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from lastiterate.arithmetic import Number
+from lastiterate.arithmetic import Number, Rational
 from lastiterate.engines.sample.confidence import LARGEST, Floats, as_float
 from lastiterate.engines.sample.general import DIVERGES, row
 from lastiterate.engines.sample.plans import BLUR, in_range, offset, rounding
@@ -107,5 +106,5 @@ class Batches:
     def point(self, state: Iterable[float]) -> Point:
         """A coordinate is exactly at its end if projected, and at its start if it never moved."""
         sides = zip(state, coordinates_of(self.best), self.marks, strict=True)
-        exact = (marks.get(y, c + Fraction(y)) for y, c, marks in sides)
+        exact = (marks.get(y, c + Rational(y)) for y, c, marks in sides)
         return self.domain.project(shaped_like(self.best, exact))

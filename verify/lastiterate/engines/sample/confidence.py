@@ -18,7 +18,7 @@ import numpy as np
 from gmpy2 import mpfr, mpq
 from numpy.typing import ArrayLike, NDArray
 
-from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, fraction
+from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, Rational, fraction
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.errors import InputError, TooLargeError
@@ -57,7 +57,7 @@ class Sample:
     """I.i.d. draws of a variable Y, in fixed memory, and what they show of its mean."""
 
     known: Range
-    fidelity: Fraction = Fraction(1)
+    fidelity: Fraction = Rational(1)
     """This times the simulation's probability of any event is at most its true one."""
     slack: float = 0
     """How far a draw may be from the value that it stands for."""
@@ -67,7 +67,7 @@ class Sample:
     def __post_init__(self) -> None:
         ends = (self.known.lower, self.known.upper, self.known.centre)
         # Draws are kept as offsets from here, so that a large common part costs no precision.
-        self.origin = Fraction(as_float(next(end for end in ends if not is_infinite(end))))
+        self.origin = Rational(as_float(next(end for end in ends if not is_infinite(end))))
         self._lows, self._highs = np.zeros((2, _EDGES), np.int64)
 
     def add(self, offsets: Floats) -> None:
@@ -104,7 +104,7 @@ class Sample:
             risk,
             self.fidelity,
         )
-        return floor if is_infinite(bound) else max(floor, origin + bound - Fraction(self.slack))
+        return floor if is_infinite(bound) else max(floor, origin + bound - Rational(self.slack))
 
 
 def mean_bounds(values: ArrayLike, lower: Number = -math.inf, upper: Number = math.inf) -> Estimate:
@@ -122,7 +122,7 @@ def mean_bounds(values: ArrayLike, lower: Number = -math.inf, upper: Number = ma
     if (outside := ~((as_float(lower) <= draws) & (draws <= as_float(upper)))).any():
         raise InputError(f"values: {draws[outside][0]} is outside [{lower}, {upper}]")
     ends: list[Any] = [
-        Fraction(end) if isinstance(end, float) and math.isfinite(end) else end
+        Rational(end) if isinstance(end, float) and math.isfinite(end) else end
         for end in (lower, upper)
     ]
     sample = Sample(Range(*ends))
@@ -173,7 +173,7 @@ def _lower_bound(
     cut = math.nextafter(centre - depth, -math.inf)
     if (floor := max(known_floor, cut)) < -LARGEST:
         return -math.inf
-    bias = Fraction(spread) / (4 * Fraction(depth)) if cut > known_floor else 0
+    bias = Rational(spread) / (4 * Rational(depth)) if cut > known_floor else 0
     # On an edge, raising values to the floor commutes with splitting them between edges.
     floor = _edge_below(floor)
     raised = np.maximum(edges, floor)

@@ -7,12 +7,11 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from lastiterate.arithmetic import Number
+from lastiterate.arithmetic import Number, Rational
 from lastiterate.engines.sample.atoms import cumulative_weights, heads, share_out
 from lastiterate.engines.sample.confidence import Counts
 from lastiterate.engines.sample.generator import seeded
@@ -166,7 +165,7 @@ class Crowd:
 
     def _place(self, x: Point) -> _Place:
         # Hashing a Fraction takes a modular inverse.
-        key = x.as_integer_ratio() if type(x) is Fraction else x
+        key = x.as_integer_ratio() if type(x) is Rational else x
         return self.places.get(key) or self.places.setdefault(key, _Place(x))
 
     def _afforded(self, draws: list[Any]) -> list[Any]:

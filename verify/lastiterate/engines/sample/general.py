@@ -1,13 +1,12 @@
 """Continuous noise with any objective, in any dimension: one path at a time, and slowly."""
 
 from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
 from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 
-from lastiterate.arithmetic import Number
+from lastiterate.arithmetic import Number, Rational
 from lastiterate.engines.sample.atoms import BITS, cumulative_weights
 from lastiterate.engines.sample.confidence import LARGEST, Floats, as_float
 from lastiterate.engines.sample.generator import LANES, fill_continuous, seeded
@@ -48,7 +47,7 @@ def final_points(
             for k, stepsize in enumerate(stepsizes, 1):
                 g = problem.subgradient_at(k, x)
                 drawn = draw(Query(k, x, g, stepsize, problem.horizon, *memory))
-                w = shaped_like(x, map(Fraction, drawn.tolist()))
+                w = shaped_like(x, map(Rational, drawn.tolist()))
                 # Exact states would grow by 53 bits a step. Rounding before the
                 # projection leaves a state that is on an end exactly there.
                 moved = _rounded(x - stepsize * (g + w))
@@ -105,4 +104,4 @@ def _rounded(x: Point) -> Point:
     nearest = row(x).tolist()
     if LARGEST in map(abs, nearest):
         raise TooLargeError(DIVERGES)
-    return shaped_like(x, map(Fraction, nearest))
+    return shaped_like(x, map(Rational, nearest))

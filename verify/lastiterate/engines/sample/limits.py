@@ -4,7 +4,7 @@ rare to be in it, so each end of an interval needs a bound or a moment from here
 import math
 from fractions import Fraction
 
-from lastiterate.arithmetic import Number, sqrt
+from lastiterate.arithmetic import Number, Rational, sqrt
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.engines.forward.integral import evaluate
@@ -75,4 +75,4 @@ def _summed_steps(problem: Problem, steps: int) -> tuple[Number, Number]:
 def _above(number: Number) -> Fraction:
     """A rational just above. Powers of 2 for denominators keep a long sum short."""
     ceiling = rigorous(number).floats()[1]
-    return Fraction(ceiling if math.isfinite(ceiling) else math.ceil(number))
+    return Rational(ceiling if math.isfinite(ceiling) else math.ceil(number))

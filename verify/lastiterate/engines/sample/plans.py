@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lastiterate.arithmetic import Number, brief, sqrt
+from lastiterate.arithmetic import Number, Rational, brief, sqrt
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.engines.sample import generator
 from lastiterate.engines.sample.atoms import cumulative_weights, fidelity
@@ -76,7 +76,7 @@ class Plan:
     error: float = 0
     """A bound on the rounding in `offsets` and in their weighted averages. With continuous noise,
     which can take a run anywhere, it is an allowance and not a proof."""
-    fidelity: Fraction = Fraction(1)
+    fidelity: Fraction = Rational(1)
     is_guarded: bool = False
 
     def stepsizes_from(self, done: int, count: int) -> Floats:
@@ -173,7 +173,7 @@ def guarded(problem: Problem, law: Law, steps: int) -> Plan | None:
         start,
         (offset(f.domain.lower, centre), offset(f.domain.upper, centre)),
         stepsizes,
-        lambda state: centre + Fraction(state),
+        lambda state: centre + Rational(state),
         error=error,
         fidelity=fidelity(steps, len(values)),
         is_guarded=True,
@@ -212,7 +212,7 @@ def in_floats(problem: Problem, law: ContinuousLaw, steps: int) -> Plan:
         states[problem.start],
         (float(lower), float(upper)),
         stepsizes,
-        lambda state: points.get(state, f.domain.project(centre + Fraction(state))),
+        lambda state: points.get(state, f.domain.project(centre + Rational(state))),
         error=rounding(steps, abs(states[problem.start]) + stepsizes.max() * force),
     )
 

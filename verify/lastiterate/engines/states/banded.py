@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, fields
-from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+from lastiterate.arithmetic import Rational
 from lastiterate.engines.states.lattice import Lattice, common_divisor
 from lastiterate.engines.states.pieces import finite_noise, plain, subgradient_table
 from lastiterate.model import Law, Memo, PiecewiseLinear, Problem
@@ -38,7 +38,7 @@ class BandedLattice(Lattice):
         times = range(1, steps + 1)
         ratios: list[Any] = [problem.stepsize_at(k) / oracle.unit for k in times]
         values = {w for law in oracle.laws for w in law.values}
-        if any(type(number) is not Fraction for number in (*ratios, *values)):
+        if any(type(number) is not Rational for number in (*ratios, *values)):
             return None
         least = plain(common_divisor(ratios))
         strides = tuple(int(ratio / least) for ratio in ratios)

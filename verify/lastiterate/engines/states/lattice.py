@@ -11,12 +11,12 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
+from lastiterate.arithmetic import Rational
 from lastiterate.engines.states.pieces import (
     finite_noise,
     over_one_denominator,
@@ -66,7 +66,7 @@ class Lattice:
         if (timetable := _timetable(problem, steps)) is None:
             return None
         laws = {id(law): law for law, _ in timetable}
-        if any(type(n) is not Fraction for law in laws.values() for a in law.atoms for n in a):
+        if any(type(n) is not Rational for law in laws.values() for a in law.atoms for n in a):
             return None
         slopes = [*table, *also]
         divisor = common_divisor([*slopes, *(w for law in laws.values() for w in law.values)])

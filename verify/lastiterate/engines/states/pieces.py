@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import Any
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import Number
-from lastiterate.arithmetic.number import fraction
+from lastiterate.arithmetic import Number, Rational, fraction
 from lastiterate.errors import InputError
 from lastiterate.model import ContinuousLaw, Law, Memo, PiecewiseLinear, Problem
 
@@ -35,7 +33,7 @@ def subgradient_table(problem: Problem, k: int | None = None) -> list[Number] | 
 
 def over_one_denominator(numbers: Sequence[Any]) -> tuple[list[Any], int]:
     """Whole numerators and their denominator; if any is irrational, the numbers and 1."""
-    if any(type(number) is not Fraction for number in numbers):
+    if any(type(number) is not Rational for number in numbers):
         return list(map(quick, numbers)), 1
     below = math.lcm(*{number.denominator for number in numbers})
     return [number.numerator * (below // number.denominator) for number in numbers], below
@@ -43,7 +41,7 @@ def over_one_denominator(numbers: Sequence[Any]) -> tuple[list[Any], int]:
 
 def quick(number: Any) -> Any:
     """The same number, in gmpy2 if it is a `Fraction`."""
-    return mpq(number.numerator, number.denominator) if type(number) is Fraction else number
+    return mpq(number.numerator, number.denominator) if type(number) is Rational else number
 
 
 def plain(number: Any) -> Any:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from fractions import Fraction
 
+from lastiterate.arithmetic import Rational
 from lastiterate.engines.question import Question
 from lastiterate.engines.states.banded import BandedLattice
 from lastiterate.engines.states.graph import Graph
@@ -23,7 +23,7 @@ def state_space(
     """The lattice where there is one, unless it is so sparsely visited that the graph is cheaper.
     Raises `TooLargeError` if only a graph would do, and it needs more than `max_edges`."""
     problem, steps = question.problem, question.steps
-    fits = not question.average and all(type(s) is Fraction for s in question.mixture or ())
+    fits = not question.average and all(type(s) is Rational for s in question.mixture or ())
     lattice: Lattice | None = BandedLattice.for_bands(problem, steps) if fits else None
     if fits and lattice is None and (lattice := Lattice.of(problem, steps)):
         lattice = lattice.with_short_shifts()

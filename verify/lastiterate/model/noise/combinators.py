@@ -11,7 +11,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any, ClassVar
 
-from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational, sqrt, whole
+from lastiterate.arithmetic import Number, NumberLike, Rational, brief, exact, rational, sqrt, whole
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.oracle import Oracle, Query
@@ -70,7 +70,7 @@ def batch_mean(law: Law, count: int) -> Law:
         raise TooLargeError(
             f"size: a batch of {count} needs more than {MAX_PAIRS:,} pairs of values"
         )
-    share = Fraction(half, count)
+    share = Rational(half, count)
     return Law((b + share * (a - b), p * q) for a, p in these for b, q in those)
 
 
@@ -105,7 +105,7 @@ class Signed(_Combinator):
 
 
 def _sign(v: Point) -> Point:
-    return Vector(map(_sign, v)) if isinstance(v, Vector) else Fraction((v > 0) - (v < 0))
+    return Vector(map(_sign, v)) if isinstance(v, Vector) else Rational((v > 0) - (v < 0))
 
 
 class Stale(_Combinator):

@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational
+from lastiterate.arithmetic import Number, NumberLike, Rational, brief, exact, rational
 from lastiterate.errors import InputError, UserCodeError
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.oracle import Query
@@ -23,7 +23,7 @@ class ContinuousLaw(Value, ABC):
     """`scale` times a standard law."""
 
     scale: Number
-    mean: Number = Fraction(0)
+    mean: Number = Rational(0)
 
     def __init__(self, scale: NumberLike = 1) -> None:
         self._store(scale=exact(scale, "scale"))
@@ -89,7 +89,7 @@ class BlackBox(ContinuousLaw):
     def __init__(self, draw: Any) -> None:
         if not (callable(draw) or hasattr(draw, "rvs")):
             raise InputError(f"noise: {draw!r} is neither a sampler nor a scipy.stats law")
-        self._store(draw=draw, scale=Fraction(1))
+        self._store(draw=draw, scale=Rational(1))
 
     @property
     def second_moment(self) -> Number:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from lastiterate.arithmetic import Number, NumberLike, brief, exact
+from lastiterate.arithmetic import Number, NumberLike, Rational, brief, exact
 from lastiterate.errors import InputError
 from lastiterate.model.space.vector import Point, Vector, point, squared_norm
 from lastiterate.model.value import Value, literal
@@ -15,7 +15,7 @@ from lastiterate.model.value import Value, literal
 
 class Law(Value):
     """Values and their probabilities, as a mapping or as pairs. Atoms of probability 0 are
-    dropped, and a value that is paired twice gets the sum. A float means the decimal it prints as.
+    dropped, and a value that is paired twice gets the sum.
 
     >>> Law({-2: "1/3", 1: "2/3"}).second_moment
     Fraction(2, 1)
@@ -43,7 +43,7 @@ class Law(Value):
     def uniform(cls, values: Iterable[Any]) -> Law:
         """Each of `values` with the same probability; repeats add up."""
         listed = list(values)
-        return cls((value, Fraction(1, len(listed))) for value in listed)
+        return cls((value, Rational(1, len(listed))) for value in listed)
 
     @property
     def values(self) -> tuple[Point, ...]:
@@ -55,7 +55,7 @@ class Law(Value):
 
     def probability(self, value: Point) -> Number:
         """P(W = value)."""
-        return next((mass for atom, mass in self.atoms if atom == value), Fraction(0))
+        return next((mass for atom, mass in self.atoms if atom == value), Rational(0))
 
     def map(self, function: Callable[[Point], Point]) -> Law:
         """The law of function(W)."""
@@ -97,6 +97,6 @@ def _unrounded(number: Point) -> Point:
     # No float prints more than 17 digits.
     if places < 3 or abs(number) * 10**places >= 10**18:
         return number
-    error = max(Fraction(1, 10**places), abs(number) / 10**15)
+    error = max(Rational(1, 10**places), abs(number) / 10**15)
     simple = (number.limit_denominator(10**k) for k in range(1, places))
     return next((near for near in simple if abs(near - number) < error), number)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Any
 
-from lastiterate.arithmetic import NumberLike, brief, rational
+from lastiterate.arithmetic import NumberLike, Rational, brief, rational
 from lastiterate.errors import InputError
 from lastiterate.model.noise.law import Law
 from lastiterate.model.value import Value
@@ -42,7 +42,7 @@ class NoiseLimits(Value):
     @property
     def lattice_variance(self) -> Fraction:
         """The largest E[W²] that a law in the class can have, in spacings squared."""
-        return min(self.variance / self.spacing**2, Fraction(self.reach**2))
+        return min(self.variance / self.spacing**2, Rational(self.reach**2))
 
     def __contains__(self, law: Law) -> bool:
         return (

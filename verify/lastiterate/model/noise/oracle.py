@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
-from lastiterate.arithmetic import Number
+from lastiterate.arithmetic import Number, Rational
 from lastiterate.errors import InputError, UserCodeError
 from lastiterate.model.noise.law import Law
 from lastiterate.model.space.vector import Point
@@ -103,7 +102,7 @@ def _key(query: Query, fields: tuple[str, ...]) -> tuple[Any, ...]:
     key: tuple[Any, ...] = ()
     for name in fields:
         value = getattr(query, name)
-        key += (value.as_integer_ratio() if type(value) is Fraction else value,)
+        key += (value.as_integer_ratio() if type(value) is Rational else value,)
     return key
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import Number, NumberLike, fraction, rational, sqrt
+from lastiterate.arithmetic import Number, NumberLike, Rational, fraction, rational, sqrt
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.errors import InputError
 from lastiterate.model.objectives.objective import Objective
@@ -34,7 +34,7 @@ class MaxAffine(Objective):
     intercepts: tuple[Number, ...]
     domain: Box
 
-    strong_convexity = Fraction(0)
+    strong_convexity = Rational(0)
 
     def __init__(
         self,

@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 
-from lastiterate.arithmetic import Number, NumberLike, brief, rational
+from lastiterate.arithmetic import Number, NumberLike, Rational, brief, rational
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.errors import InputError
 from lastiterate.model.objectives.objective import Objective
@@ -29,7 +28,7 @@ class PiecewiseLinear(Objective):
     domain: Interval
     lipschitz: Number = math.inf  # A field here, in place of the base class's property.
 
-    strong_convexity = Fraction(0)
+    strong_convexity = Rational(0)
 
     def __init__(
         self,

@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 
-from lastiterate.arithmetic import Number, NumberLike, brief, rational
+from lastiterate.arithmetic import Number, NumberLike, Rational, brief, rational
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.errors import InputError
 from lastiterate.model.objectives.objective import Objective
@@ -65,7 +64,7 @@ class PiecewiseQuadratic(Objective):
 
     @cached_property
     def _intercepts(self) -> list[Number]:
-        intercepts: list[Number] = [Fraction(0)]
+        intercepts: list[Number] = [Rational(0)]
         for i, kink in enumerate(self.kinks):
             intercepts.append(
                 intercepts[i] + self._primitive(i, kink) - self._primitive(i + 1, kink)
@@ -84,7 +83,7 @@ class PiecewiseQuadratic(Objective):
 
     @cached_property
     def _least_height(self) -> Number:
-        return min(map(self._height, self._extremes(Fraction(0))))
+        return min(map(self._height, self._extremes(Rational(0))))
 
     def gap(self, x: Number) -> Number:
         return self._height(x) - self._least_height
@@ -95,7 +94,7 @@ class PiecewiseQuadratic(Objective):
         if left == right:
             return self._derivative(left, x)
         sides = sorted([self._derivative(left, x), self._derivative(right, x)])
-        return Interval.unchecked(*sides).project(Fraction(0))
+        return Interval.unchecked(*sides).project(Rational(0))
 
     def nearest_minimiser(self, x: Number) -> Number:
         return min(self._extremes(x), key=lambda y: (self._height(y), abs(y - x)))
@@ -130,4 +129,4 @@ class PiecewiseQuadratic(Objective):
     def largest_gap(self) -> Number:
         if self._runs_on(self.curvatures) or self._runs_on(self.slopes):
             return math.inf
-        return max(map(self.gap, self._extremes(Fraction(0))))
+        return max(map(self.gap, self._extremes(Rational(0))))

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
 from typing import Any
 
-from lastiterate.arithmetic import Number, NumberLike, sqrt
+from lastiterate.arithmetic import Number, NumberLike, Rational, sqrt
 from lastiterate.errors import InputError
 from lastiterate.model.objectives.objective import Objective
 from lastiterate.model.space.box import Box, check_dimension, domain_for, sides_of, span
@@ -100,7 +99,7 @@ class Quadratic(Objective):
     def squared_lengths(self) -> tuple[Number, ...]:
         """‖vᵢ‖² for each axis vᵢ."""
         if self.axes is None:
-            return (Fraction(1),) * len(self.eigenvalues)
+            return (Rational(1),) * len(self.eigenvalues)
         return tuple(axis @ axis for axis in self.axes)
 
     def components(self, move: Point) -> tuple[Number, ...]:
@@ -149,7 +148,7 @@ class Quadratic(Objective):
     def largest(self, term: Callable[[int, Number], Number]) -> Number:
         """A bound over the domain on Σ ‖vᵢ‖²·term(i, cᵢ), where x − centre = Σ cᵢvᵢ and each term
         is a convex quadratic in cᵢ. With the usual axes it is the supremum."""
-        total: Number = Fraction(0)
+        total: Number = Rational(0)
         for i, (reach, size) in enumerate(zip(self._reaches, self.squared_lengths, strict=True)):
             if not reach.is_bounded and not term(i, -1) == term(i, 0) == term(i, 1):
                 return math.inf

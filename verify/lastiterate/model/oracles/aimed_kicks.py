@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 
-from lastiterate.arithmetic import whole
+from lastiterate.arithmetic import Rational, whole
 from lastiterate.errors import TooLargeError
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.noise_limits import centred_masses
@@ -27,7 +26,7 @@ class AimedKicks(Banded):
 
     horizon: int
     sigma: int
-    unit = Fraction(1)
+    unit = Rational(1)
 
     def __init__(self, horizon: int, sigma: int) -> None:
         self._store(horizon=whole(horizon, "horizon", 1), sigma=whole(sigma, "sigma", 1))
@@ -51,7 +50,7 @@ class AimedKicks(Banded):
     def _kick(self, size: int) -> Law:
         back = -(-(self.sigma**2) // size)
         values = -size, back - 1, back
-        return Law(zip(values, centred_masses(*values, Fraction(self.sigma**2)), strict=True))
+        return Law(zip(values, centred_masses(*values, Rational(self.sigma**2)), strict=True))
 
     @cached_property
     def _around_target(self) -> Bands:

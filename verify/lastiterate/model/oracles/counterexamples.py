@@ -6,13 +6,13 @@ import math
 from fractions import Fraction
 from functools import cached_property
 
-from lastiterate.arithmetic import Number, NumberLike, brief, exact, whole
+from lastiterate.arithmetic import Number, NumberLike, Rational, brief, exact, whole
 from lastiterate.errors import InputError
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.oracle import Query
 from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
 from lastiterate.model.problem import Problem
-from lastiterate.model.value import Value
+from lastiterate.model.value import Value, WholeField
 
 RAMP = PiecewiseLinear(kinks=[0], slopes=[0, 1], domain=[-2, 1])
 """(23): f(x) = x₊ on [−2, 1]. The default rule gives the g of (24)."""
@@ -23,7 +23,7 @@ SILENCE = Law({0: 1})
 class Labels(Value):
     """What both constructions share: n, η, the number M of labels, and λ."""
 
-    horizon: int
+    horizon = WholeField()
     stepsize: Number
 
     def __init__(self, horizon: int, stepsize: NumberLike) -> None:
@@ -35,7 +35,7 @@ class Labels(Value):
     @cached_property
     def count(self) -> int:
         """M = ⌊1/16η⌋."""
-        return math.floor(1 / (16 * self.stepsize))
+        return int(math.floor(1 / (16 * self.stepsize)))  # noqa: RUF046
 
     @cached_property
     def creep(self) -> Number:
@@ -54,7 +54,7 @@ class Labels(Value):
     @staticmethod
     def kick_probability(j: int) -> Fraction:
         """a_j = 1/64j², the probability of the rare outcome −4j."""
-        return Fraction(1, 64 * j**2)
+        return Rational(1, 64 * j**2)
 
 
 class LabelledStates(Labels):
@@ -76,7 +76,7 @@ class LabelledStates(Labels):
 
     def __call__(self, query: Query) -> Law:
         x, spacing = query.x, self.spacing
-        if type(x) is type(spacing) is Fraction:
+        if type(x) is type(spacing) is Rational:
             # This runs for each of 2n states, and whole numbers divide faster.
             position, off = divmod(
                 x.numerator * spacing.denominator, x.denominator * spacing.numerator

@@ -9,7 +9,8 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
 
-from lastiterate.arithmetic import Number, NumberLike, brief, rational
+from lastiterate.arithmetic import Number, NumberLike, Rational, brief, rational
+from lastiterate.arithmetic.spelling import recorded_value
 from lastiterate.errors import InputError
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.oracle import Query
@@ -31,14 +32,14 @@ class Quantile(Value):
     level: Fraction
 
     def __init__(self, data: Law | Iterable[NumberLike], level: NumberLike = "1/2") -> None:
-        law = data if isinstance(data, Law) else Law.uniform(data)
+        law = data if isinstance(data, Law) else Law.uniform(map(recorded_value, data))
         self._store(data=law, level=rational(level, "quantile"))
         if not 0 < self.level < 1:
             raise InputError(f"quantile: {brief(self.level)} is not strictly between 0 and 1")
 
     @cached_property
     def _shares_below(self) -> list[Number]:
-        return list(accumulate((mass for _, mass in self.data.atoms), initial=Fraction(0)))
+        return list(accumulate((mass for _, mass in self.data.atoms), initial=Rational(0)))
 
     @cached_property
     def objective(self) -> PiecewiseLinear:
@@ -49,7 +50,7 @@ class Quantile(Value):
     def spread(self) -> Fraction:
         """A power of 10 near the range of the data: a natural unit for the stepsize."""
         width = self.objective.kinks[-1] - self.objective.kinks[0]
-        return Fraction(10) ** round(math.log10(width or 1))  # type: ignore[no-any-return]
+        return Rational(10) ** round(math.log10(width or 1))  # type: ignore[no-any-return]
 
     def __call__(self, query: Query) -> Law:
         p = self._shares_below[bisect_left(self.objective.kinks, query.x)]

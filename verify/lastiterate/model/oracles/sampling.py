@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from functools import cached_property
 
-from lastiterate.arithmetic import Number, NumberLike, rational
+from lastiterate.arithmetic import Number, NumberLike, Rational, rational
 from lastiterate.errors import InputError
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.oracle import Query
@@ -35,7 +35,7 @@ class Sampling(KnownOracle):
         if not isinstance(objective, FiniteSum):
             raise InputError(f"objective: {objective!r} is not a finite sum")
         count = len(objective.terms)
-        typed = [Fraction(1, count)] * count if chances is None else chances
+        typed = [Rational(1, count)] * count if chances is None else chances
         read = tuple(rational(chance, "chances") for chance in typed)
         if len(read) != count or min(read) <= 0 or sum(read) != 1:
             raise InputError(f"chances: {literal(read)} must be {count} numbers > 0 with sum 1")

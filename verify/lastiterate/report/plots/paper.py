@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Collection
-from fractions import Fraction
 from itertools import pairwise
 
-from lastiterate.arithmetic import Attempt, Estimate
+from lastiterate.arithmetic import Attempt, Estimate, Rational
 from lastiterate.arithmetic.attempt import RISK_PER_SAMPLE
 from lastiterate.engines import expectation
 from lastiterate.engines.backward.worst_case import worst_case
@@ -44,7 +43,7 @@ _CHAIN = Excursion(
     Slope.steps(jumps=[1, "5/2"], levels=["1/4", "3/4", 1], length=4), 1, _COIN, sigma=1
 )
 _CHAIN_TEXT = "η = 1, I = [0, 4], and m steps from 1/4 to 3/4 after z = 1, and to 1 after z = 5/2"
-_GRID = sorted({*_CHAIN.corners(), *(Fraction(i, 64) for i in range(257))})
+_GRID = sorted({*_CHAIN.corners(), *(Rational(i, 64) for i in range(257))})
 
 
 def paper_plots(ids: Collection[str], seed: int) -> list[Plot]:
@@ -84,7 +83,7 @@ def error_against_horizon() -> Plot:
 
 
 def growth_with_the_logarithm() -> Plot:
-    steps = [Fraction(1, 2**power) for power in range(4, 11)]
+    steps = [Rational(1, 2**power) for power in range(4, 11)]
     logs = [math.log(1 / step) for step in steps]
     runs = [Problem(_VEE, _COIN, 0, step, int(1 / (4 * step) ** 2)) for step in steps]
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from lastiterate.arithmetic import Attempt, Evidence, Number
+from lastiterate.arithmetic import Attempt, Evidence, Number, Rational
 from lastiterate.engines import expectation, snapshots
 from lastiterate.engines.expected_error import ExpectedError
 from lastiterate.engines.forward.history import Snapshot
@@ -130,7 +129,7 @@ def _sampled_law(axes: Axes, problem: Problem) -> None:
     places, chances = sorted({low + (high - low) * i / 16 for i in range(17)}), []
     with task("drawing the law", len(places)) as report:
         for place in places:
-            chances.append(expectation(problem, _at_most(Fraction(place)), engine="sample"))
+            chances.append(expectation(problem, _at_most(Rational(place)), engine="sample"))
             report(len(chances))
     band(axes, places, chances, color=BLUE, label="_")
     axes.set(xlabel="$x$", ylabel=r"$\mathrm{P}(X_n \leq x)$", ylim=(0, 1.02))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from fractions import Fraction
 
-from lastiterate.arithmetic import Attempt, Estimate, Number, whole
+from lastiterate.arithmetic import Attempt, Estimate, Number, Rational, whole
+from lastiterate.arithmetic.watch import unwatched
 from lastiterate.engines.dispatch import expectation
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.model import Interval, Problem
@@ -77,6 +77,7 @@ class WorstCase:
         return html_table((), rows.items(), f"the worst error at n = {self.problem.horizon}")
 
 
+@unwatched
 def worst_case(
     problem: Problem, limits: NoiseLimits, *, subgradient_parts: int | None = None
 ) -> WorstCase:
@@ -112,7 +113,7 @@ def worst_case(
     oracle = strategy.tabulate(game, played)
     del played
     worst = oracle.applied_to(problem)
-    error, upper = _enclosed_error(worst), Fraction(value) * game.scale
+    error, upper = _enclosed_error(worst), Rational(value) * game.scale
     if error.lower > upper:
         raise ArithmeticError(f"an oracle's error {error} is above the bound for its class")
     scale = Estimate.exactly(game.scale).floats()[1]
@@ -128,6 +129,6 @@ def _enclosed_error(problem: Problem) -> Estimate:
     for refinement in range(_REFINEMENTS):
         with Attempt(refinement=refinement):
             error = expectation(problem, engine="enclosure")
-        if error.upper - error.lower <= Fraction(TARGET_GAP / 10) * error.upper:
+        if error.upper - error.lower <= Rational(TARGET_GAP / 10) * error.upper:
             break
     return error

@@ -1,12 +1,11 @@
 """What the adversary may do at each step."""
 
 import math
-from fractions import Fraction
 from functools import cached_property
 from itertools import cycle, islice
 from typing import NamedTuple
 
-from lastiterate.arithmetic import Number
+from lastiterate.arithmetic import Number, Rational
 from lastiterate.engines.backward.worst_case.keys import keys_for
 from lastiterate.model import Interval, Problem
 from lastiterate.model.noise.noise_limits import NoiseLimits
@@ -45,7 +44,7 @@ class Game:
 
     @cached_property
     def largest_stepsize(self) -> Number:
-        return max(self.stepsizes, default=Fraction(0))
+        return max(self.stepsizes, default=Rational(0))
 
     @cached_property
     def longest_move(self) -> Number:
@@ -66,7 +65,7 @@ class Game:
     def scale(self) -> Number:
         """The unit of all floats. No error is above n of these, so none overflows."""
         length = self.distance(self.problem.start) + self.longest_move
-        return self.objective.lipschitz * length or Fraction(1)
+        return self.objective.lipschitz * length or Rational(1)
 
     def ceiling(self, distance: Number) -> Number:
         """A bound on the final error, from any step and any state within `distance` of X⋆.

@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-from lastiterate.arithmetic import Number
+from lastiterate.arithmetic import Number, Rational
 from lastiterate.model import Problem
 
 
@@ -26,7 +26,7 @@ class Keys:
     def unit(self, rows: Iterable[Iterable[Any]]) -> Number:
         """A length whose multiples separate the states in each increasing row of keys."""
         nearest = min((b - a for row in rows for a, b in pairwise(row)), default=1)
-        return Fraction(1, 1 << math.ceil(1 / nearest).bit_length())
+        return Rational(1, 1 << math.ceil(1 / nearest).bit_length())
 
     def edges(self, keys: list[Any], unit: Number) -> list[int]:
         """⌊x / unit⌋ for each state."""
@@ -64,7 +64,7 @@ class LatticeKeys(Keys):
 
 def keys_for(problem: Problem, stepsizes: Iterable[Number], gradients: Iterable[Any]) -> Keys:
     """For a run whose moves are a stepsize times a sum of whole multiples of `gradients`."""
-    moving = [stepsize for stepsize in stepsizes if stepsize] or [Fraction(1)]
+    moving = [stepsize for stepsize in stepsizes if stepsize] or [Rational(1)]
     ratios = []
     for stepsize in moving:
         if not isinstance(ratio := stepsize / moving[0], Fraction):
@@ -75,4 +75,4 @@ def keys_for(problem: Problem, stepsizes: Iterable[Number], gradients: Iterable[
 
 def _common_measure(numbers: Iterable[Fraction]) -> Fraction:
     numerators, denominators = zip(*(x.as_integer_ratio() for x in numbers), strict=True)
-    return Fraction(math.gcd(*numerators), math.lcm(*denominators))
+    return Rational(math.gcd(*numerators), math.lcm(*denominators))

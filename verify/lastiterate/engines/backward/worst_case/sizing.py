@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import Any
 
 from gmpy2 import mpfr
 
-from lastiterate.arithmetic import Number, brief
+from lastiterate.arithmetic import Number, Rational, brief
 from lastiterate.engines.backward.worst_case.game import Game
 from lastiterate.engines.backward.worst_case.simplex import MAX_REACH
 from lastiterate.errors import TooLargeError
@@ -120,7 +119,7 @@ def _widths(game: Game, window: Interval) -> Iterator[tuple[int, int, int]]:
 def _check_bytes(problem: Problem, needed: int, states: int) -> None:
     if (needed := needed + _LIBRARY_BYTES) > MAX_BYTES:
         raise TooLargeError(
-            f"horizon: {problem.horizon} needs about {_rough(Fraction(needed, GIBIBYTE))} GiB for "
+            f"horizon: {problem.horizon} needs about {_rough(Rational(needed, GIBIBYTE))} GiB for "
             f"{_rough(states)} states, past the limit of {MAX_BYTES // GIBIBYTE} GiB; shorten the "
             "run, lower the bound, or give spacing, slopes and stepsizes a coarser common measure"
         )

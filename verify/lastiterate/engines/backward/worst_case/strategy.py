@@ -1,12 +1,11 @@
 """From the best play at every state to an explicit oracle, kept small by a forward pass."""
 
-from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
 from lastiterate import progress
-from lastiterate.arithmetic import Number
+from lastiterate.arithmetic import Number, Rational
 from lastiterate.engines.backward.worst_case.game import Game
 from lastiterate.engines.backward.worst_case.induction import Solution
 from lastiterate.engines.backward.worst_case.simplex import (
@@ -100,7 +99,7 @@ def _law_of(code: int, limits: NoiseLimits) -> Law:
     if code == SILENT:
         return SILENCE
     i, j, k = atoms = decode(code)
-    two_atoms = Fraction(j, j - i), Fraction(i, i - j), Fraction(0)
+    two_atoms = Rational(j, j - i), Rational(i, i - j), Rational(0)
     masses = centred_masses(*atoms, limits.lattice_variance) if k else two_atoms
     law = Law((-atom * limits.spacing, mass) for atom, mass in zip(atoms, masses, strict=True))
     if law not in limits:

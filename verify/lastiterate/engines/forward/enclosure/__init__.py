@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, maximum
+from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, Rational, maximum
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.engines.forward.integral import evaluate, integrate
@@ -22,7 +22,7 @@ from lastiterate.progress import task
 if TYPE_CHECKING:
     from lastiterate.engines.forward.enclosure.flow import Flow, Window
 
-UNDERFLOW = Fraction(1, 2**960)
+UNDERFLOW = Rational(1, 2**960)
 """One operation loses at most 2⁻¹⁰⁷⁵ to underflow, and no run stands for 2¹¹⁰ of them."""
 
 _MAX_SCANNED = 2**21
@@ -48,7 +48,7 @@ def enclose(question: Question, space: Lattice | Graph, budget: float) -> Estima
             flow.run_to(question.steps, report)
             window = flow.window
     value, size = integrate(question, space, without_rounding(window))
-    lost = 4 * Fraction(flow.dropped) + UNDERFLOW
+    lost = 4 * Rational(flow.dropped) + UNDERFLOW
     return around(value, size * relative_error(flow.roundings) + lost * height, of)
 
 
@@ -70,7 +70,7 @@ def relative_error(roundings: int) -> Fraction:
     """γ: what that many roundings can do to a product, or to a sum of non-negative terms."""
     if roundings > 2**51:
         raise TooLargeError(f"horizon: {roundings} roundings leave no accuracy; use 'sample'")
-    return Fraction(roundings, 2**53 - roundings)
+    return Rational(roundings, 2**53 - roundings)
 
 
 def around(value: Number, error: Number, of: Observable) -> Estimate:

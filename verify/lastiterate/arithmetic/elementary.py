@@ -1,0 +1,43 @@
+"""Roots, powers, logarithms and exponentials: exact where they can be, and rigorous intervals
+elsewhere. They are only declared here, so that every kind of number can use them and add its own.
+`functions.py` has them for rationals, surds and intervals."""
+
+from __future__ import annotations
+
+from functools import singledispatch
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lastiterate.arithmetic.number import Number
+
+
+@singledispatch
+def sqrt(x: Any) -> Number:
+    """√x, exactly for a rational x.
+
+    >>> sqrt(8) * sqrt(2)
+    Fraction(4, 1)
+    """
+    raise NotImplementedError
+
+
+@singledispatch
+def log(x: Any) -> Number:
+    """The natural logarithm.
+
+    >>> 0.69 < log(2) < 0.70
+    True
+    """
+    raise NotImplementedError
+
+
+@singledispatch
+def exp(x: Any) -> Number:
+    """The exponential."""
+    raise NotImplementedError
+
+
+@singledispatch
+def power(base: Any, exponent: Any) -> Number:
+    """What `**` gives where repeated multiplication does not serve."""
+    raise NotImplementedError

@@ -1,0 +1,76 @@
+"""The one rule for what a float means. In order, it is
+
+1. the decimal that it prints as, if that has at most 12 digits;
+2. the fraction p/q that rounds to it, if |p|·q ≤ 10⁹;
+3. itself, if it is a short multiple of a power of two;
+4. or else the result of a rounded computation, which may decide nothing.
+"""
+
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from lastiterate.arithmetic.watch import recorded
+from lastiterate.errors import RoundedError, users_line
+
+DIGITS = 12
+"""With 15, `math.sqrt(5)` and `1/51` would pass for decimals."""
+_DIGITS_OF_NARROW_FLOATS = 4
+"""NumPy's float32 never prints more than 9, however it was rounded."""
+_FRACTION_SIZE = 10**9
+_BINARY_DIGITS = 20
+
+
+def typed_ratio(value: Any, name: str = "") -> tuple[int, int]:
+    """The numerator and denominator that a finite float stands for. Errors cite `name`."""
+    if (ratio := ratio_if_typed(value)) is not None:
+        return ratio
+    raise recorded(
+        RoundedError(
+            f"{name}{': ' * bool(name)}the float {value} has been rounded ({users_line()}), so it "
+            f"cannot decide anything; {_advice(float(value))}"
+        )
+    )
+
+
+@lru_cache(maxsize=4096, typed=True)
+def ratio_if_typed(value: Any) -> tuple[int, int] | None:
+    """None for the result of a rounded computation."""
+    printed = Decimal(str(value))
+    digits = "".join(map(str, printed.as_tuple().digits)).rstrip("0")
+    if len(digits) <= (DIGITS if isinstance(value, float) else _DIGITS_OF_NARROW_FLOATS):
+        return printed.as_integer_ratio()
+    number = float(value)
+    for p, q in _convergents(number):
+        # Every float32 is a fraction of this size, and that says nothing of how it came about.
+        if p / q == number and q & (q - 1):
+            return p, q
+    p, q = number.as_integer_ratio()
+    return (p, q) if (p // (p & -p)).bit_length() <= _BINARY_DIGITS else None
+
+
+def _convergents(number: float) -> Iterator[tuple[int, int]]:
+    """The best approximations p/q, as far as rule 2 allows."""
+    above, below = number.as_integer_ratio()
+    p, q, last_p, last_q = 1, 0, 0, 1
+    while below:
+        quotient, above, below = above // below, below, above % below
+        p, q, last_p, last_q = quotient * p + last_p, quotient * q + last_q, p, q
+        if abs(p) * q > _FRACTION_SIZE:
+            return
+        yield p, q
+
+
+def _advice(number: float) -> str:
+    """The exact spelling of the number that it seems to stand for."""
+    guesses = [("exact('{}')", number), ("-" * (number < 0) + "sqrt(exact('{}'))", number * number)]
+    for spelling, inside in guesses:
+        for p, q in _convergents(inside) if math.isfinite(inside) else ():
+            if p and math.isclose(p / q, inside, rel_tol=1e-14):
+                return f"write {spelling.format(p if q == 1 else f'{p}/{q}')}"
+    return (
+        "use lastiterate's sqrt, log and exp in place of math's, or write "
+        f"exact('{number!r}') if that very decimal is meant"
+    )

@@ -1,0 +1,90 @@
+"""What is in force while a user's function runs, and what is remembered of that run.
+
+Under a watch, a float that meets one of our numbers is read as the number that was typed, and
+whole numbers divide exactly. Elsewhere our rationals treat floats as a `Fraction` does, which is
+what the engines and a user's plotting code expect.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from lastiterate.errors import RoundedError, TooLargeError, users_line
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+Obstacle = TypeVar("Obstacle", bound=BaseException)
+
+_NUDGE = 2.0**-44
+"""Hundreds of roundings, and still far below any difference that a user means."""
+
+
+class UndecidedError(ArithmeticError):
+    """Two intervals overlap, so neither answer to a comparison would be safe."""
+
+
+class Watch:
+    """A context manager around one call of a user's function.
+
+    The function may catch an exception, so an obstacle is recorded here too, and raised again at
+    the end. Strategies need `plain_ints`, because Hypothesis accepts no other whole numbers. A
+    `nudge` of ±1 moves each float that is made from one of our numbers a little, to show whether
+    its rounding matters.
+    """
+
+    __slots__ = ("_token", "first_float", "nudge", "obstacle", "plain_ints")
+
+    def __init__(self, plain_ints: bool = False, nudge: int = 0) -> None:
+        self.plain_ints, self.nudge = plain_ints, nudge
+        self.obstacle: BaseException | None = None
+        self.first_float = ""
+        """The line that first turned one of our numbers into a float."""
+
+    def __enter__(self) -> Watch:
+        self._token = WATCH.set(self)
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        WATCH.reset(self._token)
+        if self.obstacle not in (None, error) and not isinstance(error, KeyboardInterrupt):
+            raise self.obstacle
+
+
+WATCH: ContextVar[Watch | None] = ContextVar("watch", default=None)
+
+
+def recorded(obstacle: Obstacle) -> Obstacle:
+    """Use as `raise recorded(error)`, for an error that must stand even if it is caught."""
+    if (watch := WATCH.get()) is not None and watch.obstacle is None:
+        watch.obstacle = obstacle
+    return obstacle
+
+
+def noted_float(nearest: float) -> float:
+    """What `__float__` returns. Equal numbers are nudged alike, so that they stay equal."""
+    if (watch := WATCH.get()) is None:
+        return nearest
+    watch.first_float = watch.first_float or users_line()
+    share = hash((abs(nearest), 0)) % 1009 / 1009 + 1
+    return nearest * (1 + watch.nudge * share * _NUDGE)
+
+
+def unwatched(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+    """For an engine that a claim may call. Its own floats and ints are Python's."""
+
+    @wraps(function)
+    def outside_the_watch(*arguments: Arguments.args, **named: Arguments.kwargs) -> Returned:
+        token = WATCH.set(None)
+        try:
+            try:
+                return function(*arguments, **named)
+            finally:
+                WATCH.reset(token)
+        except (UndecidedError, RoundedError, TooLargeError) as obstacle:
+            recorded(obstacle)
+            raise
+
+    return outside_the_watch

@@ -1,0 +1,25 @@
+"""Calling a function of the user's, such as a schedule, so that its numbers mean what they say."""
+
+from collections.abc import Callable
+from typing import Any
+
+from lastiterate.arithmetic import UndecidedError
+from lastiterate.arithmetic.rationals import handed
+from lastiterate.arithmetic.watch import Watch
+from lastiterate.errors import UserCodeError
+from lastiterate.model.value import literal
+
+PASSED_ON = (UserCodeError, UndecidedError)
+"""These already say what went wrong, or leave a case undecided."""
+
+
+def call(function: Callable[..., Any], **arguments: Any) -> Any:
+    """The names of the `arguments` serve only in the message, if the function raises."""
+    try:
+        with Watch():
+            return function(*map(handed, arguments.values()))
+    except PASSED_ON:
+        raise
+    except (Exception, SystemExit) as error:
+        given = ", ".join(f"{name}={literal(value)}" for name, value in arguments.items())
+        raise UserCodeError.wrapping(error, function, given) from error
