@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from lastiterate.arithmetic import NumberLike, Rational, extended, rational
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.model import Interval
-from lastiterate.model.range import Range
+from lastiterate.model.range import StrategyRange
 
 FINE = (1, 2, 4, 3, 8, 5, 10, 16, 100, 1000, 2**16)
 COARSE = (1, 2, 4, 3, 8)
@@ -44,7 +44,7 @@ def rationals(
         if first <= last:
             lattices.append((denominator, st.integers(first, last)))
     strategy = _on_one_of(st.sampled_from(lattices))
-    return Range(bounds, is_dense=denominators == FINE).attached_to(strategy)
+    return StrategyRange(bounds, is_dense=denominators == FINE).declared_for(strategy)
 
 
 @st.composite
@@ -62,7 +62,7 @@ _UNITS = st.sampled_from([Rational(1, d) for d in (1, 2, 4, 3, 8, 5, 10, 16, 64,
 @cache
 def positives() -> st.SearchStrategy[Fraction]:
     """Simple fractions from 1/1000 to 16, that shrink toward 1. A proof is for every x > 0."""
-    return Range(Interval(0), excludes_zero=True).attached_to(_positives())
+    return StrategyRange(Interval(0), excludes_zero=True).declared_for(_positives())
 
 
 @st.composite

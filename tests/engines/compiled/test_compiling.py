@@ -2,6 +2,12 @@ import os
 import subprocess
 import sys
 
+import numpy as np
+import pytest
+from numba import TypingError
+
+from lastiterate.engines.compiled.compiling import kernel
+
 HEADER = "from lastiterate.engines.compiled.compiling import kernel\n"
 SCRIPT = """
 from lastiterate.report.console import showing_progress
@@ -27,3 +33,15 @@ def test_the_cache_is_reused_and_sees_an_edit_in_another_file(tmp_path):
     assert [run(), run()] == [("4", True), ("4", False)]
     (tmp_path / "inner.py").write_text(inner.format(2))
     assert run() == ("6", True)
+
+
+def test_numbas_private_option_still_turns_off_reference_counting():
+    def zeros(size):
+        return np.zeros(size)
+
+    with pytest.raises(TypingError, match="Only accept returning of array passed"):
+        kernel(allocates=False)(zeros)(1)
+
+
+def test_a_kernel_with_no_source_file_is_compiled_without_a_cache():
+    assert kernel(eval("lambda x: x + 1"))(1) == 2

@@ -32,11 +32,14 @@ class Tape:
     as simply as it can.
 
     A request takes the next scripted choice with the same range. So a change that lengthens one
-    list leaves the choices for the other inputs where they were.
+    list leaves the choices for the other inputs where they were. With `long_floats`, a float is
+    drawn with all its digits, as it was for the witnesses that release 0.1.0 stored.
     """
 
-    def __init__(self, script: Iterable[Choice] = (), random: Random | None = None) -> None:
-        self._script, self._random = tuple(script), random
+    def __init__(
+        self, script: Iterable[Choice] = (), random: Random | None = None, long_floats: bool = False
+    ) -> None:
+        self._script, self._random, self.long_floats = tuple(script), random, long_floats
         self._queues: dict[tuple[int, int], deque[int]] = defaultdict(deque)
         for choice in self._script:
             self._queues[choice.low, choice.high].append(choice.value)

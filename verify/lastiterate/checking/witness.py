@@ -24,7 +24,7 @@ from lastiterate.checking.steering import steer
 from lastiterate.checking.tape import Choice, Choices, Tape
 from lastiterate.errors import InputError
 from lastiterate.model import Value
-from lastiterate.model.range import Range
+from lastiterate.model.range import StrategyRange
 
 FORMAT = "lastiterate-witness"
 VERSION = 1
@@ -149,7 +149,7 @@ def recompute(claim: Claim, witness: Witness) -> Result:
 def _judge_stored(claim: Claim, inputs: Inputs, seed: int) -> Case:
     """The ranges of the strategies and the pinned inputs are hypotheses, and may have changed."""
     for name, value in inputs.items():
-        bounds = Range.of(claim.given.get(name))
+        bounds = StrategyRange.of(claim.given.get(name))
         if name in claim.fixed and value != claim.fixed[name]:
             return Case(inputs, Status.UNMET, reason=f"{name} is pinned to another value")
         if bounds and isinstance(value, int | Fraction) and value not in bounds:
@@ -179,8 +179,9 @@ def _drawn_again(claim: Claim, choices: Choices, stored: dict[str, Any]) -> Inpu
     candidates: list[Inputs] = []
 
     def pilot() -> Generator[Tape, Inputs | None, None]:
-        if (drawn := (yield Tape(choices))) is not None:
-            candidates.extend(at_every_point(claim.at, drawn, claim.fixed))
+        for tape in (Tape(choices), Tape(choices, long_floats=True)):
+            if (drawn := (yield tape)) is not None:
+                candidates.extend(at_every_point(claim.at, drawn, claim.fixed))
 
     steer(joint_strategy(claim.given, claim.fixed), pilot())
     data = {name: value for name, value in stored.items() if not is_opaque(value)}

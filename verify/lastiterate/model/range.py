@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -10,9 +11,12 @@ from lastiterate.model.space.interval import Interval
 
 Strategy = TypeVar("Strategy")
 
+_DECLARED: dict[int, StrategyRange] = {}
+"""By the identity of each living strategy, since `of` may be asked about unhashable things."""
+
 
 @dataclass(frozen=True)
-class Range:
+class StrategyRange:
     """Unless it `is_dense`, the strategy means only a lattice of the interval."""
 
     interval: Interval
@@ -20,11 +24,13 @@ class Range:
     is_dense: bool = True
 
     @staticmethod
-    def of(strategy: object) -> Range | None:
-        return getattr(strategy, "_lastiterate_range", None)
+    def of(strategy: object) -> StrategyRange | None:
+        """None for any strategy but those that were declared, even one derived from them."""
+        return _DECLARED.get(id(strategy))
 
-    def attached_to(self, strategy: Strategy) -> Strategy:
-        vars(strategy)["_lastiterate_range"] = self
+    def declared_for(self, strategy: Strategy) -> Strategy:
+        _DECLARED[id(strategy)] = self
+        weakref.finalize(strategy, _DECLARED.pop, id(strategy), None)
         return strategy
 
     def __contains__(self, x: Number) -> bool:

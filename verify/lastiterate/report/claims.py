@@ -30,7 +30,7 @@ def details(claim: Claim) -> dict[str, Any]:
         "constants": {
             name: None if value is None else spell(value)
             for name, value in claim.constants.items()
-            if value is None or isinstance(value, numeric) and not isinstance(value, bool)
+            if value is None or (isinstance(value, numeric) and not isinstance(value, bool))
         },
         "uses": list(claim.uses),
         "mutants": [mutant.id for mutant in claim.mutants],

@@ -26,7 +26,7 @@ from lastiterate.checking.steering import steer
 from lastiterate.checking.tape import Tape
 from lastiterate.checking.witness import witness_of
 from lastiterate.model import Interval, Law, Vector
-from lastiterate.model.range import Range
+from lastiterate.model.range import StrategyRange
 
 MAX_TERMS = 3
 _NUMBERS = (int, Rational, Fraction, mpq, Surd)
@@ -71,7 +71,7 @@ class _Counterexample(Unprovable):
 class _Proof:
     makers: dict[str, Callable[[str], Any]] = field(default_factory=dict)
     scope: list[str] = field(default_factory=list)
-    ranges: dict[str, Range] = field(default_factory=dict)
+    ranges: dict[str, StrategyRange] = field(default_factory=dict)
     axioms: set[Axiom] = field(default_factory=set)
     used: dict[str, None] = field(default_factory=dict)
     is_partial: bool = False
@@ -196,7 +196,9 @@ def _setting_of(claim: Claim) -> _Proof:
             proof.makers[name] = lambda name: claim.fixed[name]
             proof.scope.append(f"the one {name}")
         elif kinds <= set(_NUMBERS):
-            bounds = Range.of(claim.given.get(name)) or Range(Interval(), is_dense=False)
+            bounds = StrategyRange.of(claim.given.get(name)) or StrategyRange(
+                Interval(), is_dense=False
+            )
             proof.ranges[name], proof.makers[name] = bounds, lambda name: Term(z3.Real(name))
             proof.scope.append(f"every real {name}" + f" in {bounds}" * bool(bounds.interval.ends))
         elif kinds in ({list}, {tuple}) and all(type(x) in _NUMBERS for v in values for x in v):

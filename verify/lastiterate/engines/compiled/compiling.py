@@ -4,18 +4,22 @@ import hashlib
 import inspect
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, overload
+from weakref import WeakKeyDictionary
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache, NullCache
+from numba.core import event
 
 from lastiterate.progress import announce
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_KEPT = "compiling for this machine; later runs reuse the result"
+_NOT_KEPT = "compiling; set NUMBA_CACHE_DIR to a writable folder to keep the result"
+_messages: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
 
 
 @overload
@@ -31,43 +35,42 @@ def kernel(
 
     `inline` is for a helper of other kernels. `fused` lets a·b + c round once instead of twice,
     where the processor can. A kernel that `allocates` nothing is spared counting references.
-    Import a kernel or a constant by its name, not through its module, so that the cache sees it
-    change.
+    Import a kernel or a constant by its name, not through its module, and define constants above
+    the kernel, so that the cache sees them change.
     """
     if function is None:
         return partial(kernel, inline=inline, fused=fused, allocates=allocates)
-    compiled = numba.njit(
+    compile_with = partial(
+        numba.njit,
+        function,
         nogil=True,
         error_model="numpy",
         fastmath={"contract"} if fused else False,
         inline="always" if inline else "never",
         no_cfunc_wrapper=True,
+        # The one private option that we use, as nothing public stops the counting of references,
+        # which slows short runs by up to a half. pyproject.toml caps numba's version for it.
         _nrt=allocates,
-    )(function)
-    compiled._cache = _NoCache()
-    # numba raises this when it can write neither beside the source nor in the user's cache.
-    with suppress(RuntimeError):
-        compiled._cache = _Cache(function)
+    )
+    try:
+        # numba watches only a kernel's own file, but it names the cache after the function.
+        ingredients = Path(__file__).read_bytes() + b"".join(_ingredients(function, set()))
+        function.__qualname__ += "_" + hashlib.sha256(ingredients).hexdigest()[:12]
+        compiled, message = compile_with(cache=True), _KEPT
+    except (OSError, RuntimeError):  # There is no source file, or no folder to write to.
+        compiled, message = compile_with(), _NOT_KEPT
+    _messages[function] = message
     return compiled
 
 
-class _NoCache(NullCache):  # type: ignore[misc]
-    def load_overload(self, *_: object) -> None:
-        _announce_once("compiling; set NUMBA_CACHE_DIR to a writable folder to keep the result")
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Explains the pause when one of our kernels is not in the cache."""
 
+    def on_start(self, compilation: Any) -> None:
+        if message := _messages.get(compilation.data["dispatcher"].py_func):
+            _announce_once(message)
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """numba watches only a kernel's own file. This also watches what the file imports."""
-
-    def _index_key(self, *arguments: object) -> object:
-        ingredients = b"".join(_ingredients(self._py_func, set()))
-        digest = hashlib.sha256(Path(__file__).read_bytes() + ingredients).hexdigest()
-        return super()._index_key(*arguments), digest
-
-    def load_overload(self, *arguments: object) -> object:
-        if (found := super().load_overload(*arguments)) is None:
-            _announce_once("compiling for this machine; later runs reuse the result")
-        return found
+    def on_end(self, compilation: Any) -> None: ...
 
 
 def _ingredients(function: Any, seen: set[str]) -> Iterator[bytes]:
@@ -90,3 +93,4 @@ def _is_constant(value: object) -> bool:
 
 
 _announce_once = cache(announce)
+event.register("numba:compile", _Announcer())
