@@ -1,6 +1,7 @@
 """Laws of the noise."""
 
 import math
+from fractions import Fraction
 
 from hypothesis import strategies as st
 

@@ -110,7 +110,7 @@ def test_continuous_noise_is_only_sampled(engine):
 
 @pytest.mark.parametrize("engine", ["exact", "enclosure"])
 def test_a_float_decides_nothing(engine):
-    with pytest.raises(InputError, match="float .* has been rounded"):
+    with pytest.raises(InputError, match=r"float .* has been rounded"):
         expectation(five_pieces(5), float, engine=engine)
 
 
