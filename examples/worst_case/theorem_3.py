@@ -17,7 +17,7 @@ from lastiterate import (
     worst_case,
 )
 from lastiterate.engines.backward.worst_case.strategy import best_law
-from lastiterate.model import Memo
+from lastiterate.model import TracedOracle
 
 SILENCE = Law({0: 1})
 
@@ -84,7 +84,7 @@ def time_only(paper, noisy_steps, sweeps=12):
 def compare(name, paper, ours, laws, variance, field):
     """Check the class exactly, and return the ratio of the two enclosed errors."""
     assert all(law.mean == 0 and law.second_moment <= variance for law in laws)
-    watched = Memo(ours.noise)
+    watched = TracedOracle(ours.noise)
     error = expectation(ours.replace(noise=watched), engine="enclosure") / paper.fixed_stepsize
     assert watched.reads == {field}
     original = expectation(paper, engine="enclosure") / paper.fixed_stepsize

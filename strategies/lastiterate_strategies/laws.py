@@ -25,7 +25,7 @@ def centred_laws(
 ) -> Law:
     """Laws of mean 0 with two to five values, often lopsided, or with a rare large one. With
     `sigma`, the variance is exactly σ²; without it, the values are multiples of `unit`."""
-    spacing: Fraction
+    active: Fraction
     deviation = None if sigma is None else rational(pick(draw, sigma), "sigma")
     if deviation == 0:
         return Law({0: 1})

@@ -26,7 +26,7 @@ from lastiterate.engines.forward.integral import Masses, integrate
 from lastiterate.engines.question import Question
 from lastiterate.engines.states.graph import Graph
 from lastiterate.engines.states.lattice import Lattice
-from lastiterate.model import Memo, Objective
+from lastiterate.model import Objective, TracedOracle
 from lastiterate.model.oracles.tabulated import Subgradients, Tabulated
 from lastiterate_strategies.problems import problems, schedules
 
@@ -205,7 +205,7 @@ def test_stated_bounds_clip_an_enclosure():
 
 
 def test_the_callers_memo_learns_every_law():
-    memo = Memo(by_time)
+    memo = TracedOracle(by_time)
     expectation(Problem(ABSOLUTE, memo, 0, 1, 5))
     assert max(law.second_moment for law in memo.laws()) == Fraction(65, 12)
 

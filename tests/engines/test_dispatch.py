@@ -22,7 +22,7 @@ from lastiterate.engines.question import Question
 from lastiterate.engines.states.graph import Graph
 from lastiterate.engines.states.spaces import float_cost, state_space
 from lastiterate.errors import TooLargeError, UserCodeError
-from lastiterate.model import Quadratic
+from lastiterate.model import Quadratic, TracedOracle
 
 EXPLODING = Problem(ABSOLUTE, COIN, 0, lambda k: Fraction(1, k), 200)
 
@@ -78,7 +78,11 @@ print(sorted({"numba", "numpy", "scipy"} & set(sys.modules)))
         (EXPLODING, "exact", "horizon: 200.*states.*'sample'"),
         (EXPLODING, "enclosure", "horizon: 200.*states.*'sample'"),
         (Problem(PiecewiseLinear([], [0]), COIN, 0, 1, 2**39), "enclosure", "states.*'sample'"),
-        (Problem(ABSOLUTE, lambda query: query.k and COIN, 0, 1, 10**9), "enclosure", "reads k"),
+        (
+            Problem(ABSOLUTE, lambda query: str(query.k) and COIN, 0, 1, 10**9),
+            "enclosure",
+            "reads k",
+        ),
     ],
 )
 def test_a_job_too_large_is_refused(problem, engine, message):
@@ -122,15 +126,10 @@ def test_an_oracles_exception_is_the_users():
 
 
 def test_a_graph_that_keeps_spreading_is_refused_long_before_its_limit():
-    asked = []
-
-    def oracle(query):
-        asked.append(query.x)
-        return Law.uniform([-2, 2])
-
+    oracle = TracedOracle(lambda query: str(query.x) and Law.uniform([-2, 2]))
     with pytest.raises(TooLargeError):
         Graph.of(Problem(PiecewiseLinear([0], [-1, 1]), oracle, 0, 1, 10**6), 10**6 - 1, 40_000)
-    assert len(asked) < 5000
+    assert 100 < oracle.calls < 5000
 
 
 @pytest.mark.parametrize("engine", ["exact", "enclosure"])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import lastiterate
 from lastiterate import Descent, InputError, Interval, Law, PiecewiseLinear, Problem, Query, Slope
 from lastiterate.errors import UserCodeError
-from lastiterate.model import Memo
+from lastiterate.model import TracedOracle
 from lastiterate_strategies import (
     continuous_laws,
     descents,
@@ -105,19 +105,6 @@ def test_bad_input_names_the_key_and_the_value(build, message):
         build()
 
 
-def test_an_oracle_is_asked_once_for_each_thing_that_it_reads():
-    asked = []
-
-    def oracle(query):
-        asked.append(query.k)
-        return COIN if query.k == 1 else Law({query.x: 1})
-
-    memo = Memo(oracle)
-    laws = [memo(Query(k, x, 0, 1, 9)) for k in (1, 2) for x in (5, 6, 5)]
-    assert asked == [1, 2, 2]
-    assert laws == [COIN] * 3 + [Law({x: 1}) for x in (5, 6, 5)]
-
-
 def test_an_oracle_may_match_on_its_query():
     def by_class(query):
         match query:
@@ -138,4 +125,4 @@ def test_an_oracle_may_match_on_its_query():
 
 def test_an_exception_in_an_oracle_is_the_users():
     with pytest.raises(UserCodeError, match=r"k=3, x=0.*ZeroDivisionError"):
-        Memo(lambda query: Law({1 / query.x: 1}))(Query(3, 0, 0, 1, 9))
+        TracedOracle(lambda query: Law({1 / query.x: 1}))(Query(3, 0, 0, 1, 9))

@@ -38,6 +38,12 @@ class UserCodeError(InputError):
 class RoundedError(UserCodeError):
     """A float that a computation has rounded would reach a verdict."""
 
+    value = 0.0
+
+
+class ImpureError(InputError):
+    """The user's function answered one question in two ways."""
+
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a misspelt name, with the nearest known one."""

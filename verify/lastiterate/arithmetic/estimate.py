@@ -73,6 +73,9 @@ class Estimate(Operators):
         known = self.evidence is Evidence.EXACT and isinstance(self.lower, Fraction | Surd)
         return self.lower if known else None  # type: ignore[return-value]
 
+    def as_exact(self) -> Exact | None:
+        return self.exact
+
     @property
     def engine(self) -> str:
         return _ENGINES[self.evidence]

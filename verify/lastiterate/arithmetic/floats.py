@@ -27,12 +27,12 @@ def typed_ratio(value: Any, name: str = "") -> tuple[int, int]:
     """The numerator and denominator that a finite float stands for. Errors cite `name`."""
     if (ratio := ratio_if_typed(value)) is not None:
         return ratio
-    raise recorded(
-        RoundedError(
-            f"{name}{': ' * bool(name)}the float {value} has been rounded ({users_line()}), so it "
-            f"cannot decide anything; {_advice(float(value))}"
-        )
+    error = RoundedError(
+        f"{name}{': ' * bool(name)}the float {value} has been rounded ({users_line()}), so it "
+        f"cannot decide anything; {_advice(float(value))}"
     )
+    error.value = value
+    raise recorded(error)
 
 
 @lru_cache(maxsize=4096, typed=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import numbers
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -93,6 +94,7 @@ def _logarithm_to(base: int, x: Any) -> Any:
     return nearest if x == base**nearest else quotient
 
 
+@numbers.Number.register
 class Operators(NumPyMethods, ABC):
     """Python's operators, derived from a sum, a product, a reciprocal and a comparison."""
 
@@ -113,6 +115,10 @@ class Operators(NumPyMethods, ABC):
     def _compare(self, other: Self, relation: Relation) -> bool: ...
     @abstractmethod
     def __float__(self) -> float: ...
+
+    def as_exact(self) -> Number | None:
+        """The number in a form that a model object can hold, or None if it has none."""
+        return self
 
     def __add__(self, other: Any) -> Number:
         return NotImplemented if (that := self.of(other)) is None else self._plus(that)
@@ -149,7 +155,7 @@ class Operators(NumPyMethods, ABC):
 
     def __pow__(self, exponent: Any) -> Number:
         if type(exponent) is not int:
-            return power(self, exponent)
+            return NotImplemented if self.of(exponent) is None else power(self, exponent)
         if exponent < 0:
             return self._reciprocal() ** -exponent
         if exponent < 2:

@@ -108,7 +108,9 @@ def _comparison(relation: Callable[[Any, Any], Any]) -> Any:
 def _power(base: Any, exponent: Any) -> Any:
     if type(base) in _PLAIN and type(exponent) in _PLAIN and exponent.denominator == 1:
         return Rational(Fraction(base) ** exponent.numerator)
-    if not all(isinstance(part, numbers.Number | Operators) for part in (base, exponent)):
+    if isinstance(exponent, Operators) or not all(
+        isinstance(part, numbers.Number) for part in (base, exponent)
+    ):
         return NotImplemented
     if WATCH.get() is None and (isinstance(base, float) or isinstance(exponent, float)):
         return float(base) ** float(exponent)

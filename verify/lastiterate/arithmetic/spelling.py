@@ -12,8 +12,8 @@ from typing import Any
 import gmpy2
 from gmpy2 import mpq, mpz
 
-from lastiterate.arithmetic.number import Number, is_infinite
-from lastiterate.arithmetic.rationals import Rational, Whole, as_rational, fraction
+from lastiterate.arithmetic.number import Number, Operators, is_infinite
+from lastiterate.arithmetic.rationals import Rational, as_rational, fraction
 from lastiterate.arithmetic.surd import Exact, Surd, bracket
 from lastiterate.errors import InputError, TooLargeError
 
@@ -40,8 +40,8 @@ def rational(value: object, name: str = "number") -> Fraction:
         return Rational(value)
     if not isinstance(value, bool | Decimal) and (number := as_rational(value, name)) is not None:
         return number
-    if isinstance(value, Fraction | Whole):
-        return fraction(value)
+    if isinstance(value, Operators) and isinstance(known := value.as_exact(), Fraction):
+        return fraction(known)
     if isinstance(value, bool) or not isinstance(value, str | Real | Decimal):
         raise InputError(f"{name}: {_quoted(value)} is not a rational number")
     return _quotient(_tidy(value, name), value, name)
@@ -59,8 +59,12 @@ def exact(value: object, name: str = "number", horizon: int | None = None) -> Ex
     >>> exact("1/sqrt(n)", horizon=8)
     exact('1/4*sqrt(2)')
     """
-    if type(value) is Rational or isinstance(value, Surd):
+    if type(value) is Rational:
         return value
+    if getattr(value, "shape", None) == () and value.dtype == object:  # type: ignore[attr-defined]
+        value = value.item()  # type: ignore[attr-defined]
+    if isinstance(value, Operators) and (known := value.as_exact()) is not None:
+        return known  # type: ignore[return-value]
     if not isinstance(value, str) or not re.search("sqrt|√", text := _tidy(value, name)):
         return rational(value, name)
     if len(terms := _TERM_START.split(text)) > _MAX_TERMS:
@@ -88,7 +92,8 @@ def whole(value: object, name: str, least: int = 0) -> int:
 
 def spell(number: Any) -> str:
     """Text that reads back as the same number, however many digits it has."""
-    return str(number) if isinstance(number, Surd) or is_infinite(number) else str(mpq(number))
+    is_plain = not (isinstance(number, Operators) or is_infinite(number))
+    return str(mpq(number) if is_plain else number)
 
 
 def brief(number: Any) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from lastiterate.arithmetic import Attempt, Estimate, Number, Rational
 from lastiterate.arithmetic.functions import rigorous
@@ -16,7 +17,7 @@ from lastiterate.engines.states.lattice import Lattice
 from lastiterate.engines.states.pieces import finite_noise, plain
 from lastiterate.engines.states.spaces import EDGE_COST, float_cost, state_space
 from lastiterate.errors import InputError, TooLargeError, unknown
-from lastiterate.model import ContinuousLaw, Law, Point, Problem
+from lastiterate.model import ContinuousLaw, Law, Point, Problem, TracedOracle
 
 ENGINES = ("auto", "exact", "enclosure", "sample")
 MAX_COST = 2e11
@@ -47,6 +48,20 @@ def expectation(
         raise unknown("engine", engine, ENGINES)
     if paths is not None and engine in ("exact", "enclosure"):
         raise InputError(f"paths: {paths} is given, but the engine {engine!r} draws no paths")
+    if callable(problem.noise):
+        problem = _remembering(problem)
+    answer = partial(_answer, problem, of, iterate, engine, paths, seed)
+    return problem.noise.reliably(answer) if isinstance(problem.noise, TracedOracle) else answer()
+
+
+def _answer(
+    problem: Problem,
+    of: Observable | Callable[[Point], Number] | None,
+    iterate: Iterate | None,
+    engine: str,
+    paths: int | None,
+    seed: int | None,
+) -> Estimate:
     if engine != "sample" and paths is None:
         # What is too large for the moments is larger still for the sampler.
         if (found := by_moments(problem, of, iterate, engine)) is not None:
@@ -109,7 +124,7 @@ def _computed(
 
 
 def _remembering(problem: Problem) -> Problem:
-    """With one `Memo` for the lattice and the graph to share."""
+    """With one `TracedOracle` for the lattice and the graph to share."""
     noise = finite_noise(problem)
     return problem if noise is problem.noise else problem.replace(noise=noise)
 

@@ -9,7 +9,7 @@ from lastiterate.arithmetic.number import is_infinite
 from lastiterate.engines.dispatch import expectation
 from lastiterate.engines.question import Iterate
 from lastiterate.engines.states.pieces import finite_noise
-from lastiterate.model import ContinuousLaw, Law, Memo, PiecewiseLinear, Problem
+from lastiterate.model import ContinuousLaw, Law, PiecewiseLinear, Problem, TracedOracle
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.noise.continuous import BlackBox, second_moment
 
@@ -44,7 +44,7 @@ def expected_error(
     with Attempt(seed, refinement=2 if is_sampled else 1):
         asked = problem.replace(noise=noise)
         estimate = expectation(asked, iterate=iterate, engine=engine, paths=paths)
-    laws = noise.laws() if isinstance(noise, Memo) else [noise]
+    laws = noise.laws() if isinstance(noise, TracedOracle) else [noise]
     variance = max((second_moment(law, problem.start) for law in laws), default=Rational(0))
     unsuited = _unsuited(problem, iterate, variance)
     bound = None if unsuited else last_iterate_bound(problem, variance)
@@ -65,10 +65,10 @@ def _unsuited(problem: Problem, iterate: Iterate | None, variance: Number) -> st
     return "the noise has infinite variance" if is_infinite(variance) else ""
 
 
-def _obstacle(problem: Problem, noise: Law | ContinuousLaw | Memo) -> str:
+def _obstacle(problem: Problem, noise: Law | ContinuousLaw | TracedOracle) -> str:
     if problem.horizon < 2:
         return "the horizon is below 2"
-    if isinstance(noise, Memo):
+    if isinstance(noise, TracedOracle):
         if varying := sorted(noise.reads - _CONSTANT_FIELDS):
             return f"the oracle reads {' and '.join(varying)}, so it is not known to be i.i.d."
         noise = noise.laws()[0]

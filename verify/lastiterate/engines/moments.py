@@ -20,7 +20,16 @@ from lastiterate.engines.question import Iterate, Observable, Question
 from lastiterate.engines.rounded import LARGEST_EXPONENT, Rounding
 from lastiterate.engines.states.pieces import plain, quick
 from lastiterate.errors import TooLargeError
-from lastiterate.model import ContinuousLaw, Law, Point, Problem, Quadratic, Query, Sampling
+from lastiterate.model import (
+    ContinuousLaw,
+    Law,
+    Point,
+    Problem,
+    Quadratic,
+    Query,
+    Sampling,
+    TracedOracle,
+)
 from lastiterate.model.noise.combinators import Minibatch
 from lastiterate.progress import task
 
@@ -104,7 +113,7 @@ class _Line(NamedTuple):
 
 
 def _lines(f: Quadratic, problem: Problem) -> list[_Line] | None:
-    noise = problem.noise
+    noise = problem.noise.oracle if isinstance(problem.noise, TracedOracle) else problem.noise
     if isinstance(noise, ContinuousLaw) and not is_infinite(noise.second_moment):
         # The coordinates are independent, so every direction has the same variance.
         axes = zip(f.eigenvalues, f.squared_lengths, strict=True)

@@ -12,7 +12,7 @@ from lastiterate.arithmetic.number import is_infinite
 from lastiterate.checking.claim import Claim, claim
 from lastiterate.checking.comparison import Comparison, Unmet, assuming, at_most, equal
 from lastiterate.engines import expectation
-from lastiterate.errors import InputError, TooLargeError
+from lastiterate.errors import TooLargeError, UserCodeError
 from lastiterate.fuzzing.findings import (
     ASSUMPTIONS,
     BOUND,
@@ -28,7 +28,7 @@ from lastiterate.fuzzing.runs import bits, fineness
 from lastiterate.fuzzing.sampling import survey_recording, survey_sampler
 from lastiterate.fuzzing.scipy_laws import exact_moments
 from lastiterate.fuzzing.survey import survey
-from lastiterate.model import ContinuousLaw, Law, Memo, Problem, Query
+from lastiterate.model import ContinuousLaw, Law, Problem, Query, TracedOracle
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.noise.continuous import BlackBox
 
@@ -55,12 +55,12 @@ class _TooCostly(BaseException):
     """It is no `Exception`, so that no engine falls back to a slower one."""
 
 
-class _Metered(Memo):
+class _Metered(TracedOracle):
     """Counts the transitions that an engine asks about. New laws and long numbers count more."""
 
     allowance = math.inf
 
-    def ask(self, query: Query) -> tuple[Law, tuple[str, ...]]:
+    def ask(self, query: Query) -> tuple[Law, Any]:
         known, answer = len(self._laws), super().ask(query)
         weight = 1 + bits(query.x) // 64 + 4 * (len(self._laws) - known)
         self.allowance -= weight * len(answer[0].atoms)
@@ -94,10 +94,12 @@ class Examiner:
         if not callable(self.subject):
             return self.subject if isinstance(self.subject, Law) else None
         try:
-            law, read = Memo(self.subject).ask(Query(1, Rational(0), Rational(0), Rational(1), 4))
-        except InputError:  # That query need not occur. One that does will raise in its turn.
+            law, branch = TracedOracle(self.subject).ask(
+                Query(1, Rational(0), Rational(0), Rational(1), 4)
+            )
+        except UserCodeError:  # That query need not occur. One that does will raise in its turn.
             return None
-        return None if read else law
+        return None if branch.reads else law
 
     @cached_property
     def is_sampled(self) -> bool:
@@ -141,9 +143,10 @@ class Examiner:
         if not isinstance(noise, Law | ContinuousLaw):
             noise = _Metered(noise)
             noise.allowance = allowance
-            law = noise.at_any_state(Query(1, None, None, run.fixed_stepsize, run.horizon))
+            g = run.subgradient_at(1, run.start)
+            law, branch = noise.ask(Query(1, run.start, g, run.fixed_stepsize, run.horizon))
             # As a plain law it has a known variance, which a sampled upper bound needs.
-            noise = noise if law is None or "k" in noise.reads else law
+            noise = law if branch.reads <= {"stepsize", "horizon"} else noise
         engine = "auto"
         if allowance < math.inf and self.one_law is not None and self.is_sampled:
             engine = "sample" if len(noise.atoms) ** (run.horizon - 1) > _FEW_PATHS else "auto"
@@ -154,7 +157,7 @@ class Examiner:
             if allowance == math.inf:
                 raise
             return None
-        laws = noise.laws() if isinstance(noise, Memo) else [noise] * isinstance(noise, Law)
+        laws = noise.laws() if isinstance(noise, TracedOracle) else [noise] * isinstance(noise, Law)
         return Measurement(error, laws, attempt.samples)
 
     def assumption(self, id: str) -> Claim:

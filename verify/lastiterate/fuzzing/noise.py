@@ -13,8 +13,9 @@ from lastiterate.arithmetic import NumberLike, Rational
 from lastiterate.arithmetic.spelling import recorded_value
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.fuzzing.scipy_laws import named_law
-from lastiterate.model import ContinuousLaw, Law, Memo, Query, Value
+from lastiterate.model import ContinuousLaw, Law, Query, Value
 from lastiterate.model.noise.continuous import BlackBox
+from lastiterate.model.noise.oracle import consult
 from lastiterate.model.problem import Noise
 
 MAX_ATOMS = 100_000
@@ -95,7 +96,7 @@ def _is_sampler(function: Any) -> bool:
     except ValueError:  # Compiled functions may have no signature.
         pass
     try:
-        Memo(function)(Query(1, Rational(0), Rational(0), Rational(1, 2), 4))
+        consult(function, Query(1, Rational(0), Rational(0), Rational(1, 2), 4))
     except InputError as error:
         from numpy.random import Generator, default_rng
 

@@ -25,7 +25,7 @@ from lastiterate.fuzzing.findings import (
     place,
 )
 from lastiterate.fuzzing.runs import bits, landmarks
-from lastiterate.model import Law, Memo, Oracle, Problem, Query, Vector
+from lastiterate.model import Law, Oracle, Problem, Query, TracedOracle, Vector
 from lastiterate.model.noise.oracle import MEMORY, STATE
 from lastiterate.model.problem import update
 from lastiterate.progress import task
@@ -58,7 +58,7 @@ def survey(
 ) -> Findings:
     """Every step and every corner is covered. About `breadth` of the states reached are too: all
     where they are few, and otherwise the likeliest, the outermost and some at random."""
-    memo = Memo(oracle)
+    memo = TracedOracle(oracle)
     while True:
         walk = _Walk(memo, run, variance, breadth, Random(seed))
         if walk.go():
@@ -69,7 +69,12 @@ class _Walk:
     """It saves work on the fields that the oracle has not read, and gives up if it reads one."""
 
     def __init__(
-        self, memo: Memo, run: Problem, variance: Number | None, breadth: int, random: Random
+        self,
+        memo: TracedOracle,
+        run: Problem,
+        variance: Number | None,
+        breadth: int,
+        random: Random,
     ) -> None:
         self.memo, self.run, self.variance, self.random = memo, run, variance, random
         self.breadth, self.reads = breadth, memo.reads
@@ -230,7 +235,7 @@ class _Walk:
 
     def _confirm(self, answers: Iterable[_Answer]) -> None:
         for query, law in answers:
-            if (again := Memo(self.memo.oracle)(query)) != law:
+            if (again := TracedOracle(self.memo.oracle)(query)) != law:
                 raise InputError(
                     f"the oracle is not pure: on {query} it gave {repr(law)[:200]}, and then "
                     f"{repr(again)[:200]}. It must return the law of the noise, not a draw, and "

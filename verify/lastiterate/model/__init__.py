@@ -22,7 +22,8 @@ from lastiterate.model.noise.continuous import (
 )
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.noise_limits import NoiseLimits
-from lastiterate.model.noise.oracle import Memo, Oracle, Query
+from lastiterate.model.noise.oracle import Oracle, Query
+from lastiterate.model.noise.traced import TracedOracle
 from lastiterate.model.objectives.finite_sum import FiniteSum
 from lastiterate.model.objectives.max_affine import MaxAffine
 from lastiterate.model.objectives.objective import Objective
@@ -61,7 +62,6 @@ __all__ = [
     "Law",
     "Markov",
     "MaxAffine",
-    "Memo",
     "Minibatch",
     "NoiseLimits",
     "Normal",
@@ -82,6 +82,7 @@ __all__ = [
     "StudentT",
     "Subgradients",
     "Tabulated",
+    "TracedOracle",
     "Uniform",
     "Value",
     "Vector",

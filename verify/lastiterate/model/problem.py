@@ -9,7 +9,7 @@ from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational, w
 from lastiterate.errors import InputError, TooLargeError, unknown
 from lastiterate.model.noise.continuous import ContinuousLaw
 from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.oracle import Memo, Oracle, Query
+from lastiterate.model.noise.oracle import Oracle, Query, consult
 from lastiterate.model.objectives.objective import Domain, Objective
 from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
 from lastiterate.model.schedule import PowerLaw
@@ -166,7 +166,7 @@ class Problem(Value):
         if isinstance(self.noise, ContinuousLaw):
             raise InputError(f"noise: {self.noise!r} has infinitely many values")
         query = Query(k, x, self.subgradient_at(k, x), self.stepsize_at(k), self.horizon, **memory)
-        return Memo(self.noise)(query)
+        return consult(self.noise, query)
 
     def step(self, k: int, x: Point, noise: Point) -> Point:
         """X_{k+1}, where X_k = x and W_k = noise."""

@@ -16,7 +16,7 @@ from lastiterate.engines.sample.atoms import cumulative_weights, heads, share_ou
 from lastiterate.engines.sample.confidence import Counts
 from lastiterate.engines.sample.generator import seeded
 from lastiterate.engines.states.pieces import finite_noise, plain, quick
-from lastiterate.model import Interval, Law, Memo, Point, Problem, Query
+from lastiterate.model import Interval, Law, Point, Problem, Query, TracedOracle
 from lastiterate.model.noise.oracle import MEMORY
 from lastiterate.model.value import lift
 from lastiterate.progress import task
@@ -132,11 +132,12 @@ class Crowd:
         place, problem = arrival.place, self.problem
         if place.subgradient is None:
             place.subgradient = problem.subgradient_at(k, place.x)
-        if isinstance(self.noise, Memo):
+        if isinstance(self.noise, TracedOracle):
             query = Query(k, place.x, place.subgradient, stepsize, problem.horizon, *arrival.memory)
-            law, read = self.noise.ask(query)
+            law, branch = self.noise.ask(query)
+            read = branch.reads
         else:
-            law, read = self.noise, ()
+            law, read = self.noise, frozenset()
         if id(law) not in self.weights:
             self.weights[id(law)] = law, cumulative_weights([mass for _, mass in law.atoms])
         if (move := place.moves.get(id(law))) is None:

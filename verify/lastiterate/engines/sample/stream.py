@@ -10,7 +10,7 @@ from types import CellType, CodeType, FunctionType, MethodType
 import numpy as np
 
 from lastiterate.arithmetic import Surd, spell
-from lastiterate.model import Memo, Value
+from lastiterate.model import TracedOracle, Value
 
 _DEPTH = 10
 
@@ -27,7 +27,7 @@ def _words(value: object, depth: int) -> Iterator[str]:
         yield spell(value)
     elif isinstance(value, str | bytes | float | np.generic):
         yield str(value)
-    elif isinstance(value, Memo):
+    elif isinstance(value, TracedOracle):
         yield from _words(value.oracle, depth)
     else:
         yield type(value).__name__

@@ -10,7 +10,7 @@ from typing import Any
 from lastiterate.arithmetic import Rational
 from lastiterate.engines.states.lattice import Lattice, common_divisor
 from lastiterate.engines.states.pieces import finite_noise, plain, subgradient_table
-from lastiterate.model import Law, Memo, PiecewiseLinear, Problem
+from lastiterate.model import Law, PiecewiseLinear, Problem, TracedOracle
 from lastiterate.model.oracles.tabulated import Banded
 
 
@@ -31,7 +31,9 @@ class BandedLattice(Lattice):
     def for_bands(problem: Problem, steps: int) -> BandedLattice | None:
         """None unless the oracle is `Banded`, and all lengths are rational multiples of one."""
         f, noise = problem.objective, finite_noise(problem)
-        if not (isinstance(f, PiecewiseLinear) and isinstance(noise, Memo) and 0 < steps < 2**21):
+        if not (
+            isinstance(f, PiecewiseLinear) and isinstance(noise, TracedOracle) and 0 < steps < 2**21
+        ):
             return None
         if not isinstance(oracle := noise.oracle, Banded):
             return None

@@ -17,7 +17,7 @@ from gmpy2 import mpq
 from lastiterate.arithmetic import Number, Surd
 from lastiterate.engines.states.pieces import finite_noise, plain, quick, subgradient_table
 from lastiterate.errors import TooLargeError
-from lastiterate.model import Interval, Law, Memo, Point, Problem, Query, Vector
+from lastiterate.model import Interval, Law, Point, Problem, Query, TracedOracle, Vector
 from lastiterate.model.noise.oracle import MEMORY
 from lastiterate.model.value import lift
 from lastiterate.progress import task
@@ -73,7 +73,7 @@ class Graph:
         return plain(self.points[node])
 
 
-def _reads(noise: Law | Memo) -> frozenset[str]:
+def _reads(noise: Law | TracedOracle) -> frozenset[str]:
     return frozenset() if isinstance(noise, Law) else noise.reads & _TRACKED
 
 
@@ -83,7 +83,7 @@ class _Search:
     def __init__(
         self,
         problem: Problem,
-        noise: Law | Memo,
+        noise: Law | TracedOracle,
         tracked: frozenset[str],
         shares: Sequence[Number] | None,
     ) -> None:
@@ -150,7 +150,7 @@ class _Search:
         following = []
         for x, last_w, last_g, total in layer:
             g = self._subgradient(k, x)
-            if isinstance(noise, Memo):
+            if isinstance(noise, TracedOracle):
                 query = Query(k, plain(x), g, stepsize, problem.horizon, last_w, last_g)
                 law = noise.ask(query)[0]
             else:

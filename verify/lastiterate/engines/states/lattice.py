@@ -25,7 +25,7 @@ from lastiterate.engines.states.pieces import (
     subgradient_table,
 )
 from lastiterate.errors import TooLargeError
-from lastiterate.model import LabelledTimes, Law, Memo, Point, Problem, Query
+from lastiterate.model import Law, Point, Problem, Query
 from lastiterate.progress import task
 
 MAX_PHASE_QUERIES = 2**21
@@ -151,32 +151,28 @@ def _timetable(problem: Problem, steps: int) -> list[tuple[Law, int]] | None:
     if isinstance(noise, Law):
         return [(noise, steps)] if steps else []
     timetable: list[tuple[Law, int]] = []
-    k, stepsize = 1, problem.fixed_stepsize
+    k, x, stepsize = 1, problem.start, problem.fixed_stepsize
+    g = problem.subgradient_at(1, x)
     with task("asking the oracle", steps) as report:
-        while k <= steps:
-            law = noise.at_any_state(Query(k, None, None, stepsize, problem.horizon))
-            if law is None:
+        for _ in range(MAX_PHASE_QUERIES + 1):
+            if k > steps:
+                return timetable
+            query = Query(k, x, g, stepsize, problem.horizon, *[g * 0, g] * (k > 1))
+            if (answer := noise.at_any_state(query)) is None:
                 return None
-            count = min(_lasts(noise, k, steps), steps + 1 - k)
+            law, stretch = answer[0], answer[1].stretch(query, "k")
+            last = steps if steps in stretch else math.floor(stretch.upper)
+            count = int(last) - (last not in stretch) + 1 - k
+            if count == 1 and k > 64 and steps > MAX_PHASE_QUERIES:
+                break
             k += count
             if timetable and timetable[-1][0] is law:
                 count += timetable.pop()[1]
             timetable.append((law, count))
             report(k)
-    return timetable
-
-
-def _lasts(memo: Memo, k: int, steps: int) -> int:
-    if "k" not in memo.reads:
-        return steps
-    if type(memo.oracle) is LabelledTimes:
-        return memo.oracle.lasts(k)
-    if steps > MAX_PHASE_QUERIES:
-        raise TooLargeError(
-            f"horizon: {steps + 1} is past the limit of {MAX_PHASE_QUERIES} "
-            "for an oracle that reads k"
-        )
-    return 1
+    raise TooLargeError(
+        f"horizon: {steps + 1} is past the limit of {MAX_PHASE_QUERIES} for an oracle that reads k"
+    )
 
 
 def common_divisor(numbers: Sequence[Any]) -> Any:

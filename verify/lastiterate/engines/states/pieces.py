@@ -8,15 +8,15 @@ from gmpy2 import mpq
 
 from lastiterate.arithmetic import Number, Rational, fraction
 from lastiterate.errors import InputError
-from lastiterate.model import ContinuousLaw, Law, Memo, PiecewiseLinear, Problem
+from lastiterate.model import ContinuousLaw, Law, PiecewiseLinear, Problem, TracedOracle
 
 
-def finite_noise(problem: Problem) -> Law | Memo:
-    """The one law, or the oracle behind a `Memo`: the caller's own, if it gave one."""
+def finite_noise(problem: Problem) -> Law | TracedOracle:
+    """The one law, or the oracle behind a `TracedOracle`: the caller's own, if it gave one."""
     noise = problem.noise
     if isinstance(noise, ContinuousLaw):
         raise InputError(f"noise: {noise!r} has infinitely many values; use the engine 'sample'")
-    return noise if isinstance(noise, Law | Memo) else Memo(noise)
+    return noise if isinstance(noise, Law | TracedOracle) else TracedOracle(noise)
 
 
 def subgradient_table(problem: Problem, k: int | None = None) -> list[Number] | None:

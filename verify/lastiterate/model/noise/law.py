@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 from lastiterate.arithmetic import Number, NumberLike, Rational, brief, exact
 from lastiterate.errors import InputError
-from lastiterate.model.space.vector import Point, Vector, point, squared_norm
+from lastiterate.model.space.vector import Point, Vector, coordinates_of, point, squared_norm
 from lastiterate.model.value import Value, literal
+from lastiterate.symbolic import release_keys
 
 
 class Law(Value):
@@ -24,20 +26,31 @@ class Law(Value):
     atoms: tuple[tuple[Point, Number], ...]
 
     def __init__(self, atoms: Mapping[Any, NumberLike] | Iterable[tuple[Any, NumberLike]]) -> None:
-        masses: dict[Point, Number] = {}
-        for typed_value, typed_mass in atoms.items() if isinstance(atoms, Mapping) else atoms:
-            value, mass = point(typed_value, "values"), exact(typed_mass, "probabilities")
+        if isinstance(atoms, Mapping):
+            release_keys(coordinate for key in atoms for coordinate in coordinates_of(key))
+            atoms = atoms.items()
+        pairs = [(point(value, "values"), exact(mass, "probabilities")) for value, mass in atoms]
+        if len({len(value) if type(value) is Vector else 0 for value, _ in pairs}) > 1:
+            raise InputError(f"values: {literal([w for w, _ in pairs])} differ in dimension")
+        # Sorting finds equal values by comparisons, which a trace can follow, as a hash is not.
+        merged: list[tuple[Point, Number]] = []
+        for value, mass in sorted(pairs, key=itemgetter(0)):
             if mass < 0:
                 raise InputError(f"probabilities: {brief(mass)} is negative")
-            if mass:
-                masses[value] = masses[value] + mass if value in masses else mass
-        if len({len(value) if isinstance(value, Vector) else 0 for value in masses}) > 1:
-            raise InputError(f"values: {literal(list(masses))} differ in dimension")
-        self._store(atoms=tuple(sorted(masses.items())))
-        if (total := sum(masses.values())) != 1:
+            is_repeated = merged and merged[-1][0] == value
+            merged.append((value, merged.pop()[1] + mass if is_repeated else mass))
+        self._store(atoms=tuple(atom for atom in merged if atom[1]))
+        if (total := sum(mass for _, mass in merged)) != 1:
             raise InputError(
                 f"probabilities: they sum to {brief(total)}, not 1{self.rounding_hint()}"
             )
+
+    @classmethod
+    def unchecked(cls, atoms: Iterable[tuple[Point, Number]]) -> Law:
+        """From increasing values, with positive probabilities that are known to sum to 1."""
+        law = object.__new__(cls)
+        law._store(atoms=tuple(atoms))
+        return law
 
     @classmethod
     def uniform(cls, values: Iterable[Any]) -> Law:

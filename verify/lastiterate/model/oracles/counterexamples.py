@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from fractions import Fraction
 from functools import cached_property
 
@@ -35,7 +36,7 @@ class Labels(Value):
     @cached_property
     def count(self) -> int:
         """M = ⌊1/16η⌋."""
-        return int(math.floor(1 / (16 * self.stepsize)))  # noqa: RUF046
+        return operator.index(math.floor(1 / (16 * self.stepsize)))
 
     @cached_property
     def creep(self) -> Number:
@@ -54,7 +55,7 @@ class Labels(Value):
     @staticmethod
     def kick_probability(j: int) -> Fraction:
         """a_j = 1/64j², the probability of the rare outcome −4j."""
-        return Rational(1, 64 * j**2)
+        return Rational(1, 64) / j**2
 
 
 class LabelledStates(Labels):
@@ -75,17 +76,8 @@ class LabelledStates(Labels):
         return Law([(-self.creep, 1 - a - b), (-4 * j, a), (balance, b)])
 
     def __call__(self, query: Query) -> Law:
-        x, spacing = query.x, self.spacing
-        if type(x) is type(spacing) is Rational:
-            # This runs for each of 2n states, and whole numbers divide faster.
-            position, off = divmod(
-                x.numerator * spacing.denominator, x.denominator * spacing.numerator
-            )
-        else:
-            position = math.floor(x / spacing)
-            off = x != position * spacing
-        j = -position - 1
-        return self.law(j) if not off and 1 <= j < self.horizon else SILENCE
+        j = -math.floor(query.x / self.spacing) - 1
+        return self.law(j) if query.x == self.state(j) and 1 <= j < self.horizon else SILENCE
 
     @cached_property
     def problem(self) -> Problem:
@@ -104,10 +96,6 @@ class LabelledTimes(Labels):
 
     def __call__(self, query: Query) -> Law:
         return self.law(self.horizon - query.k)
-
-    def lasts(self, k: int) -> int:
-        """For how many steps from k on the law stays the same, which spares asking each time."""
-        return max(1, self.horizon - self.count - k)
 
     @cached_property
     def problem(self) -> Problem:

@@ -1,0 +1,58 @@
+"""The interpreter for exact numbers."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from gmpy2 import mpq
+
+from lastiterate.arithmetic import exp, log, sqrt
+from lastiterate.symbolic.expression import Expression, Operation, in_order
+
+EXACTLY: dict[Operation, Callable[..., Any]] = {
+    Operation.ADD: operator.add,
+    Operation.MULTIPLY: operator.mul,
+    Operation.RECIPROCAL: lambda x: 1 / x,
+    Operation.FLOOR: lambda x: mpq(operator.index(math.floor(x))),
+    Operation.SQRT: sqrt,
+    Operation.LOG: log,
+    Operation.EXP: exp,
+    Operation.LESS: operator.lt,
+    Operation.EQUAL: operator.eq,
+    Operation.CHOOSE: lambda condition, then, otherwise: then if condition else otherwise,
+}
+
+
+class Formulas:
+    """Expressions, laid out once so that they can be evaluated many times.
+
+    >>> from lastiterate.symbolic import constant, variable
+    >>> x = variable("x")
+    >>> Formulas([Operation.ADD(x, constant(1))])({"x": mpq(1, 2)}.get)
+    [mpq(3,2)]
+    """
+
+    def __init__(self, expressions: Sequence[Expression]) -> None:
+        nodes = in_order(expressions)
+        place = {node: i for i, node in enumerate(nodes)}
+        self._contents = [node.content for node in nodes]
+        self._variables = [place[n] for n in nodes if n.operation is Operation.VARIABLE]
+        self._steps = [
+            (place[node], EXACTLY[node.operation], [place[a] for a in node.arguments])
+            for node in nodes
+            if node.arguments
+        ]
+        self._results = [place[expression] for expression in expressions]
+
+    def __call__(self, value_of: Callable[[Any], Any]) -> list[Any]:
+        """`value_of` takes a variable's name. Rationals go in, and come out, as gmpy2's `mpq`."""
+        values = self._contents.copy()
+        for place in self._variables:
+            values[place] = value_of(values[place])
+        for place, operation, arguments in self._steps:
+            if len(arguments) == 2:
+                values[place] = operation(values[arguments[0]], values[arguments[1]])
+            else:
+                values[place] = operation(*[values[argument] for argument in arguments])
+        return [values[place] for place in self._results]

@@ -1,0 +1,116 @@
+"""Expressions: graphs of a closed list of primitives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from enum import Enum, auto
+from itertools import count
+from operator import attrgetter
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+from gmpy2 import mpq
+
+from lastiterate.arithmetic import Estimate, Surd
+
+Meaning = TypeVar("Meaning")
+
+
+class Operation(Enum):
+    CONSTANT = auto()
+    VARIABLE = auto()
+    ADD = auto()
+    MULTIPLY = auto()
+    RECIPROCAL = auto()
+    FLOOR = auto()
+    SQRT = auto()
+    LOG = auto()
+    EXP = auto()
+    LESS = auto()
+    EQUAL = auto()
+    CHOOSE = auto()
+    """The second argument if the first is true, and otherwise the third."""
+
+    __hash__ = object.__hash__
+
+    def __call__(self, *arguments: Expression) -> Expression:
+        is_whole = self is Operation.FLOOR or (
+            self in (Operation.ADD, Operation.MULTIPLY) and all(a.is_whole for a in arguments)
+        )
+        return _interned((self, *arguments), self, arguments, None, is_whole)
+
+
+class Expression:
+    """Equal expressions are one object, so they compare and hash by identity.
+
+    `content` is the value of a constant or the name of a variable, and `variables` holds the names
+    of all the variables below. An expression that `is_whole` is an integer by its type.
+    """
+
+    __slots__ = (
+        "__weakref__",
+        "arguments",
+        "content",
+        "is_whole",
+        "operation",
+        "serial",
+        "variables",
+    )
+
+    def __init__(
+        self, operation: Operation, arguments: tuple[Expression, ...], content: Any, is_whole: bool
+    ) -> None:
+        self.operation, self.arguments = operation, arguments
+        self.content, self.is_whole, self.serial = content, is_whole, next(_SERIALS)
+        own = [content] if operation is Operation.VARIABLE else []
+        self.variables: frozenset[Any] = frozenset(own).union(*(a.variables for a in arguments))
+
+    def __repr__(self) -> str:
+        if not self.arguments:
+            return str(self.content)
+        return f"{self.operation.name.lower()}({', '.join(map(repr, self.arguments))})"
+
+
+_SERIALS = count()
+_KNOWN: WeakValueDictionary[Hashable, Expression] = WeakValueDictionary()
+
+
+def _interned(key: Hashable, *fields: Any) -> Expression:
+    if (known := _KNOWN.get(key)) is None:
+        known = _KNOWN[key] = Expression(*fields)
+    return known
+
+
+def variable(name: Hashable, is_whole: bool = False) -> Expression:
+    return _interned((Operation.VARIABLE, name, is_whole), Operation.VARIABLE, (), name, is_whole)
+
+
+def constant(value: Any, is_whole: bool = False) -> Expression:
+    """A rational, a surd or an interval. A rational is kept in gmpy2, where it is quickest."""
+    if isinstance(value, Estimate):
+        # Two intervals with the same ends may hold different numbers.
+        key: Hashable = id(value)
+    elif isinstance(value, Surd):
+        key = frozenset(value.terms.items())
+    else:
+        value = mpq(value)
+        key = value.as_integer_ratio()
+    return _interned((Operation.CONSTANT, key, is_whole), Operation.CONSTANT, (), value, is_whole)
+
+
+def in_order(expressions: Iterable[Expression]) -> list[Expression]:
+    """Every node once, each after its arguments."""
+    found, pending = set(), list(expressions)
+    while pending:
+        if (node := pending.pop()) not in found:
+            found.add(node)
+            pending += node.arguments
+    return sorted(found, key=attrgetter("serial"))
+
+
+def interpret(expressions: Sequence[Expression], meaning: Callable[..., Meaning]) -> list[Meaning]:
+    """Give each node a meaning, as `meaning(node, *the meanings of its arguments)`."""
+    known: dict[Expression, Meaning] = {}
+    for node in in_order(expressions):
+        known[node] = meaning(node, *(known[argument] for argument in node.arguments))
+    return [known[expression] for expression in expressions]

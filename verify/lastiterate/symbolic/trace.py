@@ -1,0 +1,97 @@
+"""A trace: one run on stand-ins that carry the values of a concrete case."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+from gmpy2 import mpq
+
+from lastiterate.arithmetic import Estimate, Surd, Whole, fraction
+from lastiterate.errors import users_line
+from lastiterate.symbolic.evaluation import EXACTLY
+from lastiterate.symbolic.expression import Expression, Operation, constant, in_order, variable
+from lastiterate.symbolic.stand_in import AS_KEY, Recorder, StandIn
+
+
+class Guard(NamedTuple):
+    """The run went as it did because `expression` had this `value`: a comparison was true or false,
+    or a number was pinned. For a pin, `why` gives the use that could not be followed, and its line.
+    """
+
+    expression: Expression
+    value: Any
+    why: str = ""
+
+
+class Trace(Recorder):
+    """A context manager. Wherever the `guards` hold, a pure function computes the same expressions.
+    After the run, a stand-in that the function has kept behaves as its value."""
+
+    has_values = True
+
+    def __init__(self) -> None:
+        self.guards: list[Guard] = []
+        self._inputs: dict[Expression, Any] = {}
+
+    def __enter__(self) -> Trace:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.is_over = True
+        self.guards = list({guard.expression: guard for guard in self.guards}.values())
+
+    def stand_in(self, name: Hashable, value: Any, is_whole: bool = False) -> Any:
+        """A variable, with its value in this run."""
+        expression = variable(name, is_whole)
+        self._inputs[expression] = quick(value)
+        return StandIn.new(self, expression, self._inputs[expression])
+
+    def expression_of(self, number: StandIn) -> Expression:
+        if number.recorder is self:
+            return number.expression
+        return constant(number.value, number.expression.is_whole)
+
+    def apply(self, operation: Operation, *operands: StandIn) -> Any:
+        expression = operation(*map(self.expression_of, operands))
+        value = quick(EXACTLY[operation](*(operand.value for operand in operands)))
+        if self.is_over or not expression.variables:
+            return _as_handed(value, expression.is_whole)
+        return StandIn.new(self, expression, value)
+
+    def compare(self, operation: Operation, left: StandIn, right: StandIn) -> bool:
+        answer = bool(EXACTLY[operation](left.value, right.value))
+        self._guard(operation(self.expression_of(left), self.expression_of(right)), answer)
+        return answer
+
+    def pin(self, number: StandIn, use: str) -> Any:
+        if not self.is_over:
+            why, expression = f"{use} ({users_line()})", number.expression
+            if isinstance(number.value, Estimate):
+                # An interval cannot be recognised again, so the inputs behind it are pinned.
+                for source in filter(self._inputs.__contains__, in_order([expression])):
+                    self._guard(source, self._inputs[source], why)
+            else:
+                self._guard(expression, number.value, why)
+        return _as_handed(number.value, number.expression.is_whole)
+
+    def release(self, key: StandIn) -> None:
+        for place, guard in reversed(list(enumerate(self.guards))):
+            if guard.expression is key.expression and guard.why.startswith(AS_KEY):
+                del self.guards[place]
+                return
+
+    def _guard(self, expression: Expression, value: Any, why: str = "") -> None:
+        if expression.variables and not self.is_over:
+            self.guards.append(Guard(expression, value, why))
+
+
+def quick(number: Any) -> Any:
+    """The same number, in gmpy2 if it is rational."""
+    return number if isinstance(number, mpq | Surd | Estimate) else mpq(*number.as_integer_ratio())
+
+
+def _as_handed(value: Any, is_whole: bool) -> Any:
+    if isinstance(value, mpq):
+        return Whole(int(value)) if is_whole else fraction(value)
+    return value
