@@ -1,0 +1,157 @@
+"""The interpreter for z3. Importing this module imports z3."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import z3
+
+from lastiterate.arithmetic import Estimate, Surd, fraction, spell
+from lastiterate.arithmetic.number import is_infinite
+from lastiterate.symbolic.expression import Expression, Operation
+
+# z3's own count of work, which unlike a clock gives the same answer on every machine.
+_GLANCE = 5_000
+BRIEFLY = (20_000, 400_000)
+THOROUGHLY = (*BRIEFLY, 6_000_000)
+# A few routines of z3 do not count their work. The longest step of any proof here takes 0.4 s.
+_TIMEOUT_MILLISECONDS = 10_000
+
+
+class Translation:
+    """Calling it gives an expression as a term of z3, in which every number is a real.
+
+    A reciprocal, a root, a floor, a logarithm or an exponential becomes a new unknown. The `facts`
+    say what is true of it wherever it is defined, and z3 is told nothing of log and exp. Most
+    questions are settled without knowing which numbers are whole, and that slows z3 badly, so it is
+    kept apart as `wholeness`.
+    """
+
+    def __init__(self) -> None:
+        self.facts: list[Any] = []
+        self.wholeness: list[Any] = []
+        self.enclosures: list[Estimate] = []
+        """The constants of which only bounds are known."""
+        self._terms: dict[Expression, Any] = {}
+        self._unknowns: dict[tuple[str, int], tuple[Any, Any]] = {}
+
+    def __call__(self, expression: Expression) -> Any:
+        pending = [expression]
+        while pending:
+            if missing := [a for a in pending[-1].arguments if a not in self._terms]:
+                pending += missing
+            elif (node := pending.pop()) not in self._terms:
+                self._terms[node] = self._term(node, *map(self._terms.get, node.arguments))
+        return self._terms[expression]
+
+    def define(self, variable: Expression, term: Any) -> None:
+        """Let a variable stand for a term of the caller's own, such as a Boolean."""
+        self._terms[variable] = term
+
+    def guard(self, expression: Expression, value: Any) -> Any:
+        """The formula that says that the expression has this value."""
+        term = self(expression)
+        if z3.is_bool(term):
+            return term if value else z3.Not(term)
+        return term == self._constant(value)
+
+    def unknown(self, function: str, argument: Any) -> tuple[Any, bool]:
+        """The unknown for function(argument), and whether it is new. Arguments that are spelt
+        differently get unrelated unknowns, which can only lose a proof."""
+        argument = z3.simplify(argument)
+        key = function, argument.get_id()
+        if is_new := key not in self._unknowns:
+            self._unknowns[key] = z3.Real(f"{function}#{len(self._unknowns)}"), argument
+        return self._unknowns[key][0], is_new
+
+    def _term(self, node: Expression, *terms: Any) -> Any:
+        match node.operation:
+            case Operation.CONSTANT:
+                return self._constant(node.content)
+            case Operation.VARIABLE:
+                term = z3.Real(str(node.content))
+                self.wholeness += [z3.IsInt(term)] * node.is_whole
+                return term
+            case Operation.ADD:
+                return terms[0] + terms[1]
+            case Operation.MULTIPLY:
+                return terms[0] * terms[1]
+            case Operation.LESS:
+                return terms[0] < terms[1]
+            case Operation.EQUAL:
+                return terms[0] == terms[1]
+            case Operation.CHOOSE:
+                return z3.If(*terms)
+        return self._function_of(node.operation, terms[0])
+
+    def _function_of(self, operation: Operation, x: Any) -> Any:
+        if operation is Operation.RECIPROCAL and z3.is_rational_value(z3.simplify(x)):
+            return z3.simplify(1 / x)
+        y, is_new = self.unknown(operation.name.lower(), x)
+        if is_new and operation is Operation.RECIPROCAL:
+            self.facts.append(z3.Implies(x != 0, y * x == 1))
+        elif is_new and operation is Operation.SQRT:
+            self.facts.append(z3.And(y >= 0, z3.Implies(x >= 0, y * y == x)))
+        elif is_new and operation is Operation.FLOOR:
+            self.facts.append(z3.And(y <= x, x < y + 1))
+            self.wholeness.append(z3.IsInt(y))
+        return y
+
+    def _constant(self, value: Any) -> Any:
+        if isinstance(value, Surd):
+            return sum(
+                self._constant(c) * self._function_of(Operation.SQRT, self._constant(d))
+                for d, c in value.terms.items()
+            )
+        if not isinstance(value, Estimate):
+            return z3.RealVal(spell(value))
+        self.enclosures.append(value)
+        unknown = z3.Real(f"enclosed#{len(self.enclosures)}")
+        for end, sign in ((value.lower, 1), (value.upper, -1)):
+            if not is_infinite(end):
+                self.facts.append(sign * (unknown - self._constant(end)) >= 0)
+        return unknown
+
+
+def solve(
+    formulas: Sequence[Any], wholeness: Sequence[Any] = (), effort: Sequence[int] = THOROUGHLY
+) -> tuple[Any, Any]:
+    """z3's answer (`z3.sat`, `z3.unsat` or `z3.unknown`), and a model where there is one."""
+    answer, model = _solve(formulas, ("smt", "qfnra-nlsat"), effort)
+    if answer == z3.unsat or not wholeness:
+        return answer, model
+    if model is not None and z3.is_true(model.eval(z3.And(wholeness), True)):
+        return answer, model
+    return _solve([*formulas, *wholeness], ("smt",), effort[:2])
+
+
+def _solve(
+    formulas: Sequence[Any], tactics: Sequence[str], effort: Sequence[int]
+) -> tuple[Any, Any]:
+    """The tactics take turns, as each stalls where the other does not."""
+    for work in effort:
+        for tactic in tactics:
+            # A fresh context keeps the answer independent of what was solved before.
+            context = z3.Context()
+            solver = z3.Tactic(tactic, context).solver()
+            solver.set(rlimit=work, timeout=_TIMEOUT_MILLISECONDS)
+            solver.add(z3.And(formulas).translate(context))
+            if (answer := solver.check()) != z3.unknown:
+                return answer, solver.model().translate(z3.main_ctx()) if answer == z3.sat else None
+    return z3.unknown, None
+
+
+def may_hold(formulas: Sequence[Any]) -> bool:
+    """A quick look. False is certain, and True is not."""
+    solver = z3.SimpleSolver()
+    solver.set(rlimit=_GLANCE)
+    solver.add(z3.And(formulas))
+    return bool(solver.check() != z3.unsat)
+
+
+def rational_in(model: Any, term: Any) -> Fraction | None:
+    """The term's value in the model; None if that is irrational."""
+    value = model.eval(term, True)
+    return fraction(value.as_fraction()) if z3.is_rational_value(value) else None
