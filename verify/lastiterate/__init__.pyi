@@ -39,6 +39,8 @@ from .formats.oracle_file import write_oracle as write_oracle
 from .formats.problem_file import read_problem as read_problem
 from .fuzzing.fuzzer import fuzz as fuzz
 from .fuzzing.step import check_step as check_step
+from .model import AdaGrad as AdaGrad
+from .model import Adam as Adam
 from .model import AimedKicks as AimedKicks
 from .model import BlackBox as BlackBox
 from .model import Box as Box
@@ -55,7 +57,9 @@ from .model import Laplace as Laplace
 from .model import Law as Law
 from .model import Markov as Markov
 from .model import MaxAffine as MaxAffine
+from .model import Method as Method
 from .model import Minibatch as Minibatch
+from .model import Momentum as Momentum
 from .model import NoiseLimits as NoiseLimits
 from .model import Normal as Normal
 from .model import Objective as Objective
@@ -71,6 +75,8 @@ from .model import Sampling as Sampling
 from .model import Signed as Signed
 from .model import Slope as Slope
 from .model import Stale as Stale
+from .model import Stateful as Stateful
+from .model import Step as Step
 from .model import StudentT as StudentT
 from .model import Tabulated as Tabulated
 from .model import Uniform as Uniform

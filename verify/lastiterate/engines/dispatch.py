@@ -17,7 +17,7 @@ from lastiterate.engines.states.lattice import Lattice
 from lastiterate.engines.states.pieces import finite_noise, plain
 from lastiterate.engines.states.spaces import EDGE_COST, float_cost, state_space
 from lastiterate.errors import InputError, TooLargeError, unknown
-from lastiterate.model import ContinuousLaw, Law, Point, Problem, TracedOracle
+from lastiterate.model import ContinuousLaw, Law, Point, Problem, Process, TracedOracle
 
 ENGINES = ("auto", "exact", "enclosure", "sample")
 MAX_COST = 2e11
@@ -48,6 +48,7 @@ def expectation(
         raise unknown("engine", engine, ENGINES)
     if paths is not None and engine in ("exact", "enclosure"):
         raise InputError(f"paths: {paths} is given, but the engine {engine!r} draws no paths")
+    Process(problem).require_plain_sgd("expectation")
     if callable(problem.noise):
         problem = _remembering(problem)
     answer = partial(_answer, problem, of, iterate, engine, paths, seed)

@@ -13,7 +13,7 @@ from lastiterate.model import ContinuousLaw, Law, PiecewiseLinear, Problem, Trac
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.noise.continuous import BlackBox, second_moment
 
-_CONSTANT_FIELDS = frozenset({"stepsize", "horizon"})
+_CONSTANT_FIELDS = frozenset({"stepsize", "horizon", "objective"})
 
 
 @dataclass(frozen=True)

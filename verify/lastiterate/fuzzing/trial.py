@@ -172,7 +172,7 @@ class Trial:
         witness = self.case(self.examiner.assumption(id), inputs).witness
         assert witness is not None
         witness["queries"] = [
-            {name: encode(value) for name, value in query._asdict().items()}
+            {name: encode(value) for name, value in query._asdict().items() if name != "objective"}
             for query in fault.queries
         ]
         refuted = replace(result, verdict=Verdict.REFUTED, witness=witness, notes=())

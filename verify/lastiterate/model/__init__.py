@@ -4,6 +4,8 @@ that rebuilds it."""
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.excursions.excursion import Descent, Excursion
 from lastiterate.model.excursions.slope import Slope
+from lastiterate.model.methods.method import Method, Step
+from lastiterate.model.methods.optimisers import AdaGrad, Adam, Momentum
 from lastiterate.model.noise.combinators import (
     Clipped,
     ImportanceSampled,
@@ -23,6 +25,7 @@ from lastiterate.model.noise.continuous import (
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.noise_limits import NoiseLimits
 from lastiterate.model.noise.oracle import Oracle, Query
+from lastiterate.model.noise.stateful import Stateful
 from lastiterate.model.noise.traced import TracedOracle
 from lastiterate.model.objectives.finite_sum import FiniteSum
 from lastiterate.model.objectives.max_affine import MaxAffine
@@ -36,6 +39,7 @@ from lastiterate.model.oracles.gradients import GradientMoments, OneBit, gradien
 from lastiterate.model.oracles.sampling import Sampling
 from lastiterate.model.oracles.tabulated import Banded, Subgradients, Tabulated
 from lastiterate.model.problem import Problem
+from lastiterate.model.process import Process, State
 from lastiterate.model.schedule import PowerLaw
 from lastiterate.model.space.box import Box
 from lastiterate.model.space.interval import Interval
@@ -43,6 +47,8 @@ from lastiterate.model.space.vector import Point, Vector, squared_norm
 from lastiterate.model.value import Value
 
 __all__ = [
+    "AdaGrad",
+    "Adam",
     "AimedKicks",
     "Banded",
     "BlackBox",
@@ -62,7 +68,9 @@ __all__ = [
     "Law",
     "Markov",
     "MaxAffine",
+    "Method",
     "Minibatch",
+    "Momentum",
     "NoiseLimits",
     "Normal",
     "Objective",
@@ -73,12 +81,16 @@ __all__ = [
     "Point",
     "PowerLaw",
     "Problem",
+    "Process",
     "Quadratic",
     "Query",
     "Sampling",
     "Signed",
     "Slope",
     "Stale",
+    "State",
+    "Stateful",
+    "Step",
     "StudentT",
     "Subgradients",
     "Tabulated",

@@ -7,9 +7,12 @@ from typing import Any, TypeAlias
 
 from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational, whole
 from lastiterate.errors import InputError, TooLargeError, unknown
+from lastiterate.model.memory import Memory
+from lastiterate.model.methods.method import Method, Step
 from lastiterate.model.noise.continuous import ContinuousLaw
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.oracle import Oracle, Query, consult
+from lastiterate.model.noise.stateful import Stateful, stateful_form
 from lastiterate.model.objectives.objective import Domain, Objective
 from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
 from lastiterate.model.schedule import PowerLaw
@@ -21,7 +24,7 @@ from lastiterate.model.value import Value, WholeField, literal
 MAX_HORIZON = 2**40
 RULES = ("least", "left", "right")
 
-Noise: TypeAlias = Law | ContinuousLaw | Oracle
+Noise: TypeAlias = Law | ContinuousLaw | Oracle | Stateful
 Schedule: TypeAlias = Callable[[int], NumberLike]
 Selection: TypeAlias = Callable[[int, Number], NumberLike]
 
@@ -37,7 +40,8 @@ class Problem(Value):
     `noise` is one law for every step, or an oracle. `stepsize` is a number, text such as
     "0.3/sqrt(n)", a list of steps, a `PowerLaw`, or a function of k (from 1). `subgradient` chooses
     G_k at the kinks and ends of a piecewise-linear objective: "least", "left", "right", a mapping
-    from points to choices ("least" elsewhere), or a function of k and x.
+    from points to choices ("least" elsewhere), or a function of k and x. With no `method` the
+    update is equation (1).
 
     >>> coin = Law.uniform([-1, 1])
     >>> problem = Problem(PiecewiseLinear([0], [-1, 1]), coin, 0, "1/sqrt(n)", 16)
@@ -51,6 +55,7 @@ class Problem(Value):
     stepsize: Number | tuple[Number, ...] | Schedule
     horizon = WholeField()
     subgradient: str | tuple[tuple[Number, Number], ...] | Selection
+    method: Method | None
 
     def __init__(
         self,
@@ -60,12 +65,18 @@ class Problem(Value):
         stepsize: NumberLike | Sequence[NumberLike] | Schedule,
         horizon: int,
         subgradient: str | Mapping[Any, Any] | Iterable[tuple[Any, Any]] | Selection = "least",
+        method: Method | None = None,
     ) -> None:
         if not isinstance(objective, Objective):
             raise InputError(f"objective: {objective!r} is not an objective")
-        if not (isinstance(noise, Law | ContinuousLaw) or callable(noise)):
+        if not (isinstance(noise, Law | ContinuousLaw | Stateful) or callable(noise)):
             raise InputError(f"noise: {noise!r} is neither a law nor an oracle")
-        self._store(objective=objective, noise=noise, start=point(start, "start"))
+        if not isinstance(method, Method | None):
+            raise InputError(
+                f"method: {literal(method)} is not a Method, such as Momentum(0.9) or "
+                "Method(function, initial)"
+            )
+        self._store(objective=objective, noise=noise, start=point(start, "start"), method=method)
         self._store(horizon=whole(horizon, "horizon", least=1))
         if self.horizon > MAX_HORIZON:
             raise TooLargeError(
@@ -159,24 +170,49 @@ class Problem(Value):
             return choice
         return self.objective.subgradient(x)
 
+    def query(
+        self,
+        k: int,
+        x: Point,
+        last_noise: Point | None = None,
+        last_subgradient: Point | None = None,
+    ) -> Query:
+        """What the oracle is shown at step k, where X_k = x."""
+        g, stepsize = self.subgradient_at(k, x), self.stepsize_at(k)
+        return Query(k, x, g, stepsize, self.horizon, last_noise, last_subgradient, self.objective)
+
     def noise_at(self, k: int, x: Point, **memory: Point) -> Law:
-        """The law of W_k, where X_k = x. `memory` gives the last fields of a `Query`."""
+        """The law of W_k, where X_k = x. `memory` gives the last noise and subgradient."""
         if isinstance(self.noise, Law):
             return self.noise
         if isinstance(self.noise, ContinuousLaw):
             raise InputError(f"noise: {self.noise!r} has infinitely many values")
-        query = Query(k, x, self.subgradient_at(k, x), self.stepsize_at(k), self.horizon, **memory)
-        return consult(self.noise, query)
+        if isinstance(self.noise, Stateful) or stateful_form(self.noise):
+            raise InputError(f"noise: {self.noise!r} keeps a state, so k and x do not fix its law")
+        return consult(self.noise, self.query(k, x, **memory))
+
+    def advance(
+        self, k: int, x: Point, subgradient: Point, noise: Point, state: Memory
+    ) -> tuple[Point, Memory]:
+        """X_{k+1} and the method's next state, from X_k, G_k, W_k and its present state."""
+        domain, stepsize = self.objective.domain, self.stepsize_at(k)
+        if self.method is None:
+            return update(domain, x, stepsize, subgradient, noise), None
+        step = Step(k, x, subgradient + noise, stepsize, self.horizon)
+        moved, state = self.method.advance(step, state)
+        return domain.project(moved), state
 
     def step(self, k: int, x: Point, noise: Point) -> Point:
         """X_{k+1}, where X_k = x and W_k = noise."""
-        return update(
-            self.objective.domain, x, self.stepsize_at(k), self.subgradient_at(k, x), noise
-        )
+        if self.method is not None:
+            raise InputError(f"method: {self.method!r} keeps a state, so use `path`, not `step`")
+        return self.advance(k, x, self.subgradient_at(k, x), noise, None)[0]
 
     def path(self, noises: Iterable[Point]) -> list[Point]:
         """X_1, X_2, ... along one outcome W_1, W_2, ... of the noise."""
-        iterates = [self.start]
+        x, state = self.start, self.method and self.method.initial
+        iterates = [x]
         for k, noise in enumerate(noises, 1):
-            iterates.append(self.step(k, iterates[-1], noise))
+            x, state = self.advance(k, x, self.subgradient_at(k, x), noise, state)
+            iterates.append(x)
         return iterates

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import Estimate, Surd, Whole, fraction
+from lastiterate.arithmetic import Estimate, Whole, fraction
+from lastiterate.arithmetic.quick import quick
 from lastiterate.errors import users_line
 from lastiterate.symbolic.evaluation import EXACTLY
 from lastiterate.symbolic.expression import Expression, Operation, constant, in_order, variable
@@ -84,11 +85,6 @@ class Trace(Recorder):
     def _guard(self, expression: Expression, value: Any, why: str = "") -> None:
         if expression.variables and not self.is_over:
             self.guards.append(Guard(expression, value, why))
-
-
-def quick(number: Any) -> Any:
-    """The same number, in gmpy2 if it is rational."""
-    return number if isinstance(number, mpq | Surd | Estimate) else mpq(*number.as_integer_ratio())
 
 
 def _as_handed(value: Any, is_whole: bool) -> Any:

@@ -30,7 +30,7 @@ def batched(problem: Problem, size: int) -> Problem:
     assuming(size >= 1, "B ≥ 1")
     assuming(not isinstance(problem.noise, ContinuousLaw), "the noise has finitely many values")
     assert not isinstance(problem.noise, ContinuousLaw)
-    return problem.replace(noise=Minibatch(problem.noise, size))
+    return problem.replace(noise=Minibatch(problem.noise, size))  # type: ignore[arg-type]
 
 
 @claim(

@@ -25,7 +25,7 @@ from lastiterate.engines.states.graph import MAX_EDGES
 from lastiterate.engines.states.lattice import Lattice, Phase
 from lastiterate.engines.states.pieces import over_one_denominator, plain
 from lastiterate.errors import InputError, TooLargeError
-from lastiterate.model import Law, Point, Problem
+from lastiterate.model import Law, Point, Problem, Process
 from lastiterate.progress import task
 
 
@@ -57,6 +57,7 @@ def worst_subgradient(
     (Fraction(1, 2), Fraction(3, 4))
     """
     question, f = Question.read(problem, of, iterate), problem.piecewise_linear
+    Process(problem).require_plain_sgd("the worst subgradient")
     if question.average:
         raise InputError("iterate: the worst subgradient is not computed for an averaged iterate")
     parts = whole(parts, "parts", least=1)

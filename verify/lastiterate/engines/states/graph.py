@@ -151,7 +151,9 @@ class _Search:
         for x, last_w, last_g, total in layer:
             g = self._subgradient(k, x)
             if isinstance(noise, TracedOracle):
-                query = Query(k, plain(x), g, stepsize, problem.horizon, last_w, last_g)
+                query = Query(
+                    k, plain(x), g, stepsize, problem.horizon, last_w, last_g, problem.objective
+                )
                 law = noise.ask(query)[0]
             else:
                 law = noise

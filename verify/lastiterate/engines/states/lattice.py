@@ -157,7 +157,9 @@ def _timetable(problem: Problem, steps: int) -> list[tuple[Law, int]] | None:
         for _ in range(MAX_PHASE_QUERIES + 1):
             if k > steps:
                 return timetable
-            query = Query(k, x, g, stepsize, problem.horizon, *[g * 0, g] * (k > 1))
+            query = Query(k, x, g, stepsize, problem.horizon, *[g * 0, g] * (k > 1))._replace(
+                objective=problem.objective
+            )
             if (answer := noise.at_any_state(query)) is None:
                 return None
             law, stretch = answer[0], answer[1].stretch(query, "k")

@@ -8,15 +8,16 @@ from gmpy2 import mpq
 
 from lastiterate.arithmetic import Number, Rational, fraction
 from lastiterate.errors import InputError
-from lastiterate.model import ContinuousLaw, Law, PiecewiseLinear, Problem, TracedOracle
+from lastiterate.model import ContinuousLaw, Law, PiecewiseLinear, Problem, Process, TracedOracle
 
 
 def finite_noise(problem: Problem) -> Law | TracedOracle:
     """The one law, or the oracle behind a `TracedOracle`: the caller's own, if it gave one."""
+    Process(problem).require_plain_sgd("this engine")
     noise = problem.noise
     if isinstance(noise, ContinuousLaw):
         raise InputError(f"noise: {noise!r} has infinitely many values; use the engine 'sample'")
-    return noise if isinstance(noise, Law | TracedOracle) else TracedOracle(noise)
+    return noise if isinstance(noise, Law | TracedOracle) else TracedOracle(noise)  # type: ignore[arg-type]
 
 
 def subgradient_table(problem: Problem, k: int | None = None) -> list[Number] | None:

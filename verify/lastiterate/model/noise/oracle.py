@@ -13,13 +13,14 @@ from lastiterate.arithmetic.watch import Watch
 from lastiterate.errors import ImpureError, InputError, RoundedError, UserCodeError
 from lastiterate.model.fingerprint import fingerprint
 from lastiterate.model.noise.law import Law
+from lastiterate.model.objectives.objective import Objective
 from lastiterate.model.space.vector import Point
 from lastiterate.model.user_code import PASSED_ON
 from lastiterate.model.value import Value, literal
 
 
 class Query(NamedTuple):
-    """What an oracle may read. `k` counts from 1, and the last two fields are None at k = 1."""
+    """What an oracle may read. `k` counts from 1, and the two `last_` fields are None at k = 1."""
 
     k: int
     x: Point
@@ -28,9 +29,11 @@ class Query(NamedTuple):
     horizon: int
     last_noise: Point | None = None
     last_subgradient: Point | None = None
+    objective: Objective | None = None
 
     def __str__(self) -> str:
-        return ", ".join(f"{name}={literal(value)}" for name, value in self._asdict().items())
+        shown = zip(self._fields[:-1], self, strict=False)
+        return ", ".join(f"{name}={literal(value)}" for name, value in shown)
 
 
 Oracle: TypeAlias = Callable[[Query], Law]

@@ -186,7 +186,7 @@ class TracedOracle:
         branch = Branch(tuple(trace.guards), atoms, self._laws.setdefault(law, law))
         self.calls += 1
         is_audited = self._is_users and self.calls.bit_count() == 1
-        if self._is_users and (traced := shown.fields_read - self._plain_fields):
+        if self._is_users and (traced := shown.fields_read - shown.plain_fields):
             unused = traced - branch.reads if is_audited else ()
             if not (self._reproduces(query, law) and self._ignores(unused, query, law)):
                 self._give_up(query)

@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from lastiterate.arithmetic import Whole
+from lastiterate.arithmetic.quick import quick
 from lastiterate.model.noise.oracle import MEMORY, Query
 from lastiterate.model.space.vector import Vector
 from lastiterate.symbolic import Guard, Trace, variable
-from lastiterate.symbolic.trace import quick
 
 IS_NONE = "is None"
 
@@ -53,6 +53,7 @@ class TracedQuery(Query):
 
     @classmethod
     def of(cls, query: Query, trace: Trace, plain_fields: frozenset[str]) -> TracedQuery:
+        plain_fields |= {"objective"}
         fields = (
             (Whole(value) if type(value) is int else value)
             if name in plain_fields

@@ -23,6 +23,13 @@ class Vector(Value):
     def __init__(self, coordinates: Iterable[NumberLike]) -> None:
         self._store(coordinates=tuple(exact(c, "coordinate") for c in coordinates))
 
+    @classmethod
+    def unchecked(cls, coordinates: Iterable[Number]) -> Vector:
+        """From our own numbers, which may be intervals."""
+        vector = object.__new__(cls)
+        vector._store(coordinates=tuple(coordinates))
+        return vector
+
     def _pairs(self, other: Vector) -> Iterator[tuple[Number, Number]]:
         if not isinstance(other, Vector) or len(other) != len(self):
             raise InputError(f"{self} and {literal(other)} differ in dimension")

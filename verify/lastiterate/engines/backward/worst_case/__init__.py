@@ -9,9 +9,10 @@ from lastiterate.arithmetic import Attempt, Estimate, Number, Rational, whole
 from lastiterate.arithmetic.watch import unwatched
 from lastiterate.engines.dispatch import expectation
 from lastiterate.errors import InputError, TooLargeError
-from lastiterate.model import Interval, Problem
+from lastiterate.model import Interval, Problem, Process
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.noise.noise_limits import NoiseLimits
+from lastiterate.model.oracles.counterexamples import SILENCE
 from lastiterate.model.oracles.tabulated import Tabulated
 from lastiterate.notebook import html_table
 
@@ -95,6 +96,7 @@ def worst_case(
     parts = None if subgradient_parts is None else whole(subgradient_parts, "subgradients", least=1)
     if parts and parts > MAX_PARTS:
         raise TooLargeError(f"subgradients: {parts} parts is past the limit of {MAX_PARTS}")
+    Process(problem.replace(noise=SILENCE)).require_plain_sgd("the worst case")
     sizing.check_limits(problem, limits)
     game = Game(problem, limits, parts)
     margin = sizing.first_margin(game)

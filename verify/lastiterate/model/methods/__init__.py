@@ -1,0 +1,1 @@
+"""How an optimiser turns a stochastic gradient into the next iterate."""
