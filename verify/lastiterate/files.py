@@ -10,24 +10,29 @@ from lastiterate.errors import InputError, TooLargeError
 MEBIBYTE = 1 << 20
 
 
-def read_text(path: Path, limit: int) -> str:
-    """UTF-8 text of at most `limit` bytes."""
+def read_bytes(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
-        if len(data) > limit:
-            raise TooLargeError(f"{path}: larger than the limit of {limit // MEBIBYTE} MiB")
-        return data.decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
+    if len(data) > limit:
+        raise TooLargeError(f"{path}: larger than the limit of {limit // MEBIBYTE} MiB")
+    return data
+
+
+def read_text(path: Path, limit: int) -> str:
+    """For a format that must be UTF-8, as TOML must."""
+    try:
+        return read_bytes(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from error
 
 
 def read_json(path: Path, limit: int) -> Any:
-    text = read_text(path, limit)
+    data = read_bytes(path, limit)
     try:
-        return json.loads(text)
+        return json.loads(data)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON: {error}") from error
 

@@ -1,49 +1,45 @@
 """One column of numbers, from a CSV or .npy file. docs/fuzzing.md has the rules."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+from itertools import pairwise
 from pathlib import Path
+from statistics import quantiles
 from typing import Any
 
 from lastiterate.arithmetic import rational
 from lastiterate.errors import InputError, TooLargeError, unknown
-from lastiterate.files import MEBIBYTE, read_text
+from lastiterate.files import MEBIBYTE, read_bytes
+from lastiterate.formats.sheet import MISSING, NUMBER, TOP, Row, Sheet, plain, read_sheet
+from lastiterate.formats.table import within
 from lastiterate.progress import announce
 
 MAX_BYTES = 128 * MEBIBYTE
 MAX_VALUES = 5_000_000
 SUFFIXES = (".csv", ".tsv", ".txt", ".npy")
 
-_SEPARATORS = "\t;,| "
-_TOP = 200
-"""The separator, the header and the first number are looked for in this many rows."""
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
-_NUMERIC = re.compile(r"[-+−–(]?[$€£]?\s?[.,]?\d[\d.．,/\s'_]*(e[-+−]?\d+)?\s?[-%)€]?", re.I)
-_MISSING = re.compile(r"[-+]?(nan|inf|infinity)|#?n/?a|null|none|#[\w/]+[!?]|[-–?]", re.I)
-"""What programs write for a value that they lack. It is never taken for a header."""
-_WITH_COMMA = re.compile(r"[-+−]?\d+(,\d+)?([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
-
-Row = tuple[int, list[str]]
-"""A line's number, and its cells."""
+_WITH_POINT = re.compile(r"[-+−]?([1-9]\d{0,2}([,\s'’]\d{3})+|\d*)(\.\d*)?([eE][-+]?\d+)?")
+_WITH_COMMA = re.compile(r"[-+−]?([1-9]\d{0,2}([.\s'’]\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?")
+_SUMMARY = re.compile(
+    r"(grand |sub-?)?(totals?|sum|mean|average|avg|median|std|stdev|sd|var(iance)?|count|"
+    r"min(imum)?|max(imum)?)\b.*",
+    re.I,
+)
 
 
 def read_column(path: Path | str, column: str | None = None) -> Sequence[Any]:
     """The values, each meaning the decimal that it prints as. `column` is a name in the header or
-    a position from 1, and may be left out if only one column holds numbers."""
+    a position from 1, and may be left out if only one column holds numbers. A whole number that
+    could be either is written `name:1` or `position:1`."""
     path = Path(path)
     if path.suffix.lower() == ".npy":
         return _from_array(path, column)
-    text = read_text(path, MAX_BYTES)
-    try:
-        return _from_text(text, column)
-    except csv.Error as error:
-        raise InputError(f"{path}: not a valid CSV file: {error}") from error
-    except InputError as error:
-        raise type(error)(f"{path}: {error}") from None
+    data = read_bytes(path, MAX_BYTES)
+    with within(f"{path}:"):
+        return _from_text(data, column)
 
 
 def _from_array(path: Path, column: str | None) -> Sequence[Any]:
@@ -68,115 +64,182 @@ def _from_array(path: Path, column: str | None) -> Sequence[Any]:
     return values
 
 
-def _from_text(text: str, column: str | None) -> list[Any]:
-    separator = max(_SEPARATORS, key=lambda each: _fitness(list(islice(_rows(text, each), _TOP))))
-    top = list(islice(_rows(text, separator), _TOP))
-    header, first = _header(top, column)
-    if not (body := top[first:]):
-        raise InputError(f"there is no number in its first {_TOP} rows")
-    if (
-        separator == ","
-        and not (header or column)
-        and _has_decimal_commas([",".join(c) for _, c in body])
-    ):
-        raise InputError(
-            f"line {body[0][0]}: {','.join(body[0][1])!r} may be one number or two; write "
-            "decimals with a point, or add a header"
-        )
-    index, lines, cells = _position(header, body, column), [], []
-    for line, row in islice(_rows(text, separator), first, None):
-        if header and any(row[len(header) :]):
+def _from_text(data: bytes, column: str | None) -> list[Any]:
+    is_name = column is not None and not column.removeprefix("position:").isdecimal()
+    name = column.removeprefix("name:") if column and is_name else None
+    sheet = read_sheet(data, name)
+    top = sheet.top()
+    if len(sheet.names) == 1 and len(top[0].cells) > 1 and not name:
+        sheet = replace(sheet, names=())  # It is a title.
+    if _may_be_one_column(sheet, top):
+        if name and len(sheet.names) == 1:
+            sheet = replace(sheet, separator="\t")
+            top = sheet.top()
+        elif not sheet.names and column in (None, "1", "position:1"):
             raise InputError(
-                f"line {line}: {separator.join(row)[:60]!r} has more cells than the header; "
-                "write decimals with a point, and quote text that holds the separator"
+                f"{_cite(sheet, top[0].line)} may be one number or two; add a header, and give its "
+                "name to --column"
             )
-        if index >= len(row) or not row[index]:
-            raise InputError(f"line {line}: the value is missing; fill it in, or delete the row")
-        lines.append(line)
-        cells.append(row[index])
-        if len(cells) > MAX_VALUES:
-            raise TooLargeError(f"more than the limit of {MAX_VALUES:,} values")
-    if _has_decimal_commas(cells):
-        cells = [cell.replace(",", ".") for cell in cells]
+    if not sheet.names:
+        _refuse_numbers_as_header(sheet, top)
+    index = _named(sheet, name) if name else _numbered(sheet, top, column)
+    lines, cells, remarks = _column(sheet, top, index)
     # Plain decimals are kept as text, which is exact and much faster to read.
     values = [
         cell if _DECIMAL.fullmatch(cell) else rational(cell, f"line {line}")
-        for line, cell in zip(lines, cells, strict=True)
+        for line, cell in zip(lines, _without_commas(lines, cells), strict=True)
     ]
-    name = repr(header[index]) if index < len(header) else index + 1
-    announce(f"read {len(values):,} values from column {name}, lines {lines[0]} to {lines[-1]}")
+    _refuse_unlabelled_summary(sheet, lines, values)
+    title = repr(sheet.names[index]) if sheet.names else index + 1
+    read = f"read {len(values):,} values from column {title}, lines {lines[0]} to {lines[-1]}"
+    announce("; skipped ".join([read, *remarks]))
     return values
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
-    """All but the empty rows and the comments."""
-    lines = ("" if line.startswith("# ") else line for line in io.StringIO(text, newline=""))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    for row in reader:
-        if any(cells := [cell.strip() for cell in row]):
-            yield reader.line_num, cells
+def _cite(sheet: Sheet, line: int) -> str:
+    return f"line {line}: {sheet.line(line).strip()[:60]!r}"
 
 
-def _is_data(cells: list[str]) -> bool:
-    return any(map(_NUMERIC.fullmatch, cells)) or all(map(_MISSING.fullmatch, cells))
+def _may_be_one_column(sheet: Sheet, top: list[Row]) -> bool:
+    """Whether the separator may only mark thousands or decimals."""
+    lines = [sheet.separator.join(cells) for _, cells in top]
+    is_split = any(len(cells) > 1 for _, cells in top)
+    return is_split and any(all(map(s.fullmatch, lines)) for s in (_WITH_POINT, _WITH_COMMA))
 
 
-def _lacks(cells: list[str]) -> bool:
-    """Whether a cell says that its value is missing. A dash may be a unit instead."""
-    return any(len(cell) > 1 and _MISSING.fullmatch(cell) for cell in cells)
+def _counts_up(top: list[Row]) -> bool:
+    """Whether the first column numbers the first three rows, in equal steps."""
+    if len(top[0].cells) == 1 or not all(re.fullmatch(r"\d{1,18}", c[0]) for _, c in top[:3]):
+        return False
+    gaps = {int(b.cells[0]) - int(a.cells[0]) for a, b in pairwise(top[:3])}
+    return len(gaps) == 1 and min(gaps) > 0
 
 
-def _fitness(rows: list[Row]) -> tuple[int, int]:
-    """How many rows a separator leaves with a number in them, and how many it splits."""
-    numeric = [cells for _, cells in rows if _is_data(cells)]
-    return len(numeric), sum(len(cells) > 1 for cells in numeric)
+def _refuse_numbers_as_header(sheet: Sheet, top: list[Row]) -> None:
+    """pandas calls its columns 0, 1, ..., and people call them by years or sizes."""
+    first, *below = (cells for _, cells in top)
+    if not below or not all(map(str.isdecimal, first)) or _counts_up(top):
+        return
+    stands_out = not any(re.fullmatch(r"[-+]?\d+", cells[-1]) for cells in below)
+    is_from_pandas = first == [str(place) for place in range(len(first))]
+    if sum([stands_out, is_from_pandas, len(first) > 1]) >= 2:
+        raise InputError(
+            f"{_cite(sheet, top[0].line)} may be a header or data; if a header, give --column "
+            f"name:{first[-1]}, and if data, add a line of names above it"
+        )
 
 
-def _header(top: list[Row], column: str | None) -> tuple[list[str], int]:
-    """The names, if any, and the index of the first row of data. Titles may stand above the names,
-    and a row of units below them."""
-    rows = [cells for _, cells in top]
-    first = next((i for i, cells in enumerate(rows) if _is_data(cells)), len(rows))
-    if first < len(rows) and rows[first] == ["", *map(str, range(len(rows[first]) - 1))]:
-        return [], first + 1  # What pandas writes for columns that have no names.
-    while first > 1 and len(rows[first - 2]) == len(rows[first - 1]) and _lacks(rows[first - 1]):
-        first -= 1
-    if column is not None and not column.isdecimal():
-        named = [i for i, cells in enumerate(rows) if _plain(column) in map(_plain, cells)]
-        if named:
-            place = max(named, key=lambda i: len(rows[i]))
-            below = rows[place + 1] if place + 1 < len(rows) else []
-            has_units = len(below) > 1 and not (
-                any(map(_NUMERIC.fullmatch, below)) or _lacks(below)
-            )
-            return rows[place], place + 1 + has_units
-    return rows[first - 1] if first else [], first
+def _named(sheet: Sheet, name: str) -> int:
+    places = [i for i, each in enumerate(sheet.names) if each == name]
+    places = places or [i for i, each in enumerate(sheet.names) if plain(each) == plain(name)]
+    if not sheet.names:
+        raise InputError(f"it has no header that names a column {name!r}; give a position, from 1")
+    if not places:
+        raise unknown("column", name, filter(None, sheet.names))
+    if len(places) > 1:
+        raise InputError(f"two columns are called {name!r}; give a position instead")
+    return places[0]
 
 
-def _has_decimal_commas(cells: list[str]) -> bool:
-    """Whether all can be read so, and one cannot be read with a comma between thousands."""
-    return all(map(_WITH_COMMA.fullmatch, cells)) and any(
-        "," in cell and not _THOUSANDS.fullmatch(cell) for cell in cells
+def _numbered(sheet: Sheet, top: list[Row], column: str | None) -> int:
+    """The column at a position or, with none given, the only one that holds numbers."""
+    names = sheet.names or [str(place + 1) for place in range(len(top[0].cells))]
+    if column is None:
+        numeric = {i for _, row in top for i, cell in enumerate(row) if NUMBER.fullmatch(cell)}
+        if len(numeric) > 1 and names[0] in ("", "Unnamed: 0") and _counts_up(top):
+            numeric.discard(0)  # It is pandas' index.
+        if len(choices := [names[i] or str(i + 1) for i in sorted(numeric) if i < len(names)]) > 1:
+            raise InputError(f"several columns hold numbers; choose one of {', '.join(choices)}")
+        return min(numeric, default=0)
+    index = int(column.removeprefix("position:")) - 1
+    if not 0 <= index < len(names):
+        if column in sheet.names:
+            return _named(sheet, column)
+        raise InputError(f"there is no column {column}; positions go from 1 to {len(names)}")
+    if column in sheet.names and names[index] != column:
+        raise InputError(
+            f"--column {column} may be a name or a position; give name:{column} or "
+            f"position:{column}"
+        )
+    return index
+
+
+def _column(sheet: Sheet, top: list[Row], index: int) -> tuple[list[int], list[str], list[str]]:
+    """The lines that hold a value, those values, and what was skipped. A row's label is its first
+    other cell, which is where a row of totals says what it is."""
+    header, width, beside = list(sheet.names), len(sheet.names or top[0].cells), int(index == 0)
+    numbered = [cells for _, cells in top if len(cells) > beside and cells[beside][:1].isdigit()]
+    lines: list[int] = []
+    values, labels, summaries, empty = [], [], [], 0
+    for row in sheet.rows():
+        cells = row.cells if len(row.cells) == width else _padded(sheet, row, width)
+        label = cells[beside] if beside < width else ""
+        if not cells[index]:
+            empty += 1
+        elif cells == header and not NUMBER.fullmatch(cells[index]):
+            continue  # Files that were joined repeat their header.
+        elif label[:1].isalpha() and 2 * len(numbered) > len(top) and not MISSING.fullmatch(label):
+            if not _SUMMARY.fullmatch(label):
+                raise _may_be_a_summary(sheet, row.line)
+            summaries.append(f"the row {label!r} on line {row.line}")
+        elif len(lines) == MAX_VALUES:
+            raise TooLargeError(f"more than the limit of {MAX_VALUES:,} values")
+        else:
+            lines.append(row.line)
+            values.append(cells[index])
+            labels.append(label)
+    if not values:
+        raise InputError(f"there is no number in column {index + 1}")
+    is_odd = _SUMMARY.fullmatch(labels[-1]) or (index > 0 and not labels[-1])
+    if is_odd and labels[-1] not in labels[: (len(labels) + 1) // 2]:
+        raise _may_be_a_summary(sheet, lines[-1])
+    skipped = [f"{empty:,} empty cell{'s' * (empty > 1)}"] if empty else []
+    return lines, values, skipped + summaries[:8]
+
+
+def _padded(sheet: Sheet, row: Row, width: int) -> list[str]:
+    """Only a header, and a separator that is no space, show which cells a short row lacks."""
+    is_short = len(row.cells) < width and any(row.cells)
+    if any(row.cells[width:]) or (is_short and (not sheet.names or sheet.separator[0] == " ")):
+        raise InputError(
+            f"{_cite(sheet, row.line)} has {'fewer' if is_short else 'more'} cells than the "
+            f"{'header' if sheet.names else 'first row'}; write numbers with a decimal point and "
+            "no marks for thousands, and quote text that holds the separator"
+        )
+    return (row.cells + [""] * width)[:width]
+
+
+def _without_commas(lines: list[int], cells: list[str]) -> list[str]:
+    """Commas mark decimals or thousands, whichever all the cells allow."""
+    if (first := next((i for i, cell in enumerate(cells) if "," in cell), None)) is None:
+        return cells
+    with_point, with_comma = (all(map(s.fullmatch, cells)) for s in (_WITH_POINT, _WITH_COMMA))
+    if with_point and with_comma:
+        raise InputError(
+            f"line {lines[first]}: the comma in {cells[first]!r} may mark decimals or thousands; "
+            "write decimals with a point, and no marks for thousands"
+        )
+    if with_comma:
+        return [re.sub(r"[.\s'’]", "", cell).replace(",", ".") for cell in cells]
+    return [re.sub(r"[,\s'’]", "", cell) for cell in cells] if with_point else cells
+
+
+def _refuse_unlabelled_summary(sheet: Sheet, lines: list[int], values: list[Any]) -> None:
+    """Among few values, repeated ones or coarse ones, the last may equal the sum by chance."""
+    last, others = values[-1], [float(value) for value in values[:-1] if isinstance(value, str)]
+    if len(others) < 5 or not isinstance(last, str) or values.count(last) > 1:
+        return
+    half_a_digit = 10.0 ** min(int(Decimal(last).as_tuple().exponent), 0) / 2
+    lower, _, upper = quantiles(others[:TOP])
+    total, leeway = sum(others), half_a_digit + (upper - lower) * 1e-12
+    for kind, summary in (("sum", total), ("mean", total / len(others))):
+        is_equal = abs(float(last) - summary) <= leeway < (upper - lower) / 500
+        if is_equal and not _counts_up(replace(sheet, start=lines[-3]).top()):
+            raise _may_be_a_summary(sheet, lines[-1], f", as {last} is the {kind} of those above")
+
+
+def _may_be_a_summary(sheet: Sheet, line: int, reason: str = "") -> InputError:
+    return InputError(
+        f"{_cite(sheet, line)} may be a summary{reason}; delete that row or, if it is data, "
+        "number all the rows in a first column"
     )
-
-
-def _position(header: list[str], body: list[Row], column: str | None) -> int:
-    width = max(len(cells) for _, cells in body)
-    names = [_plain(name) for name in header]
-    if column is not None:
-        if names.count(_plain(column)) > 1:
-            raise InputError(f"two columns are called {column!r}; give a position instead")
-        if _plain(column) in names:
-            return names.index(_plain(column))
-        if column.isdecimal() and 1 <= int(column) <= width:
-            return int(column) - 1
-        raise unknown("column", column, filter(None, header or map(str, range(1, width + 1))))
-    numeric = sorted({i for _, cells in body for i, c in enumerate(cells) if _NUMERIC.fullmatch(c)})
-    if len(numeric) > 1 and len(header) != 1:
-        choices = (header[i] if i < len(header) and header[i] else str(i + 1) for i in numeric)
-        raise InputError(f"several columns hold numbers; choose one of {', '.join(choices)}")
-    return numeric[0] if numeric else 0
-
-
-def _plain(name: str) -> str:
-    return "".join(re.split(r"[\s_-]+", name.casefold()))
