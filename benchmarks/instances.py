@@ -12,7 +12,7 @@ class Instance(NamedTuple):
     """A convex piecewise-linear f with f⋆ = f(0) = 0, and a run on it.
 
     The noise is standard normal if there are no `values`. Otherwise it is one of them, times
-    `size`, which depends on whichever of k and x are in `reads`.
+    `size`, which depends on whichever of k and x are in `reads`, by the rule that `formula` names.
     """
 
     kinks: tuple[Fraction, ...]
@@ -24,13 +24,22 @@ class Instance(NamedTuple):
     horizon: int = 1
     stepsize: Fraction = Fraction(1)
     reads: tuple[str, ...] = ()
+    formula: str = "steps"
 
     def run(self, horizon: int, stepsize: Fraction | None = None) -> "Instance":
         """By default η = 1/√n, for a square n."""
         return self._replace(horizon=horizon, stepsize=stepsize or Fraction(1, math.isqrt(horizon)))
 
     def size(self, query):
-        """For a `Query`, or its fields in arrays. The noise grows with time, and right of 0."""
+        """For a `Query`, or its fields in arrays."""
+        match self.formula:
+            case "scale":
+                return 1 + abs(query.x)
+            case "quantiser":
+                return 1 + 4 * abs(query.x) // 1 / 4
+            case "cycle":
+                return 1 + query.k % 3
+        # The noise grows with time, and right of 0.
         later = 3 * query.k // self.horizon if "k" in self.reads else 0
         return 1 + later + (query.x > 0 if "x" in self.reads else 0)
 
@@ -71,6 +80,9 @@ def family(seed: int) -> Iterator[tuple[str, Instance]]:
         "reads-k": {"reads": ("k",)},
         "reads-x": {"reads": ("x",)},
         "reads-k-x": {"reads": ("k", "x")},
+        "scale": {"reads": ("x",), "formula": "scale"},
+        "quantiser": {"reads": ("x",), "formula": "quantiser"},
+        "cycle": {"reads": ("k",), "formula": "cycle"},
     }
     for name, shape in shapes.items():
         yield name, _drawn(Random(f"{seed} {name}"), **shape)

@@ -65,12 +65,16 @@ def others(seed: int) -> Iterator[Job]:
     """Horizons are set so that no peer takes more than a few seconds."""
     for name, instance in family(seed):
         is_wide = len(instance.values) * len(instance.kinks) > 300 or name == "awkward"
-        is_timed = "k" in instance.reads
+        is_timed = "k" in instance.reads and instance.formula != "cycle"
         exact, long = (64, 1024) if is_wide else (256, 256 if is_timed else 4096)
         if len(instance.values) > 100:
             exact, long = 9, 64
-        yield _exact(f"family.exact.{name}", instance.run(exact), 2)
-        yield _enclosure(f"family.enclosure.{name}", instance.run(long), 2)
+        stepsize, target = None, 5 if "x" in instance.reads else 2
+        if instance.formula == "scale":
+            # No two paths meet, so the states multiply with every step.
+            exact, long, stepsize = 8, 8, Fraction(1, 4)
+        yield _exact(f"family.exact.{name}", instance.run(exact, stepsize), target)
+        yield _enclosure(f"family.enclosure.{name}", instance.run(long, stepsize), target)
         yield _sample(f"family.sample.{name}", instance.run(256), 2**17, 2)
 
 
