@@ -51,3 +51,11 @@ def test_a_project_with_no_claims_loads_none_of_the_package(pytester):
         """
     )
     pytester.runpytest_subprocess().assert_outcomes(passed=1)
+
+
+def test_a_verdict_outlives_an_unwritable_witness_and_a_claim_that_exits(run, pytester):
+    leaving = "import os\n@claim(at={'x': [1]})\ndef leaves(x): os._exit(0)\n"
+    pytester.makepyfile(test_mine=CLAIMS + leaving)
+    result = run("--claim-witnesses=test_mine.py/found")
+    result.assert_outcomes(passed=1, failed=3)
+    result.stdout.fnmatch_lines(["*simplest: 2 > 1", "*cannot write*", "*raised in leaves*"])

@@ -70,16 +70,21 @@ def test_planted_errors_alone(command, hostile, read_page):
         ("error", "missing.toml", "--plot"),
     ],
 )
-def test_a_bad_path_is_refused_before_anything_runs(command, words):
+def test_a_bad_path_is_named_before_anything_runs(command, words):
     suffix = ".png" if words[0] == "error" else ".html"
     Path("file").write_text("kept")
     Path(f"folder{suffix}").mkdir()
-    causes = {"file": "must end in", f"file/a{suffix}": "cannot write", f"folder{suffix}": "folder"}
+    causes = {
+        "file": "must end in",
+        f"file/a{suffix}": "no writable",
+        f"folder{suffix}": "a folder",
+    }
     for path, cause in causes.items():
         finished = command(*words, path)
         assert finished.status == 2
-        assert finished.err.startswith(f"lastiterate: {Path(path)}: ")
-        assert cause in finished.err
+        first_line = finished.err.splitlines()[0]
+        assert str(Path(path)) in first_line
+        assert cause in first_line
     assert Path("file").read_text() == "kept"
 
 

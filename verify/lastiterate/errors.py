@@ -2,6 +2,7 @@
 
 import difflib
 import inspect
+import signal
 from collections.abc import Iterable
 
 
@@ -43,6 +44,13 @@ class RoundedError(UserCodeError):
 
 class ImpureError(InputError):
     """The user's function answered one question in two ways."""
+
+
+def process_ended(task: str, code: int) -> UserCodeError:
+    """`code` is the exit status or, if it is negative, the signal that ended the process."""
+    how = f"exit status {code}" if code >= 0 else f"signal {-code}: {signal.strsignal(-code)}"
+    advice = "; it may have run out of memory" if code == -9 else ""
+    return UserCodeError(f"the process that ran {task} ended with no verdict ({how}){advice}")
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:

@@ -1,13 +1,13 @@
 """Long jobs report here. Nothing is shown unless a listener, such as the command line, is set."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Protocol
 
 
 class Listener(Protocol):
-    def update(self, label: str, done: float, total: float) -> None: ...
+    def update(self, label: str, done: float, total: float, detail: str) -> None: ...
     def finish(self, label: str) -> None: ...
     def announce(self, message: str) -> None: ...
 
@@ -15,14 +15,18 @@ class Listener(Protocol):
 LISTENER: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
+class Advance(Protocol):
+    def __call__(self, done: float, detail: str = "", /) -> None: ...
+
+
 @contextmanager
-def task(label: str, total: float) -> Iterator[Callable[[float], None]]:
-    """Yields a function to call with the amount done so far."""
+def task(label: str, total: float) -> Iterator[Advance]:
+    """Yields a function to call with the amount done so far, and perhaps what is under way."""
     if (listener := LISTENER.get()) is None:
-        yield lambda done: None
+        yield lambda done, detail="": None
         return
     try:
-        yield lambda done: listener.update(label, done, total)
+        yield lambda done, detail="": listener.update(label, done, total, detail)
     finally:
         listener.finish(label)
 
@@ -31,7 +35,7 @@ class _WithoutBars:
     def __init__(self, listener: Listener) -> None:
         self.announce = listener.announce
 
-    def update(self, label: str, done: float, total: float) -> None: ...
+    def update(self, label: str, done: float, total: float, detail: str) -> None: ...
     def finish(self, label: str) -> None: ...
 
 

@@ -3,7 +3,10 @@ named after it. Until it meets one, this module imports nothing more of the pack
 
 from __future__ import annotations
 
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -48,22 +51,39 @@ class ClaimItem(pytest.Item):
 
         option = self.config.option
         try:
-            (result,) = audit(
-                self.claim,
-                seed=option.claim_seed,
-                effort=option.claim_effort,
-                prove=option.claim_prove,
-            )
+            with _exit_as_exception():
+                (result,) = audit(
+                    self.claim,
+                    seed=option.claim_seed,
+                    effort=option.claim_effort,
+                    prove=option.claim_prove,
+                )
         except InputError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         self.user_properties += [("verdict", str(result.verdict)), ("cases", result.cases)]
+        verdict = f"{explanation(result)}\n  seed: {option.claim_seed}"
         if result.witness and option.claim_witnesses:
-            write_witness(result.witness, option.claim_witnesses)
+            try:
+                write_witness(result.witness, option.claim_witnesses)
+            except InputError as error:
+                raise pytest.fail.Exception(f"{verdict}\n{error}", pytrace=False) from None
         if result.as_expected:
             return
         if option.claim_allow_inconclusive and not result.is_surprise:
             pytest.skip(explanation(result))
-        pytest.fail(f"{explanation(result)}\n  seed: {option.claim_seed}", pytrace=False)
+        pytest.fail(verdict, pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self.claim.function.__code__.co_firstlineno - 1, self.name
+
+
+@contextmanager
+def _exit_as_exception() -> Iterator[None]:
+    """`os._exit(0)` in a claim would end pytest as a success. A process of its own for each claim
+    would prevent that too, but would hide the claim from debuggers and from coverage."""
+    really_exit, ours = os._exit, os.getpid()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            os, "_exit", lambda code: (sys.exit if os.getpid() == ours else really_exit)(code)
+        )
+        yield

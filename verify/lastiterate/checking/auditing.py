@@ -45,12 +45,22 @@ class Auditor:
     def run(self, plan: Plan, prove: bool = False, known: Iterable[Claim] = ()) -> Audit:
         """A refutation casts doubt on whatever uses it, among these claims and those `known`."""
         tasks = {id: bool(claim.given) for id, claim in self.claims.items()}
-        found = campaign(self, tasks | {id + _PROOF: False for id in tasks if prove}, plan)
+        errors: dict[str, InputError] = {}
+
+        def set_aside(task: str, error: InputError) -> None:
+            errors.setdefault(task.removesuffix(_PROOF), error)
+            plan.on_error(error)
+
+        proofs = {id + _PROOF: False for id in tasks if prove}
+        found = campaign(self, tasks | proofs, plan, set_aside)
+        if errors and errors.keys() == tasks.keys() and not found.keys() & tasks.keys():
+            raise next(iter(errors.values()))  # There is no verdict to keep.
         results = []
         for id, claim in self.claims.items():
-            unrun = Result(id, Verdict.INCONCLUSIVE, notes=("the budget ended before it began",))
+            why = str(errors.get(id, "the budget ended before it began"))
+            unrun = Result(id, Verdict.INCONCLUSIVE, notes=(why,))
             result = found.get(id, replace(unrun, expected=Verdict(claim.expected)))
-            if id + _PROOF in found:
+            if id + _PROOF in found and id not in errors:
                 result = _with_proof(result, found[id + _PROOF])
             if result.verdict is Verdict.REFUTED:
                 result = replace(result, in_doubt=dependants(id, [*known, *self.claims.values()]))

@@ -2,53 +2,51 @@
 
 import math
 import time
-from collections.abc import Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from itertools import count
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, suppress
+from dataclasses import replace
+from itertools import count, islice
 
 from lastiterate import progress
 from lastiterate.arithmetic.attempt import RISK_PER_RUN, RISK_PER_SAMPLE
 from lastiterate.checking import journal
 from lastiterate.checking.plan import Plan
 from lastiterate.checking.result import Result, Verdict
-from lastiterate.checking.workers import Work, Workers, workers
+from lastiterate.checking.workers import Outcome, Shard, Work, Workers, workers
 from lastiterate.errors import InputError
 
-_RESTARTS = 3
+OnFailure = Callable[[str, InputError], None]
+
+_SLOW_SECONDS = 2
 # Half is kept back for the shards that are still running when the limit is seen.
 _MAX_SAMPLES = RISK_PER_RUN / RISK_PER_SAMPLE / 2
 
 
-def campaign(work: Work, tasks: Mapping[str, bool], plan: Plan) -> dict[str, Result]:
+def campaign(
+    work: Work, tasks: Mapping[str, bool], plan: Plan, on_failure: OnFailure | None = None
+) -> dict[str, Result]:
     """`tasks` says of each whether more shards find more; the others run once. A task is missing
-    from the answer if the budget ended before it began."""
-    state = _Campaign(tasks, plan)
-    with progress.task("searching", 1) as advance:
-        for restart in count():
-            try:
-                with workers(work, plan, sum(state.limits.values())) as available:
-                    for share in state.run(available):
-                        advance(share)
-                break
-            except BrokenExecutor as error:
-                if restart == _RESTARTS:
-                    raise InputError("worker processes keep dying; out of memory?") from error
-                progress.announce("a worker was lost; its shard runs again")
+    from the answer if the budget ended before it began, or if it failed and `on_failure` was told.
+    Without `on_failure`, its error ends the campaign."""
+    state = _Campaign(tasks, plan, on_failure)
+    with closing(workers(work, plan, sum(state.limits.values()))) as available:
+        state.run(available)
     if plan.journal is not None:
-        plan.journal.unlink(missing_ok=True)
+        with suppress(OSError):
+            plan.journal.unlink()
     return state.merged
 
 
 class _Campaign:
     """Shards are merged in the order of their numbers, whatever order they finish in."""
 
-    def __init__(self, tasks: Mapping[str, bool], plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, tasks: Mapping[str, bool], plan: Plan, on_failure: OnFailure | None) -> None:
+        self.plan, self.on_failure = plan, on_failure
         shards = math.inf if plan.budget else plan.effort
         self.limits = {task: shards if repeats else 1 for task, repeats in tasks.items()}
         self.merged: dict[str, Result] = {}
         self.next_to_merge = dict.fromkeys(tasks, 0)
-        self.waiting: dict[tuple[str, int], Result] = {}
+        self.waiting: dict[Shard, Outcome] = {}
         self.samples = 0
         self.began = time.monotonic()
         if plan.journal is not None:
@@ -66,25 +64,38 @@ class _Campaign:
     def seconds(self) -> float:
         return time.monotonic() - self.began
 
-    def run(self, available: Workers) -> Iterator[float]:
-        """Yields the share that is done."""
+    def run(self, available: Workers) -> None:
         due = self._due()
-        running: dict[Future[Result], tuple[str, int]] = {}
-        while True:
-            room = available.capacity() - len(running)
-            for _, shard in zip(range(room), due, strict=False):
-                running[available.submit(*shard)] = shard
-            if not running:
-                return
-            for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
-                entry = journal.Entry(*running.pop(future), self.seconds, future.result())
-                if self.plan.journal is not None:
-                    journal.append(self.plan.journal, entry)
-                self._record(entry.task, entry.shard, entry.result)
-            done, total = sum(self.next_to_merge.values()), sum(self.limits.values())
-            yield min(1, self.seconds / self.plan.budget if self.plan.budget else done / total)
+        started: dict[Shard, float] = {}
+        with progress.task("searching", 1) as advance:
+            while True:
+                for shard in islice(due, max(0, available.capacity() - len(started))):
+                    started[shard] = self.seconds
+                    available.submit(shard)
+                if not started:
+                    return
+                for shard, outcome in available.finished():
+                    del started[shard]
+                    self._save(shard, outcome)
+                    self._record(*shard, outcome)
+                slow = {
+                    task for (task, _), at in started.items() if self.seconds > at + _SLOW_SECONDS
+                }
+                advance(self._share(), f"still on {', '.join(sorted(slow)[:3])}" if slow else "")
 
-    def _due(self) -> Iterator[tuple[str, int]]:
+    def _share(self) -> float:
+        done, total = sum(self.next_to_merge.values()), sum(self.limits.values())
+        return min(1, self.seconds / self.plan.budget if self.plan.budget else done / total)
+
+    def _save(self, shard: Shard, outcome: Outcome) -> None:
+        if self.plan.journal is not None and isinstance(outcome, Result):
+            try:
+                journal.append(self.plan.journal, journal.Entry(*shard, self.seconds, outcome))
+            except InputError as error:
+                self.plan.on_error(error)
+                self.plan = replace(self.plan, journal=None)
+
+    def _due(self) -> Iterator[Shard]:
         for shard in count():
             if not (tasks := [task for task, limit in self.limits.items() if shard < limit]):
                 return
@@ -95,17 +106,26 @@ class _Campaign:
                 if is_new and shard < self.limits[task]:
                     yield task, shard
 
-    def _record(self, task: str, shard: int, result: Result) -> None:
+    def _record(self, task: str, shard: int, outcome: Outcome) -> None:
         if shard < self.next_to_merge[task] or (task, shard) in self.waiting:
             return
-        self.samples += result.samples
-        self.waiting[task, shard] = result
-        if result.verdict is Verdict.REFUTED:
+        self.samples += outcome.samples if isinstance(outcome, Result) else 0
+        self.waiting[task, shard] = outcome
+        if isinstance(outcome, InputError) or outcome.verdict is Verdict.REFUTED:
             self.limits[task] = min(self.limits[task], shard + 1)
         while (number := self.next_to_merge[task]) < self.limits[task]:
             if (found := self.waiting.pop((task, number), None)) is None:
                 break
-            self.merged[task] = self.merged[task].merged(found) if number else found
             self.next_to_merge[task] += 1
+            if isinstance(found, InputError):
+                self._fail(task, found)
+                break
+            self.merged[task] = self.merged[task].merged(found) if number else found
             if found.verdict is Verdict.REFUTED and self.plan.on_refuted:
                 self.plan.on_refuted(self.merged[task])
+
+    def _fail(self, task: str, error: InputError) -> None:
+        if self.on_failure is None:
+            raise error
+        self.merged.pop(task, None)
+        self.on_failure(task, error)

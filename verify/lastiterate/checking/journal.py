@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lastiterate.checking.result import Result
-from lastiterate.errors import InputError
+from lastiterate.files import writing
 
 
 class Entry(NamedTuple):
@@ -18,10 +18,8 @@ class Entry(NamedTuple):
 
 
 def read(path: Path) -> Iterator[Entry]:
-    """A line that a crash cut short is skipped: its shard is simply run again."""
-    if not path.is_file():
-        return
-    with path.open("rb") as lines:
+    """What cannot be read, such as a line that a crash cut short, is simply run again."""
+    with suppress(OSError), path.open("rb") as lines:
         for line in lines:
             with suppress(ValueError, LookupError, TypeError):
                 task, shard, seconds, result = json.loads(line)
@@ -29,10 +27,6 @@ def read(path: Path) -> Iterator[Entry]:
 
 
 def append(path: Path, entry: Entry) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("a") as file:
-            # Starting with the newline keeps this entry apart from one that was cut short.
-            file.write("\n" + json.dumps([*entry[:-1], entry.result.to_json()]))
-    except OSError as error:
-        raise InputError(f"{path}: cannot write: {error.strerror}") from error
+    with writing(path), path.open("a") as file:
+        # Starting with the newline keeps this entry apart from one that was cut short.
+        file.write("\n" + json.dumps([*entry[:-1], entry.result.to_json()]))

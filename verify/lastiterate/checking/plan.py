@@ -13,6 +13,10 @@ MAX_JOBS = 1024
 MAX_BUDGET = 10**8
 
 
+def _raise(error: InputError) -> None:
+    raise error
+
+
 @dataclass(frozen=True)
 class Plan:
     """`effort` is the number of shards for each claim; with a `budget`, shards go on for that many
@@ -20,7 +24,8 @@ class Plan:
 
     `jobs` is the number of processes (None: one for each core) and `cluster` the address of a dask
     scheduler. Finished shards are saved in `journal`, and `on_refuted` hears of each refutation
-    as soon as it is certain to stand.
+    as soon as it is certain to stand. `on_error` hears of an error that need not end the whole
+    run. An `isolated` plan runs no shard in this process, which a shard could end or hold up.
     """
 
     seed: int = 0
@@ -30,6 +35,8 @@ class Plan:
     cluster: str | None = None
     journal: Path | None = None
     on_refuted: Callable[[Result], None] | None = None
+    on_error: Callable[[InputError], None] = _raise
+    isolated: bool = False
 
     def __post_init__(self) -> None:
         for name, most in (("effort", MAX_EFFORT), ("jobs", MAX_JOBS)):

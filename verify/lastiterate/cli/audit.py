@@ -1,7 +1,8 @@
 import argparse
 
 from lastiterate.api import run_audit
-from lastiterate.cli import Answer, options, reporting
+from lastiterate.cli import options, reporting
+from lastiterate.cli.answer import Answer
 from lastiterate.report.verdicts import display_audit
 from lastiterate.selection import Selection
 

@@ -4,7 +4,8 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from lastiterate.cli import Answer, reporting
+from lastiterate.cli import reporting
+from lastiterate.cli.answer import Answer, postponing
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -50,9 +51,9 @@ def run(arguments: argparse.Namespace) -> Answer:
     if arguments.plot is not None:
         from lastiterate.report.plots.run import error_image
 
-        with using_threads(jobs):
+        with postponing(), using_threads(jobs):
             drawn = error_image(found, reporting.format_of(arguments.plot), seed)
-        reporting.write(arguments.plot, drawn)
+            reporting.write(arguments.plot, drawn)
     return Answer(
         expected_error_document(found, watch.seconds),
         partial(show_expected_error, found, watch.seconds),

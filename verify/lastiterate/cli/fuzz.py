@@ -1,7 +1,8 @@
 import argparse
 from pathlib import Path
 
-from lastiterate.cli import Answer, options, reporting, subject
+from lastiterate.cli import options, reporting, subject
+from lastiterate.cli.answer import Answer
 from lastiterate.formats.problem_file import read_problem
 from lastiterate.fuzzing.fuzzer import diagnose, stated_variance
 from lastiterate.model.oracles.counterexamples import SILENCE

@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from lastiterate.cli import Answer
+from lastiterate.cli.answer import Answer
 from lastiterate.formats.starters import STARTERS, write_starters
 from lastiterate.report.console import table
 

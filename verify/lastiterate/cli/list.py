@@ -1,6 +1,6 @@
 import argparse
 
-from lastiterate.cli import Answer
+from lastiterate.cli.answer import Answer
 from lastiterate.report.claims import display_claims, summary
 from lastiterate.selection import Selection
 

@@ -2,13 +2,14 @@
 
 import argparse
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import lastiterate
 from lastiterate.checking.plan import Plan
 from lastiterate.checking.result import Result
 from lastiterate.checking.witness import Witness
+from lastiterate.cli.answer import postpone, postponing
 from lastiterate.formats.code import UserFile
 from lastiterate.formats.witness_file import write_witness
 from lastiterate.progress import announce
@@ -39,7 +40,7 @@ def add_campaign(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cluster", metavar="ADDRESS", help="run on this dask scheduler's workers")
 
 
-def plan_of(arguments: argparse.Namespace, files: Iterable[UserFile]) -> Plan:
+def plan_of(arguments: argparse.Namespace, files: Collection[UserFile]) -> Plan:
     """A campaign past the usual effort keeps a journal, which the same command resumes from."""
     is_long = arguments.budget is not None or arguments.effort > 1
     folder = arguments.witnesses or FOLDER
@@ -52,6 +53,8 @@ def plan_of(arguments: argparse.Namespace, files: Iterable[UserFile]) -> Plan:
         arguments.cluster,
         journal,
         on_refuted=lambda result: keep(result, arguments),
+        on_error=postpone,
+        isolated=bool(files),
     )
 
 
@@ -61,7 +64,8 @@ def keep(result: Result, arguments: argparse.Namespace) -> None:
 
 
 def keep_witness(witness: Witness, arguments: argparse.Namespace) -> None:
-    announce(f"wrote {write_witness(witness, arguments.witnesses or FOLDER)}")
+    with postponing():
+        announce(f"wrote {write_witness(witness, arguments.witnesses or FOLDER)}")
 
 
 def _fingerprint(arguments: argparse.Namespace, files: Iterable[UserFile]) -> str:

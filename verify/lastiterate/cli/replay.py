@@ -2,7 +2,8 @@ import argparse
 from pathlib import Path
 
 from lastiterate.api import replay
-from lastiterate.cli import Answer, subject
+from lastiterate.cli import subject
+from lastiterate.cli.answer import Answer
 from lastiterate.formats.witness_file import read_witness
 from lastiterate.report.verdicts import display_audit
 

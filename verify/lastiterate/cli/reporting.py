@@ -1,11 +1,12 @@
 """`--report` and `--plot`: the files that a command writes for people to look at."""
 
 import argparse
+import os
 import shlex
-import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
+from lastiterate.cli.answer import postponing
 from lastiterate.errors import InputError
 from lastiterate.files import write_atomically
 from lastiterate.progress import announce
@@ -25,12 +26,11 @@ def check_output(path: Path | None, formats: Collection[str] = ("html", "htm")) 
         return
     if format_of(path) not in formats:
         raise InputError(f"{path}: the name must end in {' or '.join(f'.{f}' for f in formats)}")
-    try:
-        if path.is_dir():
-            raise InputError(f"{path}: cannot write: it is a folder")
-        tempfile.TemporaryFile(dir=next(p for p in path.absolute().parents if p.exists())).close()
-    except OSError as error:
-        raise InputError(f"{path}: cannot write: {error.strerror}") from error
+    folder = next(parent for parent in path.absolute().parents if os.access(parent, os.F_OK))
+    if os.access(path, os.F_OK) and path.is_dir():
+        announce(f"warning: {path} cannot be written while it is a folder")
+    elif not (folder.is_dir() and os.access(folder, os.W_OK)):
+        announce(f"warning: {path} cannot be written while {folder} is no writable folder")
 
 
 def format_of(path: Path) -> str:
@@ -38,8 +38,9 @@ def format_of(path: Path) -> str:
 
 
 def write(path: Path, content: str | bytes) -> None:
-    write_atomically(path, content)
-    announce(f"wrote {path}")
+    with postponing():
+        write_atomically(path, content)
+        announce(f"wrote {path}")
 
 
 def command_line(command: str, arguments: argparse.Namespace, positional: str) -> str:

@@ -1,7 +1,8 @@
 import argparse
 
 from lastiterate.api import tighten
-from lastiterate.cli import Answer, options
+from lastiterate.cli import options
+from lastiterate.cli.answer import Answer
 from lastiterate.errors import InputError
 from lastiterate.report.verdicts import display_bracket
 from lastiterate.selection import find_one

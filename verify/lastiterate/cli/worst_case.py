@@ -4,7 +4,8 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from lastiterate.cli import Answer, reporting
+from lastiterate.cli import reporting
+from lastiterate.cli.answer import Answer, postponing
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -38,12 +39,15 @@ def run(arguments: argparse.Namespace) -> Answer:
 
     reporting.check_output(arguments.report)
     problem, limits = read_noise_limits(arguments.problem)
-    if (saved := arguments.save) is not None:
-        check_name(saved)
+    if arguments.save is not None:
+        check_name(arguments.save)
     with Stopwatch() as watch:
         found = worst_case(problem, limits, subgradient_parts=arguments.subgradients)
-    if saved is not None:
-        write_oracle(saved, found.oracle)
+    saved = None
+    if arguments.save is not None:
+        with postponing():
+            write_oracle(arguments.save, found.oracle)
+            saved = arguments.save
     if arguments.report is not None:
         from lastiterate.report.worst_case_page import worst_case_page
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lastiterate.checking.witness import Witness, check_format
 from lastiterate.errors import InputError
-from lastiterate.files import MEBIBYTE, read_json, write_atomically
+from lastiterate.files import MEBIBYTE, read_json, write_atomically, writing
 
 MAX_BYTES = 64 * MEBIBYTE
 
@@ -24,7 +24,8 @@ def write_witness(witness: Witness, folder: Path) -> Path:
     text = json.dumps(witness, indent=2, ensure_ascii=False) + "\n"
     stem, number = witness["claim"].replace("/", "--"), 1
     path = folder / f"{stem}.json"
-    while path.is_file() and path.read_bytes() != text.encode():
-        path = folder / f"{stem}-{(number := number + 1)}.json"
+    with writing(path):
+        while path.is_file() and path.read_bytes() != text.encode():
+            path = folder / f"{stem}-{(number := number + 1)}.json"
     write_atomically(path, text)
     return path

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from lastiterate.checking.auditing import Auditor
@@ -35,7 +35,9 @@ class AuditReport:
         claims = selection()
         entries, setback = entries_of(claims, audit), ""
         if unrun := _planted_in(claims):
-            quiet = replace(plan, budget=None, journal=None, on_refuted=None)
+            quiet = Plan(
+                plan.seed, plan.effort, plan.jobs, cluster=plan.cluster, isolated=plan.isolated
+            )
             try:
                 found = Auditor(_PlantedErrors(selection), plan.seed).run(quiet)
                 entries += entries_of(unrun, found)

@@ -4,7 +4,7 @@ import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING, TextIO
 
@@ -30,13 +30,23 @@ def harmless(text: str) -> str:
 def _console(stream: TextIO) -> "Console":
     from rich.console import Console
 
+    class Terminal(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # rich would exit with status 1, which here means a surprise.
+
     width = None if stream.isatty() else _PIPE_WIDTH
-    return Console(file=stream, width=width, markup=False, emoji=False, highlight=False)
+    return Terminal(file=stream, width=width, markup=False, emoji=False, highlight=False)
 
 
 def say(text: str = "", style: str | None = None) -> None:
     """One paragraph, unwrapped, so that a snippet can be pasted."""
     _console(sys.stdout).print(harmless(text), style=style, soft_wrap=True)
+
+
+def tell(message: str) -> None:
+    """A line on standard error. No result may be lost because that cannot be written."""
+    with suppress(OSError):
+        print(harmless(message), file=sys.stderr, flush=True)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Cell]], right: Iterable[str] = ()) -> None:
@@ -67,14 +77,15 @@ class _Bars:
         self._bars: dict[str, TaskID] = {}
         self._display: Progress | None = None
 
-    def update(self, label: str, done: float, total: float) -> None:
+    def update(self, label: str, done: float, total: float, detail: str) -> None:
         waited = time.monotonic() - self._began.setdefault(label, time.monotonic())
         if waited < _QUIET_SECONDS:
             return
+        remark = f" ({detail})" if detail else ""
         if not sys.stderr.isatty():
             if waited > 10:
                 self._began[label] = time.monotonic()
-                self.announce(f"{label}: {done / total:.0%}")
+                self.announce(f"{label}: {done / total:.0%}{remark}")
             return
         if self._display is None:
             from rich.progress import Progress, TextColumn
@@ -89,8 +100,10 @@ class _Bars:
             )
             self._display.start()
         if label not in self._bars:
-            self._bars[label] = self._display.add_task(harmless(label))
-        self._display.update(self._bars[label], completed=done, total=total)
+            self._bars[label] = self._display.add_task("")
+        self._display.update(
+            self._bars[label], description=harmless(label + remark), completed=done, total=total
+        )
 
     def finish(self, label: str) -> None:
         self._began.pop(label, None)
@@ -101,7 +114,7 @@ class _Bars:
                 self._display = None
 
     def announce(self, message: str) -> None:
-        print(harmless(message), file=sys.stderr, flush=True)
+        tell(message)
 
 
 @contextmanager

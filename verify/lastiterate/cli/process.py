@@ -1,0 +1,96 @@
+"""The process that a command runs in: its streams, its signals, and an end that is not ours."""
+
+import mmap
+import os
+import shlex
+import signal
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from lastiterate.cli.answer import BAD_INPUT
+from lastiterate.errors import process_ended
+from lastiterate.report.console import tell
+
+_UNFINISHED, _RAISED = 255, 254
+"""What a child leaves in place of an exit status."""
+
+
+def run_as_process(run: Callable[[Sequence[str]], int], words: Sequence[str]) -> int:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # It was closed before we began.
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115, PTH123
+        getattr(sys, name).reconfigure(errors="backslashreplace")
+    command = partial(_to_the_end, partial(run, words))
+    runs_users_code = any(".py" in word.lower() for word in words)
+    if runs_users_code and hasattr(os, "fork"):
+        return _supervised(command, f"`{shlex.join(words)}`")
+    return command(signal.SIGINT)
+
+
+def _to_the_end(run: Callable[[], int], interruption: int) -> int:
+    interrupted = threading.Event()
+
+    def interrupt(*_: object) -> None:
+        interrupted.set()
+        raise KeyboardInterrupt
+
+    if signal.getsignal(interruption) is not signal.SIG_IGN:
+        signal.signal(interruption, interrupt)
+    try:
+        status = run()
+    except Exception:
+        if not interrupted.is_set():
+            raise
+    finally:
+        for stream in (sys.stdout, sys.stderr):
+            try:
+                stream.flush()
+            except OSError:  # Python would try again as it exits, and change the exit status.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    # Code that is being imported may swallow Ctrl-C, or turn it into an error of its own.
+    if interrupted.is_set():
+        raise KeyboardInterrupt
+    return status
+
+
+def _supervised(command: Callable[[int], int], title: str) -> int:
+    """Run `command` in a child process, since the user's code may end that process with any exit
+    status, even 0. Both processes return from here."""
+    finished = mmap.mmap(-1, 1)
+    finished[0] = _UNFINISHED
+    parent_is_gone, held_by_parent = os.pipe()
+    # A terminal sends Ctrl-C to both processes, and `kill` to one. So that the child hears it just
+    # once, it listens only to its parent.
+    signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    signal.pthread_sigmask(signal.SIG_BLOCK, signals := {signal.SIGINT, signal.SIGUSR1})
+    child = os.fork()
+
+    def pass_on(*_: object) -> None:
+        if child:
+            os.kill(child, signal.SIGUSR1)
+
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, pass_on)
+    try:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, signals)
+        if not child:
+            os.close(held_by_parent)
+            threading.Thread(target=_exit_after, args=[parent_is_gone], daemon=True).start()
+            finished[0] = command(signal.SIGUSR1)
+            return finished[0]
+    except BaseException:
+        finished[0] = _RAISED
+        raise
+    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if finished[0] == _UNFINISHED:
+        tell(f"lastiterate: {process_ended(title, code)}")
+        return BAD_INPUT
+    return code if finished[0] == _RAISED else finished[0]
+
+
+def _exit_after(pipe: int) -> None:
+    os.read(pipe, 1)
+    os._exit(1)
