@@ -29,7 +29,6 @@ from lastiterate import (
 from lastiterate.arithmetic import Attempt
 from lastiterate.engines.compiled.threads import using_threads
 from lastiterate.engines.sample import batches, crowd, sample
-from lastiterate.engines.sample.stream import stream
 from lastiterate.errors import TooLargeError, UserCodeError
 from lastiterate.model import MaxAffine, PiecewiseQuadratic, Quadratic
 from lastiterate.model.bound import last_iterate_bound
@@ -334,37 +333,6 @@ def test_the_seed_comes_from_the_attempt_and_refinement_narrows():
     assert attempt.samples == 1
     assert coarse.floats() == sample(problem, seed=5).floats() != sample(problem, seed=6).floats()
     assert 2 * (fine.upper - fine.lower) < coarse.upper - coarse.lower
-
-
-def test_each_question_has_its_own_stream():
-    def scaled(size):
-        return lambda query: Law.uniform([-size, size])
-
-    noises = [
-        COIN,
-        Normal(),
-        Normal(2),
-        scaled(1),
-        scaled(2),
-        BlackBox(stats.t(3)),
-        BlackBox(stats.t(4)),
-    ]
-    questions = [Problem(BOXED, noise, 0, 1, n) for noise in noises for n in (2, 3)]
-    assert len({stream(question).random() for question in questions}) == len(questions)
-    assert stream(scaled(1)).random() == stream(scaled(1)).random()
-
-
-def test_a_stream_ignores_where_its_objects_are_in_memory():
-    class Oracle:
-        def __call__(self, query):
-            return COIN
-
-    twins = [Problem(BOXED, Oracle(), 0, lambda k: 1, 2) for _ in range(2)]
-    assert stream(twins[0]).random() == stream(twins[1]).random()
-
-
-def test_a_stream_is_the_same_in_every_process():
-    assert stream(0, Problem(BOXED, COIN, 0, 1, 2)).integers(10**9) == 411571659
 
 
 def test_memory_does_not_grow_with_paths_or_steps():

@@ -1,28 +1,34 @@
 """A digest of everything that an object holds, such as a function and the lists that it can see."""
 
+import copyreg
 import hashlib
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from lastiterate.arithmetic import Surd, Whole, spell
 from lastiterate.model.value import Value
 
-_LIBRARIES = sys.stdlib_module_names | {"gmpy2", "hypothesis", "numpy", "scipy"}
+_KNOWN = sys.stdlib_module_names | {"gmpy2", "hypothesis", "lastiterate", "numpy", "scipy"}
+"""The packages whose definitions never change while a program runs."""
+_UNSEEN = object()
+"""Stands for the content of an object that shows none, such as a generator or an open file."""
 
 
-def fingerprint(*objects: object) -> bytes:
-    """The same in every process. A library's functions and classes count by their names alone."""
+def fingerprint(*objects: object, unseen: bytes = b"") -> bytes:
+    """The same in every process. A library's functions and classes count by their names alone.
+    Wherever an object hides its content, the bytes `unseen` take its place."""
     digest = hashlib.sha256()
     # Objects are kept here, so that no other can take the place of one in memory.
     seen: dict[int, tuple[int, object]] = {}
     pending: list[object] = [objects]
     while pending:
         item = pending.pop()
-        if (word := _word(item)) is None:
+        if (word := _word(unseen if item is _UNSEEN else item)) is None:
             is_shared = isinstance(item, tuple | Value)
             if not is_shared and id(item) in seen:
                 word = f"again {seen[id(item)][0]}"
@@ -52,8 +58,11 @@ def _word(item: Any) -> str | bytes | None:
 
 def _is_users(definition: type | FunctionType) -> bool:
     """A function that is made anew for each case may hold anything, whoever wrote it."""
-    package = str(definition.__module__).partition(".")[0]
-    return "<locals>" in definition.__qualname__ or package not in {*_LIBRARIES, "lastiterate"}
+    return "<locals>" in definition.__qualname__ or _package(definition.__module__) not in _KNOWN
+
+
+def _package(module: object) -> str:
+    return str(module).partition(".")[0]
 
 
 def _parts(item: Any) -> Iterator[object]:
@@ -64,24 +73,50 @@ def _parts(item: Any) -> Iterator[object]:
     elif type(item) is dict:
         yield from item.items()
     elif isinstance(item, set | frozenset):
-        yield from sorted(map(fingerprint, item))
+        yield from sorted(item, key=_order)
     elif isinstance(item, FunctionType):
         yield from (item.__code__, item.__defaults__, item.__kwdefaults__, vars(item))
-        yield from (item.__globals__.get(name) for name in _names(item.__code__))
-        for cell in item.__closure__ or ():
-            with suppress(ValueError):  # The cell is still empty.
-                yield cell.cell_contents
+        yield from _visible_to(item)
     elif isinstance(item, CodeType):
         yield from (item.co_code, item.co_names, item.co_consts)
     elif isinstance(item, MethodType):
         yield from (item.__func__, item.__self__)
+    elif isinstance(item, staticmethod | classmethod | cached_property | property):
+        yield from (getattr(item, name, None) for name in ("__func__", "func", "fget"))
     elif isinstance(item, type):
         own = (
-            value for name, value in vars(item).items() if name == "__call__" or name[:2] != "__"
+            value
+            for name, value in vars(item).items()
+            if isinstance(value, FunctionType) or not name.startswith(("__", "_abc_"))
         )
         yield from (item.__qualname__, *item.__bases__, *own)
     else:
         yield from _as_pickle_sees(item)
+
+
+def _order(member: object) -> bytes:
+    """A set's own order differs between processes. A function may see the set that holds it."""
+    return fingerprint(getattr(member, "__code__", member))
+
+
+def _visible_to(function: FunctionType) -> list[object]:
+    """Its globals and closure, and the settings that it may read from the user's own modules."""
+    names = list(_names(function.__code__))
+    visible = [function.__globals__.get(name) for name in names]
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # The cell is still empty.
+            visible.append(cell.cell_contents)
+    opened = set()
+    for item in visible:  # The list grows, since a module may hold another.
+        is_own = isinstance(item, ModuleType) and _package(item.__name__) not in _KNOWN
+        if is_own and item not in opened and not _is_installed(item):
+            opened.add(item)
+            visible.extend(vars(item).get(name) for name in names)
+    return visible
+
+
+def _is_installed(module: object) -> bool:
+    return "site-packages" in str(getattr(module, "__file__", ""))
 
 
 def _names(code: CodeType) -> Iterator[str]:
@@ -92,9 +127,14 @@ def _names(code: CodeType) -> Iterator[str]:
 
 def _as_pickle_sees(item: object) -> list[object]:
     try:
-        recipe = item.__reduce_ex__(4)
-    except Exception:  # A generator or a file shows nothing of itself.
-        return [getattr(item, "__dict__", None)]
+        reducer = copyreg.dispatch_table.get(type(item))
+        recipe: Any = reducer(item) if reducer else item.__reduce_ex__(4)
+    except Exception:
+        return [_UNSEEN, getattr(item, "__dict__", None)]
     if isinstance(recipe, str):
         return [recipe, getattr(item, "__wrapped__", None)]
+    if _package(type(item).__module__) == "scipy" and isinstance(state := (*recipe, None)[2], dict):
+        # A law holds NumPy's global generator, which no draw of ours uses.
+        generator = getattr(item, "random_state", None)
+        return [type(item), *(pair for pair in state.items() if pair[1] is not generator)]
     return [*recipe[:3], *(list(items or ()) for items in recipe[3:5])]

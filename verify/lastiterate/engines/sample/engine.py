@@ -116,7 +116,7 @@ class _Job:
         recheck = None
         if plan.is_guarded and isinstance(noise, Law):
             recheck = Recheck(problem, noise, plan)
-            cost += recheck.mean_work(stream(self.seed, "pilot", *self.question))
+            cost += recheck.mean_work(stream(self.question, self.seed, "pilot"))
         paths, source = self._begin(cost, _PATHS * (4 if self.is_gap and cost <= 64 else 1))
         drawn = Sample(known_range(self.question), plan.fidelity)
         self._allow(drawn, plan.error)
@@ -226,7 +226,7 @@ class _Job:
                 f"horizon: {paths} paths of {self.steps} steps each are too many to sample; "
                 f"the limit is {MAX_WORK // cost} paths"
             )
-        return paths, stream(self.seed, paths, *self.question)
+        return paths, stream(self.question, self.seed, paths)
 
     def _limit_steps(self) -> None:
         if self.steps > MAX_PYTHON_STEPS:
