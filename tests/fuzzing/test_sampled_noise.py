@@ -7,7 +7,6 @@ from scipy import stats
 
 from fuzzing.oracles import (
     BOUND,
-    COIN,
     MEAN,
     MEMORY,
     STATE,
@@ -17,43 +16,14 @@ from fuzzing.oracles import (
     run,
     with_verdict,
 )
-from lastiterate import InputError, Law, Normal, PiecewiseLinear, StudentT, Uniform, replay
+from lastiterate import InputError, Law, PiecewiseLinear, replay
 from lastiterate.errors import UserCodeError
-from lastiterate.fuzzing import Recording, as_noise
+from lastiterate.fuzzing import Recording
 from lastiterate.fuzzing.fuzzer import fuzz
-from lastiterate.fuzzing.scipy_laws import _STANDARD, exact_moments
 from lastiterate.model.noise.continuous import BlackBox
 from lastiterate.report.fuzz import plain_words
 
 SHORT = run(4, PiecewiseLinear([0], [-1, 1], [-30, 30]))
-SHAPES = {"t": [5], "gamma": [2.5], "chi2": [3], "beta": [2, 3], "triang": [0.3], "pareto": [3.5]}
-SHAPES |= {"bernoulli": [0.3], "binom": [7, 0.3], "poisson": [2], "skellam": [1, 2]}
-SHAPES |= {"randint": [-2, 5]}
-
-
-def test_each_kind_of_noise_is_recognised():
-    oracle = lambda query: COIN  # noqa: E731
-    assert as_noise(oracle) is oracle
-    assert as_noise({-1: 0.5, 1: 0.5}) == COIN
-    assert as_noise(stats.norm(0, 0.1)) == Normal("1/10")
-    assert as_noise(stats.t(3, scale=2)) == StudentT(3, 2)
-    assert as_noise(stats.uniform(-1, 2)) == Uniform(1)
-    for box in (
-        stats.norm(1),
-        lambda rng: rng.normal(),
-        lambda rng: stats.norm.rvs(random_state=rng),
-        lambda rng, query: query.x,
-    ):
-        assert as_noise(box) == BlackBox(box)
-
-
-@pytest.mark.parametrize("family", sorted(set(_STANDARD) - {"cauchy"}))
-def test_exact_moments_agree_with_scipy(family):
-    law = getattr(stats, family)
-    scale = {"scale": 1.5} if isinstance(law, stats.rv_continuous) else {}
-    frozen = law(*SHAPES.get(family, []), loc=-2, **scale)
-    mean, second = exact_moments(frozen)
-    assert (float(mean), float(second - mean**2)) == pytest.approx((frozen.mean(), frozen.var()))
 
 
 @pytest.mark.parametrize(
@@ -82,7 +52,7 @@ def test_an_infinite_variance_fails_with_no_sigma_stated():
 
 
 def test_a_sample_never_passes_the_moments():
-    diagnosis = fuzz(lambda rng: rng.normal(), sigma=2)
+    diagnosis = fuzz(BlackBox(lambda rng: rng.normal()), sigma=2)
     assert with_verdict(diagnosis, "inconclusive") == {MEAN, VARIANCE}
     assert {str(result.evidence) for result in diagnosis} == {"statistical"}
     assert diagnosis.status == 3
@@ -106,7 +76,7 @@ def test_a_sampler_is_refuted_where_it_is_wrong_and_nowhere_else(sampler, broken
 
 
 def test_with_no_sigma_a_sampled_mean_is_not_judged():
-    diagnosis = fuzz(lambda rng: rng.normal(1), problem=SHORT)
+    diagnosis = fuzz(BlackBox(lambda rng: rng.normal(1)), problem=SHORT)
     assert with_verdict(diagnosis, "inconclusive") == {MEAN, VARIANCE, BOUND}
 
 
@@ -142,7 +112,7 @@ def test_centring_is_exact():
 
 
 def test_a_sampled_error_on_an_open_domain_is_no_pass():
-    bound = fuzz(lambda rng: rng.normal(), sigma=1, problem=run(8))[BOUND]
+    bound = fuzz(BlackBox(lambda rng: rng.normal()), sigma=1, problem=run(8))[BOUND]
     assert bound.verdict == "inconclusive"
     assert "no upper bound" in bound.notes[0]
 
@@ -176,8 +146,8 @@ def test_sampled_moments_are_not_judged_under_a_memory_that_leads_elsewhere():
 
 @pytest.mark.parametrize("coin", [stats.bernoulli(0.5, loc=-0.5), stats.binom(1, 0.5, -0.5)])
 def test_a_discrete_law_keeps_a_shift_that_is_not_whole(coin):
-    assert set(as_noise(coin).sample(np.random.default_rng(0), 100)) == {-0.5, 0.5}
-    diagnosis = fuzz(coin, sigma=0.5, problem=SHORT.replace(horizon=2))
+    assert set(BlackBox(coin).sample(np.random.default_rng(0), 100)) == {-0.5, 0.5}
+    diagnosis = fuzz(BlackBox(coin), sigma=0.5, problem=SHORT.replace(horizon=2))
     error = diagnosis.growth[0].rungs[-1].error
     assert 0 < error.lower <= 0.5 <= error.upper
     assert diagnosis[MEAN].verdict == "passed"

@@ -59,6 +59,7 @@ from .model import Markov as Markov
 from .model import MaxAffine as MaxAffine
 from .model import Method as Method
 from .model import Minibatch as Minibatch
+from .model import Mixture as Mixture
 from .model import Momentum as Momentum
 from .model import NoiseLimits as NoiseLimits
 from .model import Normal as Normal
@@ -71,6 +72,7 @@ from .model import PowerLaw as PowerLaw
 from .model import Problem as Problem
 from .model import Quadratic as Quadratic
 from .model import Query as Query
+from .model import Sampler as Sampler
 from .model import Sampling as Sampling
 from .model import Signed as Signed
 from .model import Slope as Slope

@@ -3,6 +3,7 @@
 import difflib
 import inspect
 import signal
+import traceback
 from collections.abc import Iterable
 
 
@@ -12,6 +13,25 @@ class InputError(ValueError):
 
 class TooLargeError(InputError):
     """A job past a stated limit."""
+
+
+class NotFiniteError(TooLargeError):
+    """The noise has no law with finitely many values, so a run with it can only be sampled."""
+
+
+class UnfollowedError(NotFiniteError):
+    """No exact law can be computed for the noise. `why` gives the cause, and the user's line."""
+
+    @classmethod
+    def here(cls, why: str) -> "UnfollowedError":
+        return cls(f"{why} ({users_line()})")
+
+    @property
+    def why(self) -> str:
+        return str(self.args[0])
+
+    def __str__(self) -> str:
+        return f"noise: it has no exact law, as {self.why}"
 
 
 class UserCodeError(InputError):
@@ -64,7 +84,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
 
 _LIBRARIES = frozenset(
     {"lastiterate", "lastiterate_strategies", "hypothesis", "numpy", "fractions", "numbers"}
-    | {"contextlib", "functools", "statistics"}
+    | {"contextlib", "functools", "statistics", "scipy"}
 )
 
 
@@ -76,3 +96,12 @@ def users_line() -> str:
             return f"{frame.f_code.co_filename}, line {frame.f_lineno}"
         frame = frame.f_back
     return "an unknown line"
+
+
+def raising_line(error: BaseException) -> str:
+    """The last line of the user's own code that the error passed through."""
+    place = "an unknown line"
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in _LIBRARIES:
+            place = f"{frame.f_code.co_filename}, line {line}"
+    return place

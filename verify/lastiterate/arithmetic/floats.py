@@ -4,6 +4,9 @@
 2. the fraction p/q that rounds to it, if |p|·q ≤ 10⁹;
 3. itself, if it is a short multiple of a power of two;
 4. or else the result of a rounded computation, which may decide nothing.
+
+Once a user's function has turned one of our numbers into a float, a value that fits a float32 means
+itself. So a cast to float16 or float32 is judged with its rounding.
 """
 
 import math
@@ -12,7 +15,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
-from lastiterate.arithmetic.watch import recorded
+from lastiterate.arithmetic.watch import WATCH, recorded
 from lastiterate.errors import RoundedError, users_line
 
 DIGITS = 12
@@ -25,7 +28,10 @@ _BINARY_DIGITS = 20
 
 def typed_ratio(value: Any, name: str = "") -> tuple[int, int]:
     """The numerator and denominator that a finite float stands for. Errors cite `name`."""
-    if (ratio := ratio_if_typed(value)) is not None:
+    watch = WATCH.get()
+    if watch and watch.first_float and is_single_precision(value):
+        return float(value).as_integer_ratio()
+    if ratio := ratio_if_typed(value) or (watch and watch.recognise(value)):
         return ratio
     error = RoundedError(
         f"{name}{': ' * bool(name)}the float {value} has been rounded ({users_line()}), so it "
@@ -33,6 +39,11 @@ def typed_ratio(value: Any, name: str = "") -> tuple[int, int]:
     )
     error.value = value
     raise recorded(error)
+
+
+def is_single_precision(value: Any) -> bool:
+    significand, exponent = math.frexp(value)
+    return abs(exponent) < 150 and (significand * 2**24).is_integer()
 
 
 @lru_cache(maxsize=4096, typed=True)

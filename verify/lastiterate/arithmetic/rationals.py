@@ -167,7 +167,7 @@ class _Exactly(NumPyMethods):
             return handed(-(-self.numerator // self.denominator))
 
         def __float__(self):
-            return noted_float(self.numerator / self.denominator)
+            return noted_float(self.numerator / self.denominator, self.as_integer_ratio())
 
 
 class Rational(_Exactly, Fraction):

@@ -43,6 +43,13 @@ class Watch:
         self.first_float = ""
         """The line that first turned one of our numbers into a float."""
 
+    def note_float(self, nearest: float, ratio: tuple[int, int]) -> None:
+        """A rational, with this numerator and denominator, has been turned into a float."""
+
+    def recognise(self, value: float) -> tuple[int, int] | None:
+        """The ratio that a rounded float stands for. Only the watch on a sampler knows any."""
+        return None
+
     def __enter__(self) -> Watch:
         self._token = WATCH.set(self)
         return self
@@ -63,11 +70,13 @@ def recorded(obstacle: Obstacle) -> Obstacle:
     return obstacle
 
 
-def noted_float(nearest: float) -> float:
+def noted_float(nearest: float, ratio: tuple[int, int] | None = None) -> float:
     """What `__float__` returns. Equal numbers are nudged alike, so that they stay equal."""
     if (watch := WATCH.get()) is None:
         return nearest
     watch.first_float = watch.first_float or users_line()
+    if ratio is not None:
+        watch.note_float(nearest, ratio)
     share = hash((abs(nearest), 0)) % 1009 / 1009 + 1
     return nearest * (1 + watch.nudge * share * _NUDGE)
 

@@ -16,8 +16,9 @@ from lastiterate.engines.states.graph import MAX_EDGES, Graph
 from lastiterate.engines.states.lattice import Lattice
 from lastiterate.engines.states.pieces import finite_noise, plain
 from lastiterate.engines.states.spaces import EDGE_COST, float_cost, state_space
-from lastiterate.errors import InputError, TooLargeError, unknown
-from lastiterate.model import ContinuousLaw, Law, Point, Problem, Process, TracedOracle
+from lastiterate.errors import InputError, NotFiniteError, TooLargeError, unknown
+from lastiterate.model import ContinuousLaw, Law, Mixture, Point, Problem, Process, TracedOracle
+from lastiterate.model.noise.reading import black_box
 
 ENGINES = ("auto", "exact", "enclosure", "sample")
 MAX_COST = 2e11
@@ -75,7 +76,13 @@ def _answer(
                 raise
     from lastiterate.engines.sample import sample
 
-    return sample(problem, Observable.read(problem, of), iterate, paths, seed)
+    draw = partial(sample, of=Observable.read(problem, of), iterate=iterate, paths=paths, seed=seed)
+    if isinstance(problem.noise, Mixture):
+        return draw(problem.replace(noise=black_box(problem.noise)))
+    try:
+        return draw(problem)
+    except NotFiniteError:
+        return draw(problem.replace(noise=black_box(problem.noise)))
 
 
 @unwatched

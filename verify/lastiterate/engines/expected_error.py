@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from lastiterate.arithmetic import Attempt, Estimate, Number, Rational, brief
@@ -14,6 +15,7 @@ from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.noise.continuous import BlackBox, second_moment
 
 _CONSTANT_FIELDS = frozenset({"stepsize", "horizon", "objective"})
+_NOT_ESTABLISHED = "the mean and variance of the noise are not established"
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,9 @@ def expected_error(
     laws = noise.laws() if isinstance(noise, TracedOracle) else [noise]
     variance = max((second_moment(law, problem.start) for law in laws), default=Rational(0))
     unsuited = _unsuited(problem, iterate, variance)
+    if isinstance(noise, TracedOracle) and noise.not_finite:
+        why = noise.not_finite.removeprefix("noise: ")
+        variance, unsuited = math.inf, f"{_NOT_ESTABLISHED}: {why}"
     bound = None if unsuited else last_iterate_bound(problem, variance)
     obstacle = unsuited or _obstacle(problem, noise)
     return ExpectedError(problem, iterate, estimate, variance, bound, obstacle)
@@ -61,7 +66,7 @@ def _unsuited(problem: Problem, iterate: Iterate | None, variance: Number) -> st
     if iterate not in (None, problem.horizon):
         return "this is not the last iterate"
     if isinstance(problem.noise, BlackBox):
-        return "the mean and variance of the noise are not established"
+        return _NOT_ESTABLISHED + (problem.noise.obstacle and f", as {problem.noise.obstacle}")
     return "the noise has infinite variance" if is_infinite(variance) else ""
 
 

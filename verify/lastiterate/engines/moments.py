@@ -23,14 +23,14 @@ from lastiterate.errors import TooLargeError
 from lastiterate.model import (
     ContinuousLaw,
     Law,
+    Mixture,
     Point,
     Problem,
     Quadratic,
-    Query,
     Sampling,
     TracedOracle,
 )
-from lastiterate.model.noise.combinators import Minibatch
+from lastiterate.model.noise.combinators import Minibatch, batch_mean
 from lastiterate.progress import task
 
 MAX_STEPS = 2**22
@@ -114,6 +114,8 @@ class _Line(NamedTuple):
 
 def _lines(f: Quadratic, problem: Problem) -> list[_Line] | None:
     noise = problem.noise.oracle if isinstance(problem.noise, TracedOracle) else problem.noise
+    if isinstance(noise, Mixture) and (noise.dimension or noise.mean != 0):
+        return None
     if isinstance(noise, ContinuousLaw) and not is_infinite(noise.second_moment):
         # The coordinates are independent, so every direction has the same variance.
         axes = zip(f.eigenvalues, f.squared_lengths, strict=True)
@@ -134,9 +136,7 @@ def _laws_of_lines(f: Quadratic, problem: Problem, noise: object) -> list[Law] |
     if isinstance(noise, Sampling) and noise.objective == f:
         return noise.lines
     if isinstance(noise, Minibatch) and (laws := _laws_of_lines(f, problem, noise.oracle)):
-        # A batch of one law reads nothing of the query.
-        query = Query(1, problem.start, None, 0, problem.horizon)
-        return [noise.replace(oracle=law)(query) for law in laws]
+        return [batch_mean(law, noise.size) for law in laws]
     return None
 
 

@@ -26,11 +26,11 @@ from lastiterate.fuzzing.findings import (
 from lastiterate.fuzzing.noise import Recording, Subject, as_subject
 from lastiterate.fuzzing.runs import bits, fineness
 from lastiterate.fuzzing.sampling import survey_recording, survey_sampler
-from lastiterate.fuzzing.scipy_laws import exact_moments
 from lastiterate.fuzzing.survey import survey
 from lastiterate.model import ContinuousLaw, Law, Problem, Query, TracedOracle
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.noise.continuous import BlackBox
+from lastiterate.model.noise.scipy_laws import exact_moments
 
 SUBJECT = "oracle"
 """What a witness of one of these claims has for its `subject`."""

@@ -1,22 +1,16 @@
-"""Whatever a user calls an oracle, as one of the model's kinds of noise."""
+"""Whatever a user calls an oracle, as one of the model's kinds of noise or as a recording."""
 
 from __future__ import annotations
 
-import inspect
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from numbers import Real
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 from lastiterate.arithmetic import NumberLike, Rational
 from lastiterate.arithmetic.spelling import recorded_value
 from lastiterate.errors import InputError, TooLargeError
-from lastiterate.fuzzing.scipy_laws import named_law
-from lastiterate.model import ContinuousLaw, Law, Query, Value
-from lastiterate.model.noise.continuous import BlackBox
-from lastiterate.model.noise.oracle import consult
-from lastiterate.model.problem import Noise
+from lastiterate.model import Law, Sampler
+from lastiterate.model.noise.reading import Noise, as_noise
 
 MAX_ATOMS = 100_000
 
@@ -67,43 +61,8 @@ def as_subject(given: Any) -> Subject:
     """Like `as_noise`, but a list or an array is taken too, as a recording."""
     if isinstance(given, list | tuple) or hasattr(given, "__array__"):
         return Recording(given)
-    return given if isinstance(given, Recording) else as_noise(given)
-
-
-def as_noise(given: Any) -> Noise:
-    """A law, a mapping from values to probabilities, a function from a `Query` to a `Law`, a frozen
-    `scipy.stats` law, or a sampler that is handed a NumPy generator (and perhaps the query)."""
-    if isinstance(given, Law | ContinuousLaw):
+    if isinstance(given, Recording):
         return given
-    if isinstance(given, Mapping):
-        return Law(given)
-    if hasattr(given, "rvs"):
-        return named_law(given) or BlackBox(given)
-    if not callable(given) or isinstance(given, type):
-        raise InputError(
-            f"oracle: {repr(given)[:60]} is not a Law, a function that returns one, "
-            "a frozen scipy.stats law or a sampler"
-        )
-    return BlackBox(given) if not isinstance(given, Value) and _is_sampler(given) else given
-
-
-def _is_sampler(function: Any) -> bool:
-    """Found by trying it. Whatever it raises here, it raises again in use, and is reported then."""
-    try:
-        inspect.signature(function).bind(None)
-    except TypeError:
-        return True
-    except ValueError:  # Compiled functions may have no signature.
-        pass
-    try:
-        consult(function, Query(1, Rational(0), Rational(0), Rational(1, 2), 4))
-    except InputError as error:
-        from numpy.random import Generator, default_rng
-
-        if isinstance(cause := error.__cause__, AttributeError) and hasattr(
-            Generator, cause.name or ""
-        ):
-            return True
-        with suppress(Exception, SystemExit):
-            return isinstance(function(default_rng(0)), Real)
-    return False
+    if isinstance(noise := as_noise(given, "oracle"), Sampler):
+        return noise.black_box() if noise.takes_query else noise.law
+    return noise

@@ -23,8 +23,10 @@ from lastiterate.model.noise.continuous import (
     Uniform,
 )
 from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.mixture import Mixture
 from lastiterate.model.noise.noise_limits import NoiseLimits
 from lastiterate.model.noise.oracle import Oracle, Query
+from lastiterate.model.noise.sampler import Sampler
 from lastiterate.model.noise.stateful import Stateful
 from lastiterate.model.noise.traced import TracedOracle
 from lastiterate.model.objectives.finite_sum import FiniteSum
@@ -70,6 +72,7 @@ __all__ = [
     "MaxAffine",
     "Method",
     "Minibatch",
+    "Mixture",
     "Momentum",
     "NoiseLimits",
     "Normal",
@@ -84,6 +87,7 @@ __all__ = [
     "Process",
     "Quadratic",
     "Query",
+    "Sampler",
     "Sampling",
     "Signed",
     "Slope",

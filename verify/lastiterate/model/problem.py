@@ -11,7 +11,10 @@ from lastiterate.model.memory import Memory
 from lastiterate.model.methods.method import Method, Step
 from lastiterate.model.noise.continuous import ContinuousLaw
 from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.oracle import Oracle, Query, consult
+from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.oracle import Query, consult
+from lastiterate.model.noise.reading import Noise as Noise
+from lastiterate.model.noise.reading import noise_for
 from lastiterate.model.noise.stateful import Stateful, stateful_form
 from lastiterate.model.objectives.objective import Domain, Objective
 from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
@@ -24,7 +27,6 @@ from lastiterate.model.value import Value, WholeField, literal
 MAX_HORIZON = 2**40
 RULES = ("least", "left", "right")
 
-Noise: TypeAlias = Law | ContinuousLaw | Oracle | Stateful
 Schedule: TypeAlias = Callable[[int], NumberLike]
 Selection: TypeAlias = Callable[[int, Number], NumberLike]
 
@@ -69,14 +71,13 @@ class Problem(Value):
     ) -> None:
         if not isinstance(objective, Objective):
             raise InputError(f"objective: {objective!r} is not an objective")
-        if not (isinstance(noise, Law | ContinuousLaw | Stateful) or callable(noise)):
-            raise InputError(f"noise: {noise!r} is neither a law nor an oracle")
+        noise = noise_for(noise, start := point(start, "start"))
         if not isinstance(method, Method | None):
             raise InputError(
                 f"method: {literal(method)} is not a Method, such as Momentum(0.9) or "
                 "Method(function, initial)"
             )
-        self._store(objective=objective, noise=noise, start=point(start, "start"), method=method)
+        self._store(objective=objective, noise=noise, start=start, method=method)
         self._store(horizon=whole(horizon, "horizon", least=1))
         if self.horizon > MAX_HORIZON:
             raise TooLargeError(
@@ -85,6 +86,8 @@ class Problem(Value):
         check_dimension(self.start, objective.domain, "start")
         if isinstance(noise, Law):
             check_dimension(noise.atoms[0][0], objective.domain, "noise")
+        if isinstance(noise, Mixture) and noise.dimension:
+            check_dimension(noise.mean, objective.domain, "noise")
         if self.start not in objective.domain:
             raise InputError(
                 f"start: {literal(self.start)} is outside the domain {objective.domain}"

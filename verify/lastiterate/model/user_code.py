@@ -6,10 +6,10 @@ from typing import Any
 from lastiterate.arithmetic import UndecidedError
 from lastiterate.arithmetic.rationals import handed
 from lastiterate.arithmetic.watch import Watch
-from lastiterate.errors import UserCodeError
+from lastiterate.errors import NotFiniteError, UserCodeError
 from lastiterate.model.value import literal
 
-PASSED_ON = (UserCodeError, UndecidedError)
+PASSED_ON = (UserCodeError, UndecidedError, NotFiniteError)
 """These already say what went wrong, or leave a case undecided."""
 
 

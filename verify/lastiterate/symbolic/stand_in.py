@@ -21,6 +21,7 @@ from lastiterate.arithmetic.rationals import as_rational
 from lastiterate.symbolic.expression import Expression, Operation, constant
 
 AS_KEY = "use as a key"
+_STOOD_FOR = (Rational, Whole, Surd, Estimate)
 
 
 class Recorder(ABC):
@@ -129,8 +130,8 @@ class StandIn(Operators):
         return self.recorder.pin(self, "use in a model object").as_exact()  # type: ignore[no-any-return]
 
     def __getattr__(self, name: str) -> Any:
-        # NumPy and `copy` look for special methods, which is no use of the value.
-        if name.startswith("__") or name == "shape":
+        # NumPy and `copy` look for methods that no number has, which is no use of the value.
+        if name.startswith("__") or not any(hasattr(kind, name) for kind in _STOOD_FOR):
             raise AttributeError(name)
         return getattr(self.recorder.pin(self, "a look at its parts"), name)
 

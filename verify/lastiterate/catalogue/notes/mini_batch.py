@@ -29,8 +29,7 @@ def batched(problem: Problem, size: int) -> Problem:
     """The same run, where each gradient is the mean of B independent ones."""
     assuming(size >= 1, "B ≥ 1")
     assuming(not isinstance(problem.noise, ContinuousLaw), "the noise has finitely many values")
-    assert not isinstance(problem.noise, ContinuousLaw)
-    return problem.replace(noise=Minibatch(problem.noise, size))  # type: ignore[arg-type]
+    return problem.replace(noise=Minibatch(problem.noise, size))
 
 
 @claim(

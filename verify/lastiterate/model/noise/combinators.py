@@ -1,48 +1,65 @@
 """What practitioners do to a stochastic gradient, as maps from one oracle to another.
 
-Each takes a `Law` or an oracle, which sees the query unchanged. `keeps` names the assumptions that
-still hold, with the same σ, when they all held before. Each of the others can fail.
+Each takes any law, oracle or sampler, which sees the query unchanged. `keeps` names the assumptions
+that still hold, with the same σ, when they all held before. Each of the others can fail.
 """
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from functools import lru_cache
-from typing import Any, ClassVar
+from functools import cache, lru_cache
+from itertools import combinations_with_replacement
+from typing import Any, ClassVar, TypeAlias
 
 from lastiterate.arithmetic import Number, NumberLike, Rational, brief, exact, rational, sqrt, whole
 from lastiterate.errors import InputError, TooLargeError
+from lastiterate.model.noise.draws.outcome import exact_law, law_of_draws
 from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.oracle import Oracle, Query
-from lastiterate.model.space.vector import Point, Vector, squared_norm
+from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.oracle import Query, dimension_of, returned_law
+from lastiterate.model.noise.reading import as_noise
+from lastiterate.model.space.vector import Point, Vector, coordinates_of, squared_norm
 from lastiterate.model.value import Value
+from lastiterate.symbolic import StandIn
 
 MAX_PAIRS = 2**18
 """Of values, in adding up two parts of a batch."""
+_MOST_TRACED_BATCHES = 300
+"""With more distinct batches, the formula for their law costs more than it saves."""
 
 _MOMENTS = ("assumption-3.mean", "assumption-3.variance")
 
+Draw: TypeAlias = Callable[[Any], Point]
+"""Gives one value of a law or of an oracle."""
+
 
 class _Combinator(Value):
+    """A subclass says in `combine` how one value of its noise is made. That gives its exact law,
+    and a way to sample it where it has none."""
+
     keeps: ClassVar[tuple[str, ...]]
-    oracle: Law | Oracle
+    oracle: Any
 
-    def __init__(self, oracle: Law | Oracle) -> None:
-        if not (isinstance(oracle, Law) or callable(oracle)):
-            raise InputError(f"oracle: {oracle!r} is neither a Law nor a function that returns one")
-        self._store(oracle=oracle)
+    def __init__(self, oracle: Any) -> None:
+        self._store(oracle=as_noise(oracle, "oracle"))
 
-    def _inner(self, query: Query) -> Law:
-        law = self.oracle if isinstance(self.oracle, Law) else self.oracle(query)
-        if not isinstance(law, Law):
-            raise InputError(f"the oracle returned {law!r}, not a Law")
-        return law
+    def combine(self, draw: Draw, query: Query) -> Point:
+        raise NotImplementedError
 
-    def _transformed(self, query: Query, change: Callable[[Point], Point]) -> Law:
-        """The noise when the step uses change(G + W) in place of G + W."""
-        g = query.subgradient
-        return self._inner(query).map(lambda w: change(g + w) - g)
+    def __call__(self, query: Query) -> Law | Mixture:
+        inner = cache(lambda: self._inner(query))
+
+        def run(draw: Draw) -> Point:
+            return self.combine(lambda law: draw(inner() if law is self.oracle else law), query)
+
+        return law_of_draws(run)
+
+    def _inner(self, query: Query) -> Law | Mixture:
+        law = self.oracle(query) if callable(self.oracle) else self.oracle
+        return exact_law(returned_law(law, query), dimension_of(query))
 
 
 class Minibatch(_Combinator):
@@ -51,12 +68,44 @@ class Minibatch(_Combinator):
     keeps = (*_MOMENTS, "assumption-4", "assumption-5", "assumption-6")
     size: int
 
-    def __init__(self, oracle: Law | Oracle, size: int) -> None:
+    def __init__(self, oracle: Any, size: int) -> None:
         super().__init__(oracle)
         self._store(size=whole(size, "size", least=1))
 
-    def __call__(self, query: Query) -> Law:
-        return batch_mean(self._inner(query), self.size)
+    def combine(self, draw: Draw, query: Query) -> Point:
+        return sum(draw(self.oracle) for _ in range(self.size)) / self.size
+
+    def __call__(self, query: Query) -> Law | Mixture:
+        if isinstance(law := self._inner(query), Mixture):
+            return _mean_of_mixture(law, self.size)
+        numbers = (n for value, chance in law.atoms for n in (*coordinates_of(value), chance))
+        is_traced = any(isinstance(number, StandIn) for number in numbers)
+        if (
+            is_traced
+            and math.comb(len(law.atoms) + self.size - 1, self.size) <= _MOST_TRACED_BATCHES
+        ):
+            return _mean_by_counts(law, self.size)
+        return batch_mean(law, self.size)
+
+
+def _mean_by_counts(law: Law, size: int) -> Law:
+    """It hashes no number, as a cache would, and so it pins no stand-in."""
+    atoms = []
+    for batch in combinations_with_replacement(range(len(law.atoms)), size):
+        counted = [(count, *law.atoms[index]) for index, count in Counter(batch).items()]
+        orders = math.factorial(size) // math.prod(math.factorial(n) for n, _, _ in counted)
+        chance = orders * math.prod(p**n for n, _, p in counted)
+        atoms.append((sum(w * Rational(n, size) for n, w, _ in counted), chance))
+    return Law(atoms)
+
+
+def _mean_of_mixture(law: Mixture, size: int) -> Law | Mixture:
+    if size == 1:
+        return law
+    half = _mean_of_mixture(law, size // 2)
+    share, rest = Rational(size // 2, size), Rational(size % 2, size)
+    parts = [(half, share), (half, share), (law, rest)][: 2 + size % 2]
+    return law_of_draws(lambda draw: sum(draw(part) * weight for part, weight in parts))
 
 
 @lru_cache(maxsize=256)
@@ -80,19 +129,19 @@ class Clipped(_Combinator):
     keeps = ("assumption-4", "assumption-5")
     threshold: Number
 
-    def __init__(self, oracle: Law | Oracle, threshold: NumberLike) -> None:
+    def __init__(self, oracle: Any, threshold: NumberLike) -> None:
         super().__init__(oracle)
         self._store(threshold=exact(threshold, "threshold"))
         if self.threshold <= 0:
             raise InputError(f"threshold: {brief(self.threshold)} is not positive")
 
-    def __call__(self, query: Query) -> Law:
-        return self._transformed(query, self._clip)
+    def combine(self, draw: Draw, query: Query) -> Point:
+        return self._clip(query.subgradient + draw(self.oracle)) - query.subgradient
 
     def _clip(self, v: Point) -> Point:
-        if squared_norm(v) <= self.threshold**2:
-            return v
-        return v * (self.threshold / (sqrt(v @ v) if isinstance(v, Vector) else abs(v)))
+        if not isinstance(v, Vector):
+            return max(-self.threshold, min(v, self.threshold))
+        return v if squared_norm(v) <= self.threshold**2 else v * (self.threshold / sqrt(v @ v))
 
 
 class Signed(_Combinator):
@@ -100,8 +149,8 @@ class Signed(_Combinator):
 
     keeps = ("assumption-4", "assumption-5")
 
-    def __call__(self, query: Query) -> Law:
-        return self._transformed(query, _sign)
+    def combine(self, draw: Draw, query: Query) -> Point:
+        return _sign(query.subgradient + draw(self.oracle)) - query.subgradient
 
 
 def _sign(v: Point) -> Point:
@@ -113,10 +162,10 @@ class Stale(_Combinator):
 
     keeps = ("assumption-5",)
 
-    def __call__(self, query: Query) -> Law:
+    def combine(self, draw: Draw, query: Query) -> Point:
         if query.last_subgradient is None:
-            return self._inner(query)
-        return self._transformed(query, lambda v: v - query.subgradient + query.last_subgradient)
+            return draw(self.oracle)
+        return draw(self.oracle) - query.subgradient + query.last_subgradient
 
 
 class Markov(_Combinator):
@@ -126,7 +175,7 @@ class Markov(_Combinator):
     keeps = ("assumption-5", "assumption-6")
     transitions: Fraction | tuple[tuple[Number, Law], ...]
 
-    def __init__(self, oracle: Law | Oracle, transitions: NumberLike | Mapping[Any, Any]) -> None:
+    def __init__(self, oracle: Any, transitions: NumberLike | Mapping[Any, Any]) -> None:
         super().__init__(oracle)
         if isinstance(transitions, Mapping | tuple):
             rows = (
@@ -139,14 +188,14 @@ class Markov(_Combinator):
         else:
             raise InputError(f"transitions: {brief(chance)} is not a probability")
 
-    def __call__(self, query: Query) -> Law:
+    def combine(self, draw: Draw, query: Query) -> Point:
         if (last := query.last_noise) is None:
-            return self._inner(query)
+            return draw(self.oracle)
         if isinstance(stay := self.transitions, Fraction):
-            return Law([(last, stay), *((w, (1 - stay) * p) for w, p in self._inner(query).atoms)])
+            return last if draw(Law({1: stay, 0: 1 - stay})) else draw(self.oracle)
         if (law := dict(stay).get(last)) is None:
             raise InputError(f"transitions: there is no law to follow the value {brief(last)}")
-        return law
+        return draw(law)
 
 
 class ImportanceSampled(_Combinator):
@@ -156,14 +205,19 @@ class ImportanceSampled(_Combinator):
     keeps = ("assumption-3.mean", "assumption-4", "assumption-5")
     weight: Callable[[Number], NumberLike]
 
-    def __init__(self, oracle: Law | Oracle, weight: Callable[[Number], NumberLike]) -> None:
+    def __init__(self, oracle: Any, weight: Callable[[Number], NumberLike]) -> None:
         super().__init__(oracle)
         if not callable(weight):
             raise InputError(f"weight: {weight!r} is not a function of the noise")
         self._store(weight=weight)
 
+    def combine(self, draw: Draw, query: Query) -> Point:
+        return draw(self(query))
+
     def __call__(self, query: Query) -> Law:
         law, g = self._inner(query), query.subgradient
+        if not isinstance(law, Law):
+            raise InputError(f"oracle: importance sampling needs finitely many values, not {law!r}")
         weights = {w: exact(self.weight(w), "weight") for w in law.values}
         for w, weight in weights.items():
             if weight <= 0:

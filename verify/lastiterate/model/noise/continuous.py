@@ -1,5 +1,7 @@
 """Noise that only the sampler can run: the named laws, all symmetric about 0, and black boxes."""
 
+from __future__ import annotations
+
 import inspect
 import math
 from abc import ABC, abstractmethod
@@ -7,20 +9,22 @@ from collections.abc import Iterable
 from copy import deepcopy
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lastiterate.arithmetic import Number, NumberLike, Rational, brief, exact, rational
 from lastiterate.errors import InputError, UserCodeError
 from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.oracle import Query
-from lastiterate.model.space.vector import Point, coordinates_of
+from lastiterate.model.space.vector import Point, Vector, coordinates_of
 from lastiterate.model.value import Value
+
+if TYPE_CHECKING:
+    from lastiterate.model.noise.oracle import Query
 
 _BATCH, _REPEATED = 512, 2
 
 
 class ContinuousLaw(Value, ABC):
-    """`scale` times a standard law."""
+    """A law with infinitely many values. A named one is `scale` times a standard law."""
 
     scale: Number
     mean: Number = Rational(0)
@@ -85,11 +89,18 @@ class BlackBox(ContinuousLaw):
 
     draw: Any
     mean = math.nan
+    obstacle = ""
+    """Why its exact law could not be computed, if that was tried."""
 
     def __init__(self, draw: Any) -> None:
         if not (callable(draw) or hasattr(draw, "rvs")):
             raise InputError(f"noise: {draw!r} is neither a sampler nor a scipy.stats law")
         self._store(draw=draw, scale=Rational(1))
+
+    @classmethod
+    def because(cls, obstacle: str, draw: Any) -> BlackBox:
+        (box := cls(draw))._store(obstacle=obstacle)
+        return box
 
     @property
     def second_moment(self) -> Number:
@@ -103,15 +114,7 @@ class BlackBox(ContinuousLaw):
     @cached_property
     def takes_query(self) -> bool:
         """Whether the noise may depend on the run; otherwise it is i.i.d."""
-        if self.is_batched:
-            return False
-        try:
-            inspect.signature(self.draw).bind(None)
-        except TypeError:
-            return True
-        except ValueError:  # Compiled functions may have no signature.
-            pass
-        return False
+        return not self.is_batched and takes_query(self.draw)
 
     @cached_property
     def _is_shifted_lattice(self) -> bool:
@@ -159,10 +162,21 @@ class BlackBox(ContinuousLaw):
         return drawn
 
 
+def takes_query(sampler: Any) -> bool:
+    """Whether it needs a second argument after the generator."""
+    try:
+        inspect.signature(sampler).bind(None)
+    except TypeError:
+        return True
+    except ValueError:  # Compiled functions may have no signature.
+        pass
+    return False
+
+
 def second_moment(law: Law | ContinuousLaw, like: Point) -> Number:
     """E‖W‖², for points like this one. Each coordinate draws from a continuous law by itself."""
-    draws = len(coordinates_of(like)) if isinstance(law, ContinuousLaw) else 1
-    return law.second_moment * draws
+    is_of_numbers = isinstance(law, ContinuousLaw) and not isinstance(law.mean, Vector)
+    return law.second_moment * (len(coordinates_of(like)) if is_of_numbers else 1)
 
 
 def _finite_floats(drawn: Any) -> Any:

@@ -10,11 +10,15 @@ from typing import Any, NamedTuple, TypeAlias
 
 from lastiterate.arithmetic import Number, Whole
 from lastiterate.arithmetic.watch import Watch
-from lastiterate.errors import ImpureError, InputError, RoundedError, UserCodeError
+from lastiterate.errors import ImpureError, InputError, NotFiniteError, RoundedError, UserCodeError
 from lastiterate.model.fingerprint import fingerprint
+from lastiterate.model.noise.continuous import ContinuousLaw
+from lastiterate.model.noise.draws.outcome import exact_law
 from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.scipy_laws import scipy_law
 from lastiterate.model.objectives.objective import Objective
-from lastiterate.model.space.vector import Point
+from lastiterate.model.space.vector import Point, Vector
 from lastiterate.model.user_code import PASSED_ON
 from lastiterate.model.value import Value, literal
 
@@ -36,7 +40,7 @@ class Query(NamedTuple):
         return ", ".join(f"{name}={literal(value)}" for name, value in shown)
 
 
-Oracle: TypeAlias = Callable[[Query], Law]
+Oracle: TypeAlias = Callable[[Query], Any]
 MEMORY = frozenset({"last_noise", "last_subgradient"})
 STATE = MEMORY | {"x", "subgradient"}
 
@@ -44,7 +48,29 @@ _REPEATS = 3
 _FEWEST_REPEATS_WITH_STATE, _MOST_REPEATS_WITH_STATE = 2**8, 2**16
 
 
-def consult(oracle: Oracle, query: Query, shown: Query | None = None) -> Law:
+def consult(oracle: Oracle, query: Query) -> Law:
+    """For code that needs finitely many values."""
+    return finite(consult_any(oracle, query), query)
+
+
+def consult_any(oracle: Oracle, query: Query, shown: Query | None = None) -> Law | Mixture:
+    """The exact law, with every continuous one in the same form."""
+    return exact_law(answer_of(oracle, query, shown), dimension_of(query))
+
+
+def finite(law: Law | Mixture, query: Query) -> Law:
+    if not isinstance(law, Law):
+        raise NotFiniteError(f"noise: the oracle's law has infinitely many values, on {query}")
+    return law
+
+
+def dimension_of(query: Query) -> int:
+    """0 where x is a number. To a trace this is no look at x."""
+    x = tuple.__getitem__(query, Query._fields.index("x"))
+    return len(x) if type(x) is Vector else 0
+
+
+def answer_of(oracle: Oracle, query: Query, shown: Query | None = None) -> Law | ContinuousLaw:
     """One call of the real function. A tracer has it `shown` stand-ins in place of the query."""
     if shown is None:
         shown = Query._make(Whole(field) if type(field) is int else field for field in query)
@@ -62,24 +88,30 @@ def consult(oracle: Oracle, query: Query, shown: Query | None = None) -> Law:
         raise
     except (Exception, SystemExit) as error:
         raise UserCodeError.wrapping(error, oracle, str(query)) from error
-    if not isinstance(law, Law):
+    return returned_law(law, query)
+
+
+def returned_law(law: Any, query: Query) -> Law | ContinuousLaw:
+    if isinstance(law, Law | ContinuousLaw):
+        return law
+    if not hasattr(law, "rvs"):
         raise InputError(f"the oracle returned {law!r}, not a Law, on {query}")
-    return law
+    return scipy_law(law)
 
 
-def insist_on_purity(oracle: Oracle, query: Query, law: Law) -> bool:
+def insist_on_purity(oracle: Oracle, query: Query, law: Law | Mixture) -> bool:
     """Raise unless the oracle gives this `law` again and again. Returns whether a call changes
     anything that the oracle can see. That may be a harmless log, so such an oracle is not refused,
     but it is asked more often than a real run would ask it."""
 
     def repeat(times: int) -> None:
         for _ in range(times):
-            if (again := consult(oracle, query)) != law:
+            if (again := consult_any(oracle, query)) != law:
                 raise _impure(query, repr(law)[:200], repr(again)[:200])
 
-    before = _visible_state(oracle)
+    before = visible_state(oracle)
     repeat(_REPEATS)
-    if keeps_state := _visible_state(oracle) != before:
+    if keeps_state := visible_state(oracle) != before:
         repeat(min(_FEWEST_REPEATS_WITH_STATE + 2 * query.horizon, _MOST_REPEATS_WITH_STATE))
     return keeps_state
 
@@ -99,6 +131,6 @@ def holds_users_code(oracle: Any) -> bool:
     return any(callable(part) and holds_users_code(part) for part in oracle.arguments().values())
 
 
-def _visible_state(oracle: Oracle) -> object:
+def visible_state(oracle: Oracle) -> object:
     numpy_random = sys.modules.get("numpy.random")
     return random.getstate(), fingerprint(oracle, numpy_random and numpy_random.get_state())

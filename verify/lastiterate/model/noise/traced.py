@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from itertools import product
 from typing import Any, TypeVar
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import fraction
-from lastiterate.errors import ImpureError, InputError, UserCodeError
+from lastiterate.arithmetic import Rational
+from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic.quick import plain
+from lastiterate.errors import ImpureError, InputError, NotFiniteError, UserCodeError
 from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.mixture import Mixture
 from lastiterate.model.noise.oracle import (
     STATE,
     Oracle,
     Query,
-    consult,
+    consult_any,
+    dimension_of,
+    finite,
     holds_users_code,
     insist_on_purity,
 )
@@ -29,6 +34,7 @@ from lastiterate.symbolic import (
     Expression,
     Formulas,
     Guard,
+    Operation,
     StandIn,
     Stretch,
     Trace,
@@ -50,12 +56,13 @@ _CHECKED_USES = frozenset({1, 2, *(16**j for j in range(1, 8))})
 class Branch:
     """Wherever the `guards` hold, the law has the `atoms`: for each, the expressions of its value's
     coordinates and then of its probability. Their variables are `Part`s of the query. `law` is the
-    law at the query that was traced."""
+    law at the query that was traced. If it is a `Mixture`, `atoms` has two rows instead: its
+    `numbers`, and its `moments`."""
 
     guards: tuple[Guard, ...]
     atoms: tuple[tuple[Expression, ...], ...]
     """Empty if the law is the same throughout the branch."""
-    law: Law
+    law: Any
     uses: int = 0
 
     @cached_property
@@ -70,6 +77,17 @@ class Branch:
     @cached_property
     def numbers_at(self) -> Formulas:
         return Formulas([expression for atom in self.atoms for expression in atom])
+
+    @cached_property
+    def moments(self) -> tuple[list[Expression], Expression | None]:
+        """The coordinates of E[W], and E‖W‖² unless it is infinite."""
+        rows = self.atoms or [tuple(map(constant, row)) for row in _numbers(self.law)]
+        if isinstance(self.law, Mixture):
+            width = self.law.dimension or 1
+            return list(rows[1][:width]), next(iter(rows[1][width:]), None)
+        total, times = partial(reduce, Operation.ADD), Operation.MULTIPLY
+        mean = [total(times(row[-1], row[i]) for row in rows) for i in range(len(rows[0]) - 1)]
+        return mean, total(times(row[-1], times(w, w)) for row in rows for w in row[:-1])
 
     def stretch(self, query: Query, name: str) -> Stretch:
         """An interval of one scalar field, round this query, on which the law stays the same."""
@@ -107,11 +125,13 @@ class TracedOracle:
         self.calls = 0
         """How many branches have been traced, each by a call of the real function."""
         self._roots: dict[int, _Fork] = defaultdict(_Fork)
+        self.not_finite = ""
+        """Why the oracle had no finite law, if one was ever asked for in vain."""
         self._given: dict[int, Law] = {}
         self._plain_fields: frozenset[str] = frozenset()
         self._pinned_values: dict[Expression, set[Any]] = {}
-        self._laws: dict[Law, Law] = {}
-        self._laws_by_numbers: dict[tuple[Any, ...], Law] = {}
+        self._laws: dict[Any, Any] = {}
+        self._laws_by_numbers: dict[tuple[Any, ...], Any] = {}
         self._is_users, self._keeps_state = holds_users_code(oracle), False
 
     def __call__(self, query: Query) -> Law:
@@ -119,6 +139,15 @@ class TracedOracle:
 
     def ask(self, query: Query) -> tuple[Law, Branch]:
         """The law, and the branch that gave it."""
+        try:
+            law, branch = self.ask_any(query)
+            return finite(law, query), branch
+        except NotFiniteError as error:
+            self.not_finite = str(error)
+            raise
+
+    def ask_any(self, query: Query) -> tuple[Law | Mixture, Branch]:
+        """Like `ask`, but the law may be continuous."""
         return self._given_out(*self._answer(query))
 
     def stretch(self, query: Query, name: str) -> tuple[Law, Stretch]:
@@ -132,9 +161,10 @@ class TracedOracle:
         `query` need not be reachable, so what the oracle does after such a look is ignored."""
         try:
             law, branch = self._answer(query)
-        except UserCodeError:
+        except (UserCodeError, NotFiniteError):
             return None
-        return self._given_out(law, branch) if STATE.isdisjoint(branch.reads) else None
+        is_usable = isinstance(law, Law) and STATE.isdisjoint(branch.reads)
+        return self._given_out(law, branch) if is_usable else None
 
     def reliably(self, compute: Callable[[], Result]) -> Result:
         """`compute()`, done again without tracing if a trace turns out to have misled it."""
@@ -152,14 +182,14 @@ class TracedOracle:
         """Every law given so far."""
         return list(self._given.values())
 
-    def _given_out(self, law: Law, branch: Branch) -> tuple[Law, Branch]:
+    def _given_out(self, law: Any, branch: Branch) -> tuple[Any, Branch]:
         self._given[id(law)] = law
         self.reads |= branch.reads
         return law, branch
 
-    def _answer(self, query: Query) -> tuple[Law, Branch]:
+    def _answer(self, query: Query) -> tuple[Law | Mixture, Branch]:
         value_of = reader_of(query)
-        if (branch := _find(self._roots[_dimension(query)], value_of)) is None:
+        if (branch := _find(self._roots[dimension_of(query)], value_of)) is None:
             branch = self._trace(query)
             return branch.law, branch
         law = self._law_from(branch, branch.numbers_at(value_of)) if branch.atoms else branch.law
@@ -174,15 +204,16 @@ class TracedOracle:
         try:
             with Trace() as trace:
                 shown = TracedQuery.of(query, trace, self._plain_fields)
-                returned = consult(self.oracle, query, shown)
+                returned = consult_any(self.oracle, query, shown)
+                rows = _numbers(returned)
         except InputError as error:
             if self._plain_fields >= set(Query._fields):
                 raise
-            consult(self.oracle, query)
+            consult_any(self.oracle, query)
             self._give_up(query, str(error))
             return self._trace(query)
         law = _concrete(returned)
-        atoms = () if law is returned else _expressions(returned, trace)
+        atoms = () if law is returned else _expressions(rows, trace)
         branch = Branch(tuple(trace.guards), atoms, self._laws.setdefault(law, law))
         self.calls += 1
         is_audited = self._is_users and self.calls.bit_count() == 1
@@ -193,21 +224,21 @@ class TracedOracle:
                 return self._trace(query)
         if is_audited and not self._keeps_state:
             self._keeps_state = insist_on_purity(self.oracle, query, law)
-        self._keep(branch, _dimension(query))
+        self._keep(branch, dimension_of(query))
         return branch
 
-    def _ignores(self, fields: Iterable[str], query: Query, law: Law) -> bool:
+    def _ignores(self, fields: Iterable[str], query: Query, law: Law | Mixture) -> bool:
         """The trace saw these fields read, and not used. A test of their types could hide a use."""
         for name, factor, shift in product(sorted(fields), (1, -1), (1, 4, 1000)):
             value = getattr(query, name)
             if not isinstance(value, Vector | None) and (name in STATE or factor > 0):
-                with suppress(UserCodeError):
+                with suppress(UserCodeError, NotFiniteError):
                     if not self._reproduces(query._replace(**{name: value + factor * shift}), law):
                         return False
         return True
 
-    def _reproduces(self, query: Query, law: Law) -> bool:
-        if (real := _concrete(consult(self.oracle, query))) != law:
+    def _reproduces(self, query: Query, law: Law | Mixture) -> bool:
+        if (real := _concrete(consult_any(self.oracle, query))) != law:
             insist_on_purity(self.oracle, query, real)
         return real == law
 
@@ -238,20 +269,20 @@ class TracedOracle:
             self._plain_fields |= fields if STATE.isdisjoint(fields) else set(Query._fields)
             self.obstacle = self.obstacle or f"{' and '.join(sorted(fields))} is pinned by {why}"
 
-    def _law_from(self, branch: Branch, numbers: list[Any]) -> Law:
+    def _law_from(self, branch: Branch, numbers: list[Any]) -> Any:
+        if isinstance(branch.law, Mixture):
+            values = map(plain, numbers)
+            mixture = branch.law.with_numbers(lambda _: next(values))
+            return self._laws.setdefault(mixture, mixture)
         width = len(branch.atoms[0])
         key = (width, *map(_key, numbers))
         if (law := self._laws_by_numbers.get(key)) is None:
-            plain = [fraction(n) if type(n) is mpq else n for n in numbers]
-            rows = (plain[i : i + width] for i in range(0, len(plain), width))
+            ours = list(map(plain, numbers))
+            rows = (ours[i : i + width] for i in range(0, len(ours), width))
             is_vector = isinstance(branch.law.atoms[0][0], Vector)
             law = Law.unchecked((Vector(r[:-1]) if is_vector else r[0], r[-1]) for r in rows)
             law = self._laws_by_numbers[key] = self._laws.setdefault(law, law)
         return law
-
-
-def _dimension(query: Query) -> int:
-    return len(query.x) if type(query.x) is Vector else 0
 
 
 def _key(value: Any) -> Any:
@@ -270,19 +301,24 @@ def _find(fork: _Fork, value_of: Callable[[Part], Any]) -> Branch | None:
     return None
 
 
-def _numbers(law: Law) -> Iterator[tuple[Any, ...]]:
-    return ((*coordinates_of(value), mass) for value, mass in law.atoms)
+def _numbers(law: Law | Mixture) -> list[tuple[Any, ...]]:
+    if isinstance(law, Mixture):
+        finite_square = () if is_infinite(law.second_moment) else (law.second_moment,)
+        return [tuple(law.numbers()), (*coordinates_of(law.mean), *finite_square)]
+    return [(*coordinates_of(value), mass) for value, mass in law.atoms]
 
 
-def _concrete(law: Law) -> Law:
+def _concrete(law: Law | Mixture) -> Law | Mixture:
     """The same object, unless it holds stand-ins. Their trace must be over."""
     if not any(isinstance(number, StandIn) for row in _numbers(law) for number in row):
         return law
+    if isinstance(law, Mixture):
+        return law.with_numbers(lambda number: number * Rational(1))
     return Law((value * 1, mass * 1) for value, mass in law.atoms)
 
 
-def _expressions(law: Law, trace: Trace) -> tuple[tuple[Expression, ...], ...]:
+def _expressions(rows: list[tuple[Any, ...]], trace: Trace) -> tuple[tuple[Expression, ...], ...]:
     return tuple(
         tuple(trace.expression_of(n) if isinstance(n, StandIn) else constant(n) for n in row)
-        for row in _numbers(law)
+        for row in rows
     )

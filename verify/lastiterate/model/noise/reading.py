@@ -1,0 +1,129 @@
+"""Whatever a user calls noise, as one of the model's kinds, and a way to draw from any of them."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from lastiterate.arithmetic import Rational
+from lastiterate.arithmetic.watch import unwatched
+from lastiterate.errors import InputError, UnfollowedError
+from lastiterate.model.noise.continuous import BlackBox, ContinuousLaw, takes_query
+from lastiterate.model.noise.draws.showing import as_plain, from_float, read, shown
+from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.oracle import Oracle, Query, answer_of, visible_state
+from lastiterate.model.noise.sampler import Sampler
+from lastiterate.model.noise.scipy_laws import scipy_law
+from lastiterate.model.noise.stateful import Stateful
+from lastiterate.model.noise.traced import TracedOracle
+from lastiterate.model.space.vector import Point, Vector, coordinates_of, shaped_like
+from lastiterate.model.value import Value
+
+Noise: TypeAlias = Law | ContinuousLaw | Oracle | Stateful
+
+
+@unwatched
+def as_noise(given: Any, name: str = "noise") -> Noise:
+    """A law, a mapping from values to probabilities, a function from a `Query` to a law, a frozen
+    `scipy.stats` law, or a sampler that is handed a NumPy generator (and perhaps the query)."""
+    if isinstance(given, Law | ContinuousLaw | Stateful):
+        return given
+    if isinstance(given, Mapping):
+        return Law(given)
+    if hasattr(given, "rvs"):
+        return scipy_law(given)
+    if not callable(given) or isinstance(given, type):
+        raise InputError(
+            f"{name}: {repr(given)[:60]} is neither a law nor an oracle. Give a Law, a function "
+            "that returns one, a frozen scipy.stats law or a sampler"
+        )
+    if isinstance(given, Value | TracedOracle) or not _is_sampler(given):
+        return given  # type: ignore[no-any-return]
+    if (sampler := Sampler(given)).takes_query:
+        return sampler
+    try:
+        law = sampler.law
+        # A first call may fill a cache, so only what a later one changes counts as a state.
+        before = visible_state(given)
+        if Sampler(given).law != law or visible_state(given) != before:
+            raise UnfollowedError("it keeps a state from one call to the next")
+    except UnfollowedError as error:
+        return sampler.black_box(error.why)
+    return sampler
+
+
+def noise_for(given: Any, start: Point) -> Noise:
+    """For a run from this point. A sampler that takes no query is simply its law."""
+    if not isinstance(noise := as_noise(given), Sampler) or noise.takes_query:
+        return noise
+    is_of_numbers = isinstance(law := noise.law, Law) and not isinstance(law.values[0], Vector)
+    return noise if is_of_numbers and isinstance(start, Vector) else law
+
+
+def _is_sampler(function: Callable[..., Any]) -> bool:
+    """By its parameters, or else by trying it. What it raises here, it raises again in use."""
+    if takes_query(function):
+        return True
+    with suppress(ValueError):  # Compiled functions may have no signature.
+        if next(iter(inspect.signature(function).parameters)) in ("query", "q"):
+            return False
+    try:
+        answer_of(function, Query(1, Rational(0), Rational(0), Rational(1, 2), 4))
+    except InputError as error:
+        import numpy as np
+
+        cause = error.__cause__
+        if isinstance(cause, AttributeError) and hasattr(np.random.Generator, cause.name or ""):
+            return True
+        with suppress(Exception, SystemExit):
+            return np.asarray(function(np.random.default_rng(0))).dtype.kind in "biuf"
+    return False
+
+
+def black_box(noise: Noise, obstacle: str = "") -> BlackBox:
+    """The same noise, for code that only draws. `obstacle` says why there is no exact law."""
+    if isinstance(noise, TracedOracle):
+        noise = noise.oracle
+    if isinstance(noise, BlackBox):
+        return noise
+    if isinstance(noise, Sampler):
+        return noise.black_box(obstacle)
+    if isinstance(noise, Law | ContinuousLaw):
+        return BlackBox.because(obstacle, Mixture.of(noise))
+    return BlackBox.because(obstacle, _Drawing(noise))
+
+
+@dataclass(frozen=True)
+class _Drawing:
+    oracle: Any
+
+    def __call__(self, generator: Any, query: Query) -> Any:
+        *numbers, objective = query
+        exact = Query._make((*read(numbers, from_float), objective))
+        return shown(_drawn(self.oracle, generator, exact), float)
+
+
+def _drawn(noise: Any, generator: Any, query: Query) -> Point:
+    """One draw. An oracle that is built on others says how with the method `combine`."""
+    if isinstance(noise, Value) and hasattr(noise, "combine"):
+        return noise.combine(lambda inner: _drawn(inner, generator, query), query)
+    if not isinstance(noise, Law | ContinuousLaw | Sampler):
+        noise = answer_of(noise, query)
+    if isinstance(noise, Law):
+        chances = [float(chance) for _, chance in noise.atoms]
+        return noise.values[generator.choice(len(chances), p=chances)]
+    box = black_box(noise)
+    in_floats = Query._make((*shown(query[:-1], as_plain), query.objective))
+    drawn = box.sample(generator, 1, in_floats)[0]
+    if not drawn.ndim and isinstance(query.x, Vector):
+        drawn = [drawn, *box.sample(generator, len(query.x) - 1, in_floats)]
+    values = [
+        Rational(float(number)) for number in (drawn if isinstance(drawn, list) else drawn.flat)
+    ]
+    if len(values) != len(coordinates_of(query.x)):
+        raise InputError(f"the sampler returned {len(values)} numbers, on {query}")
+    return shaped_like(query.x, values)

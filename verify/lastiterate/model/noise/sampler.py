@@ -1,0 +1,121 @@
+"""Samplers: functions that draw the noise from a NumPy generator, as oracles with an exact law."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from lastiterate.arithmetic import Number
+from lastiterate.errors import InputError, NotFiniteError, UnfollowedError, raising_line
+from lastiterate.model.noise.continuous import BlackBox, ContinuousLaw, takes_query
+from lastiterate.model.noise.draws.floats import SamplerWatch, meant
+from lastiterate.model.noise.draws.outcome import LinearForm, Outcome, each_outcome, law_of_outcomes
+from lastiterate.model.noise.draws.showing import numbers_in, read, shown
+from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.oracle import Query
+from lastiterate.model.space.vector import Point, Vector, point
+from lastiterate.model.value import Value
+
+if TYPE_CHECKING:
+    from lastiterate.model.noise.draws.confirming import Run
+
+
+class Sampler(Value):
+    """The oracle of `function(rng)` or `function(rng, query)`, which returns one draw of W_k. At a
+    query where the function cannot be followed, it raises `UnfollowedError`.
+
+    >>> Sampler(lambda rng: rng.binomial(2, 0.1) - 0.2).law
+    Law({"-1/5": "81/100", "4/5": "9/50", "9/5": "1/100"})
+    """
+
+    caveat: ClassVar[str] = (
+        "the law is that of the sampler's formula over the real numbers, with ideal draws: floats "
+        "round it, and only rounding that the code asks for is counted"
+    )
+    function: Callable[..., Any]
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        if not callable(function):
+            raise InputError(f"noise: {function!r} is not a function of a generator")
+        self._store(function=function)
+
+    @cached_property
+    def takes_query(self) -> bool:
+        return takes_query(self.function)
+
+    @cached_property
+    def law(self) -> Law | ContinuousLaw:
+        """The one law of a function that takes no query."""
+        law = law_of_sampler(lambda rng, show: self.function(rng))
+        return law.simplest() if isinstance(law, Mixture) else law
+
+    def __call__(self, query: Query) -> Any:
+        if not self.takes_query:
+            return self.law
+        return law_of_sampler(lambda rng, show: self.function(rng, show(query)))
+
+    def black_box(self, obstacle: str = "") -> BlackBox:
+        return BlackBox.because(obstacle, self.function)
+
+
+def law_of_sampler(run: Run) -> Law | Mixture:
+    """The law of the number or vector that `run(rng, show)` returns. `show` prepares a query or a
+    state for the user's function."""
+    followed = _followed(run)
+    try:
+        return law_of_outcomes([(outcome, _point(value)) for outcome, value in followed])
+    except InputError as error:
+        raise UnfollowedError(f"its values make no exact law: {error}") from error
+
+
+def outcomes(run: Run) -> list[tuple[Any, Number]]:
+    """Each value of `run(rng, show)` with its chance, for finitely many values of any form: an
+    array becomes a vector, and a list a tuple. A value may be listed more than once."""
+    followed = _followed(run)
+    if any(isinstance(n, LinearForm) for _, value in followed for n in numbers_in(value)):
+        raise NotFiniteError("noise: a continuous draw gives it infinitely many values")
+    return [(value, outcome.chance) for outcome, value in followed]
+
+
+def _followed(run: Run) -> list[tuple[Outcome, Any]]:
+    from lastiterate.model.noise.draws.confirming import Followed, disagreement
+    from lastiterate.model.noise.draws.generator import ExactDraws, Intercepted
+
+    def follow(outcome: Outcome) -> Followed:
+        draws = ExactDraws(outcome)
+        try:
+            with SamplerWatch():
+                value = read(run(Intercepted(draws), partial(shown, convert=_as_it_is)), _number)
+        except UnfollowedError:
+            raise
+        except (Exception, SystemExit) as error:
+            # If the fault is the function's own, it raises again on floats, and is reported then.
+            why = str(error).partition(", so it cannot")[0]
+            if not isinstance(error, InputError):
+                why = f"on exact numbers it raises {type(error).__name__}: {why}"
+                why += f" ({raising_line(error)})"
+            raise UnfollowedError(why) from error
+        return Followed(outcome, draws.answers, value)
+
+    followed = [each for _, each in each_outcome(follow)]
+    if why := disagreement(run, followed):
+        raise UnfollowedError(why)
+    return [(outcome, value) for outcome, _, value in followed]
+
+
+def _as_it_is(number: Any) -> Any:
+    return number
+
+
+def _number(value: Any) -> Any:
+    if isinstance(number := meant(value), float):
+        raise InputError(f"it returns {number}, not a finite number")
+    return number
+
+
+def _point(value: Any) -> Point:
+    if value is None:
+        raise InputError("it returns None")
+    return point(tuple(value) if isinstance(value, Vector) else value, "noise")
