@@ -180,3 +180,8 @@ def test_what_is_skipped_is_said(command, tmp_path):
     (tmp_path / "d.csv").write_text("k,w\n1,1\n2,\n3,-1\n4,\nTotal,0\n")
     said = command("fuzz", "d.csv", "--column", "w").err
     assert "lines 2 to 4; skipped 2 empty cells; skipped the row 'Total' on line 6" in said
+
+
+@pytest.mark.parametrize("name", ["σ²", "∇f − g", "€", "шум"])
+def test_utf_8_is_never_taken_for_another_encoding(read, name):
+    assert read(f"k,{name}\n1,0.25\n2,-1.5\n3,2", name) == VALUES

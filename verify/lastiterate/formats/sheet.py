@@ -21,7 +21,7 @@ NUMBER = re.compile(
 MISSING = re.compile(r"[-+]?(nan|inf|infinity)|#?n/?a|null|none|#[\w/]+[!?]", re.I)
 """What programs write for a value that they lack."""
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SPLIT_BADLY = re.compile(r"(^|,)-?\d+[;\t ]+-?\d+,", re.M)
 _SAMPLE = 1 << 14
 _WIDE_GAP = "  "
@@ -72,10 +72,12 @@ class Sheet:
 
 def read_sheet(data: bytes, name: str | None) -> Sheet:
     """`name` is that of a column, if one is known. It tells the header from titles."""
-    import charset_normalizer
+    import chardet
 
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
-    if decoded is None or "\0" in (text := str(decoded)):
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)[
+        "encoding"
+    ]
+    if encoding is None or "\0" in (text := data.decode(encoding, errors="replace")):
         raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV")
     declared = re.match(r'"?sep=(.)', text, re.I)  # Excel's own way to name the separator.
     sheet = Sheet(text, declared[1], start=2) if declared else Sheet(text, _separator(text))
