@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -31,10 +31,10 @@ def read_text(path: Path, limit: int) -> str:
         raise InputError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from error
 
 
-def read_json(path: Path, limit: int) -> Any:
+def read_json(path: Path, limit: int, parse_float: Callable[[str], Any] = float) -> Any:
     data = read_bytes(path, limit)
     try:
-        return json.loads(data)
+        return json.loads(data, parse_float=parse_float)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON: {error}") from error
 

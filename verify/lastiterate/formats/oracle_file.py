@@ -9,7 +9,7 @@ from typing import Any
 from lastiterate.arithmetic import exact, rational, spell
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.files import MEBIBYTE, read_json, write_atomically
-from lastiterate.formats.problem_file import MAX_ATOMS
+from lastiterate.formats.problem_file import MAX_ATOMS, finite_law
 from lastiterate.formats.table import Table, within
 from lastiterate.model import Law
 from lastiterate.model.oracles.tabulated import Subgradients, Tabulated
@@ -63,42 +63,39 @@ def write_oracle(path: Path | str, oracle: Tabulated) -> None:
 
 def read_oracle(path: Path | str) -> Tabulated:
     """Only the form is checked here. Whether the laws meet any assumption is for `fuzz`."""
-    document = read_json(Path(path), MAX_BYTES)
+    document = read_json(Path(path), MAX_BYTES, parse_float=str)
     with within(f"{path}:"):
-        file = _table(document, "the file")
+        file = Table.of(document, "the file")
         if file.entries.get("format") != FORMAT:
             raise InputError(f"format: it is not {FORMAT!r}, so this is no saved oracle")
         if (version := file.number("version", rational)) != VERSION:
             raise InputError(f"version: {version} cannot be read by this release, only {VERSION}")
         file.allow("format", "version", "unit", "laws", "steps", "subgradients")
+        has_rule = file.entries.get("subgradients") is not None
         return Tabulated(
-            (_law(index, law) for index, law in enumerate(_list(file, "laws"))),
+            (_law(index, law) for index, law in enumerate(file.items("laws"))),
             file.number("unit", exact),
-            (_step(k, step) for k, step in enumerate(_list(file, "steps"), 1)),
-            _subgradients(file.entries.get("subgradients")),
+            (_step(k, step) for k, step in enumerate(file.items("steps"), 1)),
+            _subgradients(file.table("subgradients")) if has_rule else None,
         )
 
 
 def _law(index: int, data: object) -> Law:
     with within(f"law {index}:"):
-        table = _table(data, "it")
+        table = Table.of(data, "it")
         table.allow("values", "probabilities")
-        values = table.numbers("values", exact, MAX_ATOMS)
-        probabilities = table.rationals("probabilities", MAX_ATOMS)
-        if len(values) != len(probabilities):
-            raise InputError(f"probabilities: {len(probabilities)} for {len(values)} values")
-        return Law(zip(values, probabilities, strict=True))
+        return finite_law(table, table.numbers("values", exact, MAX_ATOMS))
 
 
 def _step(k: int, data: object) -> tuple[list[int], list[int]]:
     with within(f"step {k}:"):
-        table = _table(data, "it")
+        table = Table.of(data, "it")
         table.allow("edges", "choices")
         return _integers(table, "edges"), _integers(table, "choices")
 
 
 def _integers(table: Table, key: str) -> list[int]:
-    return [item if type(item) is int else _integer(item, key) for item in _list(table, key)]
+    return [item if type(item) is int else _integer(item, key) for item in table.items(key)]
 
 
 def _integer(typed: object, key: str) -> int:
@@ -107,30 +104,8 @@ def _integer(typed: object, key: str) -> int:
     return number.numerator
 
 
-def _subgradients(data: object) -> Subgradients | None:
-    if data is None:
-        return None
-    table = _table(data, "subgradients")
+def _subgradients(table: Table) -> Subgradients:
     table.allow("corners", "steps")
-    if not all(isinstance(row, list) for row in _list(table, "steps")):
+    if not all(isinstance(row, list) for row in table.items("steps")):
         raise InputError("subgradients: each step must be a list")
-    return Subgradients(_list(table, "corners"), _list(table, "steps"))
-
-
-def _table(data: object, name: str) -> Table:
-    if not isinstance(data, dict):
-        raise InputError(f"{name} is {reprlib.repr(data)}, not a JSON object")
-    return Table({key: _as_typed(value) for key, value in data.items()})
-
-
-def _as_typed(value: object) -> object:
-    """A `Table` holds decimals as text."""
-    if isinstance(value, list):
-        return [str(item) if isinstance(item, float) else item for item in value]
-    return str(value) if isinstance(value, float) else value
-
-
-def _list(table: Table, key: str) -> list[Any]:
-    if not isinstance(found := table.entries.get(key), list):
-        raise InputError(f"{key}: it must be a list, not {reprlib.repr(found)}")
-    return found
+    return Subgradients(table.items("corners"), table.items("steps"))

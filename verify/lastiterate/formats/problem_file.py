@@ -205,7 +205,10 @@ def _noise(table: Table, problem: Problem) -> Noise:
             "for `lastiterate worst-case`; one law needs values and probabilities, or law"
         )
     _only(table, _FINITE_KEYS, "a list of values")
-    values = table.points("values", exact, MAX_ATOMS)
+    return finite_law(table, table.points("values", exact, MAX_ATOMS))
+
+
+def finite_law(table: Table, values: list[Any]) -> Law:
     probabilities = table.rationals("probabilities", MAX_ATOMS)
     if len(values) != len(probabilities):
         raise InputError(f"probabilities: {len(values)} values have {len(probabilities)} of them")

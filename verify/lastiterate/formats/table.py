@@ -1,4 +1,4 @@
-"""TOML tables whose numbers mean what was typed, and whose errors name the key and the value."""
+"""Tables whose numbers mean what was typed, and whose errors name the key and the value."""
 
 from __future__ import annotations
 
@@ -36,6 +36,12 @@ class Table:
             self.entries[key] = value
 
     @classmethod
+    def of(cls, data: object, name: str) -> Table:
+        if not isinstance(data, dict):
+            raise InputError(f"{name} is {_shown(data)}, not a JSON object")
+        return cls(data)
+
+    @classmethod
     def parse(cls, text: str) -> Table:
         text = text.translate(_PASTED)
         if _LONG_KEY.search(text):
@@ -65,6 +71,9 @@ class Table:
     def table(self, key: str) -> Table:
         return Table(self._get(key, dict, "a table"))
 
+    def items(self, key: str) -> list[Any]:
+        return list(self._get(key, list, "a list"))
+
     def name(self, key: str, choices: Collection[str]) -> str:
         typed = self._get(key, str, f"one of {', '.join(choices)}")
         if (name := re.sub(r"[\s_]+", "-", typed.strip().lower())) not in choices:
@@ -86,7 +95,7 @@ class Table:
         return _point(self._get(key, object, "a number"), key, read)
 
     def points(self, key: str, read: Callable[[Any, str], T], limit: int) -> list[T | list[T]]:
-        values = _limited(self._get(key, list, "a list"), key, limit)
+        values = _limited(self.items(key), key, limit)
         return [_point(value, key, read) for value in values]
 
     def rationals(self, key: str, limit: int) -> list[Fraction]:
