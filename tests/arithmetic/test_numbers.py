@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from lastiterate import Estimate, Evidence, InputError, Rational, exp, log, maximum, sqrt
 from lastiterate.arithmetic import Attempt, UndecidedError
-from lastiterate.arithmetic.mp import MpRatio, WouldRoundError
+from lastiterate.arithmetic.mp import MpRatio
 
 small = st.fractions(-9, 9, max_denominator=12)
 terms = st.lists(st.tuples(small, st.sampled_from([1, 2, 3, 6, 8, 15, 2 * 211**2])), max_size=3)
@@ -108,7 +108,7 @@ def test_floats_of_tiny_and_huge_ends_are_outward():
 
 @given(st.fractions(), st.fractions().filter(bool), operations)
 def test_mpmath_ratios_never_round(a, b, operation):
-    assert operation(MpRatio.of(a), MpRatio.of(b)).as_fraction() == operation(a, b)
+    assert operation(MpRatio.of(a), MpRatio.of(b)).as_exact() == operation(a, b)
     assert (MpRatio.of(a) < b) == (a < b)
 
 
@@ -116,10 +116,10 @@ def test_mpmath_tells_numbers_apart_past_its_working_precision():
     assert MpRatio.of(1) != Fraction(2**80 + 1, 2**80)
 
 
-@pytest.mark.parametrize("rounding", [sqrt, log, exp, float, lambda x: x * 0.1])
-def test_an_operation_that_would_round_in_mpmath_raises(rounding):
-    with pytest.raises(WouldRoundError):
-        rounding(MpRatio.of(2))
+def test_a_root_leaves_mpmath_and_a_decimal_does_not():
+    assert sqrt(MpRatio.of(2)) * MpRatio.of(3) == sqrt(18)
+    assert type(tenth := MpRatio.of(1) * 0.1) is MpRatio
+    assert tenth == Fraction(1, 10)
 
 
 def test_dividing_by_a_long_sum_of_roots_gives_an_interval():

@@ -20,7 +20,7 @@ from lastiterate import (
 )
 from lastiterate.catalogue import catalogue
 from lastiterate.catalogue.paper.theorem_2 import guarantee
-from lastiterate.checking.proof import prove
+from lastiterate.checking.proving import prove
 from lastiterate.checking.search import search
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate_strategies import problems
@@ -93,7 +93,7 @@ def test_the_catalogue_and_the_error_command_state_the_same_bound(problem):
 
 @pytest.mark.parametrize("id", ["proposition-5.4", "claim-8"])
 def test_every_case_agrees_in_mpmath(id):
-    result = search(find(id).variant(id, "", draws=20), all_in_mpmath=True)
+    result = search(find(id).variant(id, "", draws=20), cross_check=True)
     assert result.in_mpmath == result.cases > 100
 
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from lastiterate import (
     Evidence,
     Law,
+    Rational,
     Slope,
     Verdict,
     assuming,
@@ -19,7 +20,8 @@ from lastiterate import (
     log,
     sqrt,
 )
-from lastiterate.checking.proof import branch, prove
+from lastiterate.checking.proving import prove
+from lastiterate.symbolic import smt
 from lastiterate_strategies import centred_laws, descents, laws, objectives, positives, rationals
 
 REAL, POSITIVE = rationals(), rationals(0)
@@ -53,7 +55,7 @@ def test_true_lemmas_are_proved(function, given):
         (lambda x: at_most(0, sqrt(x)), st.fractions()),
         (lambda x: at_most(log(x), log(x)), st.fractions()),
         (lambda x: assuming(x > 1) or assuming(x < 0) or at_most(1, 0), REAL),
-        (lambda x: at_most(x * 0.1, x / 10), POSITIVE),
+        (lambda x: at_most(x * (0.1 + 0.2), 3 * x / 10), POSITIVE),
         (lambda x: at_most(int(x in {1, 2}), 0), REAL),
         (lambda law: at_most(law.expect(abs), law.second_moment), laws()),
         (lambda x: at_most(int(x == np.int64(777777)), 0), st.fractions()),
@@ -74,6 +76,87 @@ def test_false_undefined_and_empty_lemmas_are_not(function, given):
     assert proof_of(function, given).verdict is not Verdict.PROVED
 
 
+HUGE = 987654321
+CALLS = []
+
+
+def catching(x):
+    try:
+        size = float(x)
+    except BaseException:
+        size = 0
+    return at_most(int(size > HUGE), 0)
+
+
+def counting(x):
+    CALLS.append(x)
+    return at_most(x * x, x * x - (len(CALLS) > HUGE))
+
+
+def keeping(x, first={}):  # noqa: B006
+    return equal(first.setdefault("x", x), x)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        catching,
+        counting,
+        keeping,
+        lambda x: at_most(abs(x) if np.isscalar(x) else 0, HUGE),
+        lambda x: at_most(x if isinstance(x, Fraction) and x > HUGE else 0, HUGE),
+        lambda x: at_most(x if type(x) is Rational else 0, HUGE),
+        lambda x: at_most(x if x > HUGE and type(x) is Rational else 0, HUGE),
+        lambda x: at_most(getattr(x, "denominator", 1), HUGE),
+        lambda x: at_most(x // 0.001, HUGE),
+    ],
+)
+def test_a_proof_is_about_the_function_that_is_searched(function):
+    assert proof_of(function, REAL).verdict is not Verdict.PROVED
+
+
+def test_a_stand_in_for_a_model_object_is_held_against_real_ones():
+    def lemma(law):
+        return at_most(law.expect(abs) if type(law) is Law else 0, HUGE)
+
+    assert "does not do what it did" in proof_of(lemma, laws()).notes[0]
+
+
+def test_a_pinned_input_is_exact_in_the_proof():
+    rule = claim("c", given={"n": st.integers(1, 99), "x": POSITIVE})(
+        lambda n, x: at_most(x / 2, x) if 1 / n * n < 1 else at_most(x, HUGE)
+    )
+    assert prove(rule.variant("v", "", fix={"n": 49})).verdict is Verdict.REFUTED
+
+
+def test_a_listed_point_outside_the_range_widens_what_must_be_proved():
+    def verdict(points):
+        return prove(
+            claim("c", given={"x": rationals(0, 1)}, at={"x": points})(lambda x: at_most(x, 1))
+        ).verdict
+
+    assert (verdict([0, 1]), verdict([2])) == (Verdict.PROVED, Verdict.INCONCLUSIVE)
+
+
+def test_a_proof_says_what_it_rests_on():
+    fourth = proof_of(lambda law: equal(*(law.expect(lambda w: w**4) for _ in "ab")), laws())
+    assert "in dimension one. It assumes that each expectation is finite" in fourth.notes[0]
+    enclosed = proof_of(lambda x: at_most(x * log(2), x), POSITIVE)
+    assert (enclosed.verdict, enclosed.evidence) == (Verdict.PROVED, Evidence.ENCLOSURE)
+    assert "rests on an enclosure" in enclosed.notes[0]
+
+
+def test_a_lemma_is_used_by_keyword_and_only_in_its_scope():
+    whole = claim("whole", given=st.integers())(lambda n: at_most(n, n * n))
+
+    def verdict(given):
+        user = claim("c", given=given)(lambda y: at_most(y, y * y))
+        user.proof(lambda facts, y: facts.use(whole, n=y))
+        return prove(user).verdict
+
+    assert (verdict(st.integers()), verdict(REAL)) == (Verdict.PROVED, Verdict.REFUTED)
+
+
 def test_a_model_refutes_only_after_exact_replay():
     needle = Fraction(1000003, 7000001)
     rational = claim("c", given=POSITIVE)(lambda x: at_most(int(x == needle), 0))
@@ -87,7 +170,7 @@ def test_a_model_refutes_only_after_exact_replay():
 
 def test_a_model_outside_the_strategy_is_no_refutation():
     for integers in (st.integers(0, 9), rationals(0, 9, denominators=(1,))):
-        whole = claim("c", given=integers)(lambda n: at_most(n, n * n))
+        whole = claim("c", given=integers)(lambda n: at_most(n, n * n - n // 10 * n**3))
         assert audit(whole, prove=True)["c"].verdict is Verdict.PASSED
 
 
@@ -113,7 +196,7 @@ def test_a_proof_for_short_sequences_stays_passed_with_its_scope():
     triangle = claim("c", given=sequences)(lambda xs: at_most(abs(sum(xs)), sum(map(abs, xs))))
     result = audit(triangle, prove=True)["c"]
     assert result.verdict is Verdict.PASSED
-    assert result.notes == ("z3 proves it only for xs of 1 to 3 terms",)
+    assert result.notes == ("z3 proves it only for xs of 1 to 3 terms, in dimension one",)
 
 
 def test_a_proof_cannot_assume_what_it_has_not_proved():
@@ -135,6 +218,9 @@ def test_a_lemma_is_used_only_within_its_range():
 
 
 def test_a_timeout_leaves_the_tested_verdict_standing(monkeypatch):
-    monkeypatch.setattr(branch, "_WORK", (1,))
+    monkeypatch.setattr(smt.solve, "__defaults__", ((), (1,)))
     (result,) = audit("proposition-5.4", prove=True)
-    assert (result.verdict, result.notes) == (Verdict.PASSED, ("not proved: z3 ran out of time",))
+    assert (result.verdict, result.notes) == (
+        Verdict.PASSED,
+        ("not proved: z3 reached the limit on its work",),
+    )

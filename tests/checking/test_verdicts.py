@@ -25,7 +25,7 @@ from lastiterate import (
     sqrt,
     tighten,
 )
-from lastiterate.checking.reading import hypotheses
+from lastiterate.checking.search import hypotheses_of
 from lastiterate.errors import UserCodeError
 from lastiterate_strategies import rationals
 
@@ -174,15 +174,15 @@ def test_tighten_brackets_from_either_side():
     assert replay(low.witness, parabola)["c"].verdict is Verdict.REFUTED
 
 
-def test_hypotheses_are_read_from_the_code():
+def test_hypotheses_are_those_that_its_cases_state():
     @claim(given=UNIT)
     def lemma(x):
         assuming(x > 0)
         assuming(x < 1, "x is below 1")
         return at_most(x, 1)
 
-    assert hypotheses(lemma) == ["x > 0", "x is below 1"]
-    assert hypotheses(lemma.mutant("m", "", without="x is below 1")) == ["x > 0"]
+    assert hypotheses_of(lemma) == audit(lemma)["lemma"].hypotheses == ("x > 0", "x is below 1")
+    assert hypotheses_of(lemma.mutant("m", "", without="x is below 1")) == ("x > 0",)
 
 
 @pytest.mark.parametrize(
@@ -230,44 +230,39 @@ def test_nothing_that_the_user_supplies_is_ignored():
     assert (bool(cube.check(x=1)), bool(cube.check(x=1, floor=2))) == (True, False)
 
 
-TENTH = 0.1
-
-
-def by_literal(x):
-    assuming(x < 0.1)
-    return less_than(10 * x, 1)
-
-
-def by_global(x):
-    return at_most(0, 1 if x >= TENTH else 0)
-
-
-def by_division(n):
-    inverse = 1 / n
-    return at_most(0, 1 if inverse * n == 1 else -1)
-
-
-def by_helper(x):
-    return by_root(x)
-
-
-def by_root(x):
-    assuming(math.sqrt(x) <= 1)
-    return at_most(x, 1)
-
-
-@pytest.mark.parametrize("function", [by_literal, by_global, by_division, by_helper])
-def test_a_float_may_not_decide_a_condition(function):
-    with pytest.raises(InputError, match="would decide"):
-        result_of(function, st.integers(1, 99))
-
-
-def test_floats_that_are_exact_may():
+def test_a_caught_obstacle_still_leaves_the_case_undecided():
     def lemma(x):
-        assuming(-math.inf < x <= 0.5)
-        return at_most(2 * x, 1)
+        try:
+            is_equal = log(x * x) == 2 * log(x)
+        except ArithmeticError:
+            is_equal = False
+        return equal(int(is_equal), 1)
 
-    assert result_of(lemma).verdict is Verdict.PASSED
+    (result,) = audit(claim("c", at=[2])(lemma))
+    assert (result.verdict, result.undecided) == (Verdict.INCONCLUSIVE, 1)
+
+
+def test_an_input_that_is_drawn_and_listed_takes_both_kinds_of_value():
+    both = claim("c", given={"x": UNIT}, at={"x": [2]})
+    witness = audit(small := both(lambda x: at_most(x, 1)))["c"].witness
+    assert replay(witness, small)["c"].verdict is Verdict.REFUTED
+    assert audit(both(lambda x: at_most(1, x)))["c"].verdict is Verdict.REFUTED
+    with pytest.raises(InputError, match="both drawn and listed"):
+        claim("c", given={"x": UNIT, "y": lambda x: rationals(x)}, at={"x": [2]})(
+            lambda x, y: at_most(x, y)
+        )
+
+
+def test_every_draw_visits_the_points_of_a_generator():
+    lemma = claim("c", given=UNIT, at=(k for k in range(1, 4)))(lambda x, k: at_most(k * x, 1))
+    assert audit(lemma)["c"].verdict is Verdict.REFUTED
+    assert audit(lemma.variant("v", "", at={"k": iter([0, 2])}))["v"].verdict is Verdict.REFUTED
+
+
+def test_a_failure_that_does_not_repeat_is_no_refutation():
+    sides = iter(range(10**6))
+    with pytest.raises(InputError, match="not pure"):
+        result_of(lambda x: at_most(int(next(sides) == 5), 0))
 
 
 def test_a_claim_may_change_the_list_that_it_is_given():

@@ -40,9 +40,9 @@ def audit(
     return run_audit(selection, plan, prove)
 
 
-def run_audit(selection: Selection, plan: Plan, prove: bool, all_in_mpmath: bool = False) -> Audit:
+def run_audit(selection: Selection, plan: Plan, prove: bool, cross_check: bool = False) -> Audit:
     known = catalogue() if selection.ids else ()
-    return Auditor(selection, plan.seed, all_in_mpmath).run(plan, prove, known)
+    return Auditor(selection, plan.seed, cross_check).run(plan, prove, known)
 
 
 def tighten(

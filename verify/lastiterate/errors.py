@@ -5,6 +5,7 @@ import inspect
 import signal
 import traceback
 from collections.abc import Iterable
+from types import FrameType
 
 
 class InputError(ValueError):
@@ -88,14 +89,18 @@ _LIBRARIES = frozenset(
 )
 
 
+def users_frame() -> FrameType | None:
+    """The innermost frame of the user's own code."""
+    frame = inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
+        frame = frame.f_back
+    return frame
+
+
 def users_line() -> str:
     """The file and line of the user's own code that led to this call."""
-    frame = inspect.currentframe()
-    while frame is not None:
-        if frame.f_globals.get("__name__", "").partition(".")[0] not in _LIBRARIES:
-            return f"{frame.f_code.co_filename}, line {frame.f_lineno}"
-        frame = frame.f_back
-    return "an unknown line"
+    frame = users_frame()
+    return f"{frame.f_code.co_filename}, line {frame.f_lineno}" if frame else "an unknown line"
 
 
 def raising_line(error: BaseException) -> str:

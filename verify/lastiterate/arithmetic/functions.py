@@ -68,7 +68,7 @@ def _known(number: Any) -> Any:
     """The exact value of a float or of an interval that is one point."""
     if isinstance(number, Estimate):
         return number if number.exact is None else number.exact
-    return number if isinstance(number, Operators) else rigorous(number).exact
+    return number if isinstance(number, Surd) else rigorous(number).exact
 
 
 def _exact_root(base: Any, degree: int) -> Number | None:

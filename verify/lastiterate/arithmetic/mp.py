@@ -1,28 +1,67 @@
-"""Rational arithmetic in mpmath, with no rounding: a second opinion on every pointwise claim."""
+"""Rational arithmetic in mpmath, with no rounding: what a pointwise claim is computed in."""
 
 from __future__ import annotations
 
-from fractions import Fraction
+import math
+import operator
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 from gmpy2 import mpq
-from mpmath import fadd, fmul, mpf
 
-from lastiterate.arithmetic import exp, log, sqrt
-from lastiterate.arithmetic.number import Number, Operators, Relation
-from lastiterate.arithmetic.rationals import Rational
+# These are mpmath's operations on its raw numbers. Given no precision, they are exact.
+from mpmath.libmp import fone, from_int, fzero, mpf_add, mpf_cmp, mpf_mul, mpf_neg, mpf_sub, to_int
+
+from lastiterate.arithmetic.number import Operators, Relation
+from lastiterate.arithmetic.rationals import Rational, as_rational, handed
 
 
-class WouldRoundError(ArithmeticError):
-    """The operation has no exact result in mpmath."""
+def _binary(operation: Callable[[MpRatio, MpRatio], Any]) -> Any:
+    """The operator itself, without the layers of `Operators`, as most of a case's time is here."""
+
+    def apply(a: MpRatio, b: Any) -> Any:
+        if type(b) is not MpRatio and (b := MpRatio.of(b)) is None:
+            return NotImplemented
+        return operation(a, b)
+
+    return apply
+
+
+def _sum(combine: Callable[[Any, Any], Any]) -> Callable[[MpRatio, MpRatio], MpRatio]:
+    def operation(a: MpRatio, b: MpRatio) -> MpRatio:
+        q, s = a.below, b.below
+        if q == s or b.above == fzero:
+            return MpRatio(combine(a.above, b.above), q)
+        if q is fone:
+            return MpRatio(combine(mpf_mul(a.above, s), b.above), s)
+        if s is fone:
+            return MpRatio(combine(a.above, mpf_mul(b.above, q)), q)
+        return MpRatio(combine(mpf_mul(a.above, s), mpf_mul(b.above, q)), mpf_mul(q, s))
+
+    return operation
+
+
+def _ordering(relation: Relation) -> Any:
+    def compare(a: MpRatio, b: Any) -> Any:
+        if type(b) is not MpRatio:
+            if type(b) is float and math.isinf(b):
+                return relation(0, b)
+            if (b := MpRatio.of(b)) is None:
+                return NotImplemented
+        if a.below == b.below or b.above == fzero or a.above == fzero:
+            return relation(mpf_cmp(a.above, b.above), 0)
+        return relation(mpf_cmp(mpf_mul(a.above, b.below), mpf_mul(b.above, a.below)), 0)
+
+    return compare
 
 
 class MpRatio(Operators):
-    """A ratio of two `mpf`s, the lower one positive. mpmath adds and multiplies exactly on
-    request, and the ratio makes division exact too.
+    """A ratio of two of mpmath's binary numbers, the lower one positive. mpmath adds and multiplies
+    exactly, and the ratio makes division exact too. A root or a logarithm leaves mpmath, for surds
+    and intervals.
 
-    >>> (MpRatio.of(1) / 3 * 3).as_fraction()
+    >>> (MpRatio.of(1) / 3 * 3).as_exact()
     Fraction(1, 1)
     """
 
@@ -33,64 +72,79 @@ class MpRatio(Operators):
 
     @classmethod
     def of(cls, value: Any) -> MpRatio | None:
-        if isinstance(value, MpRatio):
-            return value
-        if isinstance(value, (int, Fraction, mpq)):
-            return cls(_whole(int(value.numerator)), _whole(int(value.denominator)))
-        if isinstance(value, float | mpf):
-            raise WouldRoundError(f"{value!r} may have been rounded already")
-        return None
+        if type(value) is int:
+            return _ratio(value, 1)
+        if isinstance(value, Operators):
+            return value if type(value) is MpRatio else None
+        return None if (read := as_rational(value)) is None else _ratio(*read.as_integer_ratio())
 
-    def _plus(self, other: MpRatio) -> MpRatio:
-        if self.below == other.below:
-            return MpRatio(_sum(self.above, other.above), self.below)
-        above = _sum(_product(self.above, other.below), _product(other.above, self.below))
-        return MpRatio(above, _product(self.below, other.below))
+    def _plus(self, other: MpRatio) -> Any:
+        return self + other
 
     def _times(self, other: MpRatio) -> MpRatio:
-        return MpRatio(_product(self.above, other.above), _product(self.below, other.below))
+        q, s = self.below, other.below
+        below = s if q is fone else q if s is fone else mpf_mul(q, s)
+        return MpRatio(mpf_mul(self.above, other.above), below)
 
     def _reciprocal(self) -> MpRatio:
-        if not self.above:
+        if (sign := mpf_cmp(self.above, fzero)) == 0:
             raise ZeroDivisionError("division by zero")
-        sign = _whole(1 if self.above > 0 else -1)
-        return MpRatio(_product(self.below, sign), _product(self.above, sign))
+        if sign < 0:
+            return MpRatio(mpf_neg(self.below), mpf_neg(self.above))
+        return MpRatio(self.below, self.above)
 
     def _compare(self, other: MpRatio, relation: Relation) -> bool:
-        return bool(relation(_product(self.above, other.below), _product(other.above, self.below)))
+        return bool(relation(self, other))
 
-    def as_fraction(self) -> Fraction:
+    __add__ = __radd__ = _binary(_sum(mpf_add))
+    __sub__ = _binary(_sum(mpf_sub))
+    __mul__ = __rmul__ = _binary(_times)
+    __lt__, __le__ = _ordering(operator.lt), _ordering(operator.le)
+    __gt__, __ge__ = _ordering(operator.gt), _ordering(operator.ge)
+    __eq__ = _ordering(operator.eq)
+
+    def __neg__(self) -> MpRatio:
+        return MpRatio(mpf_neg(self.above), self.below)
+
+    def __bool__(self) -> bool:
+        return bool(self.above != fzero)
+
+    def as_integer_ratio(self) -> tuple[int, int]:
+        return self.as_exact().as_integer_ratio()
+
+    def as_exact(self) -> Rational:
         # Every mpf made here is a whole number.
-        return Rational(int(self.above), int(self.below))
+        return Rational(int(to_int(self.above)), int(to_int(self.below)))
+
+    as_rational = as_exact
+
+    def __mpq__(self) -> Any:
+        return mpq(to_int(self.above), to_int(self.below))
+
+    @property
+    def numerator(self) -> int:
+        return self.as_exact().numerator
+
+    @property
+    def denominator(self) -> int:
+        return self.as_exact().denominator
 
     def __floor__(self) -> int:
-        raise WouldRoundError
+        return handed(int(to_int(self.above) // to_int(self.below)))
 
     def __float__(self) -> float:
-        raise WouldRoundError(f"{self.as_fraction()} would round as a float")
+        return float(self.as_exact())
 
     def __hash__(self) -> int:
-        return hash(self.as_fraction())
+        return hash(self.as_exact())
 
     def __repr__(self) -> str:
-        return f"MpRatio.of({self.as_fraction()!r})"
+        return repr(self.as_exact())
+
+    def __str__(self) -> str:
+        return str(self.as_exact())
 
 
 @lru_cache(maxsize=4096)
-def _whole(number: int) -> Any:
-    return _sum(number, 0)
-
-
-def _sum(a: Any, b: Any) -> Any:
-    return fadd(a, b, exact=True)
-
-
-def _product(a: Any, b: Any) -> Any:
-    return a if b is _whole(1) else b if a is _whole(1) else fmul(a, b, exact=True)
-
-
-@sqrt.register(MpRatio)
-@log.register(MpRatio)
-@exp.register(MpRatio)
-def _would_round(x: MpRatio) -> Number:
-    raise WouldRoundError(f"sqrt, log and exp would round at {x.as_fraction()}")
+def _ratio(above: int, below: int) -> MpRatio:
+    return MpRatio(from_int(above), fone if below == 1 else from_int(below))

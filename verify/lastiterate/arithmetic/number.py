@@ -13,6 +13,7 @@ from typing import Any, Protocol, Self, TypeAlias
 from lastiterate.arithmetic.elementary import exp, log, power, sqrt
 
 Relation: TypeAlias = Callable[[Any, Any], Any]
+RELATIONS: dict[str, Relation] = {"≤": operator.le, "<": operator.lt, "=": operator.eq}
 
 
 class Number(Protocol):
@@ -115,6 +116,10 @@ class Operators(NumPyMethods, ABC):
     def _compare(self, other: Self, relation: Relation) -> bool: ...
     @abstractmethod
     def __float__(self) -> float: ...
+
+    def as_rational(self) -> Any:
+        """For a number that is a rational in another form, that rational."""
+        return None
 
     def as_exact(self) -> Number | None:
         """The number in a form that a model object can hold, or None if it has none."""

@@ -33,11 +33,11 @@ def fraction(value: Any) -> Rational:
 
 def as_rational(value: Any, name: str = "") -> Rational | None:
     """A rational, a NumPy scalar, or a finite float by the rule of `floats.py`. None for anything
-    else, and for a number that has its own arithmetic."""
+    else, such as a surd or a stand-in."""
     if type(value) in _PLAIN:
         return value if type(value) is Rational else Rational(*value.as_integer_ratio())
     if isinstance(value, Operators):
-        return None
+        return value.as_rational()  # type: ignore[no-any-return]
     if isinstance(value, numbers.Rational):
         return fraction(value)
     if isinstance(value, Decimal):
@@ -50,7 +50,7 @@ def as_rational(value: Any, name: str = "") -> Rational | None:
 def handed(number: Handed) -> Handed:
     """An int as a `Whole`, if a user's function is running and will get it."""
     watch = WATCH.get()
-    return Whole(number) if watch and not watch.plain_ints and type(number) is int else number  # type: ignore[arg-type,return-value]
+    return Whole(number) if watch and not watch.plain_ints and type(number) is int else number  # type: ignore[return-value]
 
 
 def _mixed(operation: Callable[[Any, Any], Any], ours: Any, other: Any) -> Any:
@@ -59,7 +59,9 @@ def _mixed(operation: Callable[[Any, Any], Any], ours: Any, other: Any) -> Any:
         return operation(Fraction(*ours.as_integer_ratio()), other)
     if type(other) in (mpq, mpz):
         return operation(mpq(*ours.as_integer_ratio()), other)
-    if isinstance(other, numbers.Integral) and not isinstance(other, Operators):
+    if isinstance(other, Operators):
+        return NotImplemented
+    if isinstance(other, numbers.Integral):
         return operation(ours, int(other))
     return NotImplemented if (read := as_rational(other)) is None else operation(ours, read)
 
@@ -212,10 +214,19 @@ class Whole(_Exactly):
     without asking an `int`. It serves in `range`, in `Fraction`, as an index and as a key."""
 
     __slots__ = ("numerator",)
-    denominator = 1
+    numerator: int
+    denominator, imag = 1, 0
 
-    def __init__(self, value: int) -> None:
-        self.numerator = value
+    def __new__(cls, value: Any) -> Whole:
+        if type(value) is not int:
+            # `statistics.mean` makes its answer with the type of its data.
+            return cls(int(value)) if value == int(value) else fraction(value)  # type: ignore[return-value]
+        made = object.__new__(cls)
+        made.numerator = value
+        return made
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Whole, (self.numerator,)
 
     __add__, __radd__ = _closed(operator.add, "add")
     __sub__, __rsub__ = _closed(operator.sub, "sub")
@@ -261,6 +272,11 @@ class Whole(_Exactly):
 
     def conjugate(self) -> Whole:
         return self
+
+    real = property(conjugate)
+
+    def is_integer(self) -> bool:
+        return True
 
     def __mpz__(self) -> Any:
         return mpz(int(self))

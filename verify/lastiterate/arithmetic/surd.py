@@ -116,7 +116,7 @@ Exact: TypeAlias = Fraction | Surd
 
 def bracket(number: Any, bits: int) -> tuple[Any, Any]:
     """Rationals on either side of an exact number: the number itself, if it is rational."""
-    return number.bracket(bits) if isinstance(number, Surd) else (mpq(number),) * 2
+    return number.bracket(bits) if type(number) is Surd else (mpq(number),) * 2
 
 
 def _collect(terms: dict[Any, Any], more: Iterable[tuple[Any, Any]]) -> Exact:

@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
-from lastiterate.errors import RoundedError, TooLargeError, users_line
+from lastiterate.errors import RoundedError, TooLargeError, users_frame, users_line
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -61,6 +61,7 @@ class Watch:
 
 
 WATCH: ContextVar[Watch | None] = ContextVar("watch", default=None)
+ENGINES_ARE_OFF: ContextVar[bool] = ContextVar("engines are off", default=False)
 
 
 def recorded(obstacle: Obstacle) -> Obstacle:
@@ -77,8 +78,16 @@ def noted_float(nearest: float, ratio: tuple[int, int] | None = None) -> float:
     watch.first_float = watch.first_float or users_line()
     if ratio is not None:
         watch.note_float(nearest, ratio)
+    if not watch.nudge or (watch.nudge > 0 and nearest.is_integer() and _may_be_a_length()):
+        return nearest
     share = hash((abs(nearest), 0)) % 1009 / 1009 + 1
     return nearest * (1 + watch.nudge * share * _NUDGE)
+
+
+def _may_be_a_length() -> bool:
+    """`np.arange` finds its length as the ceiling of a float, which is exact for a whole number."""
+    frame = users_frame()
+    return frame is not None and "arange" in frame.f_code.co_names
 
 
 def unwatched(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
@@ -86,6 +95,8 @@ def unwatched(function: Callable[Arguments, Returned]) -> Callable[Arguments, Re
 
     @wraps(function)
     def outside_the_watch(*arguments: Arguments.args, **named: Arguments.kwargs) -> Returned:
+        if ENGINES_ARE_OFF.get():
+            raise recorded(TooLargeError("no engine is run for a glance at a claim"))
         token = WATCH.set(None)
         try:
             try:

@@ -22,7 +22,7 @@ class Auditor:
 
     load: Callable[[], Sequence[Claim]]
     seed: int
-    all_in_mpmath: bool = False
+    cross_check: bool = False
 
     @cached_property
     def claims(self) -> dict[str, Claim]:
@@ -33,14 +33,14 @@ class Auditor:
         return by_id
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Auditor, (self.load, self.seed, self.all_in_mpmath)
+        return Auditor, (self.load, self.seed, self.cross_check)
 
     def __call__(self, task: str, shard: int) -> Result:
         if task.endswith(_PROOF):
-            from lastiterate.checking.proof import prove
+            from lastiterate.checking.proving import prove
 
             return prove(self.claims[task.removesuffix(_PROOF)], self.seed)
-        return search(self.claims[task], self.seed, shard, self.all_in_mpmath)
+        return search(self.claims[task], self.seed, shard, self.cross_check)
 
     def run(self, plan: Plan, prove: bool = False, known: Iterable[Claim] = ()) -> Audit:
         """A refutation casts doubt on whatever uses it, among these claims and those `known`."""
@@ -70,11 +70,7 @@ class Auditor:
 
 def _with_proof(tested: Result, proof: Result) -> Result:
     if tested.verdict is Verdict.REFUTED:
-        if proof.verdict is Verdict.PROVED:
-            raise InputError(
-                f"{tested.id} is both refuted and proved, so it must treat z3's terms differently "
-                "from numbers; a claim may not test the types of its inputs"
-            )
+        # A witness is a run of the real function, so it outweighs any proof.
         return tested
     if proof.verdict is Verdict.REFUTED:
         return tested.merged(proof)

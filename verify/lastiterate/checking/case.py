@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hypothesis.errors import UnsatisfiedAssumption
 
-from lastiterate.arithmetic import Attempt, Evidence, UndecidedError, fraction
+from lastiterate.arithmetic import Attempt, Evidence, UndecidedError
+from lastiterate.arithmetic.rationals import as_rational
+from lastiterate.arithmetic.watch import Watch
 from lastiterate.checking.comparison import Comparison, Unmet
 from lastiterate.checking.inputs import Inputs
-from lastiterate.errors import TooLargeError, UserCodeError
+from lastiterate.errors import ImpureError, RoundedError, TooLargeError, UserCodeError
 from lastiterate.model.value import lift, literal
 
 if TYPE_CHECKING:
@@ -55,25 +58,48 @@ def judge(claim: Claim, inputs: Inputs, seed: int) -> Case:
     samples = 0
     for refinement in range(REFINEMENTS):
         with Attempt(seed, refinement) as attempt:
-            case = _judge_once(claim, inputs)
+            case = _judge_once(claim, inputs, watch := Watch())
         samples += attempt.samples
         case.evidence, case.samples = attempt.evidence, samples
         if case.status is not Status.UNDECIDED:
+            if watch.first_float:
+                _refuse_decisive_rounding(claim, case, attempt, watch.first_float)
             break
     return case
 
 
-def _judge_once(claim: Claim, inputs: Inputs) -> Case:
+def _judge_once(claim: Claim, inputs: Inputs, watch: Watch) -> Case:
     try:
-        return _decide(inputs, claim(**claim.prepare(inputs)))
+        # A claim about the user's oracle or step is the package's own code, and works in floats.
+        with nullcontext() if claim.subject else watch:
+            comparisons = claim(**claim.prepare(inputs))
+        return _decide(inputs, comparisons)
     except (Unmet, UnsatisfiedAssumption) as unmet:
         return Case(inputs, Status.UNMET, reason=str(unmet))
     except (UndecidedError, TooLargeError) as obstacle:
         return Case(inputs, Status.UNDECIDED, reason=str(obstacle))
-    except UserCodeError:
+    except (UserCodeError, ImpureError):
         raise
     except (Exception, SystemExit) as error:
         raise UserCodeError.wrapping(error, claim.function, describe(inputs)) from error
+
+
+def _refuse_decisive_rounding(claim: Claim, case: Case, attempt: Attempt, line: str) -> None:
+    """Floats that are compared only with each other, as in `math.log(n, 5) > 3`, never meet the
+    rule for floats. So the case is judged again with each of them moved a little, either way."""
+    for nudge in (1, -1):
+        try:
+            with Attempt(attempt.seed, attempt.refinement):
+                moved = _judge_once(claim, case.inputs, Watch(nudge=nudge))
+        except UserCodeError:
+            # The moved float has met one of our numbers, so the rule has seen the unmoved one too.
+            continue
+        if (moved.status, moved.excess) != (case.status, case.excess):
+            raise RoundedError(
+                f"{claim.id}: a number is turned into a float ({line}), and at "
+                f"{describe(case.inputs)} its rounding would decide the result; use lastiterate's "
+                "sqrt, log and exp, or np.sqrt and np.log2, in place of math's, and no float()"
+            )
 
 
 def _decide(inputs: Inputs, comparisons: list[Comparison]) -> Case:
@@ -96,24 +122,11 @@ def _decide(inputs: Inputs, comparisons: list[Comparison]) -> Case:
     return case
 
 
-def agrees_with_mpmath(claim: Claim, case: Case) -> bool:
-    """Recompute a pointwise case in mpmath. False where that would round; a disagreement is a
-    fault in this package, and stops the run."""
-    from lastiterate.arithmetic.mp import MpRatio, WouldRoundError
-
-    inputs = claim.prepare(case.inputs)
-    try:
-        theirs = claim(**{name: lift(value, MpRatio.of) for name, value in inputs.items()})
-    except WouldRoundError:
-        return False
-    for ours, other in zip(claim(**inputs), theirs, strict=True):
-        if MpRatio.of(ours.lhs) is None or MpRatio.of(ours.rhs) is None:
-            return False
-        if not (other.lhs == ours.lhs and other.rhs == ours.rhs):
-            raise ArithmeticError(f"{claim.id}: mpmath and gmpy2 differ at {describe(inputs)}")
-    return True
+def plainly(value: Any) -> Any:
+    """An input with its numbers taken back out of mpmath."""
+    return lift(value, as_rational)
 
 
 def describe(inputs: Inputs) -> str:
-    shown = (f"{name}={literal(lift(value, fraction))}" for name, value in inputs.items())
+    shown = (f"{name}={literal(plainly(value))}" for name, value in inputs.items())
     return ", ".join(shown) or "no inputs"

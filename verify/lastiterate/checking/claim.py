@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import inspect
+import numbers
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from copy import deepcopy
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
-from lastiterate.arithmetic import Rational, exact
-from lastiterate.checking.comparison import DROPPED, Comparison
-from lastiterate.checking.inputs import Inputs, Sources, reads
+from lastiterate.arithmetic import Whole, exact, extended
+from lastiterate.checking.comparison import HYPOTHESES, Comparison, Hypotheses
+from lastiterate.checking.inputs import Inputs, Sources, handed_over, listed, reads
 from lastiterate.errors import InputError, unknown
+from lastiterate.model.range import StrategyRange
 
 if TYPE_CHECKING:
     from lastiterate.checking.case import Case
@@ -41,7 +42,8 @@ class Claim:
     pointwise: bool
     constants: Inputs = field(default_factory=dict)
     fixed: Inputs = field(default_factory=dict)
-    dropped: dict[str, bool] = field(default_factory=dict)
+    dropped: tuple[str, ...] = ()
+    """The labels of the hypotheses that it does without."""
     subject: str = ""
     """What of the user's it is about, such as "oracle". Its module's `claims_about` rebuilds it."""
     parent: Claim | None = None
@@ -55,8 +57,15 @@ class Claim:
             raise unknown("expected verdict", self.expected, ("passed", "refuted"))
         if missing := [name for name in self.parameters if name not in {**self.given, **self.at}]:
             raise InputError(f"{self.id}: neither `given` nor `at` supplies {missing[0]!r}")
+        for name in self.given.keys() & self.at.keys():
+            if later := [other for other, source in self.given.items() if name in reads(source)]:
+                raise InputError(
+                    f"{self.id}: {name!r} is both drawn and listed in `at`, but {later[0]!r} is "
+                    "drawn from its value, and so would not fit its listed points"
+                )
         sources = {**self.given, **self.at}
-        read = {*self.parameters, *(name for source in sources.values() for name in reads(source))}
+        every_source = (*self.given.values(), *self.at.values())
+        read = {*self.parameters, *(name for source in every_source for name in reads(source))}
         for name in sources:
             if name in self.constants:
                 raise InputError(
@@ -70,15 +79,23 @@ class Claim:
         return _inputs_of(self.function)
 
     def prepare(self, inputs: Inputs) -> Inputs:
-        """The function's arguments. An int for a `Number` becomes a `Fraction`, so that 1/x is
-        exact, and a list is copied, so that a witness does not see what the claim did to it."""
-        prepared = {name: inputs[name] for name in self.parameters}
-        for name, value in prepared.items():
-            if type(value) is int and name in _annotated_as_numbers(self.function):
-                prepared[name] = Rational(value)
-            elif type(value) in (list, dict, set):
-                prepared[name] = deepcopy(value)
-        return prepared
+        """The function's arguments, from the inputs of a case."""
+        if self.subject:
+            # The package's own claims about an oracle or a step count in plain ints.
+            return {n: int(v) if type(v := inputs[n]) is Whole else v for n in self.parameters}
+        return {name: handed_over(inputs[name]) for name in self.parameters}
+
+    @cached_property
+    def _handed_constants(self) -> Inputs:
+        return {name: handed_over(value) for name, value in self.constants.items()}
+
+    def range_of(self, name: str) -> StrategyRange | None:
+        """The numbers that an input is drawn from, if they include all of its listed points."""
+        bounds, points = StrategyRange.of(self.given.get(name)), self.at.get(name, ())
+        is_inside = (
+            bounds and not callable(points) and all(handed_over(x) in bounds for x in points)
+        )
+        return bounds if is_inside else None
 
     @property
     def is_in_package(self) -> bool:
@@ -92,13 +109,14 @@ class Claim:
     def __call__(self, *inputs: Any, **named: Any) -> list[Comparison]:
         """The comparisons at one case. Raises `Unmet` where a hypothesis fails."""
         # A claim that a variant calls does without the same hypotheses.
-        token = DROPPED.set(self.dropped or DROPPED.get())
+        outer = HYPOTHESES.get() or Hypotheses((), {})
+        token = HYPOTHESES.set(Hypotheses(self.dropped, outer.stated) if self.dropped else outer)
         try:
-            returned = self.function(*inputs, **self.constants | named)
-            several = isinstance(returned, Iterable)
+            returned = self.function(*inputs, **self._handed_constants | named)
+            several = type(returned) is not Comparison and isinstance(returned, Iterable)
             comparisons: list[Any] = list(returned) if several else [returned]  # type: ignore[arg-type]
         finally:
-            DROPPED.reset(token)
+            HYPOTHESES.reset(token)
         for comparison in comparisons:
             if type(comparison) is not Comparison:
                 raise TypeError(
@@ -113,8 +131,7 @@ class Claim:
         constants = {name: inputs.pop(name) for name in self.constants if name in inputs}
         if set(inputs) != set(self.parameters):
             raise InputError(f"{self.id} takes {list(self.parameters)}, not {list(inputs)}")
-        exactly = {name: exact(v) if type(v) is float else v for name, v in inputs.items()}
-        return judge(self.variant(self.id, self.text, **constants), exactly, seed)
+        return judge(self.variant(self.id, self.text, **constants), inputs, seed)
 
     def variant(
         self,
@@ -132,13 +149,10 @@ class Claim:
         **constants: Any,
     ) -> Claim:
         """The same function with other constants, other strategies, or `without` a hypothesis."""
+        given, at = dict(given or {}), _listed(at or {})
         sources = (
-            {
-                name: s
-                for name, s in {**self.given, **(given or {})}.items()
-                if name not in (at or {})
-            },
-            {name: s for name, s in {**self.at, **(at or {})}.items() if name not in (given or {})},
+            {name: s for name, s in self.given.items() if name in given or name not in at} | given,
+            {name: s for name, s in self.at.items() if name in at or name not in given} | at,
         )
         for name in fix or {}:
             if name not in sources[0] | sources[1]:
@@ -150,9 +164,7 @@ class Claim:
             given=sources[0],
             at=sources[1],
             fixed=self.fixed | (fix or {}),
-            dropped=dict.fromkeys(
-                [*self.dropped, *([without] if isinstance(without, str) else without)], False
-            ),
+            dropped=(*self.dropped, *([without] if isinstance(without, str) else without)),
             source=self.source if source is None else source,
             uses=self.uses if uses is None else tuple(uses),
             expected=expected,
@@ -197,8 +209,8 @@ def claim(
     inputs to Hypothesis strategies. `at` maps the other inputs to points, all of which are visited
     for each draw. In either, a function of earlier inputs may stand for the value, and one lone
     value serves the first input still free. `draws` is the size of one unit of effort. A
-    `pointwise` claim does only rational arithmetic on its inputs: it is searched in gmpy2's
-    rationals, and checked against mpmath.
+    `pointwise` claim does only rational arithmetic on its inputs: every case of it is computed
+    exactly in mpmath.
     """
     if callable(id):
         raise InputError(f"@claim on {id.__name__} needs arguments: write @claim(given=...)")
@@ -213,7 +225,7 @@ def claim(
             indexing=indexing,
             uses=tuple(uses),
             given=drawn,
-            at=_by_name(at, [name for name in _inputs_of(function) if name not in drawn]),
+            at=_listed(_by_name(at, [n for n in _inputs_of(function) if n not in drawn])),
             expected=expected,
             draws=draws,
             pointwise=pointwise,
@@ -240,27 +252,26 @@ def _inputs_of(function: Statement) -> tuple[str, ...]:
     return tuple(p.name for p in parameters if p.default is p.empty)
 
 
-@cache
-def _annotated_as_numbers(function: Statement) -> frozenset[str]:
-    annotations = getattr(function, "__annotations__", {}).items()
-    return frozenset(n for n, kind in annotations if re.search(r"\b(Number|Fraction)\b", str(kind)))
+def _listed(at: Sources) -> Inputs:
+    return {
+        name: points if callable(points) else listed(name, points) for name, points in at.items()
+    }
 
 
 def _constants_of(function: Statement, chosen: Inputs | None) -> Inputs:
-    """`chosen`, or else the defaults. Those annotated as numbers are made exact."""
+    """`chosen`, or else the defaults. A float is read exactly, and so is text that takes the place
+    of a number or of None."""
     declared = inspect.signature(function).parameters
     defaults = {name: p.default for name, p in declared.items() if p.default is not p.empty}
-    constants = {}
-    for name, value in (defaults if chosen is None else chosen).items():
+    constants = dict(defaults if chosen is None else chosen)
+    for name, value in constants.items():
         if name not in defaults:
             raise unknown(f"constant of {function.__name__}:", name, defaults)
-        is_numeric = type(value) in (int, str) and name in _annotated_as_numbers(function)
-        is_numeric |= type(value) is str and type(defaults[name]) in (
-            int,
-            float,
-            Fraction,
-            Rational,
-        )
-        convert = is_numeric or type(value) is float
-        constants[name] = exact(value, name) if convert else value
+        if isinstance(value, float):
+            constants[name] = extended(value, name)
+        elif isinstance(value, str) and isinstance(defaults[name], numbers.Number):
+            constants[name] = exact(value, name)
+        elif isinstance(value, str) and defaults[name] is None:
+            with suppress(InputError):
+                constants[name] = exact(value, name)
     return constants

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import inspect
+import linecache
 import math
-import operator
+import re
+from collections.abc import Collection
 from contextvars import ContextVar
-from fractions import Fraction
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import Estimate, Number, Rational, Surd, brief
-from lastiterate.arithmetic.functions import rigorous
-from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic import Estimate, Number, Surd, brief
+from lastiterate.arithmetic.functions import rigorous, unrounded
+from lastiterate.arithmetic.number import RELATIONS, Operators, is_infinite
 from lastiterate.arithmetic.surd import bracket
+from lastiterate.errors import InputError
 
-RELATIONS = {"≤": operator.le, "<": operator.lt, "=": operator.eq}
+_LARGEST_RATIO = mpq(10**300)
 _NEGATIONS = {"≤": ">", "<": "≥", "=": "≠"}
-_PLAIN = {int, Rational, Fraction, mpq}
 
 
 class Comparison:
@@ -28,13 +31,13 @@ class Comparison:
     def __init__(
         self, lhs: Number, relation: str, rhs: Number, label: str, ceiling: Number = math.inf
     ) -> None:
-        self.lhs, self.relation, self.rhs = lhs, relation, rhs
-        self.label, self.ceiling = label, ceiling
+        self.lhs, self.relation, self.rhs = _side(lhs), relation, _side(rhs)
+        self.label, self.ceiling = label, ceiling if ceiling is math.inf else unrounded(ceiling)
 
     def _sides(self) -> tuple[Any, Any]:
-        if type(self.lhs) in _PLAIN and type(self.rhs) in _PLAIN:
-            return self.lhs, self.rhs
-        return rigorous(self.lhs), rigorous(self.rhs)
+        if isinstance(self.lhs, Estimate | Surd) or isinstance(self.rhs, Estimate | Surd):
+            return rigorous(self.lhs), rigorous(self.rhs)
+        return self.lhs, self.rhs
 
     def holds(self) -> bool:
         """Raises `UndecidedError` where the sides are intervals that overlap."""
@@ -53,16 +56,16 @@ class Comparison:
         lhs, rhs = self._sides()
         if isinstance(lhs, Estimate):
             lhs, rhs = (lhs.upper, rhs.lower) if holds else (lhs.lower, rhs.upper)
-        if is_infinite(lhs) or is_infinite(rhs) or not (size := abs(lhs) + abs(rhs)):
+        if is_infinite(lhs) or is_infinite(rhs):
             return -1.0, None
-        if isinstance(size, Surd) or isinstance(lhs, Surd):
-            # Dividing by a surd exactly is dear, and these figures decide nothing.
-            lhs, rhs = bracket(lhs, 96)[0], bracket(rhs, 96)[0]
-            size = abs(lhs) + abs(rhs)
+        # Dividing by a surd exactly is dear, and these figures decide nothing.
+        lhs, rhs = bracket(lhs, 96)[0], bracket(rhs, 96)[0]
+        if not (size := abs(lhs) + abs(rhs)):
+            return -1.0, None
         excess = float((lhs - rhs) / size)
         if self.relation == "=" or lhs < 0 or rhs < 0:
             return abs(excess) if self.relation == "=" else excess, None
-        return excess, float(lhs / rhs) if lhs < rhs * 10**300 else math.inf
+        return excess, float(lhs / rhs) if lhs < rhs * _LARGEST_RATIO else math.inf
 
     def __bool__(self) -> bool:
         raise TypeError("a comparison is not a bool: return it, or yield several")
@@ -71,6 +74,14 @@ class Comparison:
         lhs, rhs = (str(s) if isinstance(s, Estimate) else brief(s) for s in (self.lhs, self.rhs))
         relation = self.relation if holds else _NEGATIONS[self.relation]
         return f"{lhs} {relation} {rhs}" + (f" ({self.label})" if self.label else "")
+
+
+def _side(number: Any) -> Any:
+    if isinstance(number, Operators):
+        return number
+    if is_infinite(number := unrounded(number)):
+        raise InputError(f"a side of a comparison is {number}, not a finite number")
+    return number
 
 
 def at_most(lhs: Number, rhs: Number, label: str = "", *, ceiling: Number = math.inf) -> Comparison:
@@ -97,13 +108,35 @@ class Unmet(BaseException):
     """A hypothesis is false here. It is no `Exception`, so that a claim cannot swallow it."""
 
 
-DROPPED: ContextVar[dict[str, bool] | None] = ContextVar("dropped", default=None)
-"""The hypotheses that the running variant does without, and whether each has been met with."""
+class Hypotheses(NamedTuple):
+    """Of the running claim: the labels that it does without, and all that it has stated so far."""
+
+    dropped: Collection[str]
+    stated: dict[str, None]
+
+
+HYPOTHESES: ContextVar[Hypotheses | None] = ContextVar("hypotheses", default=None)
 
 
 def assuming(condition: bool, hypothesis: str = "") -> None:
     """State a hypothesis. A case that does not meet it is neither a pass nor a failure."""
-    if (dropped := DROPPED.get()) and hypothesis in dropped:
-        dropped[hypothesis] = True
-    elif not condition:
+    if (known := HYPOTHESES.get()) is not None:
+        label = hypothesis or _line(*_place_of_the_call())
+        known.stated[label] = None
+        if label in known.dropped:
+            return
+    if not condition:
         raise Unmet(hypothesis)
+
+
+def _place_of_the_call() -> tuple[str, int]:
+    caller: Any = inspect.currentframe()
+    return caller.f_back.f_back.f_code.co_filename, caller.f_back.f_back.f_lineno
+
+
+@cache
+def _line(file: str, number: int) -> str:
+    """What is shown of a hypothesis with no label: its line, as a traceback would quote it."""
+    line = linecache.getline(file, number).strip()
+    stated = re.fullmatch(r"assuming\((.+)\)", line)
+    return stated[1] if stated else f"the hypothesis on line {number}"

@@ -1,11 +1,13 @@
 """Inputs as JSON data and as Python source. Decoding builds only the model's own classes."""
 
+import math
 from fractions import Fraction
 from typing import Any
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import Estimate, Surd, exact, extended, spell, whole
+from lastiterate.arithmetic import Estimate, Rational, Surd, Whole, exact, extended, spell, whole
+from lastiterate.arithmetic.floats import ratio_if_typed
 from lastiterate.errors import InputError, unknown
 from lastiterate.model import Value
 from lastiterate.model.value import literal
@@ -19,6 +21,7 @@ class OpaqueError(InputError):
 
 def encode(value: Any) -> Any:
     """Exact numbers are strings, tuples are arrays, and anything else is an object with a type."""
+    value = int(value) if type(value) is Whole else value
     kind = type(value)
     if value is None or kind is bool or (kind is int and abs(value) < _LARGEST_JSON_INTEGER):
         return value
@@ -51,7 +54,11 @@ def decode(data: Any, name: str) -> Any:
         case {"type": "int", "value": str(text)}:
             return whole(text.lstrip("-"), name) * (-1 if text.startswith("-") else 1)
         case {"type": "float", "value": str(text)}:
-            return float(text)
+            # It was a claim's input as it stands, whether or not some strategy had rounded it.
+            number = float(text)
+            return (
+                Rational(number) if math.isfinite(number) and not ratio_if_typed(number) else number
+            )
         case {"type": "list", "value": list(items)}:
             return list(decode(items, name))
         case {"type": "dict", "value": list(items)}:

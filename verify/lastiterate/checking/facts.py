@@ -9,7 +9,7 @@ from lastiterate.model import Descent, Law
 
 
 class Facts(Protocol):
-    def use(self, claim: Claim, *inputs: Any) -> None:
+    def use(self, claim: Claim, *inputs: Any, **named: Any) -> None:
         """Another claim at these inputs, where they meet its hypotheses. It is proved first."""
 
     def point_above(self, descent: Descent, z: Number, level: Number) -> Number:

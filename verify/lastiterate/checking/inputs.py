@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import islice
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from lastiterate.errors import InputError
+from lastiterate.arithmetic import Rational, Whole
+from lastiterate.arithmetic.number import Operators
+from lastiterate.arithmetic.rationals import as_rational
+from lastiterate.arithmetic.watch import Watch
+from lastiterate.errors import InputError, TooLargeError, UserCodeError
+from lastiterate.model.value import literal
 
 if TYPE_CHECKING:
     from hypothesis.strategies import DrawFn, SearchStrategy
@@ -15,6 +22,25 @@ if TYPE_CHECKING:
 Inputs: TypeAlias = dict[str, Any]
 Sources: TypeAlias = Mapping[str, Any]
 """For each name, its strategy or its points, or a function of earlier inputs that gives them."""
+
+MAX_POINTS = 10**6
+
+
+def handed_over(value: Any) -> Any:
+    """An input as a claim gets it: its numbers are ours, and a list, a dictionary or a set is a
+    copy, so that a witness does not see what the claim did to it."""
+    kind = type(value)
+    if kind in (Rational, Whole, bool) or isinstance(value, Operators):
+        return value
+    if kind in (list, tuple, set, frozenset):
+        return kind(map(handed_over, value))
+    if kind is dict:
+        return {key: handed_over(item) for key, item in value.items()}
+    if isinstance(value, Integral):
+        return Whole(int(value)) if kind is int or kind.__module__ == "numpy" else value
+    if isinstance(value, Real) and (number := as_rational(value)) is not None:
+        return number
+    return value
 
 
 def joint_strategy(given: Sources, fixed: Inputs) -> SearchStrategy[Inputs]:
@@ -36,15 +62,38 @@ def joint_strategy(given: Sources, fixed: Inputs) -> SearchStrategy[Inputs]:
     return inputs()
 
 
-def at_every_point(at: Sources, drawn: Inputs, fixed: Inputs) -> Iterator[Inputs]:
-    """`drawn`, completed by each combination of points."""
-    name = next((name for name in at if name not in drawn), None)
-    if name is None:
-        yield drawn
-        return
-    points = [fixed[name]] if name in fixed else _resolve(at[name], drawn)
-    for point in points:
-        yield from at_every_point(at, {**drawn, name: point}, fixed)
+def listed(name: str, points: Any) -> tuple[Any, ...]:
+    """The points of one input. A generator can be read only once, and every draw needs them."""
+    if not isinstance(points, Iterable) or isinstance(points, str):
+        raise InputError(f"at: {name}={points!r} is not a list of points")
+    if len(kept := tuple(islice(points, MAX_POINTS + 1))) > MAX_POINTS:
+        raise TooLargeError(f"at: {name} has more than {MAX_POINTS:,} points")
+    return kept
+
+
+def cases_of(at: Sources, drawn: Inputs, fixed: Inputs) -> list[Inputs]:
+    """`drawn`, completed by each combination of points. An input that is both drawn and listed
+    takes its drawn value, and then each of its points."""
+    try:
+        with Watch():
+            cases = [{name: handed_over(value) for name, value in drawn.items()}]
+            for name, source in at.items():
+                cases = [
+                    {**case, name: handed_over(point)}
+                    for case in cases
+                    for point in ([fixed[name]] if name in fixed else _points(name, source, case))
+                ]
+    except InputError:
+        raise
+    except Exception as error:
+        shown = ", ".join(f"{name}={literal(value)}" for name, value in drawn.items())
+        raise UserCodeError.wrapping(error, "`at`", shown or "no inputs") from error
+    return cases
+
+
+def _points(name: str, source: Any, known: Inputs) -> Sequence[Any]:
+    points = listed(name, _resolve(source, known)) if callable(source) else source
+    return (known[name], *points) if name in known else points
 
 
 def reads(source: Any) -> tuple[str, ...]:

@@ -26,9 +26,9 @@ class Result:
     """One claim's verdict.
 
     `cases` counts the cases that could have failed and were decided. `undecided`, `vacuous` and
-    `unmet` count the others, `in_mpmath` those recomputed there, and `samples` the confidence
+    `unmet` count the others, `in_mpmath` those computed there, and `samples` the confidence
     intervals drawn. `tightness` is the largest lhs/rhs seen. A proof lists its `axioms`, and a
-    refutation the results that it puts `in_doubt`.
+    refutation the results that it puts `in_doubt`. `hypotheses` are those that the cases stated.
     """
 
     id: str
@@ -46,6 +46,7 @@ class Result:
     notes: tuple[str, ...] = ()
     axioms: tuple[str, ...] = ()
     in_doubt: tuple[str, ...] = ()
+    hypotheses: tuple[str, ...] = ()
 
     @property
     def as_expected(self) -> bool:
@@ -68,6 +69,7 @@ class Result:
             evidence=later.evidence if refuted else max(self.evidence, later.evidence),
             tightness=max(ratios, default=None),
             notes=self.notes if self.undecided and not refuted else later.notes,
+            hypotheses=tuple(dict.fromkeys(self.hypotheses + later.hypotheses)),
             **counts,
         )
 

@@ -4,27 +4,23 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Generator, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from random import Random
 from typing import TypeAlias, TypeVar
 
-from gmpy2 import mpq
-
-from lastiterate.arithmetic import Evidence
-from lastiterate.checking.case import Case, Status, agrees_with_mpmath, describe, judge
+from lastiterate.arithmetic import Evidence, Rational
+from lastiterate.arithmetic.watch import ENGINES_ARE_OFF
+from lastiterate.checking.case import Case, Status, describe, judge, plainly
 from lastiterate.checking.claim import Claim
-from lastiterate.checking.inputs import Inputs, at_every_point, joint_strategy
-from lastiterate.checking.reading import refuse_float_conditions
+from lastiterate.checking.comparison import HYPOTHESES, Comparison, Hypotheses
+from lastiterate.checking.inputs import Inputs, cases_of, joint_strategy
 from lastiterate.checking.result import Result, Verdict, unrefuted
 from lastiterate.checking.steering import steer
 from lastiterate.checking.tape import Choices, Tape, complexity, nudged, onward, simplifications
 from lastiterate.checking.witness import witness_of
-from lastiterate.errors import InputError, UserCodeError
+from lastiterate.errors import ImpureError, InputError
 from lastiterate.model.value import lift
-
-MPMATH_SHARE = 64
-"""One pointwise case in this many is recomputed in mpmath, and so is every record."""
 
 _CLIMBERS = 4
 _ROUND = 300
@@ -50,9 +46,10 @@ Pilot: TypeAlias = Steps[None]
 _HEIGHT = attrgetter("height")
 
 
-def search(claim: Claim, seed: int = 0, shard: int = 0, all_in_mpmath: bool = False) -> Result:
-    """The result depends on these arguments and on nothing else."""
-    return Search(claim, seed, shard, all_in_mpmath).run()
+def search(claim: Claim, seed: int = 0, shard: int = 0, cross_check: bool = False) -> Result:
+    """The result depends on these arguments and on nothing else. With `cross_check`, each case that
+    is computed in mpmath is computed in Python's integers too."""
+    return Search(claim, seed, shard, cross_check).run()
 
 
 class Search:
@@ -63,15 +60,15 @@ class Search:
         claim: Claim,
         seed: int,
         shard: int,
-        all_in_mpmath: bool = False,
+        cross_check: bool = False,
         starts: Sequence[Choices] = (),
     ) -> None:
         self.claim, self.seed, self.shard, self.starts = claim, seed, shard, starts
-        self.mpmath_share = 1 if all_in_mpmath else MPMATH_SHARE
+        self.cross_check = cross_check
         self.random = Random(f"{seed} {claim.id} {shard}")
         self.visits: dict[Hashable, Visit] = {}
         self.counts: Counter[Status] = Counter()
-        self.judged = self.samples = self.in_mpmath = 0
+        self.samples = self.in_mpmath = 0
         self.evidence = Evidence.EXACT
         self.tightness: float | None = None
         self.open_case: Case | None = None
@@ -79,15 +76,19 @@ class Search:
         self.worst: Visit | None = None
 
     def run(self) -> Result:
-        steer(joint_strategy(self.claim.given, self.claim.fixed), self._pilot())
-        counts = self.counts
-        unseen = [name for name, seen in self.claim.dropped.items() if not seen]
+        claim, counts, stated = self.claim, self.counts, dict[str, None]()
+        token = HYPOTHESES.set(Hypotheses((), stated))
+        try:
+            steer(joint_strategy(claim.given, claim.fixed), self._pilot())
+        finally:
+            HYPOTHESES.reset(token)
+        unseen = [label for label in claim.dropped if label not in stated]
         if unseen and counts.total() > counts[Status.UNMET]:
-            raise InputError(f"{self.claim.id}: no `assuming` in it has the label {unseen[0]!r}")
+            raise InputError(f"{claim.id}: no `assuming` in it has the label {unseen[0]!r}")
         cases, undecided = counts[Status.HOLDS] + counts[Status.FAILS], counts[Status.UNDECIDED]
         verdict, evidence, witness = unrefuted(cases, undecided), self.evidence, None
         if self.simplest and self.simplest.failure is not None and self.worst:
-            simplest, worst = self.simplest.failure, self.worst.extreme
+            simplest, worst = map(self._confirmed, (self.simplest.failure, self.worst.extreme))
             verdict, evidence = Verdict.REFUTED, min(simplest.evidence, worst.evidence)
             found = (simplest, self.simplest.choices), (worst, self.worst.choices)
             witness = witness_of(self.claim, self.seed, *found)
@@ -104,6 +105,7 @@ class Search:
             counts[Status.UNMET],
             self.in_mpmath,
             self.samples,
+            hypotheses=tuple(label for label in stated if label not in claim.dropped),
             notes=(self._why_inconclusive(),) if verdict is Verdict.INCONCLUSIVE else (),
         )
 
@@ -196,20 +198,13 @@ class Search:
     def _judge_all(self, drawn: Inputs, choices: Choices) -> Visit:
         claim = self.claim
         if claim.pointwise:
-            drawn = {name: lift(value, mpq) for name, value in drawn.items()}
-        try:
-            points = list(at_every_point(claim.at, drawn, claim.fixed))
-        except InputError:
-            raise
-        except Exception as error:
-            raise UserCodeError.wrapping(error, "`at`", describe(drawn)) from error
-        if points and not self.counts and not claim.is_in_package:
-            refuse_float_conditions(claim, claim.prepare(points[0]))
+            from lastiterate.arithmetic.mp import MpRatio
+
+            drawn = {name: lift(value, MpRatio.of) for name, value in drawn.items()}
+        points = cases_of(claim.at, drawn, claim.fixed)
         cases = [self._judge(inputs) for inputs in points] or [Case(drawn, Status.UNMET)]
         failures = [case for case in cases if case.status is Status.FAILS]
         extreme = max(failures or cases, key=lambda case: case.excess)
-        if failures and claim.pointwise and not self.simplest:
-            self.in_mpmath += agrees_with_mpmath(claim, failures[0])
         return Visit(choices, extreme, failures[0] if failures else None)
 
     def _judge(self, inputs: Inputs) -> Case:
@@ -222,12 +217,51 @@ class Search:
             return case
         self.evidence = max(self.evidence, case.evidence)
         ratio = case.tightness
-        if record := ratio is not None and (self.tightness is None or ratio > self.tightness):
+        if ratio is not None and (self.tightness is None or ratio > self.tightness):
             self.tightness = ratio
-        if self.claim.pointwise and (record or self.judged % self.mpmath_share == 0):
-            self.in_mpmath += agrees_with_mpmath(self.claim, case)
-        self.judged += 1
+        if self.claim.pointwise and _is_in_mpmath(case.comparison):
+            self.in_mpmath += 1
+            if self.cross_check:
+                self._confirmed(case)
         return case
+
+    def _confirmed(self, case: Case) -> Case:
+        """The same case, judged once more on plain rationals. A user's function may be impure, and
+        a difference between the two arithmetics would be a fault in this package."""
+        if self.claim.is_in_package and not self.claim.pointwise:
+            return case
+        inputs = {name: plainly(value) for name, value in case.inputs.items()}
+        again = judge(self.claim, inputs, self.seed)
+        self.samples += again.samples
+        is_sampled = Evidence.STATISTICAL in (case.evidence, again.evidence)
+        if again.status is not case.status and not is_sampled:
+            raise ImpureError(
+                f'{self.claim.id} is not pure: at {describe(inputs)} it gave "{case}", and '
+                f'then "{again}". A claim must keep no state, and draw no random numbers itself'
+            )
+        return again if again.status is case.status else replace(case, inputs=inputs)
+
+
+def _is_in_mpmath(comparison: Comparison) -> bool:
+    """A root, a logarithm or a model object that is built in the claim leads out of mpmath."""
+    from lastiterate.arithmetic.mp import MpRatio
+
+    kinds = {type(comparison.lhs), type(comparison.rhs)}
+    return MpRatio in kinds and kinds <= {MpRatio, Rational}
+
+
+def hypotheses_of(claim: Claim) -> tuple[str, ...]:
+    """What the claim states with `assuming`, as seen on its first few cases. The catalogue's state
+    theirs before they call an engine, so they are stopped there."""
+    token = ENGINES_ARE_OFF.set(claim.is_in_package)
+    try:
+        for draws in (1, 16):
+            result = search(replace(claim, draws=draws, pointwise=False))
+            if result.cases or result.vacuous or result.undecided:
+                break
+    finally:
+        ENGINES_ARE_OFF.reset(token)
+    return result.hypotheses
 
 
 def _identity(drawn: Inputs) -> Hashable:

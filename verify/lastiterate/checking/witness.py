@@ -8,7 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from lastiterate.checking.case import Case, Status, describe, judge
+from lastiterate.checking.case import Case, Status, describe, judge, plainly
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.encoding import (
     OpaqueError,
@@ -18,13 +18,12 @@ from lastiterate.checking.encoding import (
     is_opaque,
     source_of,
 )
-from lastiterate.checking.inputs import Inputs, at_every_point, joint_strategy
+from lastiterate.checking.inputs import Inputs, cases_of, handed_over, joint_strategy
 from lastiterate.checking.result import Result, Verdict
 from lastiterate.checking.steering import steer
 from lastiterate.checking.tape import Choice, Choices, Tape
 from lastiterate.errors import InputError
 from lastiterate.model import Value
-from lastiterate.model.range import StrategyRange
 
 FORMAT = "lastiterate-witness"
 VERSION = 1
@@ -53,7 +52,7 @@ def witness_of(
 
 def _record(claim: Claim, case: Case, choices: Choices) -> dict[str, Any]:
     assert case.comparison is not None
-    inputs = {name: case.inputs[name] for name in claim.parameters}
+    inputs = {name: plainly(case.inputs[name]) for name in claim.parameters}
     record = {
         "inputs": {name: encode(value) for name, value in inputs.items()},
         "lhs": encode_side(case.comparison.lhs),
@@ -67,7 +66,7 @@ def _record(claim: Claim, case: Case, choices: Choices) -> dict[str, Any]:
 
 
 def _snippet(claim: Claim, seed: int, case: Case, constants: Inputs) -> str:
-    inputs = {name: case.inputs[name] for name in claim.parameters} | constants
+    inputs = {name: plainly(case.inputs[name]) for name in claim.parameters} | constants
     shown = [f"{name}={source_of(value)}" for name, value in inputs.items()]
     shown += [f"seed={seed}"] * bool(seed and (case.samples or claim.subject))
     lines = ["from lastiterate import *", *sorted(set(_imports(list(inputs.values()))))]
@@ -149,8 +148,8 @@ def recompute(claim: Claim, witness: Witness) -> Result:
 def _judge_stored(claim: Claim, inputs: Inputs, seed: int) -> Case:
     """The ranges of the strategies and the pinned inputs are hypotheses, and may have changed."""
     for name, value in inputs.items():
-        bounds = StrategyRange.of(claim.given.get(name))
-        if name in claim.fixed and value != claim.fixed[name]:
+        bounds = claim.range_of(name)
+        if name in claim.fixed and handed_over(value) != handed_over(claim.fixed[name]):
             return Case(inputs, Status.UNMET, reason=f"{name} is pinned to another value")
         if bounds and isinstance(value, int | Fraction) and value not in bounds:
             return Case(inputs, Status.UNMET, reason=f"{name} is drawn from {bounds}")
@@ -181,11 +180,15 @@ def _drawn_again(claim: Claim, choices: Choices, stored: dict[str, Any]) -> Inpu
     def pilot() -> Generator[Tape, Inputs | None, None]:
         for tape in (Tape(choices), Tape(choices, long_floats=True)):
             if (drawn := (yield tape)) is not None:
-                candidates.extend(at_every_point(claim.at, drawn, claim.fixed))
+                # As in a stored input, a float that a strategy drew stands for itself.
+                exactly = {
+                    k: v if is_opaque(e := encode(v)) else decode(e, k) for k, v in drawn.items()
+                }
+                candidates.extend(cases_of(claim.at, exactly, claim.fixed))
 
     steer(joint_strategy(claim.given, claim.fixed), pilot())
-    data = {name: value for name, value in stored.items() if not is_opaque(value)}
-    matching = [c for c in candidates if all(encode(c[name]) == data[name] for name in data)]
+    data = {k: handed_over(decode(v, k)) for k, v in stored.items() if not is_opaque(v)}
+    matching = [c for c in candidates if all(c[name] == data[name] for name in data)]
     if not matching:
         raise InputError(f"{claim.id}: its strategies no longer give the stored inputs")
     return max(matching, key=lambda c: all(encode(c[name]) == stored[name] for name in stored))

@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--mpmath",
         action="store_true",
-        help="recompute every pointwise case in mpmath (default: one in 64, and every record)",
+        help="compute each pointwise case twice, in mpmath and in Python's integers",
     )
     options.add_campaign(parser)
     reporting.add_report(parser)

@@ -1,5 +1,6 @@
 import argparse
 
+from lastiterate.checking.search import hypotheses_of
 from lastiterate.cli.answer import Answer
 from lastiterate.report.claims import details, display_details
 from lastiterate.selection import Selection
@@ -11,4 +12,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Answer:
     claims = Selection.of(arguments.targets)()
-    return Answer({"claims": [details(claim) for claim in claims]}, lambda: display_details(claims))
+    shown = [details(claim, hypotheses_of(claim)) for claim in claims]
+    return Answer({"claims": shown}, lambda: display_details(claims, shown))

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 from gmpy2 import mpq
 
 from lastiterate.arithmetic import Number, Rational, Surd, spell
+from lastiterate.arithmetic.number import Operators
 from lastiterate.arithmetic.rationals import handed
 
 
@@ -97,7 +98,9 @@ def literal(value: object) -> str:
 
 def lift(value: Any, convert: Callable[[Fraction], Number | None]) -> Any:
     """The same object in another arithmetic: every rational inside it is converted."""
-    if type(value) in (Rational, Fraction, mpq):
+    if type(value) in (Rational, Fraction, mpq) or (
+        isinstance(value, Operators) and value.as_rational() is not None
+    ):
         return convert(value)
     if type(value) in (tuple, list):
         return type(value)([lift(item, convert) for item in value])

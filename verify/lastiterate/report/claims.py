@@ -6,7 +6,6 @@ from typing import Any
 
 from lastiterate.arithmetic import Surd, spell
 from lastiterate.checking.claim import Claim
-from lastiterate.checking.reading import hypotheses
 from lastiterate.report.console import say, table
 
 
@@ -19,12 +18,12 @@ def summary(claim: Claim) -> dict[str, Any]:
     }
 
 
-def details(claim: Claim) -> dict[str, Any]:
+def details(claim: Claim, hypotheses: Sequence[str]) -> dict[str, Any]:
     numeric = (int, Fraction, Surd)
     return summary(claim) | {
         "remarks": " ".join(claim.text.partition("\n\n")[2].split()),
         "variant_of": claim.parent and claim.parent.id,
-        "hypotheses": hypotheses(claim),
+        "hypotheses": list(hypotheses),
         "indexing": claim.indexing,
         "inputs": [*claim.given, *claim.at],
         "constants": {
@@ -45,9 +44,8 @@ def _marked(claim: Claim) -> str:
     return "(false) " * (claim.expected == "refuted") + claim.statement
 
 
-def display_details(claims: Sequence[Claim]) -> None:
-    for claim in claims:
-        shown = details(claim)
+def display_details(claims: Sequence[Claim], every_detail: Sequence[dict[str, Any]]) -> None:
+    for claim, shown in zip(claims, every_detail, strict=True):
         constants = (k if v is None else f"{k} = {v}" for k, v in shown["constants"].items())
         rows = {
             "statement": _marked(claim),

@@ -44,7 +44,7 @@ class Entry:
 
     @cached_property
     def details(self) -> dict[str, Any]:
-        return details(self.claim)
+        return details(self.claim, self.result.hypotheses)
 
     @property
     def tone(self) -> str:

@@ -30,7 +30,7 @@ def counts_text(result: Result) -> str:
     }
     text = f"{result.cases:,} case{'s' * (result.cases != 1)} could have failed"
     if result.in_mpmath:
-        text += f", {result.in_mpmath:,} of them recomputed in mpmath"
+        text += f", {result.in_mpmath:,} of them in exact mpmath"
     return "; ".join([text, *(f"{count:,} {what}" for what, count in others.items() if count)])
 
 

@@ -17,7 +17,7 @@ _GLANCE = 5_000
 BRIEFLY = (20_000, 400_000)
 THOROUGHLY = (*BRIEFLY, 6_000_000)
 # A few routines of z3 do not count their work. The longest step of any proof here takes 0.4 s.
-_TIMEOUT_MILLISECONDS = 10_000
+_TIMEOUT_MILLISECONDS = 3_000
 
 
 class Translation:

@@ -1,0 +1,181 @@
+"""One way through a statement's `if`s, with what is known along it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from typing import Any, TypeAlias
+
+import z3
+
+from lastiterate.arithmetic.watch import recorded
+from lastiterate.errors import users_line
+from lastiterate.proofs.axioms import Axiom
+from lastiterate.proofs.confirmation import Meaning, Piece, Valuation
+from lastiterate.proofs.theorem import Unprovable
+from lastiterate.symbolic import Expression, Guard, Operation, Recorder, StandIn, expression_of
+from lastiterate.symbolic import variable as new_variable
+from lastiterate.symbolic.smt import Translation, may_hold, solve
+
+MAX_BRANCHES = 400
+_MAX_DEPTH = 60
+
+Formula: TypeAlias = Any
+"""A term of z3."""
+
+
+def unprovable(reason: str) -> Unprovable:
+    """Use as `raise unprovable(...)`. The obstacle stands even if the statement catches it."""
+    return recorded(Unprovable(reason))
+
+
+class Forks:
+    """The answers given to a function's conditions. Running it again with other answers, until
+    none are left, visits every branch."""
+
+    def __init__(self, answers: list[bool]) -> None:
+        self.answers = answers
+        self.conditions: list[Formula] = []
+        self.guards: list[Guard] = []
+        """The same conditions as expressions, and those that needed no answer."""
+        self.untried: list[list[bool]] = []
+
+    @staticmethod
+    def every() -> Iterator[Forks]:
+        pending: list[list[bool]] = [[]]
+        for _ in range(MAX_BRANCHES):
+            yield (forks := Forks(pending.pop()))
+            if not (pending := pending + forks.untried):
+                return
+        raise unprovable(f"it has more than {MAX_BRANCHES} branches")
+
+
+class Branch(Recorder):
+    """Its facts are true of the real objects on any branch, and its conditions on this one. Each
+    of its variables has one of the `meanings`, which gives its value in a concrete case."""
+
+    has_values = False
+
+    def __init__(self, forks: Forks) -> None:
+        self._forks = [forks]
+        self.translation = Translation()
+        self.meanings: dict[str, Meaning] = {}
+        self.axioms: set[Axiom] = set()
+        self.bound_variable: Formula = None
+
+    @staticmethod
+    def current() -> Branch:
+        return CURRENT.get()
+
+    @property
+    def guards(self) -> list[Guard]:
+        return self._forks[0].guards
+
+    @property
+    def known(self) -> list[Formula]:
+        conditions = (condition for forks in self._forks for condition in forks.conditions)
+        return [*self.translation.facts, *conditions]
+
+    def know(self, fact: Formula, axiom: Axiom | None = None) -> None:
+        """With no axiom, the fact is part of what the inputs are, or has been proved."""
+        self.translation.facts.append(fact)
+        self.axioms |= {axiom} if axiom else set()
+
+    def solve(self, *more: Formula) -> tuple[Any, Any]:
+        return solve([*self.known, *more], self.translation.wholeness)
+
+    def implies(self, goal: Formula) -> bool:
+        return bool(self.solve(z3.Not(goal))[0] == z3.unsat)
+
+    def number(self, name: str, meaning: Meaning, is_whole: bool = False) -> Any:
+        """A stand-in for an unknown number."""
+        self.meanings.setdefault(name, meaning)
+        return StandIn.new(self, new_variable(name, is_whole))
+
+    def whether(self, name: str, meaning: Meaning) -> bool:
+        """Fork on a property of an input."""
+        self.meanings[name] = meaning
+        self.translation.define(condition := new_variable(name), z3.Bool(name))
+        return self._decide(condition)
+
+    def function_value(
+        self, function: str, argument: Any, meaning: Callable[[Valuation, Any], Any]
+    ) -> tuple[Any, bool]:
+        """A stand-in for function(argument), and whether it is new."""
+        expression = self.expression(argument)
+        self._refuse_bound_variable(function, expression)
+        unknown, is_new = self.translation.unknown(function, self.translation(expression))
+        return self.number(str(unknown), lambda case: meaning(case, case(expression))), is_new
+
+    def expression(self, number: Any) -> Expression:
+        if isinstance(number, StandIn) and number.recorder is not self:
+            raise unprovable("it keeps a number from one call for the next")
+        if (expression := expression_of(number)) is None:
+            raise unprovable(f"it computes with {number!r} ({users_line()})")
+        return expression
+
+    def apply(self, operation: Operation, *operands: StandIn) -> Any:
+        result = operation(*map(self.expression, operands))
+        if operation not in (Operation.ADD, Operation.MULTIPLY):
+            self._refuse_bound_variable(operation.name.lower(), result)
+        return StandIn.new(self, result)
+
+    def compare(self, operation: Operation, left: StandIn, right: StandIn) -> bool:
+        return self._decide(operation(self.expression(left), self.expression(right)))
+
+    def pin(self, number: StandIn, use: str) -> Any:
+        raise unprovable(f"{use} needs the value of an input ({users_line()})")
+
+    def _decide(self, expression: Expression) -> bool:
+        condition, forks = z3.simplify(self.translation(expression)), self._forks[-1]
+        if z3.is_true(condition) or z3.is_false(condition):
+            return bool(z3.is_true(condition))
+        if (depth := len(forks.conditions)) == len(forks.answers):
+            if depth == _MAX_DEPTH:
+                raise unprovable(f"a loop depends on its inputs ({users_line()})")
+            # The look only saves visits to branches that cannot occur.
+            answer = may_hold([*self.known, condition])
+            if answer and may_hold([*self.known, z3.Not(condition)]):
+                forks.untried.append([*forks.answers, False])
+            forks.answers.append(answer)
+        forks.conditions.append(condition if forks.answers[depth] else z3.Not(condition))
+        forks.guards.append(Guard(expression, forks.answers[depth]))
+        return forks.answers[depth]
+
+    def _refuse_bound_variable(self, function: str, argument: Expression) -> None:
+        if self.bound_variable is not None and str(self.bound_variable) in argument.variables:
+            raise unprovable(f"{function} is applied to the noise inside an expectation")
+
+    def integrand(
+        self, function: Callable[[Any], Any], outcome: str
+    ) -> tuple[Formula, list[Piece]]:
+        """A function of the variable `outcome`: as one if-then-else term, and branch by branch."""
+        if self.bound_variable is not None:
+            raise unprovable("it has an expectation inside another")
+        self.bound_variable, term, pieces = z3.Real(outcome), None, []
+        try:
+            for forks in Forks.every():
+                self._forks.append(forks)
+                try:
+                    value = self.expression(function(StandIn.new(self, new_variable(outcome))))
+                except (KeyboardInterrupt, Unprovable):
+                    raise
+                except BaseException as error:
+                    raise unprovable("an integrand is not defined everywhere") from error
+                finally:
+                    self._forks.pop()
+                pieces.append(Piece(forks.guards, [value]))
+                own = self.translation(value)
+                term = own if term is None else z3.If(z3.And(forks.conditions), own, term)
+        finally:
+            self.bound_variable = None
+        return term, pieces
+
+
+CURRENT: ContextVar[Branch] = ContextVar("branch")
+
+
+def formula(number: Any) -> Formula:
+    """Any number as a term of z3."""
+    branch = Branch.current()
+    return branch.translation(branch.expression(number))

@@ -1,0 +1,109 @@
+"""A proof must be about the very function that is searched.
+
+A function could treat stand-ins and numbers differently: by testing a type, by catching an
+exception, or by keeping state. So its formulas are evaluated on concrete cases, and both sides of
+each comparison must be those that the real function gives.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
+
+from gmpy2 import mpq
+
+from lastiterate.arithmetic import UndecidedError, fraction
+from lastiterate.arithmetic.functions import rigorous
+from lastiterate.model.value import literal
+from lastiterate.proofs.theorem import Inputs, Statement, Unprovable
+from lastiterate.symbolic import Expression, Formulas, Guard
+from lastiterate.symbolic.trace import quick
+
+Meaning: TypeAlias = Callable[["Valuation"], Any]
+"""The value of a variable in a concrete case."""
+
+
+class Piece(NamedTuple):
+    """Where the `guards` hold, a function gives the `values`."""
+
+    guards: Sequence[Guard]
+    values: Sequence[Expression]
+
+
+class TracedBranch(NamedTuple):
+    """The values of its piece are the two sides of each of its `relations`, which are None where a
+    hypothesis fails."""
+
+    piece: Piece
+    relations: Sequence[str] | None
+    meanings: Mapping[str, Meaning]
+
+
+class Valuation:
+    """Calling it gives an expression's value for these concrete `inputs`."""
+
+    def __init__(self, inputs: Inputs, meanings: Mapping[str, Meaning]) -> None:
+        self.inputs, self._meanings = inputs, meanings
+        self._values: dict[str, Any] = {}
+
+    def __call__(self, expression: Expression) -> Any:
+        (value,) = _formulas(expression)(self._value_of)
+        return fraction(value) if isinstance(value, mpq) else value
+
+    def _value_of(self, name: str) -> Any:
+        if name not in self._values:
+            self._values[name] = quick(self._meanings[name](self))
+        return self._values[name]
+
+    def satisfies(self, guards: Iterable[Guard]) -> bool:
+        return all(self(guard.expression) == guard.value for guard in guards)
+
+    def of_pieces(self, pieces: Iterable[Piece], name: str, value: Any) -> Any:
+        """A function of the variable `name`, at this value."""
+        inner = Valuation(self.inputs, {**self._meanings, name: lambda _: value})
+        return inner(next(piece for piece in pieces if inner.satisfies(piece.guards)).values[0])
+
+
+@lru_cache(maxsize=4096)
+def _formulas(expression: Expression) -> Formulas:
+    return Formulas([expression])
+
+
+def confirm(statement: Statement, branches: Sequence[TracedBranch], cases: Iterable[Inputs]) -> int:
+    """The number of cases that met the hypotheses. Raises `Unprovable` if any case disagrees."""
+    confirmed = 0
+    for inputs in cases:
+        try:
+            goals = statement.function(inputs)
+            agrees = _agrees(branches, inputs, goals)
+        except UndecidedError:
+            continue
+        except Exception:
+            agrees = False
+        if not agrees:
+            case = ", ".join(f"{name}={literal(value)}" for name, value in inputs.items())
+            raise Unprovable(
+                f"at {case or 'its one case'} it does not do what it did on stand-ins for all "
+                "inputs; it may test a type, catch an exception or keep state"
+            )
+        confirmed += bool(goals)
+    if not confirmed:
+        raise Unprovable("no concrete case was found to hold its formulas against")
+    return confirmed
+
+
+def _agrees(branches: Sequence[TracedBranch], inputs: Inputs, goals: Sequence[Any] | None) -> bool:
+    for (guards, sides), relations, meanings in branches:
+        if (case := Valuation(inputs, meanings)).satisfies(guards):
+            if goals is None or relations is None:
+                return goals is relations
+            real = [side for goal in goals for side in (goal.lhs, goal.rhs)]
+            is_alike = [goal.relation for goal in goals] == relations
+            return is_alike and all(map(_may_be_equal, map(case, sides), real))
+    return False
+
+
+def _may_be_equal(traced: Any, real: Any) -> bool:
+    ours, theirs = rigorous(traced), rigorous(real)
+    return ours.lower <= theirs.upper and theirs.lower <= ours.upper

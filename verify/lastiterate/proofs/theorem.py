@@ -1,0 +1,69 @@
+"""What a proof yields, and what it is asked about."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+
+from lastiterate.arithmetic import Evidence
+from lastiterate.proofs.axioms import Axiom
+
+if TYPE_CHECKING:
+    from lastiterate.proofs.rules import Lemmas
+
+Inputs: TypeAlias = Mapping[str, Any]
+
+
+class Unprovable(BaseException):
+    """No theorem can be made. It is no `Exception`, so that a claim seldom swallows it."""
+
+
+class CounterexampleGuess(Unprovable):
+    """z3's model of a goal's negation. It is a guess until the real function fails on it."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        super().__init__("it does not follow from the facts that z3 was given")
+        self.inputs = inputs
+
+
+class Goal(Protocol):
+    lhs: Any
+    relation: str
+    rhs: Any
+
+
+class Quantifier(NamedTuple):
+    """One input of a statement. `stand_in` makes, from its name, something that stands for all the
+    values in the `scope`. `covers` says whether a value is one of those."""
+
+    stand_in: Callable[[str], Any]
+    covers: Callable[[Any], bool]
+    scope: str
+    is_pinned: bool = False
+    """Whether the scope is one value, which then stands for itself."""
+
+
+@dataclass(frozen=True)
+class Statement:
+    """For all inputs, each of the goals that `function` returns holds. It returns None where a
+    hypothesis fails. `hints` calls on lemmas, and `examples` are concrete inputs."""
+
+    name: str
+    quantifiers: Mapping[str, Quantifier]
+    function: Callable[[Inputs], Sequence[Goal] | None]
+    hints: Callable[[Lemmas, Inputs], None]
+    examples: Sequence[Inputs]
+
+
+@dataclass(frozen=True)
+class Theorem:
+    """The `statement` is true, given the `axioms`. Its `evidence` is `SMT`, or `ENCLOSURE` if it
+    also rests on the bounds of a number that is not known exactly."""
+
+    statement: Statement
+    axioms: frozenset[Axiom]
+    lemmas: tuple[str, ...]
+    evidence: Evidence
+    confirmed_cases: int
+    """On how many concrete cases the formulas were seen to agree with the real function."""
