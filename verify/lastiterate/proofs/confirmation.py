@@ -15,10 +15,10 @@ from gmpy2 import mpq
 
 from lastiterate.arithmetic import UndecidedError, fraction
 from lastiterate.arithmetic.functions import rigorous
+from lastiterate.arithmetic.quick import quick
 from lastiterate.model.value import literal
 from lastiterate.proofs.theorem import Inputs, Statement, Unprovable
 from lastiterate.symbolic import Expression, Formulas, Guard
-from lastiterate.symbolic.trace import quick
 
 Meaning: TypeAlias = Callable[["Valuation"], Any]
 """The value of a variable in a concrete case."""
