@@ -19,6 +19,7 @@ from fuzzing.oracles import (
     with_verdict,
 )
 from lastiterate import InputError, LabelledStates, LabelledTimes, Law, PiecewiseLinear, replay
+from lastiterate.checking.encoding import decode
 from lastiterate.errors import TooLargeError, UserCodeError
 from lastiterate.fuzzing.fuzzer import fuzz
 
@@ -58,7 +59,7 @@ def test_every_corner_is_asked_at_every_step_though_never_reached(k, x):
 
 
 def test_a_rare_state_that_the_first_survey_misses_is_still_found(monkeypatch):
-    monkeypatch.setattr("lastiterate.fuzzing.trial._GIVEN_BREADTH", 1)
+    monkeypatch.setattr("lastiterate.fuzzing.assumptions._GIVEN_BREADTH", 1)
     flat = PiecewiseLinear([], [0])
     oracle = lambda query: BIASED if (query.k, query.x) == (30, 17) else COIN  # noqa: E731
     diagnosis = fuzz(oracle, sigma=1, problem=run(40, flat))
@@ -145,7 +146,7 @@ def test_an_exception_is_the_users_and_names_the_query():
 @pytest.mark.parametrize(
     ("oracle", "options", "message"),
     [
-        ("coin", {}, "is not a Law"),
+        ("coin", {}, "neither a law nor an oracle"),
         (lambda query: {query.k: 1}, {}, "not a Law"),
         (Law({(0, 0): 1}), {}, "vectors"),
         (COIN, {"sigma": -1}, "sigma: -1 is negative"),
@@ -170,8 +171,31 @@ def test_an_oracle_need_only_be_defined_on_the_given_problem():
     assert fuzz(lambda query: {12: COIN}[query.horizon], sigma=1, problem=given)
 
 
-def test_a_witness_says_when_a_memory_was_not_seen_at_its_state():
+def test_memory_counts_only_where_two_paths_meet():
+    """After one step the state tells the last noise, so the two memories never share a state."""
     oracle = lambda query: WIDE if query.last_noise == 1 else COIN  # noqa: E731
-    short, long = (fuzz(oracle, 2, problem=run(n))[MEMORY].witness for n in (3, 12))
-    assert "not both seen" in short["simplest"]["sides"]
-    assert "not both seen" not in long["simplest"]["sides"]
+    short, long = (fuzz(oracle, 2, problem=run(n)) for n in (3, 12))
+    assert not refuted(short)
+    assert "no path was seen" in short[MEMORY].notes[0]
+    (k, x, path), (*same_place, other_path) = decode(
+        long[MEMORY].witness["constants"]["probes"], ""
+    )
+    assert [k, x] == same_place
+    assert run().path(path)[-1] == run().path(other_path)[-1] == x
+    assert replay(long[MEMORY].witness, oracle)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_law_that_only_the_search_for_a_breach_meets_is_judged(jobs):
+    def oracle(query):
+        return BIASED if str(query.horizon) in ("6", "12", "24", "48") else COIN
+
+    diagnosis = fuzz(oracle, sigma=1, effort=2, jobs=jobs)
+    assert refuted(diagnosis) == {MEAN}
+    assert replay(diagnosis[MEAN].witness, oracle)
+
+
+def test_the_line_that_stops_the_trace_is_named():
+    diagnosis = fuzz(lambda query: COIN if float(query.x) < 1e99 else WIDE, 2, problem=run())
+    assert "float()" in diagnosis.remarks[0]
+    assert "test_assumptions.py, line" in diagnosis.remarks[0]

@@ -6,7 +6,8 @@ from fuzzing.oracles import BOUND, COIN, EXAMPLES, MEAN, MEMORY, STATE, TIME, VA
 from lastiterate import Law, Markov, PiecewiseLinear, replay
 from lastiterate.formats.code import load_object
 from lastiterate.fuzzing.fuzzer import fuzz
-from lastiterate.fuzzing.trial import Trial
+from lastiterate.fuzzing.job import Job
+from lastiterate.fuzzing.shards import Shards
 
 STICKY = f"{EXAMPLES / 'sticky.py'}:sticky"
 LATE_KICKS = f"{EXAMPLES / 'late_kicks.py'}:late_kicks"
@@ -40,7 +41,7 @@ def test_the_snippet_of_a_witness_runs(capsys):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_random_search_alone_finds_the_sticky_breach(seed):
     sticky = load_object(STICKY)
-    result = Trial(lambda: sticky, Fraction(1), None, seed, 1)(BOUND, 0)
+    result = Shards(Job(lambda: sticky, Fraction(1), None, seed), Fraction(1), ())(BOUND, 0)
     assert result.verdict == "refuted"
     assert replay(result.witness, sticky)
 
@@ -137,7 +138,7 @@ def test_noise_that_doubles_the_digits_of_the_state_is_still_judged():
 def test_a_law_with_many_digits_is_sampled_and_still_passes():
     diagnosis = fuzz(lambda query: Law.uniform([-1.234567, 0.234561, 1.000006]), sigma=1)
     assert diagnosis
-    assert str(diagnosis.growth[0].rungs[-1].error.evidence) == "statistical"
+    assert str(diagnosis.growth[0].points[-1].error.evidence) == "statistical"
 
 
 def test_the_shortest_runs_alone_are_no_pass():
@@ -158,5 +159,5 @@ def test_a_breach_from_the_search_leads_to_the_assumption_that_fails():
 
 
 def test_noise_that_theorem_2_covers_passes_though_long_runs_are_too_costly(monkeypatch):
-    monkeypatch.setattr("lastiterate.fuzzing.ladders._ALLOWANCE", 10)
+    monkeypatch.setattr("lastiterate.fuzzing.growth._ALLOWANCE", 10)
     assert fuzz(lambda query: COIN if query.x else Law(COIN.atoms), sigma=1)

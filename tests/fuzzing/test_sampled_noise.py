@@ -148,6 +148,6 @@ def test_sampled_moments_are_not_judged_under_a_memory_that_leads_elsewhere():
 def test_a_discrete_law_keeps_a_shift_that_is_not_whole(coin):
     assert set(BlackBox(coin).sample(np.random.default_rng(0), 100)) == {-0.5, 0.5}
     diagnosis = fuzz(BlackBox(coin), sigma=0.5, problem=SHORT.replace(horizon=2))
-    error = diagnosis.growth[0].rungs[-1].error
+    error = diagnosis.growth[0].points[-1].error
     assert 0 < error.lower <= 0.5 <= error.upper
     assert diagnosis[MEAN].verdict == "passed"

@@ -47,6 +47,8 @@ class Result:
     axioms: tuple[str, ...] = ()
     in_doubt: tuple[str, ...] = ()
     hypotheses: tuple[str, ...] = ()
+    others: tuple[Result, ...] = ()
+    """What a shard found against other claims, on its way."""
 
     @property
     def as_expected(self) -> bool:
@@ -70,16 +72,19 @@ class Result:
             tightness=max(ratios, default=None),
             notes=self.notes if self.undecided and not refuted else later.notes,
             hypotheses=tuple(dict.fromkeys(self.hypotheses + later.hypotheses)),
+            others=tuple({(r.id, r.verdict): r for r in later.others + self.others}.values()),
             **counts,
         )
 
     def to_json(self) -> dict[str, Any]:
         unbounded = self.tightness == math.inf
-        return asdict(self) | {
+        document = asdict(self) | {
             "evidence": str(self.evidence),
             "tightness": None if unbounded else self.tightness,
             "tightness_is_infinite": unbounded,
+            "others": [other.to_json() for other in self.others],
         }
+        return {name: value for name, value in document.items() if value or name != "others"}
 
     def _repr_html_(self) -> str:
         return _table([self])
@@ -93,6 +98,7 @@ class Result:
             fields["tightness"] = math.inf
         fields["evidence"] = Evidence[fields["evidence"].upper()]
         fields |= {name: Verdict(fields[name]) for name in ("verdict", "expected")}
+        fields["others"] = tuple(map(cls.from_json, fields.get("others", ())))
         return cls(**fields)
 
 

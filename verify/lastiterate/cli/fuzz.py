@@ -5,6 +5,7 @@ from lastiterate.cli import options, reporting, subject
 from lastiterate.cli.answer import Answer
 from lastiterate.formats.problem_file import read_problem
 from lastiterate.fuzzing.fuzzer import diagnose, stated_variance
+from lastiterate.fuzzing.job import Job
 from lastiterate.model.oracles.counterexamples import SILENCE
 from lastiterate.model.oracles.tabulated import Tabulated
 from lastiterate.report.fuzz import display_diagnosis
@@ -37,7 +38,8 @@ def run(arguments: argparse.Namespace) -> Answer:
         problem = read_problem(arguments.problem, SILENCE)
         if isinstance(oracle := load(), Tabulated):
             problem = oracle.applied_to(problem)
-    diagnosis = diagnose(load, variance, problem, options.plan_of(arguments, files))
+    plan = options.plan_of(arguments, files)
+    diagnosis = diagnose(Job(load, variance, problem, plan.seed, plan.effort), plan)
     if arguments.report is not None:
         from lastiterate.report.fuzz_page import fuzz_page
 

@@ -10,7 +10,7 @@ from lastiterate.errors import InputError
 from lastiterate.formats.code import UserFile, split_reference
 from lastiterate.formats.data_file import SUFFIXES, read_column
 from lastiterate.formats.oracle_file import read_oracle
-from lastiterate.fuzzing.noise import Recording
+from lastiterate.fuzzing.recording import Recording
 from lastiterate.model.oracles.quantile import Quantile
 
 

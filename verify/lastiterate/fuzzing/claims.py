@@ -1,236 +1,145 @@
-"""The assumptions and bound (2), as claims about one oracle."""
+"""The assumptions and bound (2), as claims about one oracle. A witness is one case of them."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
-from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, Rational, UndecidedError
+from lastiterate.arithmetic import Attempt, Number, UndecidedError
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.checking.case import Case, Status, judge
 from lastiterate.checking.claim import Claim, claim
 from lastiterate.checking.comparison import Comparison, Unmet, assuming, at_most, equal
-from lastiterate.engines import expectation
-from lastiterate.errors import TooLargeError, UserCodeError
-from lastiterate.fuzzing.findings import (
-    ASSUMPTIONS,
-    BOUND,
-    MEAN,
-    NO_MEMORY,
-    SAME_IN_TIME,
-    VARIANCE,
-    Fault,
-    Findings,
-)
-from lastiterate.fuzzing.noise import Recording, Subject, as_subject
-from lastiterate.fuzzing.runs import bits, fineness
-from lastiterate.fuzzing.sampling import survey_recording, survey_sampler
-from lastiterate.fuzzing.survey import survey
-from lastiterate.model import ContinuousLaw, Law, Problem, Query, TracedOracle
+from lastiterate.checking.encoding import encode
+from lastiterate.checking.result import Result, Verdict, unrefuted
+from lastiterate.checking.witness import witness_of
+from lastiterate.engines.sample.confidence import as_float
+from lastiterate.fuzzing.findings import ASSUMPTIONS, BOUND, VARIANCE, Findings, Probe
+from lastiterate.fuzzing.recording import Recording
+from lastiterate.fuzzing.subject import Measurement, Subject
+from lastiterate.model import Problem, Query
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.noise.continuous import BlackBox
-from lastiterate.model.noise.scipy_laws import exact_moments
 
 SUBJECT = "oracle"
 """What a witness of one of these claims has for its `subject`."""
 
-_FINEST = 128
-_FEW_PATHS = 2**12
+
+def claims_about(oracle: Any, cited: Sequence[Query] = ()) -> dict[str, Claim]:
+    """By id. They take the inputs that a witness of `fuzz` stores. `cited` has the queries of a
+    witness that stores no probes."""
+    subject = Subject.of(oracle)
+    assumptions = {id: assumption_claim(subject, id, cited) for id in ASSUMPTIONS}
+    return assumptions | {BOUND: bound_claim(subject, {})}
 
 
-class Measurement(NamedTuple):
-    """E[f(X_n) − f⋆], and the finite laws that went into it."""
-
-    error: Estimate
-    laws: list[Law]
-    samples: int
-
-    @property
-    def largest(self) -> Number:
-        return max((law.second_moment for law in self.laws), default=Rational(0))
-
-
-class _TooCostly(BaseException):
-    """It is no `Exception`, so that no engine falls back to a slower one."""
-
-
-class _Metered(TracedOracle):
-    """Counts the transitions that an engine asks about. New laws and long numbers count more."""
-
-    allowance = math.inf
-
-    def ask(self, query: Query) -> tuple[Law, Any]:
-        known, answer = len(self._laws), super().ask(query)
-        weight = 1 + bits(query.x) // 64 + 4 * (len(self._laws) - known)
-        self.allowance -= weight * len(answer[0].atoms)
-        if self.allowance < 0:
-            raise _TooCostly
-        return answer
-
-
-@dataclass
-class Examiner:
-    """Puts questions about runs to one oracle, and remembers the latest answers."""
-
-    subject: Subject
-    _survey: Any = field(init=False, repr=False)
-    _measure: Any = field(init=False, repr=False)
-
-    def __post_init__(self) -> None:
-        self._survey = lru_cache(256)(self._survey_afresh)
-        self._measure = lru_cache(64)(self._measure_afresh)
-
-    @property
-    def stated_moments(self) -> tuple[Number | None, Number] | None:
-        """For one law that serves at every step: its mean, if it has one, and E[W²]."""
-        if isinstance(noise := self.subject, BlackBox):
-            return exact_moments(noise.draw)
-        return (noise.mean, noise.second_moment) if isinstance(noise, ContinuousLaw) else None
-
-    @cached_property
-    def one_law(self) -> Law | None:
-        """The finite law of an oracle that reads nothing."""
-        if not callable(self.subject):
-            return self.subject if isinstance(self.subject, Law) else None
-        try:
-            law, branch = TracedOracle(self.subject).ask(
-                Query(1, Rational(0), Rational(0), Rational(1), 4)
-            )
-        except UserCodeError:  # That query need not occur. One that does will raise in its turn.
-            return None
-        return None if branch.reads else law
-
-    @cached_property
-    def is_sampled(self) -> bool:
-        """Whether sampling is the only way to a long run's error, or by far the quicker one."""
-        if self.one_law is not None:
-            return fineness(self.one_law) > _FINEST
-        return isinstance(self.subject, ContinuousLaw)
-
-    def findings(self, run: Problem, variance: Number | None, breadth: int, seed: int) -> Findings:
-        return self._survey(run, variance, breadth, seed)  # type: ignore[no-any-return]
-
-    def _survey_afresh(
-        self, run: Problem, variance: Number | None, breadth: int, seed: int
-    ) -> Findings:
-        subject = self.subject
-        with Attempt(seed) as attempt:
-            if (moments := self.stated_moments) is not None:
-                findings = _from_moments(*moments, variance)
-            elif isinstance(subject, Recording):
-                findings = survey_recording(subject, variance)
-            elif isinstance(subject, BlackBox):
-                findings = survey_sampler(subject, run, variance, seed)
-            else:
-                oracle: Any = (lambda _: subject) if isinstance(subject, Law) else subject
-                findings = survey(oracle, run, variance, breadth, seed)
-        findings.samples = attempt.samples
-        return findings
-
-    def measure(self, run: Problem, allowance: float) -> Measurement | None:
-        """None if it takes more than `allowance` questions, or is past the engines' limits."""
+def assumption_claim(subject: Subject, id: str, cited: Sequence[Query] = ()) -> Claim:
+    @claim(id, given=dict.fromkeys(("run", "variance", "breadth")))
+    def holds(run: Problem, variance: Number | None, breadth: int, probes: Any = ()) -> Comparison:
+        """No query at the probes, or in a survey of this run, breaks the assumption."""
         attempt = Attempt.current()
-        before = attempt.samples
-        found: Measurement | None = self._measure(run, allowance, attempt.seed, attempt.refinement)
-        attempt.samples = before + (found.samples if found else 0)
-        return found
+        places = [Probe(*probe) for probe in probes]
+        findings = subject.examine(run, variance, breadth, attempt.seed, places, cited)
+        attempt.rely_on(findings.evidence)
+        if (fault := findings.fault(id)) is not None:
+            return fault.comparison
+        if doubt := findings.doubt(id):
+            raise UndecidedError(doubt)
+        return equal(0, 0, f"faults in {findings.queries:,} queries")
 
-    def _measure_afresh(
-        self, run: Problem, allowance: float, seed: int, refinement: int
-    ) -> Measurement | None:
-        noise: Any = self.subject
-        if not isinstance(noise, Law | ContinuousLaw):
-            noise = _Metered(noise)
-            noise.allowance = allowance
-            g = run.subgradient_at(1, run.start)
-            law, branch = noise.ask(Query(1, run.start, g, run.fixed_stepsize, run.horizon))
-            # As a plain law it has a known variance, which a sampled upper bound needs.
-            noise = law if branch.reads <= {"stepsize", "horizon"} else noise
-        engine = "auto"
-        if allowance < math.inf and self.one_law is not None and self.is_sampled:
-            engine = "sample" if len(noise.atoms) ** (run.horizon - 1) > _FEW_PATHS else "auto"
-        try:
-            with Attempt(seed, refinement) as attempt:
-                error = expectation(run.replace(noise=noise), engine=engine)
-        except (_TooCostly, TooLargeError):
-            if allowance == math.inf:
-                raise
-            return None
-        laws = noise.laws() if isinstance(noise, TracedOracle) else [noise] * isinstance(noise, Law)
-        return Measurement(error, laws, attempt.samples)
+    return replace(holds, subject=SUBJECT)
 
-    def assumption(self, id: str) -> Claim:
-        @claim(id, given=dict.fromkeys(("run", "variance", "breadth")))
-        def holds(run: Problem, variance: Number | None, breadth: int) -> Comparison:
-            """No query along this run breaks the assumption."""
-            attempt = Attempt.current()
-            before = attempt.samples
-            findings = self.findings(run, variance, breadth, attempt.seed)
-            attempt.samples = before + findings.samples
-            attempt.rely_on(findings.evidence)
-            if (fault := fault_in(findings, id, NO_MEMORY in findings.faults)) is not None:
-                return fault.comparison
-            if id in findings.doubts:
-                raise UndecidedError(findings.doubts[id])
-            assuming(findings.cases[id] > 0, "the run has a query that could break it")
-            return equal(0, 0, f"faults in {findings.queries:,} queries")
 
-        return replace(holds, subject=SUBJECT)
-
-    def bound(
-        self, given: Any = None, allowance: float = math.inf, draws: int = 1, lenient: bool = False
-    ) -> Claim:
-        """With a finite `allowance`, runs that the engines cannot afford are left out. If
-        `lenient`, so are those whose noise exceeds a σ that was only a guess."""
-
-        @claim(BOUND, given=given or dict.fromkeys(("run", "variance")), draws=draws)
-        def last_iterate(run: Problem, variance: Number) -> Comparison:
-            """Inequality (2), whatever the assumptions."""
-            assuming(not isinstance(self.subject, Recording), "the noise has a known law")
-            limit = last_iterate_bound(run, variance)
-            if isinstance(self.subject, BlackBox) and Attempt.current().refinement:
-                with Attempt(Attempt.current().seed):
-                    first = self.measure(run, allowance)
-                # More paths can neither give an upper bound nor close a gap this wide.
-                if first and is_infinite(first.error.upper) and 2 * first.error.lower < limit:
-                    raise UndecidedError(f"the error has no upper bound: {first.error.note}")
-            found = self.measure(run, allowance)
-            if found is None or (lenient and found.largest > variance):
-                raise Unmet("the run is affordable, and within σ")
-            if allowance < math.inf and is_infinite(found.error.upper):
-                assuming(found.error.lower > limit, "the error has an upper bound")
-            return at_most(
-                found.error, limit, "E[f(X_n) − f⋆] against (2)", ceiling=run.objective.largest_gap
+def assumption_result(
+    subject: Subject, id: str, findings: Findings, variance: Number | None, seed: int
+) -> Result:
+    tightness = as_float(findings.largest / variance) if id == VARIANCE and variance else None
+    result = Result(
+        id,
+        Verdict.PASSED,
+        evidence=findings.evidence,
+        cases=findings.cases[id],
+        tightness=tightness,
+        samples=findings.samples,
+    )
+    if (fault := findings.fault(id)) is None:
+        if doubt := findings.doubt(id):
+            is_open = bool(result.cases) or id in findings.doubts
+            return replace(
+                result, verdict=Verdict.INCONCLUSIVE, undecided=int(is_open), notes=(doubt,)
             )
-
-        return replace(last_iterate, subject=SUBJECT)
-
-
-def fault_in(findings: Findings, id: str, memory_matters: bool) -> Fault | None:
-    drift = findings.drift if id == SAME_IN_TIME and not memory_matters else None
-    return findings.faults.get(id, drift)
-
-
-def _from_moments(mean: Number | None, second_moment: Number, variance: Number | None) -> Findings:
-    findings = Findings(Evidence.EXACT, queries=1)
-    findings.cases.update(ASSUMPTIONS)
-    if mean is None:
-        findings.faults[MEAN] = Fault(at_most(1, 0, "moments needed, and finite: W has no mean"))
-    elif mean != 0:
-        rounded = not is_infinite(second_moment) and mean**2 * 10**24 < second_moment
-        hint = "; this looks like rounding in a decimal parameter" * rounded
-        findings.faults[MEAN] = Fault(equal(mean, 0, "E[W]" + hint))
-    if is_infinite(second_moment):
-        label = "moments needed, and finite: E[W²] is infinite"
-        findings.faults[VARIANCE] = Fault(at_most(2, int(mean is not None), label))
-    elif variance is not None and second_moment > variance:
-        findings.faults[VARIANCE] = Fault(at_most(second_moment, variance, "E[W²] against σ²"))
-    findings.largest = second_moment
-    return findings
+        return result
+    stated = assumption_claim(subject, id)
+    if fault.probes:
+        stated = stated.variant(id, stated.text, probes=tuple(map(tuple, fault.probes)))
+    inputs = {"run": fault.run, "variance": variance, "breadth": fault.breadth}
+    case = Case(inputs, Status.FAILS, fault.comparison, evidence=fault.evidence)
+    witness = witness_of(stated, seed, (case, ()), (case, ()))
+    witness["queries"] = [
+        {name: encode(value) for name, value in query._asdict().items() if name != "objective"}
+        for query in fault.queries
+    ]
+    refuted = replace(result, verdict=Verdict.REFUTED, evidence=fault.evidence, witness=witness)
+    return replace(refuted, cases=max(result.cases, 1))
 
 
-def claims_about(oracle: Any) -> dict[str, Claim]:
-    """By id. They take the inputs that a witness of `fuzz` stores."""
-    examiner = Examiner(as_subject(oracle))
-    return {id: examiner.assumption(id) for id in ASSUMPTIONS} | {BOUND: examiner.bound()}
+def bound_claim(
+    subject: Subject,
+    measured: dict[Problem, Measurement],
+    allowance: float = math.inf,
+    is_guessed: bool = False,
+) -> Claim:
+    """A run is measured unless it is already in `measured`, and is then added to it. Runs that take
+    more than the `allowance` are left out, and so are those whose noise exceeds a σ that
+    `is_guessed`."""
+
+    @claim(BOUND, given=dict.fromkeys(("run", "variance")))
+    def last_iterate(run: Problem, variance: Number) -> Comparison:
+        """Inequality (2), whatever the assumptions."""
+        assuming(not isinstance(subject.noise, Recording), "the noise has a known law")
+        limit, attempt = last_iterate_bound(run, variance), Attempt.current()
+        found = measured.get(run)
+        if found is not None and not attempt.refinement:
+            attempt.samples += found.samples
+        else:
+            if found is not None and isinstance(subject.noise, BlackBox):
+                _give_up_if_unbounded(found, limit)
+            if (found := subject.measure(run, allowance)) is not None:
+                measured[run] = found
+        if found is None or (is_guessed and found.largest > variance):
+            raise Unmet("the run is affordable, and within σ")
+        if allowance < math.inf and is_infinite(found.error.upper):
+            assuming(found.error.lower > limit, "the error has an upper bound")
+        label = "E[f(X_n) − f⋆] against (2)"
+        return at_most(found.error, limit, label, ceiling=run.objective.largest_gap)
+
+    return replace(last_iterate, subject=SUBJECT)
+
+
+def _give_up_if_unbounded(found: Measurement, limit: Number) -> None:
+    """More paths can neither give an upper bound nor close a gap this wide."""
+    if is_infinite(found.error.upper) and 2 * found.error.lower < limit:
+        raise UndecidedError(f"the error has no upper bound: {found.error.note}")
+
+
+def bound_result(bound: Claim, run: Problem, variance: Number, seed: int) -> Result:
+    """The result of one run alone."""
+    case = judge(bound, {"run": run, "variance": variance}, seed)
+    decided, undecided = case.comparison is not None, case.status is Status.UNDECIDED
+    fails, vacuous = case.status is Status.FAILS, case.status is Status.VACUOUS
+    note = "(2) exceeds every gap on the domain" if vacuous else str(case)
+    return Result(
+        BOUND,
+        Verdict.REFUTED if fails else unrefuted(decided, undecided),
+        evidence=case.evidence,
+        cases=int(decided),
+        tightness=case.tightness,
+        witness=witness_of(bound, seed, (case, ()), (case, ())) if fails else None,
+        undecided=int(undecided),
+        vacuous=int(vacuous),
+        unmet=int(case.status is Status.UNMET),
+        samples=case.samples,
+        notes=() if decided else (note,),
+    )

@@ -4,28 +4,28 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lastiterate.arithmetic import Number, NumberLike, brief, exact, spell, sqrt
+from lastiterate.arithmetic import Evidence, Number, NumberLike, brief, exact, spell, sqrt
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.watch import unwatched
 from lastiterate.checking.campaign import campaign
-from lastiterate.checking.encoding import decode
 from lastiterate.checking.plan import Plan
 from lastiterate.checking.result import Audit, Result, Verdict
 from lastiterate.checking.workers import CAN_FORK
 from lastiterate.engines.sample.confidence import as_float
 from lastiterate.errors import InputError
 from lastiterate.fuzzing import runs
-from lastiterate.fuzzing.findings import ASSUMPTIONS, BOUND, MEAN, SYMMETRIES, VARIANCE
-from lastiterate.fuzzing.growth import Growth
-from lastiterate.fuzzing.ladders import Ladders
-from lastiterate.fuzzing.trial import Surveyed, Trial
-from lastiterate.model import Law, Problem
-
-_BREADTHS = (2**14, 2**18, 2**22)
+from lastiterate.fuzzing.assumptions import examine_assumptions, examine_laws_met
+from lastiterate.fuzzing.claims import assumption_result, bound_claim, bound_result
+from lastiterate.fuzzing.findings import ASSUMPTIONS, BOUND, MEAN, VARIANCE
+from lastiterate.fuzzing.growth import Growth, Measured, allowance, measure_growth, steepest_first
+from lastiterate.fuzzing.job import Job
+from lastiterate.fuzzing.shards import Shards
+from lastiterate.fuzzing.subject import Subject
+from lastiterate.model import Problem
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,8 @@ class Diagnosis(Audit):
 
     `variance` is the σ² that was stated, and `least_variance` the largest E[W²] seen: exact, or for
     sampled noise a lower confidence bound. At least `queries` queries were put to the oracle, in
-    runs up to `horizon` (0 for noise that takes no queries). `growth` has the steepest curve first.
+    runs up to `horizon` (0 for noise that takes no queries). `growth` has the steepest curve first,
+    and `remarks` say how the oracle was read.
     """
 
     variance: Number | None
@@ -42,6 +43,7 @@ class Diagnosis(Audit):
     queries: int
     horizon: int
     growth: tuple[Growth, ...]
+    remarks: tuple[str, ...] = ()
 
     @property
     def least_sigma(self) -> Number:
@@ -58,6 +60,7 @@ class Diagnosis(Audit):
             "queries": self.queries,
             "horizon": self.horizon,
             "growth": [curve.to_json() for curve in self.growth],
+            "remarks": list(self.remarks),
         }
 
     def __str__(self) -> str:
@@ -88,7 +91,8 @@ def fuzz(
     <Verdict.REFUTED: 'refuted'>
     """
     plan = Plan(seed, effort, jobs if CAN_FORK else 1, budget)
-    return diagnose(lambda: oracle, stated_variance(sigma, variance), problem, plan)
+    job = Job(lambda: oracle, stated_variance(sigma, variance), problem, seed, effort)
+    return diagnose(job, plan)
 
 
 def stated_variance(sigma: NumberLike | None, variance: NumberLike | None) -> Number | None:
@@ -102,51 +106,55 @@ def stated_variance(sigma: NumberLike | None, variance: NumberLike | None) -> Nu
     return number if sigma is None else number**2
 
 
-def diagnose(
-    load: Callable[[], Any], variance: Number | None, problem: Problem | None, plan: Plan
-) -> Diagnosis:
-    """The first survey and the growth are computed here, as the other shards need their σ."""
+def diagnose(job: Job, plan: Plan) -> Diagnosis:
+    """The first surveys and the growth are computed here, as the workers need their σ."""
     deadline = time.monotonic() + (plan.budget or math.inf)
-    trial = Trial(load, variance, problem and _checked(problem), plan.seed, plan.effort)
-    surveyed = trial.first_survey()
-    trial.guess = max(each.findings.largest for each in surveyed)
-    ladders = Ladders(trial, deadline)
-    results = _assumptions(trial, surveyed, ladders)
-    results[BOUND] = ladders.verdict(all(result.as_expected for result in results.values()))
-    for result in results.values():
-        if result.verdict is Verdict.REFUTED and plan.on_refuted is not None:
-            plan.on_refuted(result)
+    job = replace(job, problem=job.problem and _checked(job.problem))
+    subject = job.subject()
 
-    queries = sum(each.findings.queries for each in surveyed)
-    tasks = [BOUND] * (problem is None and not trial.why_no_bound)
-    if trial.varies_by_run and (plan.effort > 1 or plan.budget):
+    findings = examine_assumptions(job, subject)
+    measured = measure_growth(job, subject, findings.largest, deadline)
+    cases = [case for each in measured for case in each.cases]
+    findings = findings.merged(examine_laws_met(job, subject, cases, findings.unrefuted))
+    variance = job.assumed_variance(findings.largest)
+    has_bound = not subject.why_no_bound(job.variance, variance)
+
+    results = {
+        id: assumption_result(subject, id, findings, job.variance, job.seed) for id in ASSUMPTIONS
+    }
+    is_covered = all(result.as_expected for result in results.values())
+    results[BOUND] = _bound_in_runs(job, subject, measured, variance, is_covered)
+    _announce(plan, results.values())
+
+    tasks = [BOUND] * (job.problem is None and has_bound)
+    if job.problem is None and subject.takes_queries and (plan.effort > 1 or plan.budget):
         # With no σ stated, no further query can break the bound on the variance.
-        tasks += [id for id in ASSUMPTIONS if id != VARIANCE or variance is not None]
+        tasks += [id for id in ASSUMPTIONS if id != VARIANCE or job.variance is not None]
     if tasks := [id for id in tasks if results[id].verdict is not Verdict.REFUTED]:
         left = plan.budget and max(deadline - time.monotonic(), 1e-3)
-        found = campaign(trial, dict.fromkeys(tasks, True), replace(plan, budget=left))
-        results |= {id: results[id].merged(result) for id, result in found.items()}
-        queries += max((found[id].cases for id in ASSUMPTIONS if id in found), default=0)
-        breach = results[BOUND].witness
-        if breach and not any(results[id].witness for id in ASSUMPTIONS):
-            # By Theorem 2 an assumption fails in that very run.
-            run = decode(breach["simplest"]["inputs"]["run"], "run")
-            surveyed.append(trial.survey(run, _BREADTHS[1]))
-            queries += surveyed[-1].findings.queries
-            for id in ASSUMPTIONS:
-                if (result := trial.verdict(id, surveyed)).witness:
-                    results[id] = result
-                    if plan.on_refuted is not None:
-                        plan.on_refuted(result)
+        shards = Shards(job, variance, findings.unrefuted)
+        found = campaign(shards, dict.fromkeys(tasks, True), replace(plan, budget=left))
+        others = [other for result in found.values() for other in result.others]
+        for result in (*found.values(), *others):
+            results[result.id] = results[result.id].merged(replace(result, others=()))
+        _announce(plan, (results[other.id] for other in others if other.witness))
+    curves = (each.curve.against(variance) if has_bound else each.curve for each in measured)
     return Diagnosis(
         plan.seed,
-        tuple(_explained(result, variance) for result in results.values()),
-        variance,
-        trial.guess,
-        queries,
-        max(each.run.horizon for each in surveyed) if trial.takes_queries else 0,
-        ladders.growth,
+        tuple(_explained(result, job.variance) for result in results.values()),
+        job.variance,
+        findings.largest,
+        max(findings.queries, results[MEAN].cases),
+        findings.horizon * subject.takes_queries,
+        steepest_first(curves),
+        subject.remarks,
     )
+
+
+def _announce(plan: Plan, results: Iterable[Result]) -> None:
+    for result in results:
+        if result.verdict is Verdict.REFUTED and plan.on_refuted is not None:
+            plan.on_refuted(result)
 
 
 def _checked(problem: Problem) -> Problem:
@@ -157,31 +165,26 @@ def _checked(problem: Problem) -> Problem:
     return runs.without_noise(problem)
 
 
-def _assumptions(trial: Trial, surveyed: list[Surveyed], ladders: Ladders) -> dict[str, Result]:
-    """An engine meets every state that a run reaches. Where its laws belie a pass, that run joins
-    `surveyed`, at a breadth that grows until the query to blame is found."""
-    results = {id: trial.verdict(id, surveyed) for id in ASSUMPTIONS}
-    for run, laws in ladders.laws.items():
-        for breadth in _BREADTHS:
-            if _belied(results, laws, trial.variance):
-                surveyed.append(trial.survey(run, breadth))
-                results = {id: trial.verdict(id, surveyed) for id in ASSUMPTIONS}
-        for id in _belied(results, laws, trial.variance):
-            note = f"a law met at horizon {run.horizon:,} casts doubt on it, at a query not found"
-            results[id] = replace(
-                results[id], verdict=Verdict.INCONCLUSIVE, undecided=1, notes=(note,)
-            )
-    return results
-
-
-def _belied(results: dict[str, Result], laws: list[Law], variance: Number | None) -> list[str]:
-    passed = [id for id, result in results.items() if result.verdict is Verdict.PASSED]
-    doubted = [MEAN] if MEAN in passed and any(law.mean != 0 for law in laws) else []
-    if variance is not None and any(law.second_moment > variance for law in laws):
-        doubted.append(VARIANCE)
-    if len(laws) > 1 and set(SYMMETRIES) <= set(passed):
-        doubted += SYMMETRIES
-    return [id for id in doubted if id in passed]
+def _bound_in_runs(
+    job: Job, subject: Subject, measured: list[Measured], variance: Number, is_covered: bool
+) -> Result:
+    """The runs that were measured are cases of (2). Unless the noise `is_covered` by Theorem 2, a
+    short run that was too costly leaves it open."""
+    if why := subject.why_no_bound(job.variance, variance):
+        evidence = Evidence.EXACT if subject.stated_moments else Evidence.STATISTICAL
+        return Result(BOUND, Verdict.INCONCLUSIVE, evidence=evidence, notes=(why,))
+    missed = [each.too_costly for each in measured if each.too_costly and not is_covered]
+    notes = tuple(
+        f"a run of only {run.horizon} iterates was too costly, and shorter ones say little; "
+        "raise the effort, or give a problem"
+        for run in missed[:1]
+    )
+    result = Result(BOUND, Verdict.INCONCLUSIVE, undecided=len(missed), notes=notes)
+    known = {case.run: case for each in measured for case in each.cases}
+    bound = bound_claim(subject, dict(known), math.inf if job.problem else allowance(job))
+    for run in known:
+        result = result.merged(bound_result(bound, run, variance, job.seed))
+    return result
 
 
 def _explained(result: Result, variance: Number | None) -> Result:

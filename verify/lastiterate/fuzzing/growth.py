@@ -4,18 +4,32 @@ make it grow, and yet stay under (2) at any horizon that can be computed."""
 from __future__ import annotations
 
 import math
+import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from lastiterate.arithmetic import Estimate, Number
+from lastiterate.arithmetic import Attempt, Estimate, Number
 from lastiterate.engines.sample.confidence import as_float
+from lastiterate.errors import ImpureError, InputError
+from lastiterate.fuzzing import runs
+from lastiterate.fuzzing.job import Job
+from lastiterate.fuzzing.recording import Recording
+from lastiterate.fuzzing.subject import Measurement, Subject
 from lastiterate.model import Problem
+from lastiterate.model.bound import last_iterate_bound
+from lastiterate.progress import task
 
+_ALLOWANCE = 30_000
+_HORIZONS = [4**j for j in range(2, 9)]
+_USUAL_LAST = 4096
+_LEAST_LAST = 64
+"""Short runs seldom break (2), so a pass needs every family to be measured this far."""
 _LEVEL = 0.01
 """A rise of less than this share, when n is multiplied by 4, counts as none."""
 
 
-class Rung(NamedTuple):
+class GrowthPoint(NamedTuple):
     """One horizon. `error` is E[f(X_n) − f⋆], and `bound` the right side of (2), if σ is finite."""
 
     run: Problem
@@ -53,43 +67,142 @@ class Rung(NamedTuple):
 class Growth:
     """One objective and start, at rising horizons. Its summaries are floats, and judge nothing."""
 
-    rungs: tuple[Rung, ...]
+    points: tuple[GrowthPoint, ...]
 
     @property
     def slope(self) -> float | None:
         """The rise of E/η for each unit of log n, between the last two horizons."""
-        if len(self.rungs) < 2:
+        if len(self.points) < 2:
             return None
-        before, last = self.rungs[-2:]
+        before, last = self.points[-2:]
         return (last.height - before.height) / math.log(last.run.horizon / before.run.horizon)
 
     @property
     def is_breached(self) -> bool:
-        return any(rung.bound is not None and rung.error.lower > rung.bound for rung in self.rungs)
+        return any(
+            point.bound is not None and point.error.lower > point.bound for point in self.points
+        )
 
     @property
     def is_rising(self) -> bool:
         """Whether the last rise is clear of the intervals' widths, and is not dying away."""
-        if len(self.rungs) < 3:
+        if len(self.points) < 3:
             return False
-        first, second, last = self.rungs[-3:]
+        first, second, last = self.points[-3:]
         steady = 2 * (last.height - second.height) > second.height - first.height
         return steady and last.height > second.in_steps[1] * (1 + _LEVEL)
 
     @property
     def meets_bound_near(self) -> float | None:
         """The log of the horizon at which (2) would fail, if the last rise went on."""
-        if not (self.is_rising and self.slope) or (ceiling := self.rungs[-1].ceiling) is None:
+        if not (self.is_rising and self.slope) or (ceiling := self.points[-1].ceiling) is None:
             return None
-        last = self.rungs[-1]
+        last = self.points[-1]
         return math.log(last.run.horizon) + (ceiling - last.height) / self.slope
 
+    def against(self, variance: Number) -> Growth:
+        """With the right side of (2) at each point."""
+        bounded = (p._replace(bound=last_iterate_bound(p.run, variance)) for p in self.points)
+        return Growth(tuple(bounded))
+
     def to_json(self) -> dict[str, Any]:
-        first = self.rungs[0].run
+        first = self.points[0].run
         return {
             "objective": repr(first.objective),
             "start": float(first.start),
             "slope": self.slope,
             "is_rising": self.is_rising,
-            "points": [rung.to_json() for rung in self.rungs],
+            "points": [point.to_json() for point in self.points],
         }
+
+
+class Measured(NamedTuple):
+    """One curve. Its `cases` are the runs that bear on the verdicts, and `too_costly` is a short
+    run that could not be measured."""
+
+    curve: Growth
+    cases: list[Measurement]
+    too_costly: Problem | None = None
+
+
+def allowance(job: Job) -> float:
+    """The work that one run may take."""
+    return _ALLOWANCE * min(job.effort, 16)
+
+
+def measure_growth(job: Job, subject: Subject, largest: Number, deadline: float) -> list[Measured]:
+    """One curve for each family of runs, until one breaks (2). `largest` is the greatest E[W²] that
+    has been seen."""
+    if isinstance(subject.noise, Recording):
+        return []
+    if job.problem is not None:
+        return [_up_to(job, subject, job.problem)]
+    sigma = runs.scale_of(job.assumed_variance(largest))
+    families = runs.families(subject.noise, sigma)[: 1 if subject.is_sampled else None]
+    found: list[Measured] = []
+    with task("measuring growth", len(families)) as report:
+        for family in families:
+            found.append(_along(job, subject, family, largest, deadline))
+            if job.variance is not None and found[-1].curve.is_breached:
+                break
+            report(len(found))
+    return found
+
+
+def steepest_first(curves: Iterable[Growth]) -> tuple[Growth, ...]:
+    """Of level ones, the highest comes first."""
+
+    def interest(curve: Growth) -> tuple[bool, float, float]:
+        return curve.is_breached, curve.is_rising * (curve.slope or 0), curve.points[-1].height
+
+    return tuple(sorted((curve for curve in curves if curve.points), key=interest, reverse=True))
+
+
+def _up_to(job: Job, subject: Subject, problem: Problem) -> Measured:
+    """The given run, after the same with shorter horizons, where the oracle is defined for them."""
+    found = []
+    with Attempt(job.seed):
+        for horizon in (problem.horizon // 4**j for j in (4, 3, 2, 1)):
+            if horizon > 1:
+                try:
+                    found.append(subject.measure(problem.replace(horizon=horizon), allowance(job)))
+                except ImpureError:
+                    raise
+                except InputError:
+                    continue
+        found.append(subject.measure(problem, math.inf))
+    cases = [each for each in found if each is not None]
+    return Measured(Growth(tuple(GrowthPoint(each.run, each.error) for each in cases)), cases[-1:])
+
+
+def _along(
+    job: Job, subject: Subject, family: Problem, largest: Number, deadline: float
+) -> Measured:
+    """At horizons that rise by 4 at a time, with η = c/√n. It goes past the usual last one only
+    where a breach of (2) is in sight."""
+    usual_last = (
+        _LEAST_LAST if subject.is_slow else _USUAL_LAST // (16 if subject.is_sampled else 1)
+    )
+    farthest = math.log(min(4 * usual_last * job.effort, _HORIZONS[-1]))
+    sigma = runs.scale_of(job.assumed_variance(largest))
+    curve, cases = Growth(()), list[Measurement]()
+    for horizon in _HORIZONS:
+        is_wanted = horizon <= usual_last or (curve.meets_bound_near or math.inf) < farthest
+        is_late = horizon > _LEAST_LAST and time.monotonic() > deadline
+        if curve.is_breached or is_late or not is_wanted:
+            break
+        run = runs.stretched(family, horizon)
+        run = runs.confined(run, sigma) if subject.is_sampled else run
+        is_rebuilt = isinstance(subject.noise, runs.BuiltForOneRun)
+        measured = Subject(subject.noise.rebuilt_for(run)) if is_rebuilt else subject
+        with Attempt(job.seed):
+            found = measured.measure(run, allowance(job))
+        if found is None:
+            return Measured(curve, cases, run if horizon <= _LEAST_LAST else None)
+        if not is_rebuilt:
+            cases.append(found)
+            largest = max(largest, found.largest)
+        curve = Growth((*curve.points, GrowthPoint(run, found.error)))
+        if not subject.why_no_bound(job.variance, variance := job.assumed_variance(largest)):
+            curve = curve.against(variance)
+    return Measured(curve, cases)

@@ -1,18 +1,15 @@
 """Witnesses that are about a user's oracle or step, and so cannot be recomputed without it."""
 
-from collections.abc import Callable
 from typing import Any
 
-from lastiterate.checking.claim import Claim
+from lastiterate.checking.encoding import decode
 from lastiterate.checking.result import Result
 from lastiterate.checking.witness import Witness, recompute
 from lastiterate.errors import InputError, unknown
 from lastiterate.fuzzing import claims, step
+from lastiterate.model import Query
 
-_SUBJECTS: dict[str, Callable[[Any], dict[str, Claim]]] = {
-    claims.SUBJECT: claims.claims_about,
-    step.SUBJECT: step.claims_about,
-}
+_SUBJECTS = (claims.SUBJECT, step.SUBJECT)
 
 
 def recompute_with(witness: Witness, given: Any) -> Result:
@@ -23,6 +20,17 @@ def recompute_with(witness: Witness, given: Any) -> Result:
             f"this witness is about your own {subject}, and never names code to run: give the "
             f"{subject} after it, as FILE.py:NAME"
         )
-    if witness["claim"] not in (by_id := _SUBJECTS[subject](given)):
+    is_step = subject == step.SUBJECT
+    by_id = step.claims_about(given) if is_step else claims.claims_about(given, _cited(witness))
+    if witness["claim"] not in by_id:
         raise unknown("claim", witness["claim"], by_id)
     return recompute(by_id[witness["claim"]], witness)
+
+
+def _cited(witness: Witness) -> list[Query]:
+    """The queries of a witness that stores no probes."""
+    try:
+        stored = [] if witness["constants"] else witness.get("queries", [])
+        return [Query(**{name: decode(data, name) for name, data in q.items()}) for q in stored]
+    except (TypeError, AttributeError) as error:
+        raise InputError(f"queries: cannot be rebuilt: {error}") from error

@@ -3,24 +3,48 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from fractions import Fraction
 from random import Random
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from hypothesis import strategies as st
 
 from lastiterate.arithmetic import Number, Rational, Surd, fraction, sqrt
+from lastiterate.arithmetic.number import is_infinite
 from lastiterate.checking.steering import steer
 from lastiterate.checking.tape import Tape
 from lastiterate.engines.sample.confidence import as_float
 from lastiterate.engines.states.lattice import common_divisor
-from lastiterate.model import Interval, Law, PiecewiseLinear, Problem
+from lastiterate.model import Interval, Law, Mixture, PiecewiseLinear, Problem
 from lastiterate.model.oracles.counterexamples import RAMP, SILENCE
-from lastiterate.model.oracles.quantile import Quantile
 from lastiterate_strategies import intervals, objectives, problems
 
 ABSOLUTE = PiecewiseLinear([0], [-1, 1])
+SIMPLEST = Problem(ABSOLUTE, SILENCE, 0, 1, 4)
+
+
+@runtime_checkable
+class BringsObjective(Protocol):
+    """An oracle that makes sense on its own objective alone. `spread` is a natural stepsize."""
+
+    objective: PiecewiseLinear
+    spread: Fraction
+
+    def problem(self, start: Number, stepsize: Number, horizon: int) -> Problem: ...
+
+
+@runtime_checkable
+class BuiltForOneRun(Protocol):
+    """An oracle whose construction depends on the horizon and the stepsize of its `problem`."""
+
+    problem: Problem
+
+    def rebuilt_for(self, run: Problem) -> Any: ...
+
+
+def own_runs(noise: Any) -> list[Problem]:
+    return [without_noise(noise.problem)] if isinstance(noise, BuiltForOneRun) else []
 
 
 def without_noise(problem: Problem) -> Problem:
@@ -39,11 +63,8 @@ def landmarks(run: Problem) -> list[Number]:
     return [x for x in dict.fromkeys([run.start, *centres, *round_numbers, *near]) if x in f.domain]
 
 
-def bits(x: Any) -> int:
-    """The size of an exact number, which sets the cost of working with it."""
-    if isinstance(x, Surd):
-        return sum(map(bits, x.terms.values()))
-    return int(max(x.numerator.bit_length(), x.denominator.bit_length()))
+def parts_of(law: Law | Mixture) -> Sequence[Any]:
+    return law.atoms if isinstance(law, Law) else law.components
 
 
 def fineness(law: Law) -> Number:
@@ -60,12 +81,17 @@ def simple_size(size: Number) -> Fraction:
     return Rational(2) ** round(math.log2(near)) if 1e-100 < near < 1e100 else Rational(1)
 
 
-def families(subject: Any, sigma: Fraction) -> list[Problem]:
+def scale_of(variance: Number) -> Fraction:
+    """About σ."""
+    return Rational(1) if is_infinite(variance) else simple_size(sqrt(variance))
+
+
+def families(noise: Any, sigma: Fraction) -> list[Problem]:
     """Runs from a minimiser, to be stretched to any horizon: |x|, the same with a slope well below
     σ, and Theorem 3's objective from where each of its two constructions starts."""
-    if isinstance(subject, Quantile):
-        f = subject.objective
-        return [without_noise(subject.problem(f.minimisers.lower, subject.spread, 1))]
+    if isinstance(noise, BringsObjective):
+        f = noise.objective
+        return [without_noise(noise.problem(f.minimisers.lower, noise.spread, 1))]
     gentle = PiecewiseLinear([0], [-sigma / 4, sigma / 4])
     starts = [(ABSOLUTE, 0), (gentle, 0), (RAMP, 0), (RAMP, -1)]
     return list(dict.fromkeys(Problem(f, SILENCE, x, 1, 1) for f, x in starts))
@@ -87,13 +113,13 @@ def confined(run: Problem, sigma: Fraction) -> Problem:
     return run.replace(objective=f.replace(domain=Interval(*ends)))
 
 
-def varied(subject: Any, sigma: Fraction, horizons: list[int]) -> st.SearchStrategy[Problem]:
-    """Any objective, start, stepsize and rule. A quantile keeps to its own objective."""
+def varied(noise: Any, sigma: Fraction, horizons: list[int]) -> st.SearchStrategy[Problem]:
+    """Any objective, start, stepsize and rule. An oracle with its own objective keeps to that."""
     lengths = st.sampled_from(horizons)
-    if isinstance(subject, Quantile):
-        starts = st.sampled_from(subject.objective.kinks)
-        steps = st.sampled_from([subject.spread / 2**j for j in range(8)])
-        return st.builds(subject.problem, starts, steps, lengths).map(without_noise)
+    if isinstance(noise, BringsObjective):
+        starts = st.sampled_from(noise.objective.kinks)
+        steps = st.sampled_from([noise.spread / 2**j for j in range(8)])
+        return st.builds(noise.problem, starts, steps, lengths).map(without_noise)
     scales = st.sampled_from([sigma, sigma / 4, Rational(1), sigma / 16])
     # On a short domain (2) often exceeds every gap, so half of them are open.
     domains = st.sampled_from([Interval(), Interval(lower=0)]) | intervals()
@@ -108,10 +134,10 @@ def some_of(strategy: st.SearchStrategy[Problem], count: int, random: Random) ->
     """Distinct draws that depend on `random` alone, the shortest first."""
     drawn: dict[Problem, None] = {}
 
-    def pilot() -> Generator[Tape, Problem | None, None]:
+    def tapes() -> Generator[Tape, Problem | None, None]:
         for _ in range(count):
             if (run := (yield Tape((), random))) is not None:
                 drawn[run] = None
 
-    steer(strategy, pilot())
+    steer(strategy, tapes())
     return sorted(drawn, key=lambda run: run.horizon)

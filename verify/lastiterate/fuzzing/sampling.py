@@ -7,13 +7,15 @@ variance, or that two laws are equal, so those stay in doubt.
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, Rational, brief
-from lastiterate.checking.comparison import at_most, equal
+from lastiterate.checking.comparison import Comparison, at_most, equal
 from lastiterate.engines.sample.confidence import Floats, Range, Sample, mean_bounds
 from lastiterate.errors import InputError
 from lastiterate.fuzzing.findings import (
@@ -28,7 +30,7 @@ from lastiterate.fuzzing.findings import (
     Findings,
     place,
 )
-from lastiterate.fuzzing.noise import Recording
+from lastiterate.fuzzing.recording import Recording
 from lastiterate.model import Problem, Query
 from lastiterate.model.noise.continuous import BlackBox
 from lastiterate.model.noise.oracle import MEMORY
@@ -38,15 +40,15 @@ _SCREENING_DRAWS = 128
 _PATHS, _STEPS, _CORNERS = 4, 24, 4
 
 
-def survey_recording(recording: Recording, variance: Number | None) -> Findings:
+def judge_recording(recording: Recording, run: Problem, variance: Number | None) -> Findings:
     """Under Assumption 3 the bets on the moments are fair whether or not the values are i.i.d."""
-    values, findings = recording.floats, Findings(Evidence.STATISTICAL)
-    findings.queries = len(values)
-    _judge_variance(findings, values, variance)
-    _judge_mean(findings, values, variance, "E[W]")
-    if len(values) > 1 and MEAN not in findings.faults:
+    values = recording.floats
+    found = _judge_variance(run, values, variance).merged(
+        _judge_mean(run, values, variance, "E[W]")
+    )
+    if len(values) > 1 and MEAN not in found.faults:
         following = values[1:] * np.sign(values[:-1])
-        _judge_mean(findings, following, variance, "E[W_k·sign(W_{k−1})]")
+        found = found.merged(_judge_mean(run, following, variance, "E[W_k·sign(W_{k−1})]"))
     doubt = "a recording does not say in which states it was made"
     half, first, second = len(values) // 2, values[:-1:2], values[1::2]
     splits = {
@@ -57,18 +59,15 @@ def survey_recording(recording: Recording, variance: Number | None) -> Findings:
         if these.size and those.size and _distance(these, those).lower > 0:
             doubt = f"{NOT_IID}, as {sign_of_trouble}: so one of Assumptions 4, "
             doubt += "5 and 6 fails, but it cannot show which"
-    findings.doubts |= dict.fromkeys(SYMMETRIES, doubt)
-    return findings
+    return found.merged(Findings(doubts=dict.fromkeys(SYMMETRIES, doubt), queries=len(values)))
 
 
-def survey_sampler(box: BlackBox, run: Problem, variance: Number | None, seed: int) -> Findings:
+def judge_sampler(box: BlackBox, run: Problem, variance: Number | None, seed: int) -> Findings:
     """Small samples on common random numbers pick the suspects, and fresh large ones judge them."""
-    findings = Findings(Evidence.STATISTICAL)
     streams = np.random.SeedSequence(abs(seed))
     common, fresh = streams.spawn(1)[0], np.random.default_rng(streams)
     occurs: dict[Any, bool] = _queries(box, run, fresh) if box.takes_query else {None: True}
     queries = list(occurs)
-    findings.queries = len(queries)
 
     def glance(query: Query | None) -> Floats:
         return np.sort(_draws(box, np.random.default_rng(common), _SCREENING_DRAWS, query))
@@ -81,16 +80,16 @@ def survey_sampler(box: BlackBox, run: Problem, variance: Number | None, seed: i
     count = _DRAWS * (8 if box.is_batched else 1)
     widest = max(real, key=lambda query: np.square(glances[query]).sum())
     values = _draws(box, fresh, count, widest)
-    _judge_variance(findings, values, variance, widest)
+    found = _judge_variance(run, values, variance, widest)
     if (most_biased := max(real, key=lambda query: abs(glances[query].sum()))) != widest:
         values = _draws(box, fresh, count, most_biased)
-    _judge_mean(findings, values, variance, "E[W]", most_biased)
+    found = found.merged(_judge_mean(run, values, variance, "E[W]", most_biased))
     if box.takes_query:
-        _judge_symmetries(findings, glances, lambda query: _draws(box, fresh, count // 4, query))
+        symmetries = _judge_symmetries(run, glances, lambda q: _draws(box, fresh, count // 4, q))
     else:
         # It is handed nothing but the generator, and has just been seen to keep no state.
-        findings.cases.update(SYMMETRIES)
-    return findings
+        symmetries = Findings(Counter(SYMMETRIES))
+    return replace(found.merged(symmetries), queries=len(queries), horizon=run.horizon)
 
 
 def _draws(box: BlackBox, generator: Any, count: int, query: Query | None) -> Floats:
@@ -111,8 +110,10 @@ def _queries(box: BlackBox, run: Problem, generator: Any) -> dict[Query, bool]:
     paths: list[tuple[Number, Any, Any]] = [(run.start, None, None)] * _PATHS
     queries: dict[Query, bool] = {}
 
-    def query(k: int, x: Number, *memory: Any) -> Query:
-        return Query(k, float(x), float(run.subgradient_at(k, x)), stepsize, n, *memory)
+    def query(k: int, x: Number, noise: Any, last: Any) -> Query:
+        return Query(
+            k, float(x), float(run.subgradient_at(k, x)), stepsize, n, noise, last, run.objective
+        )
 
     for k in range(1, n):
         if k in chosen:
@@ -126,28 +127,33 @@ def _queries(box: BlackBox, run: Problem, generator: Any) -> dict[Query, bool]:
     return queries
 
 
+def _fault(comparison: Comparison, run: Problem, *queries: Query | None) -> Fault:
+    return Fault(comparison, run, tuple(filter(None, queries)), evidence=Evidence.STATISTICAL)
+
+
 def _judge_variance(
-    findings: Findings, values: Floats, variance: Number | None, query: Query | None = None
-) -> None:
+    run: Problem, values: Floats, variance: Number | None, query: Query | None = None
+) -> Findings:
     moment = mean_bounds(np.square(values), lower=0)
-    findings.largest = max(Rational(0), moment.lower)
     at = f" at {place(query, MEMORY)}" if query else ""
+    faults = {}
     if variance is not None and moment.lower > variance:
-        comparison = at_most(moment, variance, f"E[W²]{at}, against σ²")
-        findings.faults[VARIANCE] = Fault(comparison, (query,) if query else ())
-    findings.doubts[VARIANCE] = (
+        faults[VARIANCE] = _fault(at_most(moment, variance, f"E[W²]{at}, against σ²"), run, query)
+    doubt = (
         f"{len(values):,} values{at} have mean square {np.square(values).mean():.4g}, but no "
         "sample rules out a rare large one"
+    )
+    return Findings(
+        faults=faults,
+        doubts={VARIANCE: doubt},
+        largest=max(Rational(0), moment.lower),
+        evidence=Evidence.STATISTICAL,
     )
 
 
 def _judge_mean(
-    findings: Findings,
-    values: Floats,
-    variance: Number | None,
-    name: str,
-    query: Query | None = None,
-) -> None:
+    run: Problem, values: Floats, variance: Number | None, name: str, query: Query | None = None
+) -> Findings:
     """One rare value could balance any sample, so a mean is bounded only given E[W²] ≤ σ². Where
     the sample belies σ, the mean must also stand clear of 0 under a limit that fits it."""
     ample = Rational(4 * float(np.square(values).mean()))
@@ -158,14 +164,13 @@ def _judge_mean(
     upper = max((mean.upper for mean in means), default=math.inf)
     at = f" at {place(query, MEMORY)}" if query else ""
     proviso = f"if E[W²] ≤ {brief(limit) if limit == variance else f'{float(limit):.4g}'}"
+    faults = {}
     if variance is not None and not lower <= 0 <= upper:
         mean = Estimate.between(lower, upper, Evidence.STATISTICAL)
-        comparison = equal(mean, 0, f"{name}{at}, {proviso}")
-        findings.faults[MEAN] = Fault(comparison, (query,) if query else ())
+        faults[MEAN] = _fault(equal(mean, 0, f"{name}{at}, {proviso}"), run, query)
     advice = "give σ to have that judged" if variance is None else "no sample shows that it is 0"
-    findings.doubts.setdefault(
-        MEAN, f"{name}{at} is in [{float(lower):.3g}, {float(upper):.3g}] {proviso}; {advice}"
-    )
+    doubt = f"{name}{at} is in [{float(lower):.3g}, {float(upper):.3g}] {proviso}; {advice}"
+    return Findings(faults=faults, doubts={MEAN: doubt})
 
 
 def _mean_given(values: Floats, second_moment: Number) -> Estimate | None:
@@ -176,6 +181,10 @@ def _mean_given(values: Floats, second_moment: Number) -> Estimate | None:
         return sample.mean()
     except ArithmeticError:
         return None
+
+
+def _memory(query: Query) -> Hashable:
+    return query.last_noise, query.last_subgradient
 
 
 def _step_and_state(query: Query) -> Hashable:
@@ -192,20 +201,22 @@ def _differing(
 
 
 def _judge_symmetries(
-    findings: Findings, glances: dict[Query, Floats], draw: Callable[[Query], Floats]
-) -> None:
+    run: Problem, glances: dict[Query, Floats], draw: Callable[[Query], Floats]
+) -> Findings:
     suspects = {NO_MEMORY: _differing(glances, _step_and_state)}
     remembers = bool(suspects[NO_MEMORY])
-    suspects[SAME_IN_TIME] = _differing(glances, lambda q: (q.x, q[-2:] if remembers else None))
-    suspects[SAME_IN_STATE] = _differing(glances, lambda q: (q.k, q[-2:]))
+    suspects[SAME_IN_TIME] = _differing(glances, lambda q: (q.x, _memory(q) if remembers else None))
+    suspects[SAME_IN_STATE] = _differing(glances, lambda q: (q.k, _memory(q)))
+    faults = {}
     for assumption, candidates in suspects.items():
-        findings.doubts[assumption] = "no sample shows that two laws are equal"
         if candidates:
             a, b = max(candidates, key=lambda pair: _gap(glances[pair[0]], glances[pair[1]]))
             if (distance := _distance(draw(a), draw(b))).lower > 0:
                 here, there = (place(query, MEMORY if remembers else ()) for query in (a, b))
                 label = f"the largest gap between the distribution functions at {here} and {there}"
-                findings.faults[assumption] = Fault(at_most(distance, 0, label), (a, b))
+                faults[assumption] = _fault(at_most(distance, 0, label), run, a, b)
+    doubts = dict.fromkeys(SYMMETRIES, "no sample shows that two laws are equal")
+    return Findings(faults=faults, doubts=doubts)
 
 
 def _gap(these: Floats, those: Floats) -> float:

@@ -19,7 +19,7 @@ from lastiterate.fuzzing.findings import (
     VARIANCE,
 )
 from lastiterate.fuzzing.fuzzer import Diagnosis
-from lastiterate.fuzzing.growth import Growth, Rung
+from lastiterate.fuzzing.growth import Growth, GrowthPoint
 from lastiterate.report.console import say, table
 from lastiterate.report.verdicts import HEADER, risk_text, row
 
@@ -41,12 +41,14 @@ def display_diagnosis(diagnosis: Diagnosis) -> None:
             remarks.setdefault("\n".join(lines), []).append(result.id)
     for text, ids in remarks.items():
         say(f"\n{', '.join(ids)}:\n{textwrap.indent(text, '  ')}")
+    for remark in diagnosis.remarks:
+        say("\n" + textwrap.fill(remark, _WIDTH, break_long_words=False, break_on_hyphens=False))
     if diagnosis.growth:
-        rungs = diagnosis.growth[0].rungs
-        first = rungs[0].run
+        points = diagnosis.growth[0].points
+        first = points[0].run
         say(f"\nE[f(X_n) − f⋆]/η from x = {brief(first.start)}, on {_cut(repr(first.objective))}:")
         header = ("n", "η", "E/η", "(2)/η")
-        table(header, map(_rung_row, rungs), right=header)
+        table(header, map(_point_row, points), right=header)
     say("\n" + textwrap.fill(" ".join(plain_words(diagnosis)), _WIDTH), "bold")
     if any(result.evidence is Evidence.STATISTICAL for result in diagnosis) and diagnosis.risk:
         say(f"{risk_text(diagnosis)}.", "dim")
@@ -66,12 +68,12 @@ def _cut(text: str) -> str:
     return text if len(text) <= 240 else f"{text[:80]} ... {text[-120:]}"
 
 
-def _rung_row(rung: Rung) -> tuple[str, ...]:
-    lower, upper = (f"{end:.5g}" for end in rung.in_steps)
-    is_narrow = rung.error.evidence is not Evidence.STATISTICAL
-    error = f"{rung.height:.5g}" if is_narrow else f"{lower} to {upper}"
-    ceiling = "–" if rung.ceiling is None else f"{rung.ceiling:.5g}"
-    return f"{rung.run.horizon:,}", _cut(brief(rung.run.fixed_stepsize)), error, ceiling
+def _point_row(point: GrowthPoint) -> tuple[str, ...]:
+    lower, upper = (f"{end:.5g}" for end in point.in_steps)
+    is_narrow = point.error.evidence is not Evidence.STATISTICAL
+    error = f"{point.height:.5g}" if is_narrow else f"{lower} to {upper}"
+    ceiling = "–" if point.ceiling is None else f"{point.ceiling:.5g}"
+    return f"{point.run.horizon:,}", _cut(brief(point.run.fixed_stepsize)), error, ceiling
 
 
 def plain_words(diagnosis: Diagnosis) -> Iterator[str]:
@@ -129,13 +131,13 @@ def _short(number: Number) -> str:
 
 
 def _growth_words(curve: Growth, is_broken: bool) -> str:
-    last = f"n = {curve.rungs[-1].run.horizon:,}"
+    last = f"n = {curve.points[-1].run.horizon:,}"
     slope = f"{round(curve.slope or 0, 8) + 0:.2g} for each unit of log n"
-    if len(curve.rungs) < 3 and not is_broken:
+    if len(curve.points) < 3 and not is_broken:
         return f"E/η was measured only up to {last}, which is too short to tell how it grows."
-    if not curve.is_rising and curve.rungs[-1].error.evidence is Evidence.STATISTICAL:
+    if not curve.is_rising and curve.points[-1].error.evidence is Evidence.STATISTICAL:
         return f"Up to {last}, E/η shows no steady growth that these samples can discern."
-    if len(curve.rungs) < 3:
+    if len(curve.points) < 3:
         return f"Up to {last}, E/η changed by {slope}."
     if not curve.is_rising:
         return f"E/η shows no steady growth up to {last}: it last changed by {slope}."

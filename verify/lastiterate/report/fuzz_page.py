@@ -27,7 +27,7 @@ _TONES = {0: "passed", 1: "surprise", 3: "open"}
 
 def fuzz_page(diagnosis: Diagnosis, oracle: str, command: str) -> str:
     first, *others = plain_words(diagnosis)
-    rungs = diagnosis.growth[0].rungs if diagnosis.growth else ()
+    points = diagnosis.growth[0].points if diagnosis.growth else ()
     return render(
         "fuzz.html",
         command=command,
@@ -36,6 +36,6 @@ def fuzz_page(diagnosis: Diagnosis, oracle: str, command: str) -> str:
         findings=[Finding(_TONES[diagnosis.status], first, " ".join(others))],
         diagnosis=diagnosis,
         statements=_STATEMENTS,
-        rungs=rungs,
-        growth=oracle_growth(rungs) if rungs else None,
+        points=points,
+        growth=oracle_growth(points) if points else None,
     )

@@ -173,6 +173,13 @@ class TracedOracle:
         except TraceMisledError:
             return compute()
 
+    def confirm(self, query: Query, law: Law | Mixture) -> None:
+        """Hold an answer against the real function. Use it inside `reliably`."""
+        if self._is_users and not self._reproduces(query, law):
+            self._give_up(query)
+            self._given.clear()
+            raise TraceMisledError
+
     def record(self, laws: Iterable[Law], fields: Iterable[str]) -> None:
         """For an engine that takes its laws from the oracle's own table, and so never asks."""
         self._given.update((id(law), law) for law in laws)
@@ -194,10 +201,8 @@ class TracedOracle:
             return branch.law, branch
         law = self._law_from(branch, branch.numbers_at(value_of)) if branch.atoms else branch.law
         branch.uses += 1
-        if branch.uses in _CHECKED_USES and self._is_users and not self._reproduces(query, law):
-            self._give_up(query)
-            self._given.clear()
-            raise TraceMisledError
+        if branch.uses in _CHECKED_USES:
+            self.confirm(query, law)
         return law, branch
 
     def _trace(self, query: Query) -> Branch:

@@ -33,6 +33,10 @@ class Labels(Value):
         if self.stepsize <= 0:
             raise InputError(f"stepsize: {brief(self.stepsize)} is not positive")
 
+    def rebuilt_for(self, run: Problem) -> Labels:
+        """The same construction, for another horizon and stepsize."""
+        return self.replace(horizon=run.horizon, stepsize=run.fixed_stepsize)
+
     @cached_property
     def count(self) -> int:
         """M = ⌊1/16η⌋."""

@@ -11,15 +11,15 @@ from lastiterate.report.plots.canvas import BLUE, INK, RED, Plot, band, canvas, 
 
 if TYPE_CHECKING:
     from lastiterate.engines.backward.worst_case import WorstCase
-    from lastiterate.fuzzing.growth import Rung
+    from lastiterate.fuzzing.growth import GrowthPoint
 
 
-def oracle_growth(rungs: Sequence[Rung]) -> Plot:
-    horizons, first = [rung.run.horizon for rung in rungs], rungs[0].run
-    scaled = [in_steps(rung.error, rung.run) for rung in rungs]
+def oracle_growth(points: Sequence[GrowthPoint]) -> Plot:
+    horizons, first = [point.run.horizon for point in points], points[0].run
+    scaled = [in_steps(point.error, point.run) for point in points]
     with canvas() as (figure, [axes]):
         band(axes, horizons, scaled, BLUE, label="this oracle")
-        if ceilings := {r.run.horizon: r.ceiling for r in rungs if r.ceiling is not None}:
+        if ceilings := {r.run.horizon: r.ceiling for r in points if r.ceiling is not None}:
             axes.plot(list(ceilings), list(ceilings.values()), "_--", color=INK, label="bound (2)")
         axes.set(xscale="log", xlabel="horizon $n$", ylim=(0, None))
         axes.set_xticks(horizons, [f"{n:,}" for n in horizons])

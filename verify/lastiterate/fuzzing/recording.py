@@ -1,16 +1,15 @@
-"""Whatever a user calls an oracle, as one of the model's kinds of noise or as a recording."""
+"""Noise that was written down."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 from lastiterate.arithmetic import NumberLike, Rational
 from lastiterate.arithmetic.spelling import recorded_value
 from lastiterate.errors import InputError, TooLargeError
-from lastiterate.model import Law, Sampler
-from lastiterate.model.noise.reading import Noise, as_noise
+from lastiterate.model import Law
 
 MAX_ATOMS = 100_000
 
@@ -52,17 +51,3 @@ class Recording:
         """The record's own law, less its exact mean."""
         law = self.law()
         return law.map(lambda value: value - law.mean)
-
-
-Subject: TypeAlias = Noise | Recording
-
-
-def as_subject(given: Any) -> Subject:
-    """Like `as_noise`, but a list or an array is taken too, as a recording."""
-    if isinstance(given, list | tuple) or hasattr(given, "__array__"):
-        return Recording(given)
-    if isinstance(given, Recording):
-        return given
-    if isinstance(noise := as_noise(given, "oracle"), Sampler):
-        return noise.black_box() if noise.takes_query else noise.law
-    return noise

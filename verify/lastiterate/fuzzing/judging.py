@@ -1,0 +1,168 @@
+"""From an oracle's answers in one run to findings. Every comparison here is exact.
+
+Laws are compared only within one run, because they may depend on its stepsize and its horizon.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from lastiterate.arithmetic import Number, Rational
+from lastiterate.arithmetic.number import is_infinite
+from lastiterate.checking.comparison import Comparison, at_most, equal
+from lastiterate.fuzzing.answers import Answer, oracle_of
+from lastiterate.fuzzing.findings import (
+    ASSUMPTIONS,
+    MEAN,
+    NO_MEMORY,
+    SAME_IN_STATE,
+    SAME_IN_TIME,
+    VARIANCE,
+    Fault,
+    Findings,
+    place,
+)
+from lastiterate.fuzzing.runs import without_noise
+from lastiterate.model import Law, Problem
+from lastiterate.model.noise.mixture import difference
+from lastiterate.model.process import Process
+from lastiterate.model.value import literal
+
+
+class _Symmetry(NamedTuple):
+    """An assumption that certain answers have one law. It `is_certain` to be the one at fault if
+    those answers share their memory too."""
+
+    id: str
+    is_certain: bool
+
+
+def judge(
+    process: Process, answers: Iterable[Answer], variance: Number | None, breadth: int
+) -> Findings:
+    """`variance` is the σ² that was stated. Each fault is confirmed on the real function."""
+    cases: Counter[str] = Counter()
+    first_with_law: dict[int, Answer] = {}
+    first_in_group: dict[tuple[_Symmetry, Hashable], Answer] = {}
+    differing: dict[_Symmetry, tuple[Answer, Answer]] = {}
+    doubts: dict[str, str] = {}
+    queries = 0
+    for answer in answers:
+        queries += 1
+        if not answer.counts:
+            here = _Symmetry(NO_MEMORY, True), (answer.query.k, answer.position.state.x)
+            if (first := first_in_group.get(here, answer)).law is not answer.law:
+                doubts.setdefault(NO_MEMORY, _unmet_paths(first, answer))
+            continue
+        cases.update((MEAN, VARIANCE, NO_MEMORY)[: 2 + (answer.query.k > 1)])
+        first_with_law.setdefault(id(answer.law), answer)
+        for symmetry, shared in _groups(process, answer):
+            if (first := first_in_group.setdefault((symmetry, shared), answer)) is not answer:
+                if not symmetry.is_certain:
+                    cases[symmetry.id] += first.query[:2] != answer.query[:2]
+                if first.law is not answer.law:
+                    differing.setdefault(symmetry, (first, answer))
+
+    def fault(comparison: Comparison, *blamed: Answer) -> Fault:
+        for answer in blamed:
+            oracle_of(process).confirm(answer.query, answer.law)
+        asked, probes = zip(*((answer.query, answer.probe) for answer in blamed), strict=True)
+        return Fault(comparison, without_noise(process.problem), asked, probes, breadth)
+
+    faults: dict[str, Fault] = {}
+    unless_memory: dict[str, Fault] = {}
+    for answer in first_with_law.values():
+        for name, comparison in _broken_moments(answer, variance, faults):
+            faults[name] = fault(comparison, answer)
+    for (name, is_certain), pair in differing.items():
+        if (differs := _difference(*pair)) is None:
+            doubts.setdefault(name, f"the laws {_places(*pair)} are written differently")
+        else:
+            (faults if is_certain else unless_memory)[name] = fault(differs, *pair)
+    return Findings(
+        cases,
+        faults,
+        unless_memory,
+        doubts,
+        max((a.law.second_moment for a in first_with_law.values()), default=Rational(0)),
+        queries=queries,
+        horizon=process.problem.horizon,
+    )
+
+
+def judge_moments(
+    mean: Number | None, second_moment: Number, run: Problem, variance: Number | None
+) -> Findings:
+    """For one law that serves at every step. Its `mean` is None if it has none."""
+    broken = {}
+    if mean is None:
+        broken[MEAN] = at_most(1, 0, "finite moments needed, and found: E[W] does not exist")
+    elif mean != 0:
+        rounded = not is_infinite(second_moment) and mean**2 * 10**24 < second_moment
+        hint = "; this looks like rounding in a decimal parameter" * rounded
+        broken[MEAN] = equal(mean, 0, "E[W]" + hint)
+    if exceeds(second_moment, variance):
+        broken[VARIANCE] = _too_large(second_moment, variance)
+    faults = {name: Fault(comparison, run) for name, comparison in broken.items()}
+    return Findings(Counter(ASSUMPTIONS), faults, largest=second_moment, queries=1)
+
+
+def _groups(process: Process, answer: Answer) -> Iterator[tuple[_Symmetry, Hashable]]:
+    """For each assumption, what another answer must share with this one to need the same law."""
+    k, state = answer.query.k, answer.position.state
+    reads = oracle_of(process).reads
+    memory = [getattr(state, name) for name in ("last_noise", "last_subgradient") if name in reads]
+    if answer.remembers:
+        yield _Symmetry(NO_MEMORY, True), (k, state.x)
+    for name, held in ((SAME_IN_TIME, state.x), (SAME_IN_STATE, k)):
+        yield _Symmetry(name, False), held
+        yield _Symmetry(name, True), (held, *memory)
+
+
+def _broken_moments(
+    answer: Answer, variance: Number | None, known: Iterable[str]
+) -> Iterator[tuple[str, Comparison]]:
+    law = answer.law
+    if MEAN not in known and law.mean != 0:
+        label = f"E[W] at {place(answer.query, answer.reads)}"
+        yield (
+            MEAN,
+            equal(law.mean, 0, label + (law.rounding_hint() if isinstance(law, Law) else "")),
+        )
+    if VARIANCE not in known and exceeds(law.second_moment, variance):
+        yield (
+            VARIANCE,
+            _too_large(law.second_moment, variance, f", at {place(answer.query, answer.reads)}"),
+        )
+
+
+def exceeds(second_moment: Number, variance: Number | None) -> bool:
+    """With no σ² stated, only an infinite one does."""
+    return is_infinite(second_moment) or (variance is not None and second_moment > variance)
+
+
+def _too_large(second_moment: Number, variance: Number | None, where: str = "") -> Comparison:
+    if variance is None or is_infinite(second_moment):
+        return at_most(2, 1, f"finite moments needed, and found: E[W²] is infinite{where}")
+    return at_most(second_moment, variance, f"E[W²] against σ²{where}")
+
+
+def _difference(first: Answer, second: Answer) -> Comparison | None:
+    """None for continuous laws that are not shown to differ."""
+    if isinstance(first.law, Law) and isinstance(second.law, Law):
+        value = min(set(first.law.atoms) ^ set(second.law.atoms))[0]
+        name = f"P(W = {literal(value)})".replace('"', "")
+        found: Any = name, first.law.probability(value), second.law.probability(value)
+    elif (found := difference(first.law, second.law)) is None:
+        return None
+    return equal(found[1], found[2], f"{found[0]} {_places(first, second)}")
+
+
+def _places(first: Answer, second: Answer) -> str:
+    return ", and ".join(f"at {place(answer.query, answer.reads)}" for answer in (first, second))
+
+
+def _unmet_paths(reached: Answer, supposed: Answer) -> str:
+    return f"the laws {_places(reached, supposed)} differ, but no path was seen to the second"
