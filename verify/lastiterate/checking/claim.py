@@ -99,7 +99,7 @@ class Claim:
 
     @property
     def is_in_package(self) -> bool:
-        return self.function.__module__.startswith("lastiterate.")
+        return str(self.function.__module__).startswith("lastiterate.")
 
     @property
     def statement(self) -> str:
