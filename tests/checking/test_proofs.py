@@ -106,6 +106,7 @@ def keeping(x, first={}):  # noqa: B006
         lambda x: at_most(abs(x) if np.isscalar(x) else 0, HUGE),
         lambda x: at_most(x if isinstance(x, Fraction) and x > HUGE else 0, HUGE),
         lambda x: at_most(x if type(x) is Rational else 0, HUGE),
+        lambda x: at_most(x if type(x) is Rational and x > HUGE else 0, HUGE),
         lambda x: at_most(x if x > HUGE and type(x) is Rational else 0, HUGE),
         lambda x: at_most(getattr(x, "denominator", 1), HUGE),
         lambda x: at_most(x // 0.001, HUGE),
@@ -117,7 +118,7 @@ def test_a_proof_is_about_the_function_that_is_searched(function):
 
 def test_a_stand_in_for_a_model_object_is_held_against_real_ones():
     def lemma(law):
-        return at_most(law.expect(abs) if type(law) is Law else 0, HUGE)
+        return at_most(law.expect(abs) if "atoms" in vars(law) else 0, HUGE)
 
     assert "does not do what it did" in proof_of(lemma, laws()).notes[0]
 

@@ -126,7 +126,7 @@ def generated(random):
 
 @pytest.mark.parametrize(
     "seeds",
-    [range(120), pytest.param(range(120, 3000), marks=pytest.mark.slow)],
+    [range(80), pytest.param(range(80, 3000), marks=pytest.mark.slow)],
     ids=["few", "many"],
 )
 def test_no_spelling_gets_a_verdict_against_its_truth(seeds):

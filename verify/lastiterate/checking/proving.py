@@ -22,7 +22,7 @@ from lastiterate.checking.tape import Tape
 from lastiterate.checking.witness import witness_of
 from lastiterate.errors import UserCodeError
 from lastiterate.model import Law, Vector
-from lastiterate.model.fingerprint import fingerprint
+from lastiterate.model.fingerprint import fingerprint, function_that_uses_type
 from lastiterate.model.user_code import PASSED_ON
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import Branch, unprovable
@@ -102,7 +102,7 @@ class _Prover:
             self.theorems[claim] = None
             proved = by_branches(self._statement(claim))
             if not claim.is_in_package:
-                _refuse_side_effects(claim, proved.statement)
+                _refuse_what_stand_ins_miss(claim, proved.statement)
             self.theorems[claim] = proved
         if (theorem := self.theorems[claim]) is None:
             raise Unprovable(f"the proof of {claim.id} is circular")
@@ -130,9 +130,12 @@ class _Prover:
         return Statement(claim.id, quantifiers, function, hints, examples)
 
 
-def _refuse_side_effects(claim: Claim, statement: Statement) -> None:
-    """A later call of a function that keeps state may be another function. Its examples have been
-    run once already, so a cache of their results does not count."""
+def _refuse_what_stand_ins_miss(claim: Claim, statement: Statement) -> None:
+    """A test of an exact type may hide a branch that no example takes. A later call of a function
+    that keeps state may be another function; its examples have been run once already, so a cache
+    of their results does not count."""
+    if name := function_that_uses_type(claim.function, claim.constants):
+        raise Unprovable(f"{name} uses `type`, which tells stand-ins from numbers; use isinstance")
     before = fingerprint(claim.function, claim.constants)
     for example in statement.examples:
         with suppress(ArithmeticError, UserCodeError):

@@ -23,6 +23,24 @@ def fingerprint(*objects: object, unseen: bytes = b"") -> bytes:
     """The same in every process. A library's functions and classes count by their names alone.
     Wherever an object hides its content, the bytes `unseen` take its place."""
     digest = hashlib.sha256()
+    for _, word in _walk(objects, unseen):
+        data = word if isinstance(word, bytes) else word.encode(errors="backslashreplace")
+        digest.update(len(data).to_bytes(8) + data)
+    return digest.digest()
+
+
+def function_that_uses_type(*objects: object) -> str | None:
+    """The name of a function of the user's, among all that the objects can reach, that could ask
+    for an exact type. A stand-in passes every `isinstance`, but it cannot pass that."""
+    for item, _ in _walk(objects, b""):
+        is_own = isinstance(item, FunctionType) and _package(item.__module__) not in _KNOWN
+        if is_own and {"type", "__class__"} & set(_names(item.__code__)):
+            return str(item.__name__)
+    return None
+
+
+def _walk(objects: object, unseen: bytes) -> Iterator[tuple[Any, str | bytes]]:
+    """Each object that can be reached, with its content or else the number of its parts."""
     # Objects are kept here, so that no other can take the place of one in memory.
     seen: dict[int, tuple[int, object]] = {}
     pending: list[object] = [objects]
@@ -38,9 +56,7 @@ def fingerprint(*objects: object, unseen: bytes = b"") -> bytes:
                 parts = list(_parts(item))
                 word = f"{type(item).__name__} {len(parts)}"
                 pending += parts
-        data = word if isinstance(word, bytes) else word.encode(errors="backslashreplace")
-        digest.update(len(data).to_bytes(8) + data)
-    return digest.digest()
+        yield item, word
 
 
 def _word(item: Any) -> str | bytes | None:
