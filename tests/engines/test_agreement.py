@@ -26,7 +26,7 @@ from lastiterate.engines.forward.integral import Masses, integrate
 from lastiterate.engines.question import Question
 from lastiterate.engines.states.graph import Graph
 from lastiterate.engines.states.lattice import Lattice
-from lastiterate.model import Objective, TracedOracle
+from lastiterate.model import Objective, Process, TracedOracle
 from lastiterate.model.oracles.tabulated import Subgradients, Tabulated
 from lastiterate_strategies.problems import problems, schedules
 
@@ -113,7 +113,10 @@ def test_a_subgradient_rule_that_reads_the_step():
 @given(problems(horizon=st.integers(1, 14)))
 def test_the_lattice_and_the_graph_agree(problem):
     question = Question.read(problem, None, None)
-    spaces = Lattice.of(problem, question.steps), Graph.of(problem, question.steps)
+    spaces = (
+        Lattice.of(Process(problem), question.steps),
+        Graph.of(Process(problem), question.steps),
+    )
     one, other = (integrate(question, s, exact_masses(question, s, math.inf))[0] for s in spaces)
     assert one == other
     assert all(holds(enclose(question, space, math.inf), one) for space in spaces)
@@ -126,7 +129,7 @@ def check_digits(lattice):
 
 @given(problems(horizon=st.integers(2, 90)))
 def test_digits_and_packed_integers_agree(problem):
-    lattice = Lattice.of(problem, problem.horizon - 1)
+    lattice = Lattice.of(Process(problem), problem.horizon - 1)
     assume(digits.cost(lattice) < 2e7)
     check_digits(lattice)
 
@@ -218,7 +221,9 @@ def test_an_earlier_iterate_leaves_the_oracles_horizon():
 @pytest.mark.parametrize("denominator", [3, 1009, 10**7 + 19, 10**10 + 19])
 def test_digits_of_every_length(denominator):
     chance = Fraction(1, denominator)
-    lattice = Lattice.of(five_pieces(60, "1/4").replace(noise=Law({-1: chance, 1: 1 - chance})), 59)
+    lattice = Lattice.of(
+        Process(five_pieces(60, "1/4").replace(noise=Law({-1: chance, 1: 1 - chance}))), 59
+    )
     check_digits(lattice)
 
 

@@ -22,7 +22,7 @@ from lastiterate.engines.question import Question
 from lastiterate.engines.states.graph import Graph
 from lastiterate.engines.states.spaces import float_cost, state_space
 from lastiterate.errors import TooLargeError, UserCodeError
-from lastiterate.model import Quadratic, TracedOracle
+from lastiterate.model import Process, Quadratic, TracedOracle
 
 EXPLODING = Problem(ABSOLUTE, COIN, 0, lambda k: Fraction(1, k), 200)
 
@@ -128,7 +128,7 @@ def test_an_oracles_exception_is_the_users():
 def test_a_graph_that_keeps_spreading_is_refused_long_before_its_limit():
     oracle = TracedOracle(lambda query: str(query.x) and Law.uniform([-2, 2]))
     with pytest.raises(TooLargeError):
-        Graph.of(Problem(PiecewiseLinear([0], [-1, 1]), oracle, 0, 1, 10**6), 10**6 - 1, 40_000)
+        Graph.of(Process(Problem(ABSOLUTE, oracle, 0, 1, 10**6)), 10**6 - 1, 40_000)
     assert 100 < oracle.calls < 5000
 
 

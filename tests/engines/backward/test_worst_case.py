@@ -17,7 +17,7 @@ from lastiterate import (
     sqrt,
     worst_case,
 )
-from lastiterate.engines.backward.worst_case import induction, sizing, stages
+from lastiterate.engines.backward.worst_case import sizing, solution, stages
 from lastiterate.engines.backward.worst_case.game import Game
 from lastiterate.errors import TooLargeError
 from lastiterate.model import Interval
@@ -150,7 +150,7 @@ def test_a_window_that_is_too_narrow_still_gives_a_valid_bound():
     problem, limits = run(horizon=24), NoiseLimits(4, 8)
     game, truth = Game(problem, limits, None), worst_case(problem, limits)
     bounds = [
-        induction.induct(game, stages.stages(game, Interval(-half, half))).from_start[23]
+        solution.solve_game(game, stages.stages(game, Interval(-half, half))).from_start[23]
         for half in (1, 8, 16, 24)
     ]
     assert bounds == sorted(set(bounds), reverse=True)

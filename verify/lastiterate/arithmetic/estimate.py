@@ -6,7 +6,8 @@ import math
 import operator
 from fractions import Fraction
 from functools import cache
-from typing import Any
+from itertools import starmap
+from typing import TYPE_CHECKING, Any
 
 import gmpy2
 from gmpy2 import mpfr, mpq
@@ -15,7 +16,7 @@ from lastiterate.arithmetic.attempt import Attempt, Evidence
 from lastiterate.arithmetic.number import Number, Operators, Relation
 from lastiterate.arithmetic.rationals import Rational, as_rational, fraction, handed
 from lastiterate.arithmetic.spelling import brief
-from lastiterate.arithmetic.surd import Exact, Surd
+from lastiterate.arithmetic.surd import Exact, Surd, bracket
 from lastiterate.arithmetic.watch import UndecidedError, noted_float, recorded
 from lastiterate.notebook import html_table
 
@@ -24,6 +25,8 @@ _ENGINES = {
     Evidence.ENCLOSURE: "enclosure",
     Evidence.STATISTICAL: "sample",
 }
+_EXACT, _ENCLOSURE = Evidence.EXACT, Evidence.ENCLOSURE
+_ZERO = mpfr(0)
 _LARGEST_EXPONENT = 1 << 22
 
 
@@ -38,10 +41,34 @@ class Estimate(Operators):
     True
     """
 
-    __slots__ = ("evidence", "lower", "note", "upper")
+    __slots__ = ("_floats", "evidence", "lower", "note", "upper")
 
     def __init__(self, lower: Number, upper: Number, evidence: Evidence, note: str = "") -> None:
         self.lower, self.upper, self.evidence, self.note = lower, upper, evidence, note
+        self._floats: tuple[Any, Any] | None = None
+
+    @staticmethod
+    def _of_floats(low: Any, high: Any, evidence: Evidence, note: str) -> Estimate:
+        """From two of MPFR's floats. Their exact values are worked out only if they are read, which
+        in a long calculation few are."""
+        made = object.__new__(Estimate)
+        made._floats, made.evidence, made.note = (low, high), evidence, note
+        return made
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name not in ("lower", "upper"):
+                raise AttributeError(f"an Estimate has no attribute {name!r}")
+            self.lower, self.upper = map(_end, self._floats)
+            return getattr(self, name)
+
+    @staticmethod
+    def around(number: Any) -> Estimate:
+        """An exact number in an interval of fixed precision, so that its digits cannot grow."""
+        bits = _bits_relying_on(Evidence.ENCLOSURE)
+        (down, up), (low, high) = _contexts(bits), bracket(number, bits)
+        return Estimate._of_floats(mpfr(low, bits, down), mpfr(high, bits, up), _ENCLOSURE, "")
 
     @classmethod
     def exactly(cls, value: Any) -> Estimate:
@@ -97,6 +124,8 @@ class Estimate(Operators):
         return Estimate(lower, upper, max(self.evidence, other.evidence), self.note or other.note)
 
     def _ends(self, bits: int) -> tuple[Any, Any]:
+        if self._floats is not None and self._floats[0].precision <= bits:
+            return self._floats
         down, up = _contexts(bits)
         low = self.lower.bracket(bits)[0] if isinstance(self.lower, Surd) else self.lower
         high = self.upper.bracket(bits)[1] if isinstance(self.upper, Surd) else self.upper
@@ -107,24 +136,24 @@ class Estimate(Operators):
         return Estimate.between(lower, upper, evidence, self.note or other.note)
 
     def _plus(self, other: Estimate) -> Estimate:
-        if self.evidence is other.evidence is Evidence.EXACT:
+        if (evidence := max(self.evidence, other.evidence)) <= _EXACT:
             return Estimate.exactly(self.lower + other.lower)
-        bits = Attempt.current().bits
+        bits = _bits_relying_on(evidence)
         (down, up), (a, b), (c, d) = _contexts(bits), self._ends(bits), other._ends(bits)
-        return self._derived(other, down.add(a, c), up.add(b, d))
+        return self._of_floats(down.add(a, c), up.add(b, d), evidence, self.note or other.note)
 
     def _times(self, other: Estimate) -> Estimate:
-        if self.evidence is other.evidence is Evidence.EXACT:
+        if (evidence := max(self.evidence, other.evidence)) <= _EXACT:
             return Estimate.exactly(self.lower * other.lower)
-        bits = Attempt.current().bits
-        down, up = _contexts(bits)
-        # The numbers themselves are finite, so 0 times an infinite end is 0.
-        corners = [
-            (a, b) if a and b else (0, 0) for a in self._ends(bits) for b in other._ends(bits)
-        ]
-        return self._derived(
-            other, min(down.mul(*pair) for pair in corners), max(up.mul(*pair) for pair in corners)
-        )
+        bits = _bits_relying_on(evidence)
+        (down, up), (a, b), (c, d) = _contexts(bits), self._ends(bits), other._ends(bits)
+        if a > 0 and c > 0:
+            low, high = down.mul(a, c), up.mul(b, d)
+        else:
+            # The numbers themselves are finite, so 0 times an infinite end is 0.
+            corners = [(x, y) if x and y else (_ZERO, _ZERO) for x in (a, b) for y in (c, d)]
+            low, high = min(starmap(down.mul, corners)), max(starmap(up.mul, corners))
+        return self._of_floats(low, high, evidence, self.note or other.note)
 
     def __neg__(self) -> Estimate:
         return Estimate(-self.upper, -self.lower, self.evidence, self.note)
@@ -181,6 +210,14 @@ class Estimate(Operators):
 
     def _repr_html_(self) -> str:
         return html_table((), [("value", self), ("evidence", self.evidence), ("note", self.note)])
+
+
+def _bits_relying_on(evidence: Evidence) -> int:
+    """The working precision, for a result that rests on this `evidence`."""
+    attempt = Attempt.current()
+    if evidence > attempt.evidence:
+        attempt.rely_on(evidence)
+    return attempt.bits
 
 
 @cache

@@ -1,6 +1,8 @@
 """Rationals in gmpy2, where they are some ten times quicker. Users never see them in that form."""
 
-import numbers
+import math
+from collections.abc import Sequence
+from numbers import Rational as AnyRational
 from typing import Any
 
 from gmpy2 import mpq
@@ -14,7 +16,7 @@ def quick(number: Any) -> Any:
     """The same number, in gmpy2 if it is rational. Anything else is returned as it is."""
     if type(number) is Rational:
         return mpq(*number.as_integer_ratio())
-    if type(number) is mpq or not isinstance(number, numbers.Rational):
+    if type(number) is mpq or not isinstance(number, AnyRational):
         return number
     return mpq(int(number.numerator), int(number.denominator))
 
@@ -24,9 +26,23 @@ def plain(number: Any) -> Any:
     return fraction(number) if type(number) is mpq else number
 
 
+def common_divisor(numbers: Sequence[Any]) -> Any:
+    """The largest rational that they are all whole multiples of; 1 if all are 0."""
+    above = math.gcd(*(number.numerator for number in numbers))
+    return mpq(above or 1, math.lcm(*(number.denominator for number in numbers)))
+
+
+def over_one_denominator(numbers: Sequence[Any]) -> tuple[list[Any], int]:
+    """Whole numerators and their denominator; if any is irrational, the numbers and 1."""
+    if any(type(number) is not Rational for number in numbers):
+        return list(map(quick, numbers)), 1
+    below = math.lcm(*{number.denominator for number in numbers})
+    return [number.numerator * (below // number.denominator) for number in numbers], below
+
+
 def size_in_bits(number: Any) -> int:
     """About how long a number is, or a sequence of numbers. Work on it grows with this."""
-    if isinstance(number, mpq | numbers.Rational):
+    if isinstance(number, mpq | AnyRational):
         return int(number.numerator.bit_length() + number.denominator.bit_length())  # type: ignore[union-attr]
     if isinstance(number, Surd):
         return size_in_bits([*number.terms, *number.terms.values()])

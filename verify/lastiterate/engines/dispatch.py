@@ -6,26 +6,25 @@ from functools import partial
 
 from lastiterate.arithmetic import Attempt, Estimate, Number, Rational
 from lastiterate.arithmetic.functions import rigorous
-from lastiterate.arithmetic.watch import unwatched
+from lastiterate.arithmetic.quick import plain
+from lastiterate.engines.costs import MAX_COST, exact_budget
+from lastiterate.engines.entry import entry_point
 from lastiterate.engines.forward.enclosure import enclose
-from lastiterate.engines.forward.exact import SHORT_RUN, exact_masses, lattice_cost
+from lastiterate.engines.forward.exact import exact_masses, lattice_cost
 from lastiterate.engines.forward.integral import integrate
 from lastiterate.engines.moments import by_moments
 from lastiterate.engines.question import Iterate, Observable, Question
 from lastiterate.engines.states.graph import MAX_EDGES, Graph
 from lastiterate.engines.states.lattice import Lattice
-from lastiterate.engines.states.pieces import finite_noise, plain
 from lastiterate.engines.states.spaces import EDGE_COST, float_cost, state_space
 from lastiterate.errors import InputError, NotFiniteError, TooLargeError, unknown
-from lastiterate.model import ContinuousLaw, Law, Mixture, Point, Problem, Process, TracedOracle
+from lastiterate.model import ContinuousLaw, Law, Mixture, Point, Problem, TracedOracle
 from lastiterate.model.noise.reading import black_box
 
 ENGINES = ("auto", "exact", "enclosure", "sample")
-MAX_COST = 2e11
-"""In estimated nanoseconds: the most that an engine takes on, even when it is asked for by name."""
 
 
-@unwatched
+@entry_point
 def expectation(
     problem: Problem,
     of: Observable | Callable[[Point], Number] | None = None,
@@ -49,11 +48,11 @@ def expectation(
         raise unknown("engine", engine, ENGINES)
     if paths is not None and engine in ("exact", "enclosure"):
         raise InputError(f"paths: {paths} is given, but the engine {engine!r} draws no paths")
-    Process(problem).require_plain_sgd("expectation")
-    if callable(problem.noise):
-        problem = _remembering(problem)
-    answer = partial(_answer, problem, of, iterate, engine, paths, seed)
-    return problem.noise.reliably(answer) if isinstance(problem.noise, TracedOracle) else answer()
+    found = _answer(problem, of, iterate, engine, paths, seed)
+    if isinstance(problem.noise, TracedOracle) and problem.noise.note:
+        note = "; ".join(filter(None, (found.note, problem.noise.note)))
+        return Estimate(found.lower, found.upper, found.evidence, note)
+    return found
 
 
 def _answer(
@@ -85,7 +84,7 @@ def _answer(
         return draw(problem.replace(noise=black_box(problem.noise)))
 
 
-@unwatched
+@entry_point
 def law_of(problem: Problem, *, iterate: Iterate | None = None) -> Law:
     """The exact law of X_n, or of another iterate.
 
@@ -93,17 +92,11 @@ def law_of(problem: Problem, *, iterate: Iterate | None = None) -> Law:
     >>> law_of(Problem(PiecewiseLinear([0], [-1, 1]), Law.uniform([-2, 2]), 0, 1, 3))
     Law({-3: "1/4", -1: "1/4", 1: "1/4", 3: "1/4"})
     """
-    question = Question.read(_remembering(problem), None, iterate)
+    question = Question.read(problem, None, iterate)
     space = state_space(question, MAX_EDGES, lattice_cost)
     masses = exact_masses(question, space, MAX_COST)
     scale = Rational(1, int(masses.total))
     return Law((point, plain(weight * scale)) for point, weight in masses.atoms(space))
-
-
-def exact_budget(steps: int) -> float:
-    """What "auto" spends on an exact value. Short runs get more, as floats mean loading numba."""
-    base = 5e7 if steps <= 32 else 1e7 if steps <= SHORT_RUN else 3e6
-    return min(MAX_COST, base * 16.0 ** Attempt.current().refinement)
 
 
 def _computed(
@@ -114,7 +107,7 @@ def _computed(
 ) -> Estimate | None:
     if engine == "auto" and isinstance(problem.noise, ContinuousLaw):
         return None
-    question = Question.read(_remembering(problem), of, iterate)
+    question = Question.read(problem, of, iterate)
     if engine == "exact":
         return _exactly(question, state_space(question, MAX_EDGES, lattice_cost), MAX_COST)
     if engine == "enclosure":
@@ -129,12 +122,6 @@ def _computed(
     with suppress(TooLargeError):
         return _exactly(question, space, exact_budget(question.steps) + explored)
     return enclose(question, space, min(MAX_COST, budget * effort))
-
-
-def _remembering(problem: Problem) -> Problem:
-    """With one `TracedOracle` for the lattice and the graph to share."""
-    noise = finite_noise(problem)
-    return problem if noise is problem.noise else problem.replace(noise=noise)
 
 
 def _rival_cost(question: Question, lattice: Lattice) -> float:

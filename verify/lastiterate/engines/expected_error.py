@@ -4,15 +4,25 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 from lastiterate.arithmetic import Attempt, Estimate, Number, Rational, brief
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic.watch import unwatched
 from lastiterate.engines.dispatch import expectation
 from lastiterate.engines.question import Iterate
-from lastiterate.engines.states.pieces import finite_noise
-from lastiterate.model import ContinuousLaw, Law, PiecewiseLinear, Problem, TracedOracle
+from lastiterate.model import (
+    ContinuousLaw,
+    Law,
+    PiecewiseLinear,
+    Problem,
+    Process,
+    Stateful,
+    TracedOracle,
+)
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.noise.continuous import BlackBox, second_moment
+from lastiterate.model.noise.stateful import stateful_form
 
 _CONSTANT_FIELDS = frozenset({"stepsize", "horizon", "objective"})
 _NOT_ESTABLISHED = "the mean and variance of the noise are not established"
@@ -29,8 +39,11 @@ class ExpectedError:
     """The right side of (2), where it has a meaning."""
     obstacle: str
     """A hypothesis of Theorem 2 that fails or is not established; empty where all hold."""
+    trace_note: str = ""
+    """The end of the estimate's note, if it says which line stopped the trace of the oracle."""
 
 
+@unwatched
 def expected_error(
     problem: Problem,
     iterate: Iterate | None = None,
@@ -39,28 +52,34 @@ def expected_error(
     seed: int = 0,
 ) -> ExpectedError:
     """One answer that someone is waiting for, so it gets more effort than a case in a search."""
-    noise = problem.noise
-    if not isinstance(noise, ContinuousLaw):
-        noise = finite_noise(problem)
+    noise = Process(problem).noise
     is_sampled = engine == "sample" or isinstance(noise, ContinuousLaw)
     with Attempt(seed, refinement=2 if is_sampled else 1):
         asked = problem.replace(noise=noise)
         estimate = expectation(asked, iterate=iterate, engine=engine, paths=paths)
     laws = noise.laws() if isinstance(noise, TracedOracle) else [noise]
-    variance = max((second_moment(law, problem.start) for law in laws), default=Rational(0))
+    moments = (
+        math.inf if isinstance(w, Stateful) else second_moment(w, problem.start) for w in laws
+    )
+    variance = max(moments, default=Rational(0))
     unsuited = _unsuited(problem, iterate, variance)
     if isinstance(noise, TracedOracle) and noise.not_finite:
         why = noise.not_finite.removeprefix("noise: ")
         variance, unsuited = math.inf, f"{_NOT_ESTABLISHED}: {why}"
     bound = None if unsuited else last_iterate_bound(problem, variance)
     obstacle = unsuited or _obstacle(problem, noise)
-    return ExpectedError(problem, iterate, estimate, variance, bound, obstacle)
+    trace_note = noise.note if isinstance(noise, TracedOracle) else ""
+    return ExpectedError(problem, iterate, estimate, variance, bound, obstacle, trace_note)
 
 
 def _unsuited(problem: Problem, iterate: Iterate | None, variance: Number) -> str:
     """Why (2) cannot even be written down."""
     if not isinstance(problem.objective, PiecewiseLinear):
         return "the objective is not piecewise linear"
+    if problem.method is not None:
+        return "the method is not plain SGD"
+    if stateful_form(problem.noise):
+        return "the oracle keeps a state"
     if not problem.has_fixed_stepsize:
         return "the stepsize is not fixed"
     if iterate not in (None, problem.horizon):
@@ -70,7 +89,7 @@ def _unsuited(problem: Problem, iterate: Iterate | None, variance: Number) -> st
     return "the noise has infinite variance" if is_infinite(variance) else ""
 
 
-def _obstacle(problem: Problem, noise: Law | ContinuousLaw | TracedOracle) -> str:
+def _obstacle(problem: Problem, noise: Any) -> str:
     if problem.horizon < 2:
         return "the horizon is below 2"
     if isinstance(noise, TracedOracle):

@@ -11,14 +11,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import gmpy2
-
 from lastiterate.arithmetic import Attempt, Estimate, Number, Surd
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic.quick import plain, quick, size_in_bits
 from lastiterate.engines.question import Iterate, Observable, Question
-from lastiterate.engines.rounded import LARGEST_EXPONENT, Rounding
-from lastiterate.engines.states.pieces import plain, quick
 from lastiterate.errors import TooLargeError
 from lastiterate.model import (
     ContinuousLaw,
@@ -26,6 +23,7 @@ from lastiterate.model import (
     Mixture,
     Point,
     Problem,
+    Process,
     Quadratic,
     Sampling,
     TracedOracle,
@@ -38,6 +36,8 @@ MAX_STEPS = 2**22
 
 MAX_BITS = 2**22
 """The longest exact moment. "auto" goes over to an enclosure long before."""
+
+LARGEST_EXPONENT = 2**16
 
 _MAX_BITS_IN_ALL = 2**30
 _AUTO_BITS = 2**13
@@ -56,7 +56,7 @@ def by_moments(
     Fraction(11, 64)
     """
     f = problem.objective
-    if not (isinstance(f, Quadratic) and f.is_unconstrained):
+    if not (isinstance(f, Quadratic) and f.is_unconstrained and Process(problem).is_plain_sgd):
         return None
     weights, lines = _weights(f, Observable.read(problem, of).function), _lines(f, problem)
     if weights is None or lines is None:
@@ -81,13 +81,16 @@ def by_moments(
     if engine == "auto":
         with suppress(TooLargeError):
             return rigorous(plain(total(quick, min(longest, _AUTO_BITS * 8**attempt.refinement))))
-    try:
-        enclosed: Estimate = total(Rounding(attempt.bits), None).estimate()
-    except gmpy2.OverflowResultError:
+    enclosed: Estimate = total(_enclosed, None)
+    if not enclosed.upper < 2**LARGEST_EXPONENT:
         raise TooLargeError(
             f"stepsize: the run diverges, and a moment is past the limit of 2^{LARGEST_EXPONENT}"
-        ) from None
+        )
     return enclosed
+
+
+def _enclosed(number: Number) -> Estimate:
+    return Estimate.around(quick(number))
 
 
 def _weights(f: Quadratic, function: Callable[[Point], Number]) -> list[Number] | None:
@@ -178,8 +181,8 @@ class _Axis:
         max_bits: int | None,
     ) -> None:
         self.question, self.number, self.max_bits = question, number, max_bits
-        self.start, self.one = number(start), number(1)
-        self.factors = [number(c) for c in (-line.a, -line.b, line.aa, 2 * line.ab, line.bb)]
+        self.start = number(start)
+        self.factors = [quick(c) for c in (-line.a, -line.b, line.aa, 2 * line.ab, line.bb)]
 
     def run(self) -> Any:
         """E[c²] at the iterate asked for, or its average over time."""
@@ -225,13 +228,14 @@ class _Axis:
                 report(k)
 
     def _step(self, k: int) -> _Map:
-        stepsize = self.number(self.question.problem.stepsize_at(k))
+        """Worked out exactly, which for a rational step is quicker than in intervals."""
+        stepsize = quick(self.question.problem.stepsize_at(k))
         pull, shift, aa, ab, bb = (stepsize * factor for factor in self.factors)
-        square, cross = self.one + pull + pull + stepsize * aa, shift + shift + stepsize * ab
-        return _Map(self.one + pull, shift, square, cross, stepsize * bb)
+        square, cross = 1 + 2 * pull + stepsize * aa, 2 * shift + stepsize * ab
+        return _Map(*map(self.number, (1 + pull, shift, square, cross, stepsize * bb)))
 
     def _checked(self, numbers: Any) -> Any:
-        if self.max_bits is not None and max(map(_bits, numbers)) > self.max_bits:
+        if self.max_bits is not None and max(map(_effort, numbers)) > self.max_bits:
             raise TooLargeError(
                 f"horizon: at {self.question.problem.horizon} the moments are too long for the "
                 "engine 'exact'; use 'enclosure'"
@@ -239,8 +243,7 @@ class _Axis:
         return numbers
 
 
-def _bits(number: Any) -> int:
-    """Sums of roots multiply term by term, so their count weighs in squared."""
-    if isinstance(number, Surd):
-        return sum(map(_bits, number.terms.values())) + _BITS_PER_ROOT * len(number.terms) ** 2
-    return int(number.numerator.bit_length() + number.denominator.bit_length())
+def _effort(number: Any) -> int:
+    """In bits. Sums of roots multiply term by term, so their count weighs in squared."""
+    roots = len(number.terms) if isinstance(number, Surd) else 0
+    return size_in_bits(number) + _BITS_PER_ROOT * roots**2

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from lastiterate.arithmetic import Number, Rational, Surd, fraction, sqrt
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic.quick import common_divisor
 from lastiterate.checking.steering import steer
 from lastiterate.checking.tape import Tape
 from lastiterate.engines.sample.confidence import as_float
-from lastiterate.engines.states.lattice import common_divisor
 from lastiterate.model import Interval, Law, Mixture, PiecewiseLinear, Problem
 from lastiterate.model.oracles.counterexamples import RAMP, SILENCE
 from lastiterate_strategies import intervals, objectives, problems

@@ -17,7 +17,7 @@ def kept(value: Any, name: str) -> Memory:
         return None
     if isinstance(value, tuple | list):
         return tuple(kept(part, name) for part in value)
-    if isinstance(value, Vector) or getattr(value, "ndim", 0):
+    if isinstance(value, Vector) or getattr(value, "shape", ()) != ():
         return Vector.unchecked(kept(coordinate, name) for coordinate in value)
     if isinstance(value, Estimate) and value.exact is None:
         return value

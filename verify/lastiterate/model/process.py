@@ -4,15 +4,19 @@ An objective, an oracle, a method and a running average compose into one. A step
 `outcomes` says what may be drawn in a state, and `step` says where a draw leads. The other
 properties tell the shape of the step, by which an engine chooses its kernel.
 
-A rational iterate is held in gmpy2, and `plain` makes it one of our numbers again.
+A rational iterate or noise value is held in gmpy2, and `plain` makes it one of our numbers again.
 """
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from lastiterate.arithmetic import Number
+from gmpy2 import mpq
+
+from lastiterate.arithmetic import Number, Rational
 from lastiterate.arithmetic.quick import plain, quick
 from lastiterate.errors import InputError
 from lastiterate.model.memory import Memory
@@ -21,11 +25,16 @@ from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.oracle import MEMORY, Query
 from lastiterate.model.noise.stateful import Stateful, stateful_form
 from lastiterate.model.noise.traced import TracedOracle
+from lastiterate.model.objectives.objective import Domain
 from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
-from lastiterate.model.problem import Problem
+from lastiterate.model.problem import Problem, update
+from lastiterate.model.space.interval import Interval
 from lastiterate.model.space.vector import Point
+from lastiterate.model.value import lift
 
 Result = TypeVar("Result")
+_new = tuple.__new__
+"""It makes a named tuple in a third of the time that its constructor takes."""
 
 
 class State(NamedTuple):
@@ -38,6 +47,15 @@ class State(NamedTuple):
     last_subgradient: Point | None = None
     average: Point | None = None
     """Σ shares[j]·X_{j+1} so far."""
+
+
+class Outcome(NamedTuple):
+    """One thing that a step may draw."""
+
+    noise: Point
+    oracle: Memory
+    """The oracle's next state."""
+    chance: Number
 
 
 class Process:
@@ -59,8 +77,10 @@ class Process:
             quick(problem.start),
             problem.method and problem.method.initial,
             noise.initial if isinstance(noise, Stateful) else None,
-            average=shares[0] * problem.start if shares else None,
+            average=quick(shares[0] * problem.start) if shares else None,
         )
+        self._last_stepsize: tuple[int, Number] = 0, Rational(0)
+        self._outcomes_by_law: dict[int, tuple[Law, tuple[Outcome, ...]]] = {}
 
     @property
     def is_plain_sgd(self) -> bool:
@@ -85,12 +105,10 @@ class Process:
             reads |= {"k"}
         return (reads | {"k"} if problem.method else reads) & (MEMORY | {"k"})
 
-    def subgradient_table(self, k: int) -> list[Number] | None:
+    def subgradient_table(self, k: int) -> list[Number]:
         """G_k left of corner 0, at corner 0, between corners 0 and 1, ..., right of the last one.
-        None unless the objective is piecewise linear."""
-        f = self.problem.objective
-        if not isinstance(f, PiecewiseLinear):
-            return None
+        The objective must be piecewise linear."""
+        f = self.problem.piecewise_linear
         table = [f.slopes[0]]
         for corner in f.corners:
             table += [self.problem.subgradient_at(k, corner), f.one_sided_slopes(corner)[1]]
@@ -98,16 +116,85 @@ class Process:
 
     def query(self, k: int, state: State) -> Query:
         """What the oracle is shown at step k."""
-        return self.problem.query(k, plain(state.x), state.last_noise, state.last_subgradient)
+        return self._query(k, state, self._subgradient(k, state.x))
+
+    def outcomes(self, k: int, state: State) -> tuple[Outcome, ...]:
+        """All that step k may draw in this state. One law always gives the same object."""
+        return self._outcomes(k, state, self._subgradient(k, state.x))
 
     def step(self, k: int, state: State, noise: Point, oracle: Memory = None) -> State:
         """The next state, where W_k = noise and the oracle has moved to the state `oracle`."""
-        x = plain(state.x)
-        g = self.problem.subgradient_at(k, x)
-        y, method = self.problem.advance(k, x, g, noise, state.method)
-        average = state.average + self.shares[k] * y if self.shares else None
-        return State(quick(y), method, oracle, noise, g, average)
+        x, drawn = quick(state.x), Outcome(quick(noise), oracle, Rational(1))
+        return self._after(k, state._replace(x=x), self._subgradient(k, x), [drawn])[0]
+
+    def successors(self, k: int, state: State) -> tuple[tuple[Outcome, ...], list[State]]:
+        """The outcomes, and the state that each leads to."""
+        outcomes = self._outcomes(k, state, g := self._subgradient(k, state.x))
+        return outcomes, self._after(k, state, g, outcomes)
 
     def reliably(self, compute: Callable[[], Result]) -> Result:
         """`compute()`, done again without tracing if a trace of the oracle has misled it."""
         return self.noise.reliably(compute) if isinstance(self.noise, TracedOracle) else compute()
+
+    def _subgradient(self, k: int, x: Point) -> Point:
+        if self._pieces is None:
+            return self.problem.subgradient_at(k, plain(x))
+        corners, table = self._pieces
+        i = bisect_left(corners, x)
+        return table[2 * i + (i < len(corners) and corners[i] == x)]
+
+    @cached_property
+    def _pieces(self) -> tuple[list[Any], list[Number]] | None:
+        f = self.problem.objective
+        if not isinstance(f, PiecewiseLinear) or callable(self.problem.subgradient):
+            return None
+        return list(map(quick, f.corners)), self.subgradient_table(1)
+
+    @cached_property
+    def _domain(self) -> Domain:
+        domain = self.problem.objective.domain
+        return lift(domain, quick) if isinstance(domain, Interval) else domain
+
+    def _stepsize(self, k: int) -> Number:
+        """A schedule is called once for each step, however many states that has."""
+        if self._last_stepsize[0] != k:
+            self._last_stepsize = k, self.problem.stepsize_at(k)
+        return self._last_stepsize[1]
+
+    def _query(self, k: int, state: State, g: Point) -> Query:
+        problem, memory = self.problem, (plain(state.last_noise), state.last_subgradient)
+        x, stepsize = plain(state.x), self._stepsize(k)
+        return Query(k, x, g, stepsize, problem.horizon, *memory, problem.objective)
+
+    def _outcomes(self, k: int, state: State, g: Point) -> tuple[Outcome, ...]:
+        law = self.noise
+        if type(law) is not Law:
+            if isinstance(law, ContinuousLaw):
+                raise InputError(
+                    f"noise: {law!r} has infinitely many values; use the engine 'sample'"
+                )
+            if isinstance(law, Stateful):
+                raise InputError(f"noise: {law!r} keeps a state")
+            law = law.ask(self._query(k, state, g))[0] if isinstance(law, TracedOracle) else law
+        if (known := self._outcomes_by_law.get(id(law))) is None:
+            # The law is kept, so that no other object can take its place in memory.
+            known = law, tuple(Outcome(quick(w), None, chance) for w, chance in law.atoms)
+            self._outcomes_by_law[id(law)] = known
+        return known[1]
+
+    def _after(self, k: int, state: State, g: Point, outcomes: Sequence[Outcome]) -> list[State]:
+        x, method, average = state.x, None, None
+        share = self.shares and quick(self.shares[k])
+        stepsize, quick_g, domain = quick(self._stepsize(k)), quick(g), self._domain
+        following = []
+        for w, oracle, _ in outcomes:
+            if self.problem.method is None:
+                y = update(domain, x, stepsize, quick_g, w)
+            else:
+                y, method = self.problem.advance(k, plain(x), g, plain(w), state.method)
+            if type(y) is not mpq:
+                y = quick(y)
+            if share is not None:
+                average = quick(state.average + share * y)
+            following.append(_new(State, (y, method, oracle, w, g, average)))
+        return following

@@ -49,8 +49,10 @@ def expected_error_document(found: ExpectedError, seconds: float) -> dict[str, A
 def show_expected_error(found: ExpectedError, seconds: float) -> None:
     estimate = found.estimate
     rows = [("error", _value(estimate)), ("engine", _BASIS[estimate.evidence])]
-    if estimate.note:
-        rows.append(("note", f"no {_missing_end(estimate)} bound: {estimate.note}"))
+    if why := estimate.note.removesuffix(found.trace_note).removesuffix("; "):
+        rows.append(("note", f"no {_missing_end(estimate)} bound: {why}"))
+    if found.trace_note:
+        rows.append(("note", found.trace_note))
     if found.bound is None:
         rows.append(("bound (2)", f"none, as {found.obstacle}"))
     else:

@@ -43,10 +43,12 @@ def stretch_of(
     value_of: Callable[[Any], Any],
     name: Any,
     may_vary: int = 0,
+    period: int = 0,
 ) -> tuple[Stretch, list[tuple[Any, Any]]]:
     """An interval round the value of the variable `name`, and each expression's value and slope.
     On that interval the first `may_vary` expressions are linear, and the others are constant.
-    Where that cannot be shown, the interval is the one point."""
+    Where that cannot be shown, the interval is the one point. With a `period`, all this is claimed
+    only where the variable has moved by a whole multiple of it."""
     here = value_of(name)
     limits = [Stretch()]
 
@@ -80,6 +82,8 @@ def stretch_of(
                 return value, slopes[0] * values[1] + slopes[1] * values[0]
             case Operation.CHOOSE:
                 return value, slopes[1 if values[0] else 2]
+            case Operation.FLOOR if is_exact and period and slopes[0] * period % 1 == 0:
+                return value, slopes[0]
             case Operation.FLOOR if is_exact:
                 stay_on_this_side(values[0] - value, slopes[0], 1)
                 stay_on_this_side(values[0] - value - 1, slopes[0], 1)

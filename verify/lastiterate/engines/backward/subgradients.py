@@ -6,6 +6,7 @@ alone. No rule that sees the whole history beats the best one that sees only k a
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from operator import sub
 from typing import Any, NamedTuple
@@ -15,32 +16,34 @@ from gmpy2 import mpq
 from lastiterate.arithmetic import Estimate, Number, Rational, Surd, whole
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic.quick import over_one_denominator, plain
 from lastiterate.arithmetic.surd import bracket
-from lastiterate.arithmetic.watch import unwatched
-from lastiterate.engines.dispatch import MAX_COST, exact_budget
+from lastiterate.engines.costs import MAX_COST, exact_budget
+from lastiterate.engines.entry import entry_point
 from lastiterate.engines.forward.enclosure import UNDERFLOW, around, relative_error
 from lastiterate.engines.forward.integral import evaluate, values_on
 from lastiterate.engines.question import Observable, Question, TimeAverage
+from lastiterate.engines.states.explorer import Explorer
 from lastiterate.engines.states.graph import MAX_EDGES
-from lastiterate.engines.states.lattice import Lattice, Phase
-from lastiterate.engines.states.pieces import over_one_denominator, plain
+from lastiterate.engines.states.lattice import Jumps, Lattice
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.model import Law, Point, Problem, Process
-from lastiterate.progress import task
 
 
 class _Game(NamedTuple):
-    """States in the order that they are first reached. State i owns the rows from `rows[i]` up to
-    `rows[i + 1]`, one for each subgradient, and a row has the next state for each noise value."""
+    """The explorer lists, for each subgradient of a state, the next state for each noise value."""
 
-    states: list[int]
-    rows: list[int]
-    successors: list[int]
+    explorer: Explorer[int]
+    law: Jumps
     reached: list[int]
     """How many states each number of steps can reach."""
 
+    @property
+    def steps(self) -> int:
+        return len(self.reached) - 1
 
-@unwatched
+
+@entry_point
 def worst_subgradient(
     problem: Problem,
     of: Observable | Callable[[Point], Number] | None = None,
@@ -63,7 +66,9 @@ def worst_subgradient(
     parts = whole(parts, "parts", least=1)
     grids = {corner: f.subgradient_grid(corner, parts) for corner in f.corners}
     lattice = isinstance(problem.noise, Law) and Lattice.of(
-        problem if problem.subgradient == "least" else problem.replace(subgradient="least"),
+        Process(
+            problem if problem.subgradient == "least" else problem.replace(subgradient="least")
+        ),
         question.steps,
         also=[g for grid in grids.values() for g in grid],
     )
@@ -76,78 +81,68 @@ def worst_subgradient(
         for corner, grid in grids.items()
         for state in range(*lattice.span(corner))
     }
-    (phase,) = lattice.phases
-    game = _explore(lattice, phase, choices)
-    values = values_on(question, lattice, game.states)
-    visits = len(phase.shifts) * sum(game.rows[count] for count in game.reached[:-1])
+    game = _explore(lattice, choices)
+    values = values_on(question, lattice, game.explorer.states)
+    visits = sum(game.explorer.starts[count] for count in game.reached[:-1])
     kinds = set(map(type, [*values, *(question.mixture or ())]))
-    each = 20_000 if Surd in kinds else 80 + phase.steps * phase.total.bit_length() / 50
-    if Estimate not in kinds and visits * each < exact_budget(phase.steps) / 8:
-        return _exactly(game, phase, values, question.mixture)
-    return _enclosed(game, phase, values, question)
+    each = 20_000 if Surd in kinds else 80 + game.steps * game.law.total.bit_length() / 50
+    if Estimate not in kinds and visits * each < exact_budget(game.steps) / 8:
+        return _exactly(game, values, question.mixture)
+    return _enclosed(game, values, question)
 
 
-def _explore(lattice: Lattice, phase: Phase, choices: dict[int, list[int]]) -> _Game:
-    game, numbers = _Game([0], [0], [], [1]), {0: 0}
-    visits = 0
-    for k in range(phase.steps):
-        for state in game.states[len(game.rows) - 1 :]:
-            drifts = choices.get(state) or [lattice.drift(state)]
-            for drift in drifts:
-                for shift in phase.shifts:
-                    following = lattice.update(state, drift, shift)
-                    if following not in numbers:
-                        numbers[following] = len(game.states)
-                        game.states.append(following)
-                    game.successors.append(numbers[following])
-            game.rows.append(game.rows[-1] + len(drifts))
-            if len(game.successors) > MAX_EDGES / 2:
-                raise _too_large(phase, game)
-        visits += len(game.successors)
-        if 3 * (visits + (len(game.successors) + 3000) * (phase.steps - k)) > MAX_COST:
-            raise _too_large(phase, game)
-        game.reached.append(len(game.states))
-    return game
+def _explore(lattice: Lattice, choices: dict[int, list[int]]) -> _Game:
+    (phase,), (law,), lower, upper = lattice.phases, lattice.laws, lattice.lower, lattice.upper
+
+    def successors(k: int, state: int) -> list[int]:
+        drifts = choices.get(state) or phase.stages[0].at(state)[:1]
+        return [min(max(state - g - w, lower), upper) for g in drifts for w in law.shifts]
+
+    explorer, reached, visits = Explorer(0, successors), [1], 0
+    for left in range(phase.steps, 0, -1):
+        fits = explorer.expand(max_edges=MAX_EDGES / 2)
+        visits += len(explorer.targets)
+        if not fits or 3 * (visits + (len(explorer.targets) + 3000) * left) > MAX_COST:
+            raise TooLargeError(
+                f"horizon: {phase.steps + 1}, with {len(explorer.states)} states or more, is too "
+                "large for the search for the worst subgradient"
+            )
+        reached.append(len(explorer.states))
+    return _Game(explorer, law, reached)
 
 
-def _too_large(phase: Phase, game: _Game) -> TooLargeError:
-    return TooLargeError(
-        f"horizon: {phase.steps + 1}, with {len(game.states)} states or more, is too large for "
-        "the search for the worst subgradient"
-    )
-
-
-def _induct(game: _Game, weights: Any, values: Any, shares: Sequence[Any]) -> Any:
+def _best_value(game: _Game, weights: Any, values: Any, shares: Sequence[Any]) -> Any:
     """The best of Σ shares[k]·values[X_{k+1}] from the start; with no shares, of values[X_n]."""
     import numpy as np
 
-    rows, steps = np.array(game.rows), len(game.reached) - 1
-    successors = np.array(game.successors).reshape(-1, len(weights))
-    best = values * shares[-1] if shares else values
-    with task("worst subgradient", steps) as report:
-        for k in reversed(range(steps)):
-            count = game.reached[k]
-            means = best.take(successors[: rows[count]]) @ weights
-            best = np.maximum.reduceat(means, rows[:count])
-            if shares:
-                best += values[:count] * shares[k]
-            report(steps - k)
-    return best[0]
+    from lastiterate.engines.backward.induction import Moves, induct
+
+    first_moves = np.array(game.explorer.starts) // len(weights)
+    targets = np.array(game.explorer.targets).reshape(-1, len(weights))
+    within = {
+        n: Moves(first_moves[: n + 1], targets[: first_moves[n]]) for n in {*game.reached[:-1]}
+    }
+    steps = [within[count] for count in game.reached[:-1]]
+
+    def best(k: int, landings: Any) -> Any:
+        found = np.maximum.reduceat(landings @ weights, steps[k].first_moves[:-1])
+        return found + values[: len(found)] * shares[k] if shares else found
+
+    (first,) = deque(induct(steps, values * shares[-1] if shares else values, best), maxlen=1)
+    return first[0]
 
 
-def _exactly(
-    game: _Game, phase: Phase, values: list[Any], mixture: Sequence[Number] | None
-) -> Estimate:
+def _exactly(game: _Game, values: list[Any], mixture: Sequence[Number] | None) -> Estimate:
     import numpy as np
 
     heights, below = over_one_denominator(list(map(plain, values)))
     shares, shares_total = over_one_denominator(mixture or ())
-    scaled = [share * phase.total ** (phase.steps - k) for k, share in enumerate(shares)]
-    best = _induct(game, np.array(phase.weights, object), np.array(heights, object), scaled)
-    return rigorous(plain(best * Rational(1, below * shares_total * phase.total**phase.steps)))
+    scaled = [share * game.law.total ** (game.steps - k) for k, share in enumerate(shares)]
+    best = _best_value(game, np.array(game.law.weights, object), np.array(heights, object), scaled)
+    return rigorous(plain(best * Rational(1, below * shares_total * game.law.total**game.steps)))
 
 
-def _enclosed(game: _Game, phase: Phase, values: list[Any], question: Question) -> Estimate:
+def _enclosed(game: _Game, values: list[Any], question: Question) -> Estimate:
     """The induction is monotone, and commutes with adding a constant and with scaling. So it is
     run on numbers in [0, 1], where every rounding is a small relative error."""
     import numpy as np
@@ -157,10 +152,10 @@ def _enclosed(game: _Game, phase: Phase, values: list[Any], question: Question) 
     floor = min(0, *lows)
     scale = max(lows) - floor or 1
     heights = np.array([float((low - floor) / scale) for low in lows])
-    chances = np.array([weight / phase.total for weight in phase.weights])
+    chances = np.array([weight / game.law.total for weight in game.law.weights])
     shares = [float(share) for share in question.mixture or ()]
-    best = Rational(_induct(game, chances, heights, shares))
-    error = best * relative_error(phase.steps * (len(chances) + 2) + 6) + UNDERFLOW
+    best = Rational(_best_value(game, chances, heights, shares))
+    error = best * relative_error(game.steps * (len(chances) + 2) + 6) + UNDERFLOW
     value = rigorous(plain(floor + scale * mpq(best)))
     evidence = max((v.evidence for v in values if isinstance(v, Estimate)), default=value.evidence)
     found = around(value, plain(scale * error + slack), question.of)

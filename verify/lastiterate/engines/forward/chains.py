@@ -1,11 +1,11 @@
 """Exact laws of the chain Z of an `Excursion`: after k steps, and in equilibrium."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from gmpy2 import mpq
 
 from lastiterate.arithmetic import Number, Rational
+from lastiterate.engines.states.explorer import Explorer
 from lastiterate.model import Excursion, Law
 
 
@@ -25,19 +25,20 @@ def laws_from_zero(chain: Excursion) -> Iterator[Law]:
 
 def invariant_law(chain: Excursion, max_states: int = 48) -> Law | None:
     """A law π with πP = π, or None where more than `max_states` states can be reached from 0."""
-    states = list(islice(_reachable(chain, Rational(0)), max_states + 1))
-    if len(states) > max_states:
+    if not (whole := _explorer(chain, Rational(0))).expand_all(max_states):
         return None
     # From a state that reaches fewest others, all that it reaches form one closed class.
-    closed = states
-    for state in states:
-        if state in closed and len(smaller := list(_reachable(chain, state))) < len(closed):
-            closed = smaller
-    index = {state: i for i, state in enumerate(closed)}
+    least = whole
+    for state in whole.states[1:]:
+        if state in least.states and (other := _explorer(chain, state)).expand_all(
+            len(least.states) - 1
+        ):
+            least = other
+    closed, targets = least.states, iter(least.targets)
     rows = [[mpq(0)] * len(closed) for _ in closed]
-    for state, row in zip(closed, rows, strict=True):
-        for r, p in chain.noise.atoms:
-            row[index[chain.step(state, r)]] += p
+    for row in rows:
+        for _, p in chain.noise.atoms:
+            row[next(targets)] += p
     # Grassmann, Taksar and Heyman: watch the chain on fewer and fewer states, then build back.
     for last in reversed(range(1, len(closed))):
         leaving = sum(rows[last][:last])
@@ -56,12 +57,5 @@ def invariant_law(chain: Excursion, max_states: int = 48) -> Law | None:
     return Law(zip(closed, (weight / total for weight in weights), strict=True))
 
 
-def _reachable(chain: Excursion, start: Number) -> Iterator[Number]:
-    found, seen = [start], {start}
-    for state in found:
-        yield state
-        envelope = chain.envelope(state)
-        for r in chain.noise.values:
-            if (following := chain.shake(envelope, r)) not in seen:
-                seen.add(following)
-                found.append(following)
+def _explorer(chain: Excursion, start: Number) -> Explorer[Number]:
+    return Explorer(start, lambda k, z: chain.successors(z))

@@ -12,10 +12,10 @@ from gmpy2 import mpq
 from lastiterate.arithmetic import Number
 from lastiterate.arithmetic.functions import unrounded
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic.quick import plain, quick
 from lastiterate.engines.question import Question
 from lastiterate.engines.states.graph import Graph
 from lastiterate.engines.states.lattice import Lattice
-from lastiterate.engines.states.pieces import plain, quick
 from lastiterate.errors import InputError
 from lastiterate.model import Objective, PiecewiseLinear, Point
 from lastiterate.model.user_code import call

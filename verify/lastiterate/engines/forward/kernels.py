@@ -6,7 +6,6 @@ Indices are cast to unsigned, which spares a test for negative ones and lets the
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,7 +13,7 @@ from numpy import uint64
 
 from lastiterate.engines.compiled.compiling import kernel
 from lastiterate.engines.compiled.memory import aligned
-from lastiterate.engines.states.lattice import Lattice
+from lastiterate.engines.states.lattice import Lattice, Stage
 
 Array: TypeAlias = np.ndarray[Any, Any]
 
@@ -41,9 +40,13 @@ class Rule(NamedTuple):
     lanes: int
 
     @staticmethod
-    def of(lattice: Lattice, shifts: Sequence[int], weights: Sequence[float], lanes: int) -> Rule:
+    def of(lattice: Lattice, stage: Stage, total: int, lanes: int) -> Rule:
+        """For a stage with one law, whose weights are to sum to `total`."""
+        law = lattice.laws[stage.laws[0]]
+        shifts, weights = law.shifts, [weight * total / law.total for weight in law.weights]
         padding = -len(shifts) % _TAPS
-        rows = lattice.boundaries, lattice.drifts, [*shifts, *[shifts[-1]] * padding]
+        ends = lattice.lower, *stage.edges, lattice.upper + 1
+        rows = ends, stage.drifts, [*shifts, *[shifts[-1]] * padding]
         boundaries, drifts, padded = (np.array(row, np.int64) * lanes for row in rows)
         return Rule(boundaries, drifts, padded, np.array([*weights, *[0] * padding], float), lanes)
 

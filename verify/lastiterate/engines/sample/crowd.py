@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from lastiterate.arithmetic import Number, Rational
+from lastiterate.arithmetic.quick import plain, quick
 from lastiterate.engines.sample.atoms import cumulative_weights, heads, share_out
 from lastiterate.engines.sample.confidence import Counts
 from lastiterate.engines.sample.generator import seeded
-from lastiterate.engines.states.pieces import finite_noise, plain, quick
-from lastiterate.model import Interval, Law, Point, Problem, Query, TracedOracle
+from lastiterate.model import Interval, Law, Point, Problem, Process, Query, TracedOracle
 from lastiterate.model.noise.oracle import MEMORY
 from lastiterate.model.value import lift
 from lastiterate.progress import task
@@ -99,7 +99,7 @@ class Crowd:
         return ends + [(place.x, count) for place, count in self.parked.items() if count]
 
     def _forget(self) -> None:
-        self.noise, self.remembered = finite_noise(self.problem), 0
+        self.noise, self.remembered = Process(self.problem).noise, 0
         self.places: dict[Any, _Place] = {}
         self.weights: dict[int, tuple[Law, Counts]] = {}
         self.strides: dict[Any, Point] = {}
@@ -137,7 +137,7 @@ class Crowd:
             law, branch = self.noise.ask(query)
             read = branch.reads
         else:
-            law, read = self.noise, frozenset()
+            law, read = self.noise, frozenset()  # type: ignore[assignment]
         if id(law) not in self.weights:
             self.weights[id(law)] = law, cumulative_weights([mass for _, mass in law.atoms])
         if (move := place.moves.get(id(law))) is None:

@@ -11,6 +11,7 @@ import numpy as np
 from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, brief, whole
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic.quick import plain
 from lastiterate.engines.forward.integral import evaluate
 from lastiterate.engines.question import Iterate, Observable, Question
 from lastiterate.engines.sample import general, plans
@@ -22,7 +23,6 @@ from lastiterate.engines.sample.lanes import waves
 from lastiterate.engines.sample.limits import known_range
 from lastiterate.engines.sample.recheck import Recheck
 from lastiterate.engines.sample.stream import stream
-from lastiterate.engines.states.pieces import plain
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.model import ContinuousLaw, Law, PiecewiseLinear, Point, Problem, Quadratic
 from lastiterate.model.noise.continuous import BlackBox

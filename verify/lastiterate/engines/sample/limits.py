@@ -7,10 +7,10 @@ from fractions import Fraction
 from lastiterate.arithmetic import Number, Rational, sqrt
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic.quick import plain
 from lastiterate.engines.forward.integral import evaluate
 from lastiterate.engines.question import Question
 from lastiterate.engines.sample.confidence import Range
-from lastiterate.engines.states.pieces import plain
 from lastiterate.model import ContinuousLaw, Interval, Law, Problem, Uniform, squared_norm
 from lastiterate.model.noise.continuous import BlackBox, second_moment
 from lastiterate.model.space.vector import coordinates_of

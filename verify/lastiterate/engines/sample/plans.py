@@ -19,12 +19,12 @@ import numpy as np
 
 from lastiterate.arithmetic import Number, Rational, brief, sqrt
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic.quick import plain
 from lastiterate.engines.sample import generator
 from lastiterate.engines.sample.atoms import cumulative_weights, fidelity
 from lastiterate.engines.sample.confidence import Floats, as_float
 from lastiterate.engines.sample.kernels import GIVEN, ROUNDING, Noise, Slopes
 from lastiterate.engines.states.lattice import Lattice
-from lastiterate.engines.states.pieces import plain, subgradient_table
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.model import (
     ContinuousLaw,
@@ -33,6 +33,7 @@ from lastiterate.model import (
     Normal,
     PiecewiseLinear,
     Problem,
+    Process,
     StudentT,
     Uniform,
     squared_norm,
@@ -107,18 +108,20 @@ def gap_in_floats(problem: Problem, less: float = 0) -> Callable[[Floats], Float
 
 def on_lattice(problem: Problem, steps: int, is_averaged: bool) -> Plan | None:
     """None where there is no lattice, or floats cannot hold its numbers."""
-    if (lattice := Lattice.of(problem, steps)) is None:
+    if (lattice := Lattice.of(Process(problem), steps, banded=False)) is None:
         return None
-    width = lattice.size + max(map(lattice.reach, lattice.phases))
+    width = lattice.size + lattice.longest_reach
     if not in_range(as_float(problem.piecewise_linear.lipschitz) or 1):
         return None
     first, spacing = as_float(problem.start - centre_of(problem)), as_float(plain(lattice.spacing))
     if width >= 2**52 or not in_range(spacing, size := abs(first) + spacing * (width + 1)):
         return None
-    slopes, stages = Slopes.of(lattice.edges, lattice.drifts), []
-    for count, shifts, weights, total in lattice.phases:
-        noise = Noise.finite(cumulative_weights(weights, total), shifts)
-        stages.append(Stage(count, slopes, noise, len(shifts) > 1))
+    slopes, stages = Slopes.of(*lattice.phases[0].stages[0][:2]), []
+    noises = [Noise.finite(cumulative_weights(*law[1:]), law.shifts) for law in lattice.laws]
+    for count, cycle in lattice.phases:
+        for time in range(count if len(cycle) > 1 else 1):
+            law, length = cycle[time % len(cycle)].laws[0], 1 if len(cycle) > 1 else count
+            stages.append(Stage(length, slopes, noises[law], len(lattice.laws[law].shifts) > 1))
     if not is_averaged:
         # Past the last kink the gap's rounding is relative, and a sample allows for that.
         kinks = (abs(as_float(x - centre_of(problem))) for x in problem.piecewise_linear.kinks)
@@ -137,7 +140,7 @@ def on_lattice(problem: Problem, steps: int, is_averaged: bool) -> Plan | None:
         lambda state: lattice.point(int(state)),
         offsets,
         rounding(steps, size),
-        fidelity(steps, max(len(phase.shifts) for phase in lattice.phases)),
+        fidelity(steps, max(len(law.shifts) for law in lattice.laws)),
     )
 
 
@@ -154,7 +157,7 @@ def guarded(problem: Problem, law: Law, steps: int) -> Plan | None:
         return None
     if (error := rounding(steps, size)) > stepsizes.max() * as_float(f.lipschitz) / 1024:
         return None
-    table: Any = subgradient_table(problem, 1)
+    table: Any = Process(problem).subgradient_table(1)
     drifts = [as_float(slope) for slope in table]
     corners = [as_float(x - centre) for x in f.corners]
     gaps = np.diff([-math.inf, *corners, math.inf])
@@ -276,9 +279,11 @@ def _stepsizes(problem: Problem, steps: int) -> Floats:
 
 def _tables(problem: Problem, steps: int) -> list[tuple[Any, int]]:
     """Each table of subgradients from step 2 on, and for how many steps it lasts."""
-    if (table := subgradient_table(problem)) is not None:
+    process = Process(problem)
+    table = process.subgradient_table(1)
+    if not callable(problem.subgradient):
         return [(table, steps - 1)]
-    each = (subgradient_table(problem, k) for k in range(2, steps + 1))
+    each = (process.subgradient_table(k) for k in range(2, steps + 1))
     return [(table, sum(1 for _ in run)) for table, run in groupby(each)]
 
 

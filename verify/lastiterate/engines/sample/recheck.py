@@ -18,8 +18,7 @@ from lastiterate.engines.sample.generator import LANES
 from lastiterate.engines.sample.kernels import Noise, redraw, walk_until_unsure
 from lastiterate.engines.sample.lanes import Wave
 from lastiterate.engines.sample.plans import Plan, centre_of
-from lastiterate.engines.states.pieces import subgradient_table
-from lastiterate.model import Law, Point, Problem
+from lastiterate.model import Law, Point, Problem, Process
 from lastiterate.model.problem import update
 from lastiterate.model.space.interval import REALS
 from lastiterate.model.value import lift
@@ -45,7 +44,7 @@ class Recheck:
         f = problem.piecewise_linear
         self.corners = [_long(x - self.centre) for x in f.corners]
         self.domain = lift(f.domain, lambda end: _long(end - self.centre))
-        self.slopes = list(map(_long, (subgradient_table(problem, 1) or [])[::2]))
+        self.slopes = list(map(_long, Process(problem).subgradient_table(1)[::2]))
         self.pieces = np.array(self.corners, float), np.array(self.slopes, float)
         self.long_values = list(map(_long, law.values))
         self.long_stepsize = cache(lambda k: _long(problem.stepsize_at(k)))

@@ -119,3 +119,8 @@ class Excursion(Descent):
     def step(self, z: Number, r: Number) -> Number:
         """Φ(z, r) = Π(T(z) − ηr)."""
         return self.shake(self.envelope(z), r)
+
+    def successors(self, z: Number) -> list[Number]:
+        """Φ(z, r) for each value r of the noise."""
+        envelope = self.envelope(z)
+        return [self.shake(envelope, r) for r in self.noise.values]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -12,7 +13,7 @@ from typing import Any, TypeVar
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import Rational
+from lastiterate.arithmetic import Rational, UndecidedError
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.quick import plain
 from lastiterate.errors import ImpureError, InputError, NotFiniteError, UserCodeError
@@ -41,6 +42,7 @@ from lastiterate.symbolic import (
     constant,
     stretch_of,
 )
+from lastiterate.symbolic.expression import in_order
 
 Result = TypeVar("Result")
 
@@ -94,6 +96,31 @@ class Branch:
         if name not in self.reads:
             return Stretch()
         return stretch_of(self.expressions, reader_of(query), Part(name))[0]
+
+    def steps_around(self, query: Query, period: int) -> Stretch:
+        """An interval of k round this query. At those of its steps that are a multiple of `period`
+        away, the branch is the same function of x as here."""
+        if not self._of_k or Part("k") in [e.content for e in self._of_k]:
+            return Stretch.point(query.k) if self._of_k else Stretch()
+        return stretch_of(self._of_k, reader_of(query), Part("k"), period=period)[0]
+
+    def period(self, query: Query, longest: int) -> int:
+        """A period in k that is worth trying: that of the floors, such as the one in `k % 3`."""
+        floors = [e.arguments[0] for e in in_order(self._of_k) if e.operation is Operation.FLOOR]
+        if not floors:
+            return 1
+        every = math.lcm(*range(1, longest + 1))
+        _, forms = stretch_of(floors, reader_of(query), Part("k"), len(floors), every)
+        periods = (getattr(slope, "denominator", 1) for _, slope in forms)
+        return math.lcm(*(int(period) for period in periods if period <= longest))
+
+    @cached_property
+    def _of_k(self) -> list[Expression]:
+        """The largest parts that read k and not x. While they are constant, so is each band."""
+        x, k = Part("x"), Part("k")
+        mixed = [e for e in in_order(self.expressions) if x in e.variables]
+        parts = {*self.expressions, *(argument for e in mixed for argument in e.arguments)}
+        return [e for e in parts if k in e.variables and x not in e.variables]
 
 
 @dataclass(slots=True)
@@ -156,15 +183,34 @@ class TracedOracle:
         law, branch = self.ask(query)
         return law, branch.stretch(query, name)
 
-    def at_any_state(self, query: Query) -> tuple[Law, Branch] | None:
-        """Like `ask`, if the law at this step is given without a look at the state. The state in
-        `query` need not be reachable, so what the oracle does after such a look is ignored."""
+    def ask_unless(self, query: Query, unknown: frozenset[str]) -> tuple[Law, Branch] | None:
+        """Like `ask`, for a query whose `unknown` fields may have values that no run has. If the
+        oracle reads one of them, fails, or has no finite law, the answer is None and nothing counts
+        as given."""
         try:
             law, branch = self._answer(query)
-        except (UserCodeError, NotFiniteError):
+        except ImpureError:
+            raise
+        except (InputError, UndecidedError):
             return None
-        is_usable = isinstance(law, Law) and STATE.isdisjoint(branch.reads)
+        is_usable = isinstance(law, Law) and unknown.isdisjoint(branch.reads)
         return self._given_out(law, branch) if is_usable else None
+
+    def spot_check(self, query: Query, law: Law) -> None:
+        """For an engine that uses a law on a whole band: check it at one more query there. That
+        query may be one that no run asks, so an error on it counts for nothing."""
+        try:
+            self.confirm(query, law)
+        except ImpureError:
+            raise
+        except (InputError, UndecidedError):
+            pass
+
+    @property
+    def note(self) -> str:
+        """For the output, if the user's function could not be traced."""
+        is_shown = self.obstacle and self._is_users
+        return f"the oracle was called, not traced: {self.obstacle}" if is_shown else ""
 
     def reliably(self, compute: Callable[[], Result]) -> Result:
         """`compute()`, done again without tracing if a trace turns out to have misled it."""

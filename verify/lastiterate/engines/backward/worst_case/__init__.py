@@ -88,8 +88,9 @@ def worst_case(
     With `subgradient_parts` it also picks the subgradient at each kink and end, from the points
     that cut ∂f ∩ [−L, L] into so many equal parts, both ends included.
     """
-    from lastiterate.engines.backward.worst_case import induction, sizing, stages, strategy
+    from lastiterate.engines.backward.worst_case import sizing, stages, strategy
     from lastiterate.engines.backward.worst_case.game import Game
+    from lastiterate.engines.backward.worst_case.solution import solve_game
 
     if not isinstance(limits, NoiseLimits):
         raise InputError(f"limits: {limits!r} is not a NoiseLimits")
@@ -104,7 +105,7 @@ def worst_case(
         window = sizing.window_for(game, margin)
         sizing.check_size(game, window)
         listed = stages.stages(game, window)
-        solution = induction.induct(game, listed)
+        solution = solve_game(game, listed)
         value = solution.from_start[len(listed)]
         played = strategy.follow(game, listed, solution)
         del listed

@@ -8,6 +8,8 @@ from itertools import pairwise
 from typing import Any
 
 from lastiterate.arithmetic import Number, Rational
+from lastiterate.arithmetic.quick import common_divisor, plain
+from lastiterate.engines.states.lattice import Grid
 from lastiterate.model import Problem
 
 
@@ -33,33 +35,31 @@ class Keys:
         return [math.floor(key / unit) for key in keys]
 
 
-class LatticeKeys(Keys):
-    """Every state is the start or an end of the domain, plus a multiple of `pitch`. Its key is
-    ⌊x / unit⌋, for a unit fine enough to tell those families and the kinks apart."""
+class GridKeys(Keys):
+    """A key is a state of the grid through the start, the corners and the multiples of `pitch`."""
 
     pitch: Number
 
     def __init__(self, problem: Problem, pitch: Number) -> None:
-        places = (x / pitch for x in (problem.start, *problem.piecewise_linear.corners))
-        phases = {place - math.floor(place) for place in places}
-        parts = 1
-        while len({math.floor(phase * parts) for phase in phases}) < len(phases):
+        self.pitch = pitch
+        self.grid = Grid.through(0, pitch, (problem.start, *problem.piecewise_linear.corners))
+        residues, parts = self.grid.residues, 1
+        while len(floors := [int(math.floor(r * parts)) for r in residues]) > len(set(floors)):  # noqa: RUF046
             parts *= 2 if parts < 1 << 32 else parts
-        self.pitch, self._parts, self._unit = pitch, parts, pitch / parts
-        self._phases = {math.floor(phase * parts): phase for phase in phases}
+        self._parts, self._floors = parts, floors
 
     def of(self, x: Number) -> int:
-        return math.floor(x / self._unit)
+        return int(self.grid.span(x)[1]) - 1
 
     def state(self, key: Any) -> Number:
-        pitches, part = divmod(int(key), self._parts)
-        return self.pitch * (pitches + self._phases[part])
+        return self.grid.point(int(key))  # type: ignore[no-any-return]
 
     def unit(self, rows: Iterable[Iterable[Any]]) -> Number:
-        return self._unit
+        return self.pitch / self._parts
 
     def edges(self, keys: list[Any], unit: Number) -> list[int]:
-        return keys
+        stride = self.grid.stride
+        return [key // stride * self._parts + self._floors[key % stride] for key in keys]
 
 
 def keys_for(problem: Problem, stepsizes: Iterable[Number], gradients: Iterable[Any]) -> Keys:
@@ -70,9 +70,5 @@ def keys_for(problem: Problem, stepsizes: Iterable[Number], gradients: Iterable[
         if not isinstance(ratio := stepsize / moving[0], Fraction):
             return Keys()
         ratios.append(ratio)
-    return LatticeKeys(problem, moving[0] * _common_measure(ratios) * _common_measure(gradients))
-
-
-def _common_measure(numbers: Iterable[Fraction]) -> Fraction:
-    numerators, denominators = zip(*(x.as_integer_ratio() for x in numbers), strict=True)
-    return Rational(math.gcd(*numerators), math.lcm(*denominators))
+    measure = common_divisor(ratios) * common_divisor(list(gradients))
+    return GridKeys(problem, moving[0] * plain(measure))

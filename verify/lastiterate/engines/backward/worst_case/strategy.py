@@ -7,7 +7,6 @@ import numpy as np
 from lastiterate import progress
 from lastiterate.arithmetic import Number, Rational
 from lastiterate.engines.backward.worst_case.game import Game
-from lastiterate.engines.backward.worst_case.induction import Solution
 from lastiterate.engines.backward.worst_case.simplex import (
     SILENT,
     Array,
@@ -16,6 +15,7 @@ from lastiterate.engines.backward.worst_case.simplex import (
     solve,
     spread,
 )
+from lastiterate.engines.backward.worst_case.solution import Solution
 from lastiterate.engines.backward.worst_case.stages import Stage
 from lastiterate.errors import InputError
 from lastiterate.model import Law

@@ -13,7 +13,6 @@ from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.engines.forward.integral import evaluate, integrate
 from lastiterate.engines.question import Observable, Question
-from lastiterate.engines.states.banded import BandedLattice
 from lastiterate.engines.states.graph import Graph
 from lastiterate.engines.states.lattice import Lattice
 from lastiterate.errors import TooLargeError
@@ -57,10 +56,6 @@ def flow_on(space: Lattice | Graph, steps: int, tolerance: float, budget: float)
         from lastiterate.engines.forward.enclosure.on_graph import GraphFlow
 
         return GraphFlow(space, steps, tolerance, budget)
-    if isinstance(space, BandedLattice):
-        from lastiterate.engines.forward.enclosure.on_bands import BandedFlow
-
-        return BandedFlow(space, steps, tolerance, budget)
     from lastiterate.engines.forward.enclosure.on_lattice import LatticeFlow
 
     return LatticeFlow(space, steps, tolerance, budget)
@@ -111,11 +106,12 @@ def _smallest_mass_bits(question: Question, space: Lattice | Graph) -> float:
     bits = _rarity(question.mixture or ())
     if isinstance(space, Graph):
         return bits + question.steps * max(1, _rarity(space.probabilities))
-    if isinstance(space, BandedLattice):
-        chances = (chance for law in space.oracle.laws for _, chance in law.atoms)
-        return bits + question.steps * max(1, _rarity(chances))
-    rarest = (math.log2(p.total) - math.log2(min(p.weights)) for p in space.phases)
-    return bits + sum(p.steps * max(1, r) for p, r in zip(space.phases, rarest, strict=True))
+    for phase in space.phases:
+        rarest = (
+            math.log2(law.total) - math.log2(min(law.weights)) for law in space.laws_in(phase)
+        )
+        bits += phase.steps * max(1, *rarest)
+    return bits
 
 
 def _rarity(chances: Iterable[Number]) -> float:

@@ -19,7 +19,7 @@ Window: TypeAlias = tuple[int, Array]
 PERIOD = 12
 """A chain counts as settled when this many steps leave its law as it was."""
 
-_FIRST_CHECK = 20 * PERIOD
+_PERIODS_BEFORE_A_CHECK = 20
 _CHECK_ROUNDINGS = 32
 _SPARE_ROUNDINGS = 2**19
 """What settling may add to the roundings of the steps that it stands for."""
@@ -36,6 +36,8 @@ class Flow(ABC):
     """
 
     window: Window
+    period = PERIOD
+    """A multiple of the length of the present cycle of steps."""
 
     def __init__(self, steps: int, tolerance: float, budget: float) -> None:
         self.steps, self.tolerance, self.budget = steps, tolerance, budget
@@ -50,19 +52,19 @@ class Flow(ABC):
 
     @abstractmethod
     def _steady_until(self) -> int:
-        """The time up to which every step is the same map."""
+        """The time up to which the same cycle of steps repeats."""
 
     def _period_exactly(self) -> Window | None:
-        """The masses after `PERIOD` more steps, rounded only once; None if that is too dear."""
+        """The masses after `period` more steps, rounded only once; None if that is too dear."""
         return None
 
     def run_to(self, time: int, report: Callable[[float], None]) -> None:
         while self.time < time:
             stop = min(time, self._steady_until())
-            began = self.time
-            while stop - self.time > 2 * _FIRST_CHECK and self.tolerance:
-                leap = min(max(_FIRST_CHECK, (self.time - began) // 4), (stop - self.time) // 2)
-                self._walk_to(stop - (stop - self.time - leap) // PERIOD * PERIOD, report)
+            began, first_check = self.time, _PERIODS_BEFORE_A_CHECK * self.period
+            while stop - self.time > 2 * first_check and self.tolerance:
+                leap = min(max(first_check, (self.time - began) // 4), (stop - self.time) // 2)
+                self._walk_to(stop - (stop - self.time - leap) // self.period * self.period, report)
                 self._try_to_skip_to(stop, report)
             self._walk_to(stop, report)
 
@@ -80,10 +82,10 @@ class Flow(ABC):
         m periods change none by more than (1 ± ε)ᵐ, apart from m·r: the step is monotone."""
         before = self.window[0], self.window[1].copy()
         roundings, dropped = self.roundings, self.dropped
-        self._walk_to(self.time + PERIOD, report)
-        periods = (time - self.time) // PERIOD
-        allowed = max(_CHECK_ROUNDINGS, _SPARE_ROUNDINGS * PERIOD // self.steps)
-        limit = self.tolerance * PERIOD / self.steps
+        self._walk_to(self.time + self.period, report)
+        periods = (time - self.time) // self.period
+        allowed = max(_CHECK_ROUNDINGS, _SPARE_ROUNDINGS * self.period // self.steps)
+        limit = self.tolerance * self.period / self.steps
         each = self.roundings - roundings
         change, remainder = _difference(before, self.window, allowed + each // 4)
         remainder += self.dropped - dropped

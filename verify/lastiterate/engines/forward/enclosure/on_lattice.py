@@ -1,20 +1,38 @@
 """The flow on a lattice: a window of consecutive states, whose far tails are dropped."""
 
+import math
 from bisect import bisect_right
+from dataclasses import replace
+from functools import cached_property
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64
 
 from lastiterate.engines.compiled.compiling import kernel
+from lastiterate.engines.forward import bands
+from lastiterate.engines.forward.bands import any_step
 from lastiterate.engines.forward.enclosure.flow import PERIOD, Flow, Window, without_rounding
 from lastiterate.engines.forward.exact import packed
-from lastiterate.engines.forward.kernels import MARGIN, Array, Rule, Scratch, roundings, step
-from lastiterate.engines.states.lattice import Lattice
+from lastiterate.engines.forward.kernels import MARGIN, Array, Rule, Scratch, roundings
+from lastiterate.engines.states.lattice import Lattice, Phase
 
 MAX_CELLS = 2**23
 _WORK_PER_CALL = 5e7
 _EXACT_CHECK_COST = 5e7
+_BATCH = 64
+
+
+class _Compiled(NamedTuple):
+    """The arrays for some steps, and what one of those steps costs."""
+
+    rule: Rule | None
+    cycle: bands.Cycle | None
+    reach: int
+    roundings: int
+    work_per_step: float
+    work_per_cell: float
 
 
 class LatticeFlow(Flow):
@@ -24,7 +42,7 @@ class LatticeFlow(Flow):
             raise self._too_large(lattice.size)
         self.lattice = lattice
         self._phase_ends = list(accumulate(phase.steps for phase in lattice.phases))
-        self._rule: tuple[int, Rule] | None = None
+        self._compiled: tuple[int, _Compiled] | None = None
         self._scratch = Scratch.of(1)
         self._scratch.cells[0] = 1.0
         self._place(0, 0, 1)
@@ -32,11 +50,39 @@ class LatticeFlow(Flow):
     def _place(self, at: int, low: int, count: int) -> None:
         self._at, self.window = at, (low, self._scratch.cells[at : at + count])
 
-    def _phase_number(self) -> int:
-        return bisect_right(self._phase_ends, self.time)
+    def _phase(self) -> tuple[Phase, int]:
+        """The present phase, and how many of its steps have been taken."""
+        number = bisect_right(self._phase_ends, self.time)
+        phase = self.lattice.phases[number]
+        return phase, self.time - self._phase_ends[number] + phase.steps
 
     def _steady_until(self) -> int:
-        return self._phase_ends[self._phase_number()]
+        phase, taken = self._phase()
+        if not phase.is_listed:
+            return self.time + min(_BATCH - taken % _BATCH, phase.steps - taken)
+        self.period = math.lcm(PERIOD, len(phase.stages))
+        return self.time + phase.steps - taken
+
+    @cached_property
+    def _atoms(self) -> bands.Atoms:
+        return bands.Atoms.of(self.lattice)
+
+    def _compile(self, phase: Phase, first: int) -> _Compiled:
+        """The stages of a phase; if they are not listed, a batch of them from `first` on."""
+        lattice, stages = self.lattice, phase.stages
+        if phase.is_uniform:
+            stage, (law,) = stages[0], lattice.laws_in(phase)
+            reach = max(-stage.drifts[0], stage.drifts[-1]) + max(-law.shifts[0], law.shifts[-1])
+            rule, atoms = Rule.of(lattice, stage, 1, 1), len(law.shifts)
+            return _Compiled(rule, None, reach, roundings(atoms), 50, 0.05 + 0.04 * atoms)
+        if not phase.is_listed:
+            stages = [stages[time] for time in range(first, min(first + _BATCH, phase.steps))]
+        cycle = bands.Cycle.of(lattice, stages, self._atoms, 1)
+        runs, values = len(cycle.laws) / len(stages), len(self._atoms.shifts) / len(lattice.laws)
+        overhead = 50 * runs + (0 if phase.is_listed else 20_000)
+        return _Compiled(
+            None, cycle, lattice.longest_reach, bands.ROUNDINGS, overhead, 0.3 * values
+        )
 
     def _make_room(self, reach: int) -> int:
         """The most states that may have mass before a step, if it is to fit in the scratch."""
@@ -50,28 +96,33 @@ class LatticeFlow(Flow):
         return len(self._scratch.moved) - MARGIN - 6 * reach
 
     def _take(self, steps: int) -> None:
-        lattice, number = self.lattice, self._phase_number()
-        phase = lattice.phases[number]
-        if self._rule is None or self._rule[0] != number:
-            chances = [weight / phase.total for weight in phase.weights]
-            self._rule = number, Rule.of(lattice, phase.shifts, chances, 1)
-        reach, per_cell = lattice.reach(phase), 0.05 + 0.04 * len(phase.shifts)
+        phase, taken = self._phase()
+        first = 0 if phase.is_listed else taken - taken % _BATCH
+        if self._compiled is None or self._compiled[0] != self.time - taken + first:
+            self._compiled = self.time - taken + first, self._compile(phase, first)
+        rule, cycle, reach, rounded, per_step, per_cell = self._compiled[1]
         room = self._make_room(reach)
         steps = min(steps, int(_WORK_PER_CALL / ((room + reach) * per_cell)) + 1)
         low, mass = self.window
+        place = taken - first, self._at, low, len(mass)
         at, low, count, done, dropped = _advance(
-            self._scratch, self._rule[1], self._at, low, len(mass), steps, room, self.allowance
+            self._scratch, rule, cycle, *place, steps, room, self.allowance
         )
         self._place(at, low, count)
         self.time += done
-        self.roundings += done * roundings(len(phase.shifts))
+        self.roundings += done * rounded
         self.dropped += dropped
-        self.work += 5000 + done * (50 + (count + reach) * per_cell)
+        self.work += 5000 + done * (per_step + (count + reach) * per_cell)
 
     def _period_exactly(self) -> Window | None:
-        phase = self.lattice.phases[self._phase_number()]._replace(steps=PERIOD)
-        (low, mass), reach = self.window, PERIOD * self.lattice.reach(phase)
-        nearby = self.lattice.within(low - reach, low + len(mass) + reach, phase)
+        (phase, taken), (low, mass), lattice = self._phase(), self.window, self.lattice
+        turn, reach = taken % len(phase.stages), self.period * lattice.longest_reach
+        nearby = replace(
+            lattice,
+            lower=max(low - reach, lattice.lower),
+            upper=min(low + len(mass) + reach, lattice.upper),
+            phases=(Phase(self.period, (*phase.stages[turn:], *phase.stages[:turn])),),
+        )
         start = without_rounding(self.window)
         cost = packed.cost(nearby, first_bits=start.total.bit_length())
         if cost > _EXACT_CHECK_COST + 10 * self.work:
@@ -83,7 +134,7 @@ class LatticeFlow(Flow):
 
 
 @kernel(allocates=False)
-def trim(
+def _trim(
     cells: Array, at: int, low: int, count: int, allowance: float
 ) -> tuple[int, int, int, float]:
     """Drop at most `allowance` from each tail, and say how much that was."""
@@ -98,7 +149,9 @@ def trim(
 @kernel(allocates=False)
 def _advance(
     scratch: Scratch,
-    rule: Rule,
+    rule: Rule | None,
+    cycle: bands.Cycle | None,
+    time: int,
     at: int,
     low: int,
     count: int,
@@ -110,7 +163,7 @@ def _advance(
     the mass dropped."""
     done, dropped = 0, 0.0
     while done < steps and count <= room:
-        at, low, count = step(scratch, rule, at, low, count)
-        at, low, count, tails = trim(scratch.cells, at, low, count, allowance)
+        at, low, count = any_step(scratch, rule, cycle, time + done, at, low, count)
+        at, low, count, tails = _trim(scratch.cells, at, low, count, allowance)
         done, dropped = done + 1, dropped + tails
     return at, low, count, done, dropped

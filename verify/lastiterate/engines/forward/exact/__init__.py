@@ -8,18 +8,15 @@ from typing import Any
 from gmpy2 import mpz
 
 from lastiterate.arithmetic import Number, Surd
+from lastiterate.arithmetic.quick import over_one_denominator, quick
+from lastiterate.engines.costs import SHORT_RUN
 from lastiterate.engines.forward.exact import digits, packed
 from lastiterate.engines.forward.integral import Masses
 from lastiterate.engines.question import Question
-from lastiterate.engines.states.banded import BandedLattice
 from lastiterate.engines.states.graph import Graph
 from lastiterate.engines.states.lattice import Lattice
-from lastiterate.engines.states.pieces import over_one_denominator, quick
 from lastiterate.errors import TooLargeError
 from lastiterate.progress import task
-
-SHORT_RUN = 128
-"""Runs up to this long are kept in Python where that is quicker than loading numba."""
 
 _LOADING_COST = 3e8
 _NEGLIGIBLE_COST = 1e6
@@ -43,7 +40,7 @@ def lattice_cost(question: Question, lattice: Lattice) -> float:
 
 
 def _costs(question: Question, lattice: Lattice) -> tuple[float, float]:
-    if isinstance(lattice, BandedLattice):
+    if not lattice.is_listed:
         return math.inf, math.inf
     in_python = packed.cost(lattice, question.mixture)
     if question.mixture or in_python < _NEGLIGIBLE_COST:

@@ -4,19 +4,29 @@ import numpy as np
 from numpy import uint64
 
 from lastiterate.engines.compiled.compiling import kernel
-from lastiterate.engines.forward.exact.digits import LANES
-from lastiterate.engines.forward.kernels import ZERO, Array, Rule, Scratch, copy, fill, step
+from lastiterate.engines.forward.bands import Cycle, any_step
+from lastiterate.engines.forward.exact.lanes import LANES
+from lastiterate.engines.forward.kernels import ZERO, Array, Rule, Scratch, copy, fill
 
 
 @kernel(allocates=False)
-def safe_steps(scratch: Scratch, rule: Rule, size: int, steps: int, headroom: float) -> int:
-    """How many steps multiply no digit by more than `headroom`. The step is monotone, so its effect
-    on all ones is a bound."""
-    at, low, count = ZERO, rule.boundaries[0], size
+def safe_steps(
+    scratch: Scratch,
+    rule: Rule | None,
+    cycle: Cycle | None,
+    time: int,
+    lower: int,
+    size: int,
+    steps: int,
+    headroom: float,
+) -> int:
+    """How many steps from `time` on multiply no digit by more than `headroom`. The step is
+    monotone, so its effect on all ones is a bound."""
+    at, low, count = ZERO, lower, size
     for i in range(size):
         scratch.cells[i] = 1.0
     for safe in range(steps):
-        at, low, count = step(scratch, rule, at, low, count)
+        at, low, count = any_step(scratch, rule, cycle, time + safe, at, low, count)
         for i in range(at, at + count, LANES):
             if scratch.cells[i] > headroom:
                 return safe
@@ -30,13 +40,16 @@ def advance(
     bits: int,
     carries: Array,
     scratch: Scratch,
-    rule: Rule,
+    rule: Rule | None,
+    cycle: Cycle | None,
+    lower: int,
+    time: int,
     steps: int,
     safe: int,
 ) -> int:
     """Row b of `digits` holds the b-th `LANES` digits of every state's weight, and rows from `used`
     on are 0. Carries after every `safe` steps, and returns the new `used`."""
-    cells, lower, size = scratch.cells, rule.boundaries[0], digits.shape[1]
+    cells, size = scratch.cells, digits.shape[1]
     for done in range(0, steps, safe):
         block, pending = 0, 0
         while block < used or pending:
@@ -44,8 +57,8 @@ def advance(
             if block < used:
                 copy(cells, 0, row, 0, size)
                 at, low, count = ZERO, lower, size
-                for _ in range(min(safe, steps - done)):
-                    at, low, count = step(scratch, rule, at, low, count)
+                for now in range(time + done, time + min(done + safe, steps)):
+                    at, low, count = any_step(scratch, rule, cycle, now, at, low, count)
                 fill(row, 0, low - lower)
                 copy(row, low - lower, cells, at, count)
                 fill(row, low - lower + count, size)

@@ -1,4 +1,4 @@
-"""Exact steps on a lattice at the speed of floats, for long runs with one law.
+"""Exact steps on a lattice at the speed of floats, for long runs with one phase.
 
 A weight is written in a base such as 2³², with each digit held in a float. The step is linear, so
 each digit takes it apart from the others, and whole numbers below 2⁵³ never round. Every few steps
@@ -7,12 +7,13 @@ a carry makes the digits small again.
 
 import math
 
-from lastiterate.engines.forward.integral import Masses
-from lastiterate.engines.states.lattice import Lattice, Phase
-from lastiterate.progress import task
+from gmpy2 import mpz
 
-LANES = 8
-"""A state's digits are moved this many at a time, to fill a vector register."""
+from lastiterate.engines.forward.exact.lanes import LANES
+from lastiterate.engines.forward.exact.packed import total_of
+from lastiterate.engines.forward.integral import Masses
+from lastiterate.engines.states.lattice import Lattice
+from lastiterate.progress import task
 
 _EXACT_BITS = 53
 _MAX_DIGITS_HELD = 2**25
@@ -24,12 +25,13 @@ def cost(lattice: Lattice) -> float:
     if len(lattice.phases) != 1 or not (bits := _digit_bits(lattice)):
         return math.inf
     (phase,), cells = lattice.phases, lattice.size + 4 * lattice.longest_reach
-    digits = _blocks(phase, bits) * LANES
+    digits = _blocks(lattice, bits) * LANES
     if cells * (digits + 8 * LANES) > _MAX_DIGITS_HELD:
         return math.inf
-    carries = min(1, math.log2(phase.total) / (_EXACT_BITS - bits - 4))
-    per_digit = 0.05 + 0.04 * len(phase.shifts) + 0.6 * carries
-    overhead = 3 * len(lattice.drifts)
+    carries = min(1, math.log2(total_of(lattice, phase)) / (_EXACT_BITS - bits - 4))
+    atoms = max(len(law.shifts) for law in lattice.laws)
+    per_digit = 0.05 + (0.04 if phase.is_uniform else 0.12) * atoms + 0.6 * carries
+    overhead = 3 * max(len(stage.drifts) + atoms * len(stage.band_edges) for stage in phase.stages)
     return 2e5 + 500 * cells + phase.steps * (digits + LANES) / 2 * (cells * per_digit + overhead)
 
 
@@ -37,36 +39,48 @@ def propagate(lattice: Lattice) -> Masses:
     """The law after the one phase, from state 0."""
     import numpy as np
 
+    from lastiterate.engines.forward.bands import Atoms, Cycle
     from lastiterate.engines.forward.exact.carrying import advance, safe_steps
     from lastiterate.engines.forward.kernels import Rule, Scratch
 
     (phase,), size, bits = lattice.phases, lattice.size, _digit_bits(lattice)
-    rule = Rule.of(lattice, phase.shifts, phase.weights, LANES)
+    total, rule, cycle = total_of(lattice, phase), None, None
+    if phase.is_uniform:
+        rule = Rule.of(lattice, phase.stages[0], total, LANES)
+    else:
+        cycle = Cycle.of(lattice, phase.stages, Atoms.of(lattice, total), LANES)
     scratch = Scratch.of((size + 4 * lattice.longest_reach) * LANES)
-    digits = np.zeros((_blocks(phase, bits), size * LANES))
+    digits = np.zeros((_blocks(lattice, bits), size * LANES))
     digits[0, -lattice.lower * LANES] = 1
-    safe = safe_steps(scratch, rule, size * LANES, _STEPS_PER_REPORT, 2.0 ** (_EXACT_BITS - bits))
+    window, headroom = (lattice.lower * LANES, size * LANES), 2.0 ** (_EXACT_BITS - bits)
+    safe = min(
+        safe_steps(scratch, rule, cycle, time, *window, _STEPS_PER_REPORT, headroom)
+        for time in range(len(phase.stages))
+    )
     used, carries, batch = 1, np.zeros(size, np.int64), _STEPS_PER_REPORT // safe * safe
     with task("exact law", phase.steps) as report:
         for done in range(0, phase.steps, batch):
             steps = min(batch, phase.steps - done)
-            used = advance(digits, used, bits, carries, scratch, rule, steps, safe)
+            used = advance(
+                digits, used, bits, carries, scratch, rule, cycle, window[0], done, steps, safe
+            )
             report(done + steps)
     by_state = digits.astype("<u4").reshape(-1, size, LANES).transpose(1, 0, 2).copy()
     octets = by_state.view("u1").reshape(size, -1, 4)[:, :, : bits // 8]
     weights = [int.from_bytes(state.tobytes(), "little") for state in octets]
-    return Masses(lattice.lower, weights, phase.total**phase.steps)
+    return Masses(lattice.lower, weights, mpz(total) ** phase.steps)
 
 
 def _digit_bits(lattice: Lattice) -> int:
     """The longest digits that leave room for a step, and if they can for several; or 0."""
-    (phase,) = lattice.phases
+    total = total_of(lattice, lattice.phases[0])
     # A step can multiply a digit by `total`, for each state that leads to the same one.
-    growth = (phase.total * min(lattice.size, 2 * lattice.longest_reach + 1)).bit_length()
-    if growth + 2 * phase.total.bit_length() + 32 <= _EXACT_BITS:
+    growth = (total * min(lattice.size, 2 * lattice.longest_reach + 1)).bit_length()
+    if growth + 2 * total.bit_length() + 32 <= _EXACT_BITS:
         return 32
     return next((bits for bits in (24, 16, 8) if growth + bits <= _EXACT_BITS), 0)
 
 
-def _blocks(phase: Phase, digit_bits: int) -> int:
-    return int(phase.steps * math.log2(phase.total) + 2) // (digit_bits * LANES) + 1
+def _blocks(lattice: Lattice, digit_bits: int) -> int:
+    (phase,) = lattice.phases
+    return int(phase.steps * math.log2(total_of(lattice, phase)) + 2) // (digit_bits * LANES) + 1

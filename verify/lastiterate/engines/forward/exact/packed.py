@@ -4,31 +4,43 @@ State `lower` + i owns the i-th run of `bits` bits. Moving a piece is then one s
 value one shift and one product, so that a step takes a few operations however many states it has.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
-from typing import Any
+from itertools import cycle, islice
+from typing import Any, NamedTuple
 
 from gmpy2 import f_divmod_2exp, mpz, pack, unpack
 
 from lastiterate.arithmetic import Number
+from lastiterate.arithmetic.quick import over_one_denominator
 from lastiterate.engines.forward.integral import Masses
-from lastiterate.engines.states.lattice import Lattice, Phase
-from lastiterate.engines.states.pieces import over_one_denominator
+from lastiterate.engines.states.lattice import Lattice, Phase, Stage
 from lastiterate.progress import task
 
 _MAX_BITS = 2**29
 _CACHED_BITS = 2**25
 
 
+def total_of(lattice: Lattice, phase: Phase) -> int:
+    """One denominator for all the chances in a phase."""
+    return math.lcm(*(law.total for law in lattice.laws_in(phase)))
+
+
 def cost(lattice: Lattice, mixture: Sequence[Number] | None = None, first_bits: int = 0) -> float:
     """In nanoseconds; inf where the integer would not fit in memory."""
-    bits = first_bits + 2 + math.ceil(sum(p.steps * math.log2(p.total) for p in lattice.phases))
-    bits += over_one_denominator(mixture or ())[1].bit_length()
+    bits, passes = first_bits + 3.0 + over_one_denominator(mixture or ())[1].bit_length(), 0
+    for phase in lattice.phases:
+        bits += phase.steps * math.log2(total_of(lattice, phase))
+        passes += phase.steps * max(
+            3 * sum(len(lattice.laws[law].shifts) for law in set(stage.laws))
+            + 2 * (len(stage.drifts) + len(stage.band_edges))
+            + 4
+            for stage in phase.stages
+        )
     if (length := bits * (lattice.size + 2 * lattice.longest_reach)) > _MAX_BITS:
         return math.inf
-    passes = sum(
-        p.steps * (3 * len(p.shifts) + 2 * len(lattice.drifts) + 4) for p in lattice.phases
-    )
     per_bit = 1 / 200 if length < _CACHED_BITS else 1 / 30
     return passes * (80 + length * per_bit) + 100 * lattice.size
 
@@ -36,35 +48,65 @@ def cost(lattice: Lattice, mixture: Sequence[Number] | None = None, first_bits: 
 def propagate(lattice: Lattice, start: Masses, mixture: Sequence[Number] | None = None) -> Masses:
     """The masses after every phase, or their mixture over the steps with rational shares."""
     shares, shares_total = over_one_denominator(mixture or ())
-    growth = shares_total * math.prod(mpz(p.total) ** p.steps for p in lattice.phases)
+    totals = [(phase, total_of(lattice, phase)) for phase in lattice.phases]
+    growth = shares_total * math.prod(mpz(total) ** phase.steps for phase, total in totals)
     # No sum of weights reaches 2^bits − 1, so none spills over, and a remainder adds them up.
     bits = (sum(start.weights) * growth).bit_length() + 1
     weights = pack(list(start.weights), bits) << bits * (start.first - lattice.lower)
     mixed, k = weights * shares[0] if shares else 0, 0
     with task("exact law", sum(phase.steps for phase in lattice.phases)) as report:
-        for phase in lattice.phases:
-            for _ in range(phase.steps):
-                weights, k = _step(lattice, phase, weights, bits), k + 1
+        for phase, total in totals:
+            plans = [_Plan.of(lattice, stage, total, bits) for stage in phase.stages]
+            for plan in islice(cycle(plans), phase.steps):
+                weights, k = _step(lattice, plan, weights, bits), k + 1
                 if shares:
-                    mixed = mixed * phase.total + weights * shares[k]
+                    mixed = mixed * total + weights * shares[k]
                 report(k)
     return Masses(lattice.lower, unpack(mixed if shares else weights, bits), start.total * growth)
 
 
-def _step(lattice: Lattice, phase: Phase, weights: Any, bits: int) -> Any:
-    drifts, shifts, lower = lattice.drifts, phase.shifts, lattice.lower
-    moved = 0
-    for edge, drift in zip(reversed(lattice.edges), reversed(drifts), strict=False):
-        if (cut := bits * (edge - lower)) < weights.bit_length():
-            piece, weights = f_divmod_2exp(weights, cut)
-            moved += piece << cut + bits * (drifts[-1] - drift)
-    moved += weights << bits * (drifts[-1] - drifts[0])
-    spread = 0
-    for shift, weight in zip(shifts, phase.weights, strict=True):
-        spread += moved * weight << bits * (shifts[-1] - shift)
+class _Plan(NamedTuple):
+    """A stage as shifts of bits. All are to the left, so states land `overshoot` too high."""
 
-    # The lowest bits now belong to the state `overshoot` below `lower`.
-    modulus, overshoot = (mpz(1) << bits) - 1, drifts[-1] + shifts[-1]
+    runs: list[tuple[int, int, int]]
+    """From the right: the first bit of states that move alike, where it drifts, and their law."""
+    atoms: dict[int, list[tuple[int, int]]]
+    """The shifts and weights of each law."""
+    overshoot: int
+
+    @staticmethod
+    def of(lattice: Lattice, stage: Stage, total: int, bits: int) -> _Plan:
+        lower, laws = lattice.lower, {number: lattice.laws[number] for number in stage.laws}
+        steepest, farthest = stage.drifts[-1], max(law.shifts[-1] for law in laws.values())
+        edges = {
+            edge for edge in (*stage.edges, *stage.band_edges) if lower < edge <= lattice.upper
+        }
+        runs = []
+        for first in sorted({lower, *edges}, reverse=True):
+            drift, number = stage.at(first)
+            runs.append((bits * (first - lower), bits * (first - lower + steepest - drift), number))
+        atoms = {
+            number: [
+                (bits * (farthest - shift), weight * (total // law.total))
+                for shift, weight in zip(law.shifts, law.weights, strict=True)
+            ]
+            for number, law in laws.items()
+        }
+        return _Plan(runs, atoms, steepest + farthest)
+
+
+def _step(lattice: Lattice, plan: _Plan, weights: Any, bits: int) -> Any:
+    moved: dict[int, Any] = {}
+    for cut, to, law in plan.runs:
+        if cut < weights.bit_length():
+            run, weights = f_divmod_2exp(weights, cut) if cut else (weights, 0)
+            moved[law] = moved[law] + (run << to) if law in moved else run << to
+    spread = 0
+    for law, part in moved.items():
+        for shift, weight in plan.atoms[law]:
+            spread += part * weight << shift
+
+    modulus, overshoot = (mpz(1) << bits) - 1, plan.overshoot
     if overshoot > 0:
         spread, below = f_divmod_2exp(spread, bits * overshoot)
         if below:

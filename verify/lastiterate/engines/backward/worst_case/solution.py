@@ -1,11 +1,11 @@
-"""Backward induction: a proven bound at every step and state, and the law that nearly meets it."""
+"""A proven bound at every step and state, and the law that nearly meets it."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from lastiterate import progress
 from lastiterate.arithmetic import Number
+from lastiterate.engines.backward.induction import Moves, induct
 from lastiterate.engines.backward.worst_case.game import Game
 from lastiterate.engines.backward.worst_case.simplex import ALLOWANCE, TINY, Array, Variance, solve
 from lastiterate.engines.backward.worst_case.stages import Stage
@@ -30,7 +30,7 @@ class Solution(NamedTuple):
     """What a state outside the window is taken to be worth: no less than it is."""
 
 
-def induct(game: Game, stages: list[Stage]) -> Solution:
+def solve_game(game: Game, stages: list[Stage]) -> Solution:
     f, keys, variance = game.objective, game.keys, Variance.of(game.variance)
     start = keys.of(game.problem.start)
     extremes = {start, *(stage.states[end] for stage in stages for end in (0, -1))}
@@ -39,17 +39,20 @@ def induct(game: Game, stages: list[Stage]) -> Solution:
     last = stages[-1].following if stages else [start]
     values = np.array([_above(f.gap(keys.state(key)) / game.scale) for key in last])
     plays, from_start = [], {0: _above(f.gap(game.problem.start) / game.scale)}
-    with progress.task("solving backward", len(stages)) as advance:
-        for left, stage in enumerate(reversed(stages), 1):
-            landings = np.append(values, outside)[stage.targets]
-            values, moves, codes = solve(
-                landings, stage.centres, stage.first_moves, stage.reach, variance
-            )
-            plays.append(Play(moves, codes, values - landings[stage.centres[moves]]))
-            place = np.searchsorted(stage.states, start)
-            if place < len(values) and stage.states[place] == start:
-                from_start[left] = float(values[place])
-            advance(left)
+
+    def best(step: int, landings: Array) -> Array:
+        stage = stages[step]
+        found, moves, codes = solve(
+            landings, stage.centres, stage.first_moves, stage.reach, variance
+        )
+        plays.append(Play(moves, codes, found - landings[stage.centres[moves]]))
+        return found
+
+    steps = [Moves(stage.first_moves, stage.targets) for stage in stages]
+    for left, found in enumerate(induct(steps, values, best, outside), 1):
+        states = stages[-left].states
+        if (place := np.searchsorted(states, start)) < len(states) and states[place] == start:
+            from_start[left] = float(found[place])
     return Solution(plays[::-1], from_start, outside)
 
 

@@ -1,0 +1,31 @@
+"""What every public function of the engines does before it starts."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
+
+from lastiterate.arithmetic.watch import unwatched
+from lastiterate.errors import InputError
+from lastiterate.model import Problem, Process, TracedOracle
+from lastiterate.model.value import literal
+
+Options = ParamSpec("Options")
+Result = TypeVar("Result")
+
+
+def entry_point(
+    function: Callable[Concatenate[Problem, Options], Result],
+) -> Callable[Concatenate[Problem, Options], Result]:
+    """The function runs with Python's own floats and ints. Its problem has one `TracedOracle` for
+    all engines to share, and it starts again if a trace turns out to have misled it."""
+
+    @wraps(function)
+    def run(problem: Problem, *arguments: Options.args, **named: Options.kwargs) -> Result:
+        if not isinstance(problem, Problem):
+            raise InputError(f"problem: {literal(problem)} is not a Problem")
+        process = Process(problem)
+        if isinstance(process.noise, TracedOracle) and process.noise is not problem.noise:
+            problem = problem.replace(noise=process.noise)
+        return process.reliably(lambda: function(problem, *arguments, **named))
+
+    return unwatched(run)  # type: ignore[return-value]

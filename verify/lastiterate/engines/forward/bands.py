@@ -1,0 +1,117 @@
+"""The compiled step for a law that changes along the line, or in a cycle of steps. Each run of
+states with one drift and one law moves as one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+from numpy import uint64
+
+from lastiterate.engines.compiled.compiling import kernel
+from lastiterate.engines.forward.kernels import Array, Rule, Scratch, fill, project, step, two_sum
+from lastiterate.engines.states.lattice import Lattice, Stage
+
+ROUNDINGS = 7
+"""In one step: 2 for a chance, 1 for the product, 2 for the sum and 2 at an end."""
+
+
+class Atoms(NamedTuple):
+    """Law i has the entries from `starts[i]` up to but without `starts[i + 1]`."""
+
+    starts: Array
+    shifts: Array
+    weights: Array
+
+    @staticmethod
+    def of(lattice: Lattice, total: int = 1) -> Atoms:
+        """The weights of each law sum to `total`."""
+        laws = lattice.laws
+        return Atoms(
+            np.array([0, *accumulate(len(law.shifts) for law in laws)]),
+            np.array([shift for law in laws for shift in law.shifts]),
+            np.array([weight * total / law.total for law in laws for weight in law.weights]),
+        )
+
+
+class Cycle(NamedTuple):
+    """Stages in arrays. A row of `stages` has the first piece, the first band and the stride. Each
+    state has `lanes` cells, which move together, and the stops are counted in cells."""
+
+    stages: Array
+    piece_stops: Array
+    drifts: Array
+    band_stops: Array
+    laws: Array
+    atoms: Atoms
+    lower: int
+    lanes: int
+
+    @staticmethod
+    def of(lattice: Lattice, stages: Sequence[Stage], atoms: Atoms, lanes: int) -> Cycle:
+        rows, stop = [], lattice.upper + 1
+        columns: list[list[int]] = [[], [], [], []]
+        for edges, drifts, band_edges, laws, stride in stages:
+            rows.append((len(columns[1]), len(columns[3]), stride * lanes))
+            more = (*edges, stop), drifts, (*band_edges, stop), laws
+            for column, entries in zip(columns, more, strict=True):
+                column += entries
+        a, b, c, d = (np.array(column, np.int64) for column in columns)
+        return Cycle(
+            np.array(rows), a * lanes, b, c * lanes, d, atoms, lattice.lower * lanes, lanes
+        )
+
+
+@kernel(inline=True)
+def any_step(
+    scratch: Scratch,
+    rule: Rule | None,
+    cycle: Cycle | None,
+    time: int,
+    at: int,
+    low: int,
+    count: int,
+) -> tuple[int, int, int]:
+    """Exactly one of `rule` and `cycle` is given, and numba compiles only its branch."""
+    if rule is not None:
+        at, low, count = step(scratch, rule, at, low, count)
+    if cycle is not None:
+        at, low, count = _step_in_bands(scratch, cycle, time, at, low, count)
+    return at, low, count
+
+
+@kernel(allocates=False)
+def _step_in_bands(
+    scratch: Scratch, cycle: Cycle, time: int, at: int, low: int, count: int
+) -> tuple[int, int, int]:
+    cells, errors, (starts, shifts, weights) = scratch.cells, scratch.errors, cycle.atoms
+    out, stage = len(errors) if at < len(errors) else 0, time % len(cycle.stages)
+    stride, base, top = cycle.stages[stage, 2], 2**62, -(2**62)
+    # The first pass finds where the mass lands, and the second moves it.
+    for moving in range(2):
+        piece, band, begin = cycle.stages[stage, 0], cycle.stages[stage, 1], low
+        while begin < low + count:
+            while cycle.piece_stops[piece] <= begin:
+                piece += 1
+            while cycle.band_stops[band] <= begin:
+                band += 1
+            end = min(cycle.piece_stops[piece], cycle.band_stops[band], low + count)
+            first, stop = starts[cycle.laws[band]], starts[cycle.laws[band] + 1]
+            drifted, source = begin - stride * cycle.drifts[piece], at + begin - low
+            base = min(base, drifted - stride * shifts[stop - 1])
+            top = max(top, drifted - stride * shifts[first] + end - begin)
+            for atom in range(first, stop if moving else first):
+                to, weight = drifted - stride * shifts[atom] - base, weights[atom]
+                for i in range(end - begin):
+                    j, share = uint64(to + i), weight * cells[uint64(source + i)]
+                    scratch.moved[j], error = two_sum(scratch.moved[j], share)
+                    errors[j] += error
+            begin = end
+        if not moving:
+            fill(scratch.moved, 0, top - base)
+    for i in range(top - base):
+        cells[uint64(out + i)] = scratch.moved[uint64(i)] + errors[uint64(i)]
+        errors[uint64(i)] = 0.0
+    return project(cells, cycle.lower, cycle.piece_stops[-1], cycle.lanes, out, base, top - base)

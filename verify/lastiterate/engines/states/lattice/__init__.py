@@ -1,0 +1,197 @@
+"""Plain SGD on a piecewise-linear objective, as a walk on the integers.
+
+Every move is a multiple of h = ηu, where u divides each subgradient and each noise value. So a
+state is the start or an end of the domain, plus a multiple of h.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from lastiterate.arithmetic import Number, Rational
+from lastiterate.arithmetic.quick import common_divisor, over_one_denominator, plain, quick
+from lastiterate.engines.states.lattice.grid import Grid
+from lastiterate.engines.states.lattice.phases import Jumps, Phase, Stage
+from lastiterate.engines.states.lattice.survey import Survey
+from lastiterate.engines.states.lattice.tables import TableStages
+from lastiterate.engines.states.lattice.timetable import MAX_PHASES, Band, Entry, Timetable
+from lastiterate.model import Banded, Law, PiecewiseLinear, Problem, Process, TracedOracle
+from lastiterate.symbolic import Stretch
+
+__all__ = ["Grid", "Jumps", "Lattice", "Phase", "Stage"]
+
+
+@dataclass(frozen=True)
+class Lattice(Grid):
+    """X_1 is state 0, and no state within the horizon is outside [`lower`, `upper`]."""
+
+    unit: Any
+    """The subgradient or noise that moves a state by one."""
+    lower: int
+    upper: int
+    laws: tuple[Jumps, ...] = ()
+    phases: tuple[Phase, ...] = ()
+    longest_reach: int = 0
+    """A bound on how far the drift, the noise, or both together move a state in one step."""
+
+    @staticmethod
+    def of(
+        process: Process, steps: int, banded: bool = True, also: Iterable[Number] = ()
+    ) -> Lattice | None:
+        """For the first `steps` updates, with room for the subgradients in `also`. None unless the
+        noise is finite and rational, and its law depends on k alone or, if `banded`, is a step
+        function of x."""
+        problem, noise = process.problem, process.noise
+        if not process.is_plain_sgd or process.shares or not isinstance(noise, Law | TracedOracle):
+            return None
+        if not isinstance(problem.objective, PiecewiseLinear):
+            return None
+        is_table = banded and isinstance(noise, TracedOracle) and isinstance(noise.oracle, Banded)
+        if is_table and 0 < steps < MAX_PHASES and (lattice := _of_table(process, steps)):
+            return lattice
+        if not problem.has_fixed_stepsize or callable(problem.subgradient):
+            return None
+        subgradients = process.subgradient_table(1)
+        if isinstance(noise, Law):
+            entries = [Entry(steps, ((Band(Stretch(), noise),),))] if steps else []
+        else:
+            timetable = Timetable(problem, noise, steps)
+            if not (
+                timetable.fill_if_blind() or (banded and Survey(timetable, subgradients).fill())
+            ):
+                return None
+            entries = timetable.entries
+        return _of_timetable(problem, entries, subgradients, list(also))
+
+    @property
+    def size(self) -> int:
+        return self.upper - self.lower + 1
+
+    @property
+    def is_listed(self) -> bool:
+        return all(phase.is_listed for phase in self.phases)
+
+    def laws_in(self, phase: Phase) -> list[Jumps]:
+        if not phase.is_listed:
+            return list(self.laws)
+        return [self.laws[i] for i in {law for stage in phase.stages for law in stage.laws}]
+
+    def pieces(self, corners: Iterable[Number], subgradients: Sequence[Number]) -> Stage:
+        """A stage with the drifts of a subgradient table, and as yet no laws."""
+        edges = [edge for corner in corners for edge in self.span(corner)]
+        drifts = [int(quick(g) / self.unit) for g in subgradients]
+        return Stage(*self._step_function([self.lower, *edges], drifts), (), ())
+
+    def _step_function(self, firsts: Sequence[Any], values: Sequence[int]) -> tuple[Any, Any]:
+        """Edges and values, where each value holds from its first state on until the next one's.
+        Only changes within the lattice are kept."""
+        inside = {
+            max(a, self.lower): v for a, v in zip(firsts, values, strict=True) if a <= self.upper
+        }
+        edges: list[int] = []
+        kept: list[int] = []
+        for first, value in inside.items():
+            if not kept or value != kept[-1]:
+                edges.append(first)
+                kept.append(value)
+        return tuple(edges[1:]), tuple(kept or values[:1])
+
+
+def _laid_out(
+    problem: Problem, stepsize: Number, laws: list[Law], slopes: list[Number], fall: Any, rise: Any
+) -> Lattice | None:
+    """With its laws, and no phases yet. Over the whole run, the sum of G + W is at most `fall`, and
+    its negative at most `rise`."""
+    if any(type(number) is not Rational for law in laws for atom in law.atoms for number in atom):
+        return None
+    divisor = common_divisor([*slopes, *(w for law in laws for w in law.values)])
+    domain, start, stepsize = problem.piecewise_linear.domain, problem.start, quick(stepsize)
+    ends = [x for x in domain.ends if -fall <= quick(x - start) / stepsize <= rise]
+    grid = Grid.through(start, stepsize * divisor, ends)
+    lower = max(-int(fall / divisor) * grid.stride, grid.span(domain.lower)[0])
+    upper = min(int(rise / divisor) * grid.stride, grid.span(domain.upper)[1] - 1)
+    unit = divisor / grid.stride
+    # Noise that carries every state past an end need carry it no further.
+    limit = upper - lower + 1 + int(quick(max(map(abs, slopes))) / unit)
+
+    def jumps(law: Law) -> Jumps:
+        weights, total = over_one_denominator([chance for _, chance in law.atoms])
+        shifts = (min(max(int(quick(w) / unit), -limit), limit) for w in law.values)
+        return Jumps(tuple(shifts), tuple(weights), total)
+
+    return Lattice(
+        grid.origin, grid.spacing, grid.residues, unit, lower, upper, (*map(jumps, laws),)
+    )
+
+
+def _of_timetable(
+    problem: Problem, entries: list[Entry], subgradients: list[Number], also: list[Number]
+) -> Lattice | None:
+    slopes, fall, rise = [*subgradients, *also], 0, 0
+    steepest, flattest = quick(max(slopes)), quick(min(slopes))
+    laws: dict[int, Law] = {}
+    for steps, cycle in entries:
+        used = {id(band.law): band.law for bands in cycle for band in bands}
+        fall += steps * max(0, steepest + quick(max(law.atoms[-1][0] for law in used.values())))
+        rise += steps * max(0, -flattest - quick(min(law.atoms[0][0] for law in used.values())))
+        laws |= used
+    lattice = _laid_out(problem, problem.fixed_stepsize, [*laws.values()], slopes, fall, rise)
+    if lattice is None:
+        return None
+    number = {key: i for i, key in enumerate(laws)}
+    blank = lattice.pieces(problem.piecewise_linear.corners, subgradients)
+
+    def stage(bands: tuple[Band, ...]) -> Stage:
+        """States between the bands cannot be reached, so they take a neighbour's law."""
+        if len(bands) == 1:
+            return Stage(blank.edges, blank.drifts, (), (number[id(bands[0].law)],))
+        rows = sorted((lattice.states_in(band.states)[0], number[id(band.law)]) for band in bands)
+        firsts, numbers = zip(*rows, strict=True)
+        return Stage(blank.edges, blank.drifts, *lattice._step_function(firsts, numbers))
+
+    phases = tuple(Phase(steps, tuple(map(stage, cycle))) for steps, cycle in entries)
+    return replace(lattice, phases=phases, longest_reach=_reach(lattice, [blank]))
+
+
+def _of_table(process: Process, steps: int) -> Lattice | None:
+    """A schedule fits too, if every step is a rational multiple of the table's unit."""
+    problem, noise = process.problem, process.noise
+    assert isinstance(noise, TracedOracle)
+    oracle = noise.oracle
+    assert isinstance(oracle, Banded)
+    times = range(1, steps + 1)
+    ratios: list[Any] = [problem.stepsize_at(k) / oracle.unit for k in times]
+    if any(type(ratio) is not Rational for ratio in ratios):
+        return None
+    least = common_divisor(ratios)
+    strides = [int(quick(ratio) / least) for ratio in ratios]
+    changing = times if callable(problem.subgradient) else times[:1]
+    tables: list[Any] = [tuple(process.subgradient_table(k)) for k in changing]
+    slopes, laws = list({g for table in tables for g in table}), list(oracle.laws)
+    fall = sum(strides) * max(0, quick(max(slopes) + max(law.atoms[-1][0] for law in laws)))
+    rise = sum(strides) * max(0, quick(-min(slopes) - min(law.atoms[0][0] for law in laws)))
+    lattice = _laid_out(problem, plain(least) * oracle.unit, laws, slopes, fall, rise)
+    if lattice is None:
+        return None
+    noise.record(laws, ("k", "x"))
+
+    @cache
+    def blank(table: tuple[Any, ...], stride: int) -> Stage:
+        return lattice.pieces(problem.piecewise_linear.corners, table)._replace(stride=stride)
+
+    if len(tables) == 1:
+        by_stride = {stride: blank(tables[0], stride) for stride in set(strides)}
+        blanks = [by_stride[stride] for stride in strides]
+    else:
+        blanks = list(map(blank, tables, strides))
+    stages = TableStages(oracle, lattice, range(lattice.lower, lattice.upper + 1), blanks)
+    reach = _reach(lattice, set(blanks))
+    return replace(lattice, phases=(Phase(steps, stages),), longest_reach=reach)
+
+
+def _reach(lattice: Lattice, stages: Iterable[Stage]) -> int:
+    shift = max((max(-law.shifts[0], law.shifts[-1]) for law in lattice.laws), default=0)
+    return max(s.stride * (max(-s.drifts[0], s.drifts[-1]) + shift) for s in stages)

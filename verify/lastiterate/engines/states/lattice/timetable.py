@@ -1,0 +1,118 @@
+"""Which law an oracle gives at each step and state, from as few questions as its trace allows.
+
+One answer comes with the band of states, and the run of steps, on which the law stays the same. An
+oracle that reads `k % 3` is asked about three steps, which then repeat.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lastiterate.arithmetic import Rational
+from lastiterate.errors import TooLargeError
+from lastiterate.model import Law, Point, Problem, Query, TracedOracle
+from lastiterate.model.noise.oracle import STATE
+from lastiterate.progress import task
+from lastiterate.symbolic import Stretch
+
+MAX_PHASES = 2**21
+MAX_PERIOD = 64
+ZERO = Rational(0)
+
+
+class Band(NamedTuple):
+    states: Stretch
+    law: Law
+
+
+class Entry(NamedTuple):
+    """For so many `steps`, the items of `cycle` apply in turn. Each has the bands of one step."""
+
+    steps: int
+    cycle: tuple[tuple[Band, ...], ...]
+
+
+class Timetable:
+    """It is filled from step 1 on. `period` is the length of the cycles that are being tried."""
+
+    def __init__(self, problem: Problem, oracle: TracedOracle, steps: int) -> None:
+        self.problem, self.oracle, self.steps = problem, oracle, steps
+        self.entries: list[Entry] = []
+        self.period = 1
+
+    def add(self, steps: int, cycle: Sequence[tuple[Band, ...]]) -> None:
+        is_constant = cycle.count(cycle[0]) == len(cycle)
+        entry = Entry(steps, tuple(cycle[:1] if is_constant else cycle))
+        if is_constant and self.entries and self.entries[-1].cycle == entry.cycle:
+            entry = Entry(steps + self.entries.pop().steps, entry.cycle)
+        self.entries.append(entry)
+
+    def ask(self, k: int, x: Point, unknown: frozenset[str]) -> tuple[Band, int] | None:
+        """The band round x at step k, and the first of the steps k + period, k + 2·period, ... for
+        which it may not hold. None if the oracle fails, or reads one of the fields whose true
+        values are `unknown`. The period grows if that makes the band last longer."""
+        query = self._query(k, x)
+        if (answer := self.oracle.ask_unless(query, unknown)) is None:
+            return None
+        law, branch = answer
+        stop = self._stop(k, branch.steps_around(query, self.period), self.period)
+        if stop <= self.steps:
+            longer = math.lcm(self.period, branch.period(query, MAX_PERIOD))
+            if self.period < longer <= MAX_PERIOD:
+                later = self._stop(k, branch.steps_around(query, longer), longer)
+                if later > stop + longer:
+                    self.period, stop = longer, later
+        states = branch.stretch(query, "x")
+        if "subgradient" in branch.reads:
+            states &= self._piece(x)
+        return Band(states, law), stop
+
+    def confirm(self, k: int, x: Point, law: Law) -> None:
+        """Hold a law that came from the trace against the real function, at another query."""
+        self.oracle.spot_check(self._query(k, x), law)
+
+    def fill_if_blind(self) -> bool:
+        """Whether the oracle never looks at the state, so that any state will do for a question."""
+        k = 1
+        with task("asking the oracle", self.steps) as report:
+            while k <= self.steps:
+                period, stop, cycle = self.period, self.steps + 1, []
+                for time in range(k, k + period):
+                    if time >= stop or period != self.period:
+                        break
+                    if (answer := self.ask(time, self.problem.start, STATE)) is None:
+                        return False
+                    cycle.append((answer[0],))
+                    stop = min(stop, answer[1])
+                    if (last := time + (answer[1] - 1 - time) // self.period * self.period) > time:
+                        self.confirm(last, self.problem.start, answer[0].law)
+                if period != self.period:
+                    continue
+                if stop - k <= period and k > 64 * period and self.steps - k > MAX_PHASES:
+                    raise TooLargeError(
+                        f"horizon: {self.steps + 1} is past the limit of {MAX_PHASES} for an "
+                        "oracle that reads k"
+                    )
+                self.add(stop - k, cycle)
+                report(k := stop)
+        return True
+
+    def _query(self, k: int, x: Point) -> Query:
+        """Its memory is made up, so an answer that reads it is of no use."""
+        return self.problem.query(k, x, *[ZERO, ZERO] * (k > 1))
+
+    def _stop(self, k: int, times: Stretch, period: int) -> int:
+        if self.steps in times:
+            return self.steps + 1
+        last = int(math.floor(times.upper))  # noqa: RUF046
+        return k + ((last - (last not in times) - k) // period + 1) * period
+
+    def _piece(self, x: Point) -> Stretch:
+        """The states that have the same subgradient as x."""
+        corners = self.problem.piecewise_linear.corners
+        if x in corners:
+            return Stretch.point(x)
+        left = max((corner for corner in corners if corner < x), default=-math.inf)
+        return Stretch(left, min((corner for corner in corners if corner > x), default=math.inf))
