@@ -57,7 +57,7 @@ def _program(run: Instance) -> str:
     """The state s stands for x = s/scale."""
     moves = [run.stepsize * g for g in (*run.slopes, *run.values)]
     scale = math.lcm(*(x.denominator for x in (run.start, *moves)))
-    finer = {"scale": scale ** (run.horizon - 2), "quantiser": 4}
+    finer = {"scale": scale ** (run.horizon - 1), "quantiser": 4}
     scale *= finer.get(run.formula, 1)
     reach = 2 * run.horizon * max(map(abs, moves))
     lower, upper = (int(scale * max(-1 - reach, min(end, 1 + reach))) for end in run.domain)
