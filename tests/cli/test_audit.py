@@ -41,6 +41,7 @@ def test_show(command):
     out = command("show", "claim-8").out
     assert all(text in out for text in ("PB(z) − B(z)", "E[R] = 0", "Claim 8", "linear = 2"))
     assert "n − 1 updates" in command("show", "theorem-3.1").out
+    assert "E[W] = 0" in command("show", "theorem-2", "--json").json["claims"][0]["hypotheses"]
 
 
 @pytest.mark.parametrize(

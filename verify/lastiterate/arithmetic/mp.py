@@ -31,7 +31,9 @@ def _binary(operation: Callable[[MpRatio, MpRatio], Any]) -> Any:
 def _sum(combine: Callable[[Any, Any], Any]) -> Callable[[MpRatio, MpRatio], MpRatio]:
     def operation(a: MpRatio, b: MpRatio) -> MpRatio:
         q, s = a.below, b.below
-        if q == s or b.above == fzero:
+        if b.above == fzero:
+            return a
+        if q == s:
             return MpRatio(combine(a.above, b.above), q)
         if q is fone:
             return MpRatio(combine(mpf_mul(a.above, s), b.above), s)
@@ -82,6 +84,8 @@ class MpRatio(Operators):
         return self + other
 
     def _times(self, other: MpRatio) -> MpRatio:
+        if self.above == fzero or other.above == fzero:
+            return _ZERO
         q, s = self.below, other.below
         below = s if q is fone else q if s is fone else mpf_mul(q, s)
         return MpRatio(mpf_mul(self.above, other.above), below)
@@ -148,3 +152,6 @@ class MpRatio(Operators):
 @lru_cache(maxsize=4096)
 def _ratio(above: int, below: int) -> MpRatio:
     return MpRatio(from_int(above), fone if below == 1 else from_int(below))
+
+
+_ZERO = _ratio(0, 1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 import operator
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, Protocol, Self, TypeAlias
@@ -96,8 +96,11 @@ def _logarithm_to(base: int, x: Any) -> Any:
 
 
 @numbers.Number.register
-class Operators(NumPyMethods, ABC):
-    """Python's operators, derived from a sum, a product, a reciprocal and a comparison."""
+class Operators(NumPyMethods):
+    """Python's operators, derived from a sum, a product, a reciprocal and a comparison.
+
+    It is no `ABC`, since that would make each `isinstance` several times slower.
+    """
 
     __slots__ = ()
 

@@ -22,6 +22,7 @@ Handed = TypeVar("Handed")
 
 _SHORT = 1 << 256
 """Past this, `Fraction`'s way of cancelling before it multiplies is the quicker one."""
+_SHORT_POWER = 8
 
 
 def fraction(value: Any) -> Rational:
@@ -55,7 +56,10 @@ def handed(number: Handed) -> Handed:
 
 def _mixed(operation: Callable[[Any, Any], Any], ours: Any, other: Any) -> Any:
     """`operation` with an operand of an unusual type."""
-    if isinstance(other, float | complex) and (WATCH.get() is None or not _is_finite(other)):
+    if isinstance(other, float) and not math.isfinite(other):
+        # Beside an infinity only the sign matters, and that needs no rounding.
+        return operation((ours > 0) - (ours < 0), other)
+    if isinstance(other, complex) or (isinstance(other, float) and WATCH.get() is None):
         return operation(Fraction(*ours.as_integer_ratio()), other)
     if type(other) in (mpq, mpz):
         return operation(mpq(*ours.as_integer_ratio()), other)
@@ -64,10 +68,6 @@ def _mixed(operation: Callable[[Any, Any], Any], ours: Any, other: Any) -> Any:
     if isinstance(other, numbers.Integral):
         return operation(ours, int(other))
     return NotImplemented if (read := as_rational(other)) is None else operation(ours, read)
-
-
-def _is_finite(number: complex) -> bool:
-    return isinstance(number, float) and math.isfinite(number)
 
 
 def _both_ways(
@@ -109,7 +109,9 @@ def _comparison(relation: Callable[[Any, Any], Any]) -> Any:
 
 def _power(base: Any, exponent: Any) -> Any:
     if type(base) in _PLAIN and type(exponent) in _PLAIN and exponent.denominator == 1:
-        return Rational(Fraction(base) ** exponent.numerator)
+        (p, q), n = base.as_integer_ratio(), exponent.numerator
+        is_short = 0 <= n <= _SHORT_POWER and q < _SHORT
+        return Rational(p**n, q**n) if is_short else Rational(Fraction(p, q) ** n)
     if isinstance(exponent, Operators) or not all(
         isinstance(part, numbers.Number) for part in (base, exponent)
     ):
@@ -179,7 +181,8 @@ class Rational(_Exactly, Fraction):
     __hash__ = Fraction.__hash__
 
     def __neg__(self) -> Fraction:
-        return Rational(-Fraction(self))
+        p, q = self.as_integer_ratio()
+        return Rational(-p, q) if q < _SHORT else Rational(Fraction.__neg__(self))
 
     def __round__(self, digits: Any = None) -> Any:
         return _ours(round(Fraction(self), digits and int(digits)))

@@ -11,7 +11,7 @@ from gmpy2 import gcd, is_square, isqrt, mpq, mpz
 
 from lastiterate.arithmetic.elementary import power
 from lastiterate.arithmetic.number import Number, Operators, Relation
-from lastiterate.arithmetic.rationals import as_rational, fraction, handed
+from lastiterate.arithmetic.rationals import Rational, as_rational, fraction, handed
 from lastiterate.arithmetic.watch import noted_float
 
 _SMALL_PRIMES = [p for p in range(2, 200) if all(p % q for q in range(2, p))]
@@ -40,14 +40,19 @@ class Surd(Operators):
 
     @classmethod
     def of(cls, value: Any) -> Surd | None:
-        if isinstance(value, Surd):
-            return value
-        if type(value) not in (int, mpq) and (value := as_rational(value)) is None:
+        kind = type(value)
+        if kind is Surd:
+            return value  # type: ignore[no-any-return]
+        if kind not in (int, mpq, Rational) and (value := as_rational(value)) is None:
             return None
-        return cls({1: mpq(value)} if value else {})
+        ratio = mpq(*value.as_integer_ratio()) if type(value) is Rational else mpq(value)
+        return cls({1: ratio} if ratio else {})
 
     def _plus(self, other: Surd) -> Exact:
         return _collect(dict(self.terms), other.terms.items())
+
+    def __neg__(self) -> Surd:
+        return Surd({d: -c for d, c in self.terms.items()})
 
     def _times(self, other: Surd) -> Exact:
         if other.terms.keys() == {1} and self.terms.keys() - {1}:
@@ -84,9 +89,7 @@ class Surd(Operators):
             shift *= 2
 
     def _compare(self, other: Surd, relation: Relation) -> bool:
-        difference = self - other
-        sign = difference.bracket(1)[0] if isinstance(difference, Surd) else difference
-        return bool(relation(sign, 0))
+        return bool(relation(_sign(_merged(dict(self.terms), (-other).terms.items())), 0))
 
     def __float__(self) -> float:
         return noted_float(float(self.bracket(64)[0]))
@@ -119,7 +122,19 @@ def bracket(number: Any, bits: int) -> tuple[Any, Any]:
     return number.bracket(bits) if type(number) is Surd else (mpq(number),) * 2
 
 
+def _sign(terms: dict[Any, Any]) -> Any:
+    """It has the sign of Σ c·√d. Of two terms, the one with the larger square wins."""
+    if len(terms) <= 2:
+        return sum(c * abs(c) * d for d, c in terms.items())
+    return Surd(terms).bracket(1)[0]
+
+
 def _collect(terms: dict[Any, Any], more: Iterable[tuple[Any, Any]]) -> Exact:
+    terms = _merged(terms, more)
+    return Surd(terms) if len(terms) > (1 in terms) else fraction(terms.get(1, 0))
+
+
+def _merged(terms: dict[Any, Any], more: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
     for radicand, coefficient in more:
         if radicand not in terms:
             for known in (1, *terms):
@@ -130,7 +145,7 @@ def _collect(terms: dict[Any, Any], more: Iterable[tuple[Any, Any]]) -> Exact:
             terms[radicand] = total
         else:
             terms.pop(radicand, None)
-    return Surd(terms) if terms.keys() - {1} else fraction(terms.get(1, 0))
+    return terms
 
 
 def _inverse(number: Number) -> Number:

@@ -95,7 +95,7 @@ def unwatched(function: Callable[Arguments, Returned]) -> Callable[Arguments, Re
 
     @wraps(function)
     def outside_the_watch(*arguments: Arguments.args, **named: Arguments.kwargs) -> Returned:
-        if ENGINES_ARE_OFF.get():
+        if ENGINES_ARE_OFF.get() and function.__module__.startswith("lastiterate.engines."):
             raise recorded(TooLargeError("no engine is run for a glance at a claim"))
         token = WATCH.set(None)
         try:

@@ -50,10 +50,10 @@ class Descent(Value):
 
     def envelope(self, z: Number) -> Number:
         """T(z) = sup over 0 ≤ s ≤ z of (s − ηm(s))₊."""
-        i = self.slope.piece(z)
-        if z == self.slope.places[i]:
+        i, past, height = self.slope.locate(z)
+        if not past:
             return self._records[3 * i + 2]
-        return max(self._records[3 * i + 3], z - self.stepsize * self.slope(z))
+        return max(self._records[3 * i + 3], z - self.stepsize * height)
 
     def corners(self) -> list[Number]:
         """The ends of I, the knots of m, and where T stops being flat: T is linear between them."""
@@ -74,8 +74,8 @@ class Descent(Value):
         corners = self.corners()
         if not self.domain.is_bounded:
             corners.append(2 * corners[-1] + 4 * self.stepsize)
-        inner = [a + (b - a) * k / 1024 for k in _SHARES for a, b in pairwise(corners)]
-        return corners + inner
+        units = [(a, (b - a) / 1024) for a, b in pairwise(corners)]
+        return corners + [a + unit * k for k in _SHARES for a, unit in units]
 
 
 class Excursion(Descent):

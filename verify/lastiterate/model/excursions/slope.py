@@ -104,19 +104,23 @@ class Slope(Value):
     def supremum(self) -> Number:
         return max(map(max, self.limits))
 
-    def piece(self, z: Number) -> int:
-        """The index of the last knot at or before z."""
-        if z < 0 or z > self.length:
-            raise InputError(f"z: {brief(z)} is outside the domain {self.domain}")
-        return bisect_right(self.places, z) - 1
+    def locate(self, z: Number) -> tuple[int, Number, Number]:
+        """The index of the last knot at or before z, how far z is past it, and m(z). A statement
+        asks several things about one point, so the latest answer is kept."""
+        latest = self.__dict__.get("_latest")
+        if latest is None or latest[0] is not z:
+            i = bisect_right(self.places, z) - 1
+            if i < 0 or z > self.length:
+                raise InputError(f"z: {brief(z)} is outside the domain {self.domain}")
+            past = z - self.places[i]
+            height = self.limits[i][2] + self.rises[i] * past if past else self.limits[i][1]
+            self._store(_latest=(latest := (z, (i, past, height))))
+        return latest[1]  # type: ignore[no-any-return]
 
     def __call__(self, z: Number) -> Number:
-        i = self.piece(z)
-        past = z - self.places[i]
-        return self.limits[i][2] + self.rises[i] * past if past else self.limits[i][1]
+        return self.locate(z)[2]
 
     def area(self, z: Number) -> Number:
         """∫₀ᶻ m."""
-        i = self.piece(z)
-        past = z - self.places[i]
-        return self._areas[i] + past * (self.limits[i][2] + self.rises[i] * past / 2)
+        i, past, height = self.locate(z)
+        return self._areas[i] + past * (self.limits[i][2] + height) / 2
