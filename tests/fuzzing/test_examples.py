@@ -14,8 +14,10 @@ SHOWN = {
     "combined": ["assumption-3.mean: refuted: 1/4 ≠ 0", "assumption-5: passed"],
     "own_step": ["the projection is missing"],
     "sklearn_step": ["step 1: ", "the projection is missing"],
+    "optax_step": ["step 1: ", "no usual slip fits"],
 }
-SLOW = {"late_kicks"}
+SLOW = {"late_kicks", "optax_step"}
+LIBRARIES = {"sklearn_step": "sklearn", "optax_step": "optax"}
 
 
 def test_every_example_is_listed():
@@ -26,8 +28,8 @@ def test_every_example_is_listed():
     "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in SHOWN]
 )
 def test_an_example_shows_what_it_says(name, capsys):
-    if name == "sklearn_step":
-        pytest.importorskip("sklearn")
+    if name in LIBRARIES:
+        pytest.importorskip(LIBRARIES[name])
     runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
     printed = capsys.readouterr().out
     assert [words for words in SHOWN[name] if words not in printed] == []

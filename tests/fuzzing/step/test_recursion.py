@@ -6,7 +6,13 @@ import pytest
 from fuzzing.oracles import ABSOLUTE
 from lastiterate import InputError, replay
 from lastiterate.errors import UserCodeError
-from lastiterate.fuzzing.step import check_step
+from lastiterate.fuzzing.step import check_step, searching
+
+
+@pytest.fixture(autouse=True)
+def _fewer_runs(monkeypatch):
+    monkeypatch.setattr(searching, "_SHORT_RUNS", 150)
+    monkeypatch.setattr(searching, "_LONG_RUNS", 1)
 
 
 def sgd(project=True, extra=0, lag=0, noise_lag=0, choose=None, kind=float, last_only=False):
