@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Generator, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import wraps
 from operator import attrgetter
 from random import Random
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from lastiterate.arithmetic import Evidence, Rational
 from lastiterate.arithmetic.watch import ENGINES_ARE_OFF
@@ -253,14 +254,19 @@ def _is_in_mpmath(comparison: Comparison) -> bool:
 def hypotheses_of(claim: Claim) -> tuple[str, ...]:
     """What the claim states with `assuming`, as seen on its first few cases. The catalogue's state
     theirs before they call an engine, so they are stopped there."""
-    token = ENGINES_ARE_OFF.set(claim.is_in_package)
-    try:
-        for draws in (1, 16):
-            result = search(replace(claim, draws=draws, pointwise=False))
-            if result.cases or result.vacuous or result.undecided:
-                break
-    finally:
-        ENGINES_ARE_OFF.reset(token)
+
+    def without_engines(*inputs: Any, **named: Any) -> list[Comparison]:
+        token = ENGINES_ARE_OFF.set(claim.is_in_package)
+        try:
+            return claim(*inputs, **named)
+        finally:
+            ENGINES_ARE_OFF.reset(token)
+
+    function = wraps(claim.function)(without_engines)
+    for draws in (1, 16):
+        result = search(replace(claim, function=function, draws=draws, pointwise=False))
+        if result.cases or result.vacuous or result.undecided:
+            break
     return result.hypotheses
 
 
