@@ -188,7 +188,7 @@ SIMULATED = [
     (lambda r, q: r.gamma(2, 0.5) + r.beta(2, 3) - r.poisson(3) + r.chisquare(2), 1),
     (lambda r, q: r.standard_t(9) * r.integers(3), 1),
     (lambda r, q: r.normal(q.x, [1, 2]) + r.normal(), [1, 2]),
-    (lambda r, q: r.permutation(q.x)[:2] * r.binomial([1, 2], 0.4), [1, 2, 3, 5, 8]),
+    (lambda r, q: r.permutation([0.5, 2, 3, 5, 8])[:2] * r.binomial([1, 2], 0.4), [1, 2]),
 ]
 
 
@@ -325,3 +325,21 @@ def test_outcomes_of_any_form():
     assert found == [((w, (Vector([w, 2 * w]), None)), F(1, 2)) for w in (1, F(5, 2))]
     with pytest.raises(NotFiniteError):
         outcomes(lambda rng, show: (0, rng.normal()))
+
+
+def test_a_law_is_fitted_to_the_dimension():
+    corners = Law.uniform(itertools.product([-1, 1], repeat=2))
+    run = Problem(Quadratic([1, 1]), lambda rng: rng.choice([-1, 1]), [0, 0], 1, 2)
+    assert run.noise == corners
+    assert law(lambda rng, query: rng.choice([-1, 1], size=1)) == Law.uniform([-1, 1])
+    with pytest.raises(InputError, match="returned 1 numbers, but x has 2"):
+        law(lambda rng, query: rng.normal(), [1, 2])
+
+
+def test_a_sampler_may_evaluate_the_objective():
+    def two_point(rng, query):
+        u, f = rng.choice([-1, 1], size=2), query.objective.gap
+        return (f(query.x + 0.1 * u) - f(query.x - 0.1 * u)) / 0.2 * u - query.subgradient
+
+    found = Problem(Quadratic([1, 3]), two_point, [1, 1], 1, 2).noise_at(1, Vector([1, 1]))
+    assert found == Law.uniform([(3, 1), (-3, -1)])

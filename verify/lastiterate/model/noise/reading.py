@@ -56,12 +56,15 @@ def as_noise(given: Any, name: str = "noise") -> Noise:
     return sampler
 
 
+@unwatched
 def noise_for(given: Any, start: Point) -> Noise:
     """For a run from this point. A sampler that takes no query is simply its law."""
     if not isinstance(noise := as_noise(given), Sampler) or noise.takes_query:
         return noise
-    is_of_numbers = isinstance(law := noise.law, Law) and not isinstance(law.values[0], Vector)
-    return noise if is_of_numbers and isinstance(start, Vector) else law
+    try:
+        return noise.law_in(len(start) if isinstance(start, Vector) else 0)
+    except UnfollowedError as error:
+        return noise.black_box(error.why)
 
 
 def _is_sampler(function: Callable[..., Any]) -> bool:
@@ -102,8 +105,7 @@ class _Drawing:
     oracle: Any
 
     def __call__(self, generator: Any, query: Query) -> Any:
-        *numbers, objective = query
-        exact = Query._make((*read(numbers, from_float), objective))
+        exact = Query._make(read(query, from_float))
         return shown(_drawn(self.oracle, generator, exact), float)
 
 
@@ -117,7 +119,7 @@ def _drawn(noise: Any, generator: Any, query: Query) -> Point:
         chances = [float(chance) for _, chance in noise.atoms]
         return noise.values[generator.choice(len(chances), p=chances)]
     box = black_box(noise)
-    in_floats = Query._make((*shown(query[:-1], as_plain), query.objective))
+    in_floats = Query._make(shown(tuple(query), as_plain))
     drawn = box.sample(generator, 1, in_floats)[0]
     if not drawn.ndim and isinstance(query.x, Vector):
         drawn = [drawn, *box.sample(generator, len(query.x) - 1, in_floats)]

@@ -10,11 +10,17 @@ from lastiterate.arithmetic import Number
 from lastiterate.errors import InputError, NotFiniteError, UnfollowedError, raising_line
 from lastiterate.model.noise.continuous import BlackBox, ContinuousLaw, takes_query
 from lastiterate.model.noise.draws.floats import SamplerWatch, meant
-from lastiterate.model.noise.draws.outcome import LinearForm, Outcome, each_outcome, law_of_outcomes
+from lastiterate.model.noise.draws.outcome import (
+    LinearForm,
+    Outcome,
+    each_outcome,
+    law_of_draws,
+    law_of_outcomes,
+)
 from lastiterate.model.noise.draws.showing import numbers_in, read, shown
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.mixture import Mixture
-from lastiterate.model.noise.oracle import Query
+from lastiterate.model.noise.oracle import Query, dimension_of
 from lastiterate.model.space.vector import Point, Vector, point
 from lastiterate.model.value import Value
 
@@ -52,9 +58,21 @@ class Sampler(Value):
         return law.simplest() if isinstance(law, Mixture) else law
 
     def __call__(self, query: Query) -> Any:
+        dimension = dimension_of(query)
         if not self.takes_query:
-            return self.law
-        return law_of_sampler(lambda rng, show: self.function(rng, show(query)))
+            return self.law_in(dimension)
+        law = law_of_sampler(lambda rng, show: self.function(rng, show(query)))
+        return _fitted(law, dimension)
+
+    def law_in(self, dimension: int) -> Law | ContinuousLaw:
+        """The `law` for vectors of this dimension, or for numbers if it is 0. Of a law of numbers,
+        each coordinate takes a draw of its own."""
+        law = self.law
+        if _dimension(law) or not dimension:
+            return _fitted(law, dimension)
+        if not isinstance(law, Law):
+            return law
+        return law_of_draws(lambda draw: Vector(draw(law) for _ in range(dimension)))
 
     def black_box(self, obstacle: str = "") -> BlackBox:
         return BlackBox.because(obstacle, self.function)
@@ -103,6 +121,21 @@ def _followed(run: Run) -> list[tuple[Outcome, Any]]:
     if why := disagreement(run, followed):
         raise UnfollowedError(why)
     return [(outcome, value) for outcome, _, value in followed]
+
+
+def _dimension(law: Law | ContinuousLaw) -> int:
+    if isinstance(law, Law):
+        return len(value) if isinstance(value := law.values[0], Vector) else 0
+    return law.dimension if isinstance(law, Mixture) else 0
+
+
+def _fitted(law: Law | ContinuousLaw, dimension: int) -> Law | ContinuousLaw:
+    """An array of one entry serves as a number, and the other way round."""
+    if (found := _dimension(law)) == dimension:
+        return law
+    if max(found, dimension) > 1:
+        raise InputError(f"the sampler returned {found or 1} numbers, but x has {dimension or 1}")
+    return law_of_draws(lambda draw: Vector([draw(law)]) if dimension else draw(law)[0])
 
 
 def _as_it_is(number: Any) -> Any:

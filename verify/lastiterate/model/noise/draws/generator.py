@@ -144,8 +144,16 @@ class ExactDraws:
         return np.array([counts() for _ in np.ndindex(shape)]).reshape(*shape, len(pvals))
 
     def choice(
-        self, a: Any, size: Any = None, replace: bool = True, p: Any = None, axis: int = 0
+        self,
+        a: Any,
+        size: Any = None,
+        replace: bool = True,
+        p: Any = None,
+        axis: int = 0,
+        shuffle: bool = True,
     ) -> Any:
+        if not (replace or shuffle):
+            stop("the order of a choice that is not shuffled is NumPy's own")
         population = _population(a)
         left = list(range(population.shape[axis]))
         weights = None if p is None else [meant(chance) for chance in p]

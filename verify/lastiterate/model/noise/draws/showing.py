@@ -30,6 +30,8 @@ def shown(value: Any, convert: Convert) -> Any:
 
 def read(value: Any, convert: Convert) -> Any:
     """The reverse: an array becomes a vector, and a list a tuple."""
+    if isinstance(value, Objective | _ShownObjective):
+        return value if isinstance(value, Objective) else value.objective
     if isinstance(value, tuple | list):
         return tuple(read(part, convert) for part in value)
     if isinstance(value, Vector) or (getattr(type(value), "__array__", None) and value.ndim):
@@ -82,9 +84,11 @@ class _ShownObjective:
     """Its methods take and give points in the form that the sampler sees."""
 
     def __init__(self, objective: Objective, convert: Convert) -> None:
-        self._objective, self._convert = objective, convert
+        self.objective, self._convert = objective, convert
 
     def __getattr__(self, name: str) -> Any:
-        if not callable(found := getattr(self._objective, name)):
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if not callable(found := getattr(self.objective, name)):
             return found
         return lambda x: shown(found(read(x, from_float)), self._convert)
