@@ -26,7 +26,7 @@ from lastiterate_strategies.settings import (
     strongly_convex_objectives,
     upper_bounds,
 )
-from lastiterate_strategies.vectors import domains, points
+from lastiterate_strategies.vectors import domains, points, vectors
 
 __all__ = [
     "centred_laws",
@@ -60,4 +60,5 @@ __all__ = [
     "stepsizes",
     "strongly_convex_objectives",
     "upper_bounds",
+    "vectors",
 ]

@@ -40,3 +40,12 @@ def domains(
 ) -> Interval | Box:
     """Intervals in one dimension and boxes in more."""
     return draw_domain(draw, pick(draw, dimension), side)
+
+
+_SHARED_DIMENSION = st.shared(st.sampled_from([1, 2, 2, 3, 3, 4, 5, 8, 16]), key="dimension")
+
+
+@st.composite
+def vectors(draw: st.DrawFn) -> Vector:
+    """Vectors of 1 to 16 coordinates. All those of one case have the same number."""
+    return Vector(draw(COORDINATES) for _ in range(draw(_SHARED_DIMENSION)))

@@ -84,6 +84,7 @@ from .model import Tabulated as Tabulated
 from .model import Uniform as Uniform
 from .model import Vector as Vector
 from .model import gradient_moments as gradient_moments
+from .model import inner as inner
 from .model import last_iterate_bound as last_iterate_bound
 from .model import squared_norm as squared_norm
 from .model.oracles.quantile import Quantile as Quantile

@@ -5,7 +5,8 @@ from typing import Any, Protocol
 
 from lastiterate.arithmetic import Number
 from lastiterate.checking.claim import Claim
-from lastiterate.model import Descent, Law
+from lastiterate.checking.comparison import Comparison
+from lastiterate.model import Descent, Law, Point
 
 
 class Facts(Protocol):
@@ -18,3 +19,10 @@ class Facts(Protocol):
 
     def majorant(self, law: Law, quadratic: Callable[[Number], Number]) -> None:
         """Bound by E[quadratic(R)] each expectation whose integrand z3 finds to lie below it."""
+
+    def square(self, vector: Point) -> None:
+        """‖vector‖² ≥ 0 is of use."""
+
+    def weight(self, weight: Number, comparison: Comparison) -> None:
+        """Add this multiple of an inequality to the goal. It is proved first, and so is
+        `weight` ≥ 0. Once all have their weights, what is left may be any square."""

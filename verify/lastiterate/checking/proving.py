@@ -35,6 +35,8 @@ from lastiterate.proofs.theorem import (
     Theorem,
     Unprovable,
 )
+from lastiterate.proofs.vectors import hints as vector_hints
+from lastiterate.proofs.vectors.quantifiers import dimensions_of, in_every_dimension
 
 _NUMBERS = {Whole, Rational, Surd}
 _DRAWS = 32
@@ -66,7 +68,8 @@ def prove(claim: Claim, seed: int = 0) -> Result:
 
 def _scope(theorem: Theorem) -> str:
     scopes = [quantifier.scope for quantifier in theorem.statement.quantifiers.values()]
-    return f"for {'; '.join(scopes)}, in dimension one" if scopes else "for its one case"
+    dimensions = dimensions_of(theorem.statement.quantifiers.values())
+    return f"for {'; '.join(scopes)}, {dimensions}" if scopes else "for its one case"
 
 
 def _description(theorem: Theorem) -> str:
@@ -207,6 +210,12 @@ class _Facts:
     def majorant(self, law: Any, quadratic: Callable[[Number], Number]) -> None:
         self.lemmas.majorant(law, quadratic)
 
+    def square(self, vector: Any) -> None:
+        vector_hints.square(vector)
+
+    def weight(self, weight: Number, comparison: Comparison) -> None:
+        vector_hints.weight(weight, comparison)
+
 
 def _quantifier(claim: Claim, name: str, values: Sequence[Any]) -> Quantifier:
     """A stand-in of the type that the input's strategy draws."""
@@ -239,6 +248,8 @@ def _quantifier(claim: Claim, name: str, values: Sequence[Any]) -> Quantifier:
             lambda row: 1 <= len(row) <= MAX_TERMS,
             f"{name} {_SHORT_LISTS}",
         )
+    if quantifier := in_every_dimension(name, real, values):
+        return quantifier
     if len(kinds) == 1 and (kind := kinds.pop()) in STAND_INS and all(map(_is_scalar, values)):
         make, scope = STAND_INS[kind]
         return Quantifier(

@@ -45,7 +45,7 @@ from lastiterate.model.process import Process, State
 from lastiterate.model.schedule import PowerLaw
 from lastiterate.model.space.box import Box
 from lastiterate.model.space.interval import Interval
-from lastiterate.model.space.vector import Point, Vector, squared_norm
+from lastiterate.model.space.vector import Point, Vector, inner, squared_norm
 from lastiterate.model.value import Value
 
 __all__ = [
@@ -103,6 +103,7 @@ __all__ = [
     "Value",
     "Vector",
     "gradient_moments",
+    "inner",
     "last_iterate_bound",
     "squared_norm",
 ]

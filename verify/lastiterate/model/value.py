@@ -26,7 +26,9 @@ class Value:
     def __init_subclass__(cls) -> None:
         parameters = list(inspect.signature(cls.__init__).parameters.values())[1:]
         cls._defaults = {parameter.name: parameter.default for parameter in parameters}
-        if cls.__module__.startswith("lastiterate.") and not cls.__name__.startswith("_"):
+        is_ours = cls.__module__.startswith("lastiterate.")
+        is_stand_in = cls.__module__.startswith("lastiterate.proofs.")
+        if is_ours and not is_stand_in and not cls.__name__.startswith("_"):
             Value.kinds[cls.__name__] = cls
 
     def _store(self, **fields: object) -> None:

@@ -62,6 +62,8 @@ class Branch(Recorder):
         self.meanings: dict[str, Meaning] = {}
         self.axioms: set[Axiom] = set()
         self.bound_variable: Formula = None
+        self.space: Any = None
+        """The `vectors.space.Space`, once there is a vector."""
 
     @staticmethod
     def current() -> Branch:
@@ -82,6 +84,8 @@ class Branch(Recorder):
         self.axioms |= {axiom} if axiom else set()
 
     def solve(self, *more: Formula) -> tuple[Any, Any]:
+        if more and self.space is not None:
+            return self.space.solve(self.known, more)  # type: ignore[no-any-return]
         return solve([*self.known, *more], self.translation.wholeness)
 
     def implies(self, goal: Formula) -> bool:

@@ -26,6 +26,7 @@ from lastiterate.proofs.theorem import (
     Theorem,
     Unprovable,
 )
+from lastiterate.proofs.vectors.examples import case_with_vectors
 from lastiterate.symbolic import StandIn
 from lastiterate.symbolic.smt import BRIEFLY, rational_in, solve
 
@@ -143,7 +144,9 @@ def _as_formula(goal: Goal) -> Formula:
 
 def _case_on(statement: Statement, branch: Branch, inputs: Inputs) -> Iterator[Inputs]:
     """A concrete case that takes this branch, if its inputs are numbers and z3 finds one."""
-    if all(
+    if branch.space is not None:
+        yield from case_with_vectors(branch, inputs)
+    elif all(
         q.is_pinned or isinstance(inputs[name], StandIn)
         for name, q in statement.quantifiers.items()
     ):

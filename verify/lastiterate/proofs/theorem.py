@@ -42,6 +42,7 @@ class Quantifier(NamedTuple):
     scope: str
     is_pinned: bool = False
     """Whether the scope is one value, which then stands for itself."""
+    has_any_dimension: bool = False
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,9 @@ class Vector(Value):
     def __matmul__(self, other: Vector) -> Number:
         return sum(a * b for a, b in self._pairs(other))
 
+    def __rmatmul__(self, other: Vector) -> Number:
+        return self @ other
+
     def __lt__(self, other: Vector) -> bool:
         """Dictionary order, so that a law can sort its atoms."""
         return self.coordinates < other.coordinates
@@ -101,7 +104,22 @@ def shaped_like(x: Point, coordinates: Iterable[Number]) -> Point:
     return Vector(coordinates) if isinstance(x, Vector) else next(iter(coordinates))
 
 
+def inner(x: Point, y: Point) -> Number:
+    """⟨x, y⟩, in any dimension. Of two numbers it is their product.
+
+    >>> inner(Vector([1, 2]), Vector([3, 4])), inner(2, 3)
+    (Fraction(11, 1), 6)
+    """
+    product: Number = x @ y if _has_coordinates(x) or _has_coordinates(y) else x * y
+    return product
+
+
 def squared_norm(x: Point) -> Number:
     """‖x‖², in any dimension."""
-    square: Number = x @ x if isinstance(x, Vector) else x * x
+    square: Number = x @ x if _has_coordinates(x) else x * x
     return square
+
+
+def _has_coordinates(x: Point) -> bool:
+    """A method is handed NumPy's arrays in place of vectors."""
+    return isinstance(x, Vector) or (type(x).__name__ == "ndarray" and x.ndim > 0)

@@ -1,0 +1,207 @@
+"""Choosing what z3 is shown.
+
+There are axioms for each pair of points and a square for each vector, and with symbolic constants
+z3 drowns in them. But at fixed constants they are linear, and a linear programme finds the few that
+a proof needs. z3 is then asked for all constants, with those few alone. Every formula that it sees
+is true or comes from `rules.py`, so nothing in this file can make a false claim provable.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from itertools import islice
+from typing import Any, NamedTuple, Protocol
+
+import z3
+
+from lastiterate.proofs.branch import Formula
+from lastiterate.proofs.vectors.rules import Degrees, in_dimension_one, with_surplus
+from lastiterate.symbolic.smt import BRIEFLY, THOROUGHLY, solve
+
+_ROUNDS = 6
+_MAX_PARTNERS = 8
+_LINEAR_WORK = 3_000_000
+
+
+class Library(Protocol):
+    """The unknowns that depend on vectors, and formulas about them that are true."""
+
+    products: dict[tuple[str, str], Formula]
+    values: list[Formula]
+    weighted: list[Formula]
+
+    def axioms(self) -> list[Formula]: ...
+    def squares(self) -> list[Formula]: ...
+    def squares_of_pairs(self) -> list[Formula]: ...
+    def cauchy_schwarz(self) -> list[Formula]: ...
+
+
+class Answer(NamedTuple):
+    """What z3 said, its model, and the facts about vectors that it rests on."""
+
+    answer: Any
+    model: Any
+    facts: Sequence[Formula]
+
+
+def decide(
+    library: Library,
+    known: Sequence[Formula],
+    asked: Sequence[Formula],
+    wholeness: Sequence[Formula],
+) -> Answer:
+    """Whether the `known` formulas and the `asked` ones can hold together. Only `unsat` is sure."""
+    search = _Search(library, known, asked, wholeness)
+    for answer in search.attempts():
+        if answer.answer == z3.unsat:
+            return answer
+    return Answer(z3.unknown if search.guess is None else z3.sat, search.guess, ())
+
+
+class _Search:
+    def __init__(
+        self,
+        library: Library,
+        known: Sequence[Formula],
+        asked: Sequence[Formula],
+        wholeness: Sequence[Formula],
+    ) -> None:
+        self.library, self.asked, self.wholeness = library, asked, wholeness
+        degree = self._degrees()
+        self.scalar = [fact for fact in _distinct(known) if not degree(fact)]
+        self.known = [fact for fact in _distinct(known) if degree(fact)]
+        self.guess: Any = None
+        """A model of every linear fact, if one was found."""
+
+    def _degrees(self) -> Degrees:
+        return Degrees([*self.library.products.values(), *self.library.values])
+
+    def attempts(self) -> Iterator[Answer]:
+        if not any(map(self._degrees(), self.asked)):
+            yield self._ask([], THOROUGHLY)
+        facts = _distinct([*self.known, *self.library.axioms()])
+        degree = self._degrees()
+        linear = [fact for fact in facts if degree(fact) <= 1]
+        yield from self._by_weights(linear)
+        chosen: list[Formula] = []
+        yield from self._by_linear_programmes([*linear, *self.library.squares()], chosen)
+        yield from self._by_dines(self.asked, [], linear)
+        yield from self._by_cauchy_schwarz([fact for fact in facts if degree(fact) > 1])
+        if self.guess is None:
+            yield self._ask(chosen, THOROUGHLY)
+
+    def _ask(self, facts: Sequence[Formula], effort: Sequence[int] = BRIEFLY) -> Answer:
+        return Answer(*solve([*self.scalar, *self.asked, *facts], self.wholeness, effort), facts)
+
+    def _by_weights(self, facts: Sequence[Formula]) -> Iterator[Answer]:
+        """Add up the hypotheses with the weights that a hint gave."""
+        present = {fact.get_id() for fact in (*self.known, *self.scalar)}
+        terms = [term for term in self.library.weighted if (term >= 0).get_id() in present]
+        for denial in self.asked if terms else ():
+            if (combined := with_surplus(denial, z3.Sum(terms))) is not None:
+                yield from self._by_dines([combined], [term >= 0 for term in terms], [])
+
+    def _by_dines(
+        self, asked: Sequence[Formula], used: Sequence[Formula], partners: Sequence[Formula]
+    ) -> Iterator[Answer]:
+        """Dimension one, for the goal alone and then with one more inequality."""
+        products = self.library.products
+        degree = Degrees(list(products.values()))
+        free = [fact for fact in (*self.known, *partners) if not degree(fact)]
+        chosen = islice(filter(degree, partners), _MAX_PARTNERS)
+        for partner in ([], *([fact] for fact in chosen)):
+            formulas = in_dimension_one([*self.scalar, *free, *asked, *partner], products)
+            if formulas is not None:
+                yield Answer(*solve(formulas, (), BRIEFLY), [*free, *used, *partner])
+
+    def _by_linear_programmes(
+        self, facts: list[Formula], chosen: list[Formula]
+    ) -> Iterator[Answer]:
+        """Add to the `chosen` facts those that rule out the constants that z3 proposes."""
+        has_pairs = False
+        for _ in range(_ROUNDS):
+            yield (last := self._ask(chosen))
+            if last.model is None:
+                return
+            constants = self._constants(chosen, facts, last.model)
+            core, self.guess = _conflict([*self.asked, *chosen], facts, constants)
+            if core is None and not has_pairs:
+                facts, has_pairs = [*facts, *self.library.squares_of_pairs()], True
+                core, self.guess = _conflict([*self.asked, *chosen], facts, constants)
+            if not core:
+                return
+            if chosen:
+                # The first constants may have been a special case, whose facts are only in the way.
+                alone, _ = _conflict(self.asked, facts, constants)
+                yield self._ask(alone or [])
+            chosen += core
+
+    def _constants(
+        self, chosen: Sequence[Formula], facts: Sequence[Formula], model: Any
+    ) -> list[tuple[Formula, Formula]]:
+        """Values for all but the unknowns that depend on vectors. They are distinct if they can be,
+        since a proof at η = 0 or L = 1 says little about the rest."""
+        degree, formulas = self._degrees(), [*self.scalar, *self.asked, *chosen]
+        numbers = [x for x in _variables(self.asked) if z3.is_real(x) and not degree(x)]
+        if numbers and not chosen:
+            _, generic = solve([*formulas, z3.Distinct(0, 1, *numbers)], (), BRIEFLY[:1])
+            model = model if generic is None else generic
+        constants = [x for x in _variables([*formulas, *facts]) if not degree(x)]
+        return [(x, _rounded(model.eval(x, True))) for x in constants]
+
+    def _by_cauchy_schwarz(self, nonlinear: Sequence[Formula]) -> Iterator[Answer]:
+        """For roots and products of norms: add the inequalities that z3's model breaks."""
+        chosen, unused = list(self.known), [*nonlinear, *self.library.cauchy_schwarz()]
+        for _ in range(_ROUNDS):
+            yield (last := self._ask(chosen))
+            if last.model is None:
+                return
+            broken = [fact for fact in unused if z3.is_false(last.model.eval(fact, True))]
+            if not broken:
+                return
+            for fact in broken[:_MAX_PARTNERS] if len(broken) > 1 else ():
+                yield self._ask([*self.known, fact], BRIEFLY[:1])
+            chosen.append(broken[0])
+
+
+def _conflict(
+    formulas: Sequence[Formula],
+    facts: Sequence[Formula],
+    constants: Sequence[tuple[Formula, Formula]],
+) -> tuple[list[Formula] | None, Any]:
+    """A few of the `facts` that contradict the `formulas` at these constants, or else a model."""
+    context = z3.Context()
+    switches = [z3.Bool(f"fact {i}") for i in range(len(facts))]
+    everything = z3.And(*formulas, *map(z3.Implies, switches, facts))
+    fixed = z3.And(z3.substitute(everything, *constants), *(x == value for x, value in constants))
+    solver = z3.SimpleSolver(context)
+    solver.set(rlimit=_LINEAR_WORK)
+    solver.add(fixed.translate(context))
+    answer = solver.check([switch.translate(context) for switch in switches])
+    if answer != z3.unsat:
+        return None, solver.model().translate(z3.main_ctx()) if answer == z3.sat else None
+    needed = {str(switch) for switch in solver.unsat_core()}
+    return [fact for i, fact in enumerate(facts) if f"fact {i}" in needed], None
+
+
+def _rounded(value: Formula) -> Formula:
+    if not z3.is_algebraic_value(value):
+        return value
+    return z3.RealVal(str(Fraction(value.approx(12).as_fraction())))
+
+
+def _distinct(formulas: Iterable[Formula]) -> list[Formula]:
+    return list({formula.get_id(): formula for formula in formulas}.values())
+
+
+def _variables(formulas: Iterable[Formula]) -> list[Formula]:
+    seen, found, pending = set(), [], list(formulas)
+    while pending:
+        if (key := (term := pending.pop()).get_id()) not in seen:
+            seen.add(key)
+            if parts := term.children():
+                pending += parts
+            elif term.decl().kind() == z3.Z3_OP_UNINTERPRETED:
+                found.append(term)
+    return found

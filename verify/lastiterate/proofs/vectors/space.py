@@ -1,0 +1,264 @@
+"""A stand-in for every vector of every dimension.
+
+It is a linear combination of a few named vectors, the basis, of which nothing is assumed: they need
+not be independent. The inner product of two of them is an unknown number.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import combinations
+from numbers import Number as AnyNumber
+from typing import Any, NamedTuple, NoReturn
+
+import z3
+
+from lastiterate.arithmetic import Rational
+from lastiterate.errors import users_line
+from lastiterate.model import Point, Vector, inner
+from lastiterate.proofs.axioms import Axiom
+from lastiterate.proofs.branch import Branch, Formula, formula, unprovable
+from lastiterate.proofs.confirmation import Meaning, Valuation
+from lastiterate.proofs.vectors import rules
+from lastiterate.proofs.vectors.solving import decide
+from lastiterate.symbolic import StandIn, variable
+
+_MAX_PAIRED = 12
+
+
+class Instance(NamedTuple):
+    """What an `axiom` says about some of the vectors that have been named."""
+
+    fact: Formula
+    axiom: Axiom | None
+
+
+class Space:
+    """The vectors of one branch, and the unknown numbers that depend on them."""
+
+    def __init__(self, branch: Branch) -> None:
+        self.branch = branch
+        self.basis: list[str] = []
+        self.products: dict[tuple[str, str], Formula] = {}
+        """The unknown for each inner product of two vectors of the basis."""
+        self.values: list[Formula] = []
+        """The unknowns for the values of objectives."""
+        self.random: set[str] = set()
+        """The names of the vectors and numbers that depend on the noise. See `noise.py`."""
+        self.sources: list[Callable[[], Iterable[Instance]]] = []
+        """Each gives the instances of one stand-in's axioms. They are made only when z3 is asked
+        something, since there is one for each pair of points."""
+        self.weighted: list[Formula] = []
+        """Each is a weight times the slack of an inequality, as a hint gave them."""
+        self.factors: list[AnyVector] = []
+        """The vectors that have entered an inner product, whose squares may be of use."""
+        self._products: dict[Hashable, Formula] = {}
+        self._coefficients: dict[int, Formula] = {}
+        self._instances: list[Instance] = []
+
+    @staticmethod
+    def current() -> Space:
+        branch = Branch.current()
+        if branch.space is None:
+            branch.space = Space(branch)
+        return branch.space  # type: ignore[no-any-return]
+
+    def vector(self, name: str, meaning: Meaning, is_random: bool = False) -> AnyVector:
+        """A vector of the basis. In a concrete case it may be a number."""
+        if name not in self.basis:
+            self.basis.append(name)
+            self.branch.meanings[name] = meaning
+            self.random |= {name} if is_random else set()
+        return AnyVector(self, {name: 1})
+
+    def value(self, name: str, meaning: Meaning, is_random: bool) -> Any:
+        """An unknown number that depends on a vector."""
+        if name not in self.branch.meanings:
+            self.values.append(z3.Real(name))
+            self.random |= {name} if is_random else set()
+        return self.branch.number(name, meaning)
+
+    def product(self, a: str, b: str) -> Any:
+        a, b = sorted((a, b))
+        name = f"<{a}, {b}>"
+        if (a, b) not in self.products:
+            self.products[a, b] = z3.Real(name)
+            self.random |= {name} if {a, b} & self.random else set()
+        return self.branch.number(name, lambda case: inner(case(variable(a)), case(variable(b))))
+
+    def inner(self, x: AnyVector, y: AnyVector) -> Any:
+        pairs = ((a, s, b, t) for a, s in x.terms.items() for b, t in y.terms.items())
+        terms = [_times(_times(s, t), self.product(a, b)) for a, s, b, t in pairs]
+        return sum(terms[1:], terms[0]) if terms else Rational(0)
+
+    def term(self, x: AnyVector, y: AnyVector | None = None) -> Formula:
+        """⟨x, y⟩, or ‖x‖², as a term of z3."""
+        y = x if y is None else y
+        if (key := frozenset((x.key, y.key))) not in self._products:
+            self._products[key] = z3.simplify(formula(self.inner(x, y)))
+        return self._products[key]
+
+    def identity(self, coefficient: Any) -> int | None:
+        """The same for two numbers that are the same polynomial, and None for 0."""
+        term = z3.simplify(formula(coefficient), som=True, sort_sums=True)
+        if z3.is_rational_value(term) and not term.as_fraction():
+            return None
+        # The term is kept, since z3 gives the id of a dead term to another.
+        self._coefficients.setdefault(term.get_id(), term)
+        return int(term.get_id())
+
+    def solve(self, known: Sequence[Formula], asked: Sequence[Formula]) -> tuple[Any, Any]:
+        """z3's answer, given all that is true of vectors. A model is only a guess."""
+        self._instances = []
+        answer, model, facts = decide(self, known, asked, self.branch.translation.wholeness)
+        used = {fact.get_id() for fact in facts}
+        self.branch.axioms |= {a for fact, a in self._instances if a and fact.get_id() in used}
+        return answer, model
+
+    def axioms(self) -> list[Formula]:
+        self._instances = [instance for source in self.sources for instance in source()]
+        return [instance.fact for instance in self._instances]
+
+    def squares(self) -> list[Formula]:
+        return [rules.square(self.term(x)) for x in self._distinct_factors()]
+
+    def squares_of_pairs(self) -> list[Formula]:
+        return [
+            rules.square(self.term(x) + sign * self.term(x, y) + self.term(y))
+            for x, y in self._pairs()
+            for sign in (2, -2)
+        ]
+
+    def cauchy_schwarz(self) -> list[Formula]:
+        term = self.term
+        return [rules.cauchy_schwarz(term(x), term(x, y), term(y)) for x, y in self._pairs()]
+
+    def _distinct_factors(self) -> list[AnyVector]:
+        """Each once, up to its sign."""
+        found: dict[Hashable, AnyVector] = {}
+        for x in self.factors:
+            if x.key and x.key not in found and (-x).key not in found:
+                found[x.key] = x
+        return list(found.values())
+
+    def _pairs(self) -> Iterable[tuple[AnyVector, AnyVector]]:
+        return combinations(self._distinct_factors()[:_MAX_PAIRED], 2)
+
+
+def _no_value(case: Valuation) -> NoReturn:
+    raise ValueError("a concrete case gives this vector no value")
+
+
+def _is_plainly(number: Any, value: int) -> bool:
+    """Asking whether a stand-in has a value would be a fork."""
+    is_known = isinstance(number, AnyNumber) and not isinstance(number, StandIn)
+    return is_known and bool(number == value)
+
+
+def _times(s: Any, t: Any) -> Any:
+    return t if _is_plainly(s, 1) else s if _is_plainly(t, 1) else s * t
+
+
+class AnyVector(Vector):
+    """Σ `terms`[b]·b over the basis. It stands for a number too, where a point of dimension one is
+    one, so it does only what both can do."""
+
+    space: Space
+    terms: Mapping[str, Any]
+
+    def __init__(self, space: Space, terms: Mapping[str, Any]) -> None:
+        self._store(space=space, terms={b: s for b, s in terms.items() if not _is_plainly(s, 0)})
+
+    @cached_property
+    def key(self) -> frozenset[tuple[str, int]]:
+        """Vectors with the same key are equal."""
+        identities = ((b, self.space.identity(s)) for b, s in self.terms.items())
+        return frozenset((b, identity) for b, identity in identities if identity is not None)
+
+    @property
+    def is_random(self) -> bool:
+        return not self.space.random.isdisjoint(self.terms)
+
+    def value_in(self, case: Valuation) -> Point:
+        expression = self.space.branch.expression
+        terms = (self.terms or {self.space.basis[0]: 0}).items()
+        return sum(case(variable(b)) * case(expression(s)) for b, s in terms)
+
+    def any_like(self, name: str) -> AnyVector:
+        """Any other vector. No concrete case gives it a value."""
+        return self.space.vector(name, _no_value)
+
+    def _like(self, other: Any) -> AnyVector:
+        return as_vector(other, self.space)
+
+    def __add__(self, other: Any) -> AnyVector:
+        terms = dict(self.terms)
+        for b, s in self._like(other).terms.items():
+            terms[b] = terms[b] + s if b in terms else s
+        return AnyVector(self.space, terms)
+
+    __radd__ = __add__
+
+    def __sub__(self, other: Any) -> AnyVector:
+        return self.__add__(-self._like(other))
+
+    def __rsub__(self, other: Any) -> AnyVector:
+        return (-self).__add__(other)
+
+    def __neg__(self) -> AnyVector:
+        return self * -1
+
+    def __mul__(self, factor: Any) -> AnyVector:
+        if isinstance(factor, Vector):
+            raise unprovable(f"it multiplies two points; use inner(x, y) ({users_line()})")
+        if not self.space.random.isdisjoint(self.space.branch.expression(factor).variables):
+            raise unprovable(f"it scales a vector by a random number ({users_line()})")
+        factor = factor if isinstance(factor, StandIn) else Rational(1) * factor
+        return AnyVector(self.space, {b: _times(s, factor) for b, s in self.terms.items()})
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: Any) -> AnyVector:
+        return self.__mul__(Rational(1) / divisor)
+
+    def __matmul__(self, other: Any) -> Any:
+        x, y = self._like(self), self._like(other)
+        self.space.factors += [x, y]
+        if x.key == y.key:
+            # Known at once, so that a root of it does not fork.
+            self.space.branch.know(rules.square(self.space.term(x)))
+        return self.space.inner(x, y)
+
+    __rmatmul__ = __matmul__
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, AnyVector):
+            self._refuse()
+        difference = self - other
+        return bool(difference @ difference == 0)
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise unprovable(f"it needs the coordinates of a vector ({users_line()})")
+
+    coordinates = property(_refuse)
+    arguments = __hash__ = __abs__ = __pow__ = _refuse
+    __lt__ = __le__ = __gt__ = __ge__ = _refuse  # type: ignore[assignment]
+
+    def __repr__(self) -> str:
+        return f"a combination of {', '.join(self.terms)}"
+
+
+def as_vector(x: Any, space: Space) -> AnyVector:
+    """0 is the one number that is a vector in every dimension."""
+    if _is_plainly(x, 0):
+        return AnyVector(space, {})
+    if not isinstance(x, AnyVector):
+        raise unprovable(f"it mixes any vector with a point of one dimension ({users_line()})")
+    if x.space is not space or space.branch is not Branch.current():
+        raise unprovable("it keeps a vector from one call for the next")
+    return x
+
+
+def any_vector(name: str, real: Meaning) -> AnyVector:
+    return Space.current().vector(name, real)
