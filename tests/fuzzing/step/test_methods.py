@@ -200,6 +200,11 @@ def test_a_late_fault_in_code_that_shows_nothing_but_its_last_iterate():
     )
 
 
+def test_a_long_run_on_a_steep_quadratic_does_not_diverge():
+    options = {"method": Momentum(0.9, nesterov=True), "objective": Quadratic([1, 300])}
+    assert check_step(optimiser(nesterov), **options)["step"].notes[0].endswith("999 were judged")
+
+
 def test_vectors():
     def by_the_norm(x, g, lr, k, s):
         s["v"] = s["v"] + np.sum(g * g)

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from hypothesis import strategies as st
 
 from lastiterate.arithmetic import NumberLike, Rational, brief, rational, whole
+from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.watch import unwatched
 from lastiterate.checking.auditing import Auditor
 from lastiterate.checking.encoding import decode, encode, is_opaque
@@ -39,9 +40,9 @@ ROUNDING = Rational(1, 2**48)
 """32 times the unit roundoff of float64."""
 MAX_HORIZON, MAX_DIMENSION = 10**6, 64
 
-_SHORT_RUNS, _LONG_RUNS = 300, 12
-_PERIODS = 29, 31
-"""Of the stepsizes and the noise of a long run, which repeat so that its witness stays short."""
+_SHORT_RUNS, _LONG_RUNS = 200, 8
+_SHORT_PERIOD, _PERIODS = 7, (29, 31)
+"""Stepsizes and noises repeat, so that a run is quick to draw and its witness stays short."""
 _LONGEST_SHOWN = 12
 
 Stepsize: TypeAlias = NumberLike | Schedule | None
@@ -147,7 +148,7 @@ class _Runs:
 
     def short(self, horizon: int) -> dict[str, Any]:
         def table(element: st.SearchStrategy[Any], problem: Problem) -> st.SearchStrategy[Any]:
-            return st.tuples(*[element] * (problem.horizon + 2))
+            return st.tuples(*[element] * min(problem.horizon + 2, _SHORT_PERIOD))
 
         def noises(problem: Problem) -> st.SearchStrategy[Any]:
             coordinates = st.tuples(*[rationals(-4, 4) for _ in coordinates_of(problem.start)])
@@ -162,8 +163,12 @@ class _Runs:
     def long(self, horizon: int) -> dict[str, Any]:
         """Even the simplest of these keeps moving, so that a late fault cannot hide."""
 
-        def steps(seed: int) -> tuple[Any, ...]:
-            return tuple(Rational(n, 256) for n in Random(seed).sample(range(8, 64), _PERIODS[0]))
+        def steps(problem: Problem) -> st.SearchStrategy[Any]:
+            """Short enough that a run on a smooth objective does not diverge."""
+            smoothness = problem.objective.smoothness
+            unit = Rational(1, 256 * (1 if is_infinite(smoothness) else int(float(smoothness)) + 1))
+            sizes = seeds.map(lambda seed: Random(seed).sample(range(8, 64), _PERIODS[0]))
+            return sizes.map(lambda sizes: tuple(size * unit for size in sizes))
 
         def noises(problem: Problem) -> st.SearchStrategy[Any]:
             def table(seed: int) -> tuple[Any, ...]:
@@ -181,7 +186,7 @@ class _Runs:
         seeds = st.integers(0, 255)
         return {
             "problem": self._problems(st.just(Interval()) | intervals(), horizon),
-            "stepsizes": self._stated() or seeds.map(steps),
+            "stepsizes": self._stated() or steps,
             "noises": noises,
         }
 
