@@ -250,7 +250,7 @@ def test_an_allowance_that_hides_every_step_is_no_pass():
     [
         ({"method": "adam"}, "method: 'adam' is not a Method"),
         ({"method": Method(lambda step, state: step.x)}, "not a pair"),
-        ({"method": Method(lambda step, v: (math.sqrt(step.gradient**2), v))}, "sqrt"),
+        ({"method": Method(lambda step, v: (math.sqrt(0.1 * step.gradient**2), v))}, "sqrt"),
         ({"objective": ABSOLUTE, "dimension": 2}, "dimension: 2 is not that of"),
         ({"objective": abs}, "is not an objective"),
         ({"horizon": 1}, "horizon: 1 "),

@@ -52,7 +52,7 @@ def test_a_right_step_passes_with_any_valid_subgradient(options):
         ({"lag": -1}, "the stepsize of step 0 fits"),
         ({"lag": 1}, "the stepsize of step 2 fits"),
         ({"noise_lag": -1}, "the noise is off by one"),
-        ({"choose": zero_at_kinks}, "the subgradient 0 is outside"),
+        ({"choose": zero_at_kinks}, r"the subgradient (0|-\S+ or more|[^-]\S* or less) is outside"),
     ],
 )
 def test_each_slip_is_caught_named_and_replayed(slip, words, last_only):

@@ -172,8 +172,10 @@ class Judge:
         is_on_corner = setting.slopes and (given.least != given.most or given.x[0] in setting.kinks)
         if is_on_corner and given.stepsize and isinstance(self.rule, Recursion):
             used = (given.x[0] - reached[0]) / given.stepsize - given.noise[0]
+            # A projection hides how much further the step went.
+            beyond = {setting.lower: " or more", setting.upper: " or less"}.get(reached, "")
             yield (
-                f"the subgradient {used:.12g} is outside "
+                f"the subgradient {used:.12g}{beyond} is outside "
                 f"[{given.least[0]:.12g}, {given.most[0]:.12g}] at this corner"
             )
         if reached == given.x:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import add, mul
 from random import Random
 from typing import Any, TypeAlias
 
@@ -43,6 +45,8 @@ MAX_HORIZON, MAX_DIMENSION = 10**6, 64
 _SHORT_RUNS, _LONG_RUNS = 200, 8
 _SHORT_PERIOD, _PERIODS = 7, (29, 31)
 """Stepsizes and noises repeat, so that a run is quick to draw and its witness stays short."""
+_STEPS = [stepsizes().map(partial(mul, Rational(1, share))) for share in (4, 1, 2)]
+_NOISES = [rationals(-4 - shift, 4 - shift).map(partial(add, shift)) for shift in (-1, 1, -2)]
 _LONGEST_SHOWN = 12
 
 Stepsize: TypeAlias = NumberLike | Schedule | None
@@ -147,16 +151,23 @@ class _Runs:
     dimension: int | None
 
     def short(self, horizon: int) -> dict[str, Any]:
-        def table(element: st.SearchStrategy[Any], problem: Problem) -> st.SearchStrategy[Any]:
-            return st.tuples(*[element] * min(problem.horizon + 2, _SHORT_PERIOD))
+        """The simplest draws differ from step to step and are not 0. So in a shrunk run a fault
+        shows as early as it can, and one slip cannot pass for another."""
+
+        def places(problem: Problem) -> range:
+            return range(min(problem.horizon + 2, _SHORT_PERIOD))
+
+        def steps(problem: Problem) -> st.SearchStrategy[Any]:
+            return st.tuples(*(_STEPS[k % 3] for k in places(problem)))
 
         def noises(problem: Problem) -> st.SearchStrategy[Any]:
-            coordinates = st.tuples(*[rationals(-4, 4) for _ in coordinates_of(problem.start)])
-            return table(coordinates.map(lambda c: shaped_like(problem.start, c)), problem)
+            x = problem.start
+            rows = (st.tuples(*[_NOISES[k % 3]] * len(coordinates_of(x))) for k in places(problem))
+            return st.tuples(*rows).map(lambda rows: tuple(shaped_like(x, row) for row in rows))
 
         return {
             "problem": self._problems(intervals(), st.integers(2, horizon)),
-            "stepsizes": self._stated() or (lambda problem: table(stepsizes(), problem)),
+            "stepsizes": self._stated() or steps,
             "noises": noises,
         }
 
