@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from lastiterate.arithmetic import NumberLike, Rational, extended, rational
 from lastiterate.arithmetic.number import is_infinite
-from lastiterate.model import Interval
+from lastiterate.model import Box, Interval, Vector
 from lastiterate.model.range import StrategyRange
 
 FINE = (1, 2, 4, 3, 8, 5, 10, 16, 100, 1000, 2**16)
@@ -86,7 +86,9 @@ def intervals(draw: st.DrawFn, bounded: bool = False) -> Interval:
     return Interval(end, end if shape == "point" else end + draw(rationals("1/8", 8, COARSE)))
 
 
-def points_in(interval: Interval) -> st.SearchStrategy[Fraction]:
-    """Points of an interval on coarse lattices, its ends included."""
+def points_in(interval: Interval | Box) -> st.SearchStrategy[Any]:
+    """Points of an interval or a box on coarse lattices, its ends included."""
+    if isinstance(interval, Box):
+        return st.tuples(*map(points_in, interval.sides)).map(Vector)
     ends: tuple[Any, Any] = interval.lower, interval.upper
     return rationals(*ends, COARSE)

@@ -90,7 +90,8 @@ def problems(
 def _start(draw: st.DrawFn, f: PiecewiseLinear, step: object, horizon: int) -> Number:
     kind = draw(_STARTS)
     if kind == "anywhere" or not f.corners:
-        return draw(points_in(f.domain))
+        anywhere: Number = draw(points_in(f.domain))
+        return anywhere
     corner = f.corners[draw(st.integers(0, len(f.corners) - 1))]
     if kind == "corner" or not isinstance(step, Fraction):
         return corner

@@ -42,7 +42,7 @@ def domains(
     return draw_domain(draw, pick(draw, dimension), side)
 
 
-_SHARED_DIMENSION = st.shared(st.sampled_from([1, 2, 2, 3, 3, 4, 5, 8, 16]), key="dimension")
+_SHARED_DIMENSION = st.shared(DIMENSIONS, key="dimension")
 
 
 @st.composite

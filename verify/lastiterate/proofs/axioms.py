@@ -9,3 +9,12 @@ class Axiom(StrEnum):
     EXPECTATION = "expectation is linear and monotone"
     FINITE = "each expectation that the claim takes is finite"
     SUBGRADIENT = "a subgradient g at x has f(y) ≥ f(x) + g(y − x) on the domain, by definition"
+    INNER_PRODUCT = "an inner product is a sum of products, one for each coordinate"
+    PROJECTION = "the nearest point p to x of a closed convex set has ⟨x − p, y − p⟩ ≤ 0 on the set"
+    CONVEXITY = "μ-convexity: f(y) ≥ f(x) + ⟨g, y − x⟩ + μ‖y − x‖²/2, for a subgradient g at x"
+    SMOOTHNESS = (
+        "L-smoothness: ‖∇f(y) − ∇f(x)‖ ≤ L‖y − x‖, and |f(y) − f(x) − ⟨∇f(x), y − x⟩| ≤ L‖y − x‖²/2"
+    )
+    LIPSCHITZ = "G-Lipschitz: |f(y) − f(x)| ≤ G‖y − x‖, and each subgradient has ‖g‖ ≤ G"
+    MINIMISER = "0 is a subgradient at a minimiser, and none is nearer than the nearest"
+    NOISE = "given the past, E‖W‖² ≤ σ² and E‖G + W‖² ≤ G², where those bounds are finite"

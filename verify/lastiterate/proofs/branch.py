@@ -125,7 +125,9 @@ class Branch(Recorder):
         return StandIn.new(self, result)
 
     def compare(self, operation: Operation, left: StandIn, right: StandIn) -> bool:
-        return self._decide(operation(self.expression(left), self.expression(right)))
+        condition = operation(self.expression(left), self.expression(right))
+        self._refuse_random("a comparison", condition)
+        return self._decide(condition)
 
     def pin(self, number: StandIn, use: str) -> Any:
         raise unprovable(f"{use} needs the value of an input ({users_line()})")
@@ -146,7 +148,13 @@ class Branch(Recorder):
         forks.guards.append(Guard(expression, forks.answers[depth]))
         return forks.answers[depth]
 
+    def _refuse_random(self, function: str, argument: Expression) -> None:
+        """Of a number that depends on a random vector, only the expectation is known."""
+        if self.space is not None and not self.space.random.isdisjoint(argument.variables):
+            raise unprovable(f"{function} is applied to a random vector ({users_line()})")
+
     def _refuse_bound_variable(self, function: str, argument: Expression) -> None:
+        self._refuse_random(function, argument)
         if self.bound_variable is not None and str(self.bound_variable) in argument.variables:
             raise unprovable(f"{function} is applied to the noise inside an expectation")
 

@@ -4,28 +4,45 @@ from collections.abc import Iterable, Sequence
 from numbers import Number as AnyNumber
 from typing import Any
 
-from lastiterate.model import Vector
+from lastiterate.model import Box, Interval, Law, Objective, PiecewiseLinear, Vector
 from lastiterate.proofs.confirmation import Meaning
 from lastiterate.proofs.theorem import Quantifier
-from lastiterate.proofs.vectors.space import any_vector
+from lastiterate.proofs.vectors.domain import AnyDomain
+from lastiterate.proofs.vectors.noise import AnyVectorLaw
+from lastiterate.proofs.vectors.objective import AnyObjective
+from lastiterate.proofs.vectors.space import AnyVector, any_vector
 
 
 def in_every_dimension(name: str, real: Meaning, values: Sequence[Any]) -> Quantifier | None:
-    """For an input with these drawn `values`, if they call for a stand-in of this folder."""
-    if any(isinstance(x, Vector) for x in values) and all(map(_is_point, values)):
-        covers = _is_point if any(isinstance(x, AnyNumber) for x in values) else _is_vector
+    """For an input with these drawn `values`, unless the stand-ins of dimension one cover them."""
+
+    def every(stand_in: Any, scope: str, kinds: Any) -> Quantifier:
         return Quantifier(
-            lambda _: any_vector(name, real), covers, f"every vector {name}", has_any_dimension=True
+            lambda _: stand_in(name, real),
+            lambda value: isinstance(value, kinds) and not _is_random(value),
+            f"every {scope}",
+            has_any_dimension=True,
         )
+
+    def are_all(kinds: Any) -> bool:
+        return all(isinstance(value, kinds) for value in values)
+
+    if are_all(Vector):
+        return every(any_vector, f"vector {name}", Vector)
+    if are_all(Vector | AnyNumber) and not are_all(AnyNumber):
+        return every(any_vector, f"vector {name}", Vector | AnyNumber)
+    if are_all(Box | Interval) and not are_all(Interval):
+        return every(AnyDomain, f"closed convex set {name}", Box | Interval | AnyDomain)
+    if are_all(Objective) and not are_all(PiecewiseLinear):
+        return every(AnyObjective, f"objective {name} that meets the hypotheses", Objective)
+    if are_all(Law) and any(isinstance(law.values[0], Vector) for law in values):
+        return every(AnyVectorLaw, f"law {name} with a finite variance", Law)
     return None
 
 
-def _is_vector(x: Any) -> bool:
-    return isinstance(x, Vector)
-
-
-def _is_point(x: Any) -> bool:
-    return isinstance(x, Vector | AnyNumber)
+def _is_random(value: Any) -> bool:
+    """A lemma is about vectors that are independent of the noise."""
+    return isinstance(value, AnyVector) and value.is_random
 
 
 def dimensions_of(quantifiers: Iterable[Quantifier]) -> str:

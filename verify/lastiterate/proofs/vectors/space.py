@@ -6,6 +6,7 @@ not be independent. The inner product of two of them is an unknown number.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations
@@ -15,6 +16,7 @@ from typing import Any, NamedTuple, NoReturn
 import z3
 
 from lastiterate.arithmetic import Rational
+from lastiterate.arithmetic.number import is_infinite
 from lastiterate.errors import users_line
 from lastiterate.model import Point, Vector, inner
 from lastiterate.proofs.axioms import Axiom
@@ -46,16 +48,22 @@ class Space:
         """The unknowns for the values of objectives."""
         self.random: set[str] = set()
         """The names of the vectors and numbers that depend on the noise. See `noise.py`."""
-        self.sources: list[Callable[[], Iterable[Instance]]] = []
+        self.sources: list[Callable[[], Iterable[Instance]]] = self.new_list()
         """Each gives the instances of one stand-in's axioms. They are made only when z3 is asked
         something, since there is one for each pair of points."""
         self.weighted: list[Formula] = []
         """Each is a weight times the slack of an inequality, as a hint gave them."""
-        self.factors: list[AnyVector] = []
+        self.factors: list[AnyVector] = self.new_list()
         """The vectors that have entered an inner product, whose squares may be of use."""
         self._products: dict[Hashable, Formula] = {}
         self._coefficients: dict[int, Formula] = {}
         self._instances: list[Instance] = []
+        self._labels: dict[Hashable, str] = {}
+        self._deviations: set[str] = set()
+        branch.axioms.add(Axiom.INNER_PRODUCT)
+
+    def new_list(self) -> list[Any]:
+        return []
 
     @staticmethod
     def current() -> Space:
@@ -72,6 +80,45 @@ class Space:
             self.random |= {name} if is_random else set()
         return AnyVector(self, {name: 1})
 
+    def deviation(self, name: str, meaning: Meaning) -> AnyVector:
+        """A random vector of mean 0."""
+        self._deviations.add(name)
+        return self.vector(name, meaning, is_random=True)
+
+    def label(self, x: AnyVector) -> str:
+        """A name for x, which only equal vectors share."""
+        is_named = len(x.terms) == 1 and all(_is_plainly(s, 1) for s in x.terms.values())
+        name = next(iter(x.terms)) if is_named else f"point {len(self._labels) + 1}"
+        return self._labels.setdefault(x.key, name)
+
+    def is_known(self, *flags: Formula) -> bool:
+        """Whether one of these Booleans has been found true on this branch."""
+        wanted = {flag.get_id() for flag in flags}
+        return any(fact.get_id() in wanted for fact in self.branch.known)
+
+    def whether(self, flag: Formula, meaning: Meaning) -> bool:
+        return self.is_known(flag) or self.branch.whether(flag.decl().name(), meaning)
+
+    def bound(self, owner: Any, field: str, missing: float = math.inf) -> Any:
+        """A constant of a stand-in, such as its smoothness. That it is `missing` is a fork. An
+        upper bound is never negative."""
+        name = f"{owner.name}.{field}"
+
+        def meaning(case: Valuation) -> Any:
+            return getattr(owner.real(case), field)
+
+        if not self.whether(z3.Bool(f"{name} is finite"), lambda c: not is_infinite(meaning(c))):
+            return missing
+        number = self.branch.number(name, meaning)
+        if missing > 0:
+            self.branch.know(formula(number) >= 0)
+        return number
+
+    def known_bound(self, owner: Any, field: str) -> Formula | None:
+        """The same as a term of z3, if it has been found finite. This never forks."""
+        name = f"{owner.name}.{field}"
+        return z3.Real(name) if self.is_known(z3.Bool(f"{name} is finite")) else None
+
     def value(self, name: str, meaning: Meaning, is_random: bool) -> Any:
         """An unknown number that depends on a vector."""
         if name not in self.branch.meanings:
@@ -82,9 +129,13 @@ class Space:
     def product(self, a: str, b: str) -> Any:
         a, b = sorted((a, b))
         name = f"<{a}, {b}>"
-        if (a, b) not in self.products:
-            self.products[a, b] = z3.Real(name)
-            self.random |= {name} if {a, b} & self.random else set()
+        if name not in self.branch.meanings:
+            if random := [factor for factor in (a, b) if factor in self.random]:
+                self.random.add(name)
+            if len(random) == 1 and random[0] in self._deviations:
+                self.branch.translation.define(variable(name), z3.RealVal(0))
+            else:
+                self.products[a, b] = z3.Real(name)
         return self.branch.number(name, lambda case: inner(case(variable(a)), case(variable(b))))
 
     def inner(self, x: AnyVector, y: AnyVector) -> Any:
@@ -98,6 +149,11 @@ class Space:
         if (key := frozenset((x.key, y.key))) not in self._products:
             self._products[key] = z3.simplify(formula(self.inner(x, y)))
         return self._products[key]
+
+    def noted(self, x: AnyVector, y: AnyVector | None = None) -> Formula:
+        """The same, where the squares of x and y may be of use too."""
+        self.factors += [x] if y is None else [x, y]
+        return self.term(x, y)
 
     def identity(self, coefficient: Any) -> int | None:
         """The same for two numbers that are the same polynomial, and None for 0."""
@@ -175,6 +231,10 @@ class AnyVector(Vector):
         """Vectors with the same key are equal."""
         identities = ((b, self.space.identity(s)) for b, s in self.terms.items())
         return frozenset((b, identity) for b, identity in identities if identity is not None)
+
+    @property
+    def label(self) -> str:
+        return self.space.label(self)
 
     @property
     def is_random(self) -> bool:

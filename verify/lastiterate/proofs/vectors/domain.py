@@ -1,0 +1,95 @@
+"""A stand-in for every closed convex set, in every dimension."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any
+
+import z3
+
+from lastiterate.proofs.axioms import Axiom
+from lastiterate.proofs.branch import Formula, formula, unprovable
+from lastiterate.proofs.confirmation import Meaning
+from lastiterate.proofs.stand_ins import _Named as Named
+from lastiterate.proofs.vectors.space import AnyVector, Instance, Space, as_vector
+
+
+class AnyDomain(Named):
+    def __init__(self, name: str, real: Meaning) -> None:
+        self.name, self.real, self._space = name, real, Space.current()
+        self._whole_space = z3.Bool(f"{name} is the whole space")
+        self._points: list[AnyVector] = self._space.new_list()
+        self._projected: list[tuple[AnyVector, AnyVector]] = self._space.new_list()
+        self._space.sources.append(self._instances)
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.diameter is not math.inf
+
+    @property
+    def diameter(self) -> Any:
+        return self._space.bound(self, "diameter")
+
+    def point(self, name: str, real: Meaning, is_random: bool = False) -> AnyVector:
+        """Any point of the set."""
+        return self._admit(self._space.vector(name, real, is_random))
+
+    def __contains__(self, point: Any) -> bool:
+        x = as_vector(point, self._space)
+        if not self._holds(x):
+            self._tell_convexity(x)
+            if not self._space.whether(
+                self._membership(x), lambda case: x.value_in(case) in self.real(case)
+            ):
+                if x.is_random:
+                    raise unprovable(f"a point that depends on the noise may leave {self.name}")
+                return False
+        self._admit(x)
+        return True
+
+    def project(self, point: Any) -> AnyVector:
+        if self._holds(x := as_vector(point, self._space)):
+            return x
+        nearest = self.point(
+            f"{self.name}.project({x.label})",
+            lambda case: self.real(case).project(x.value_in(case)),
+            x.is_random,
+        )
+        if all(x.key != other.key for other, _ in self._projected):
+            self._projected.append((x, nearest))
+        return nearest
+
+    def _membership(self, x: AnyVector) -> Formula:
+        return z3.Bool(f"{x.label} is in {self.name}")
+
+    def _holds(self, x: AnyVector) -> bool:
+        """Whether x is already known to be inside."""
+        return self._space.is_known(self._whole_space, self._membership(x))
+
+    def _admit(self, x: AnyVector) -> AnyVector:
+        self._space.branch.know(self._membership(x))
+        if all(x.key != other.key for other in self._points):
+            self._points.append(x)
+        return x
+
+    def _tell_convexity(self, x: AnyVector) -> None:
+        """A convex combination of points of the set is in it."""
+        if x.terms and all(self._holds(AnyVector(self._space, {b: 1})) for b in x.terms):
+            shares = list(map(formula, x.terms.values()))
+            is_convex = z3.And(z3.Sum(shares) == 1, *(share >= 0 for share in shares))
+            self._space.branch.know(z3.Implies(is_convex, self._membership(x)))
+
+    def _instances(self) -> Iterator[Instance]:
+        space, points = self._space, list(filter(self._holds, self._points))
+        for x, nearest in self._projected:
+            for y in points:
+                if y.key != nearest.key:
+                    angle = space.noted(x - nearest, y - nearest)
+                    yield Instance(angle <= 0, Axiom.PROJECTION)
+            if self._holds(x):
+                yield Instance(space.noted(x - nearest) == 0, Axiom.PROJECTION)
+        if (diameter := space.known_bound(self, "diameter")) is not None:
+            for x, y in combinations(points, 2):
+                yield Instance(space.noted(x - y) <= diameter * diameter, None)

@@ -1,0 +1,215 @@
+"""A stand-in for every objective with a minimum on a closed convex set, in every dimension.
+
+It is convex, smooth or Lipschitz only on the branches where the claim has asked for that constant
+and found it finite. Each property is then known through its defining inequality, at every pair of
+the points that have been named.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import z3
+
+from lastiterate.arithmetic import Rational
+from lastiterate.model import Objective
+from lastiterate.proofs.axioms import Axiom
+from lastiterate.proofs.branch import Formula, formula
+from lastiterate.proofs.confirmation import Meaning
+from lastiterate.proofs.stand_ins import _Named as Named
+from lastiterate.proofs.vectors.domain import AnyDomain
+from lastiterate.proofs.vectors.space import AnyVector, Instance, Space, as_vector
+
+
+class Value(NamedTuple):
+    """f(x) − f⋆ = `gap`."""
+
+    x: AnyVector
+    gap: Formula
+
+
+class Tangent(NamedTuple):
+    """A subgradient at x, which is the gradient if f is smooth and `is_own` choice."""
+
+    x: AnyVector
+    gap: Formula
+    slope: AnyVector
+    is_own: bool
+
+
+class AnyObjective(Named, Objective):
+    domain: AnyDomain
+    values: list[Value]
+    tangents: list[Tangent]
+    minimisers: list[tuple[AnyVector, AnyVector]]
+    """Points, each with its nearest minimiser."""
+    _space: Space
+
+    def __init__(self, name: str, real: Meaning) -> None:
+        space = Space.current()
+        self._store(name=name, real=real, _space=space)
+        self._store(domain=AnyDomain(f"{name}.domain", lambda case: real(case).domain))
+        for points in ("values", "tangents", "minimisers"):
+            self._store(**{points: space.new_list()})
+        space.sources.append(self._instances)
+
+    @property
+    def strong_convexity(self) -> Any:
+        return self._in_order(self._space.bound(self, "strong_convexity", -math.inf))
+
+    @property
+    def smoothness(self) -> Any:
+        return self._in_order(self._space.bound(self, "smoothness"))
+
+    @property
+    def lipschitz(self) -> Any:
+        return self._space.bound(self, "lipschitz")
+
+    @property
+    def largest_gap(self) -> Any:
+        return self._space.bound(self, "largest_gap")
+
+    @property
+    def is_unconstrained(self) -> bool:
+        return self._space.whether(
+            self.domain._whole_space, lambda case: self.real(case).is_unconstrained
+        )
+
+    def _known(self, constant: str) -> Formula | None:
+        return self._space.known_bound(self, constant)
+
+    def _in_order(self, constant: Any) -> Any:
+        """μ ≤ L."""
+        mu, smooth = self._known("strong_convexity"), self._known("smoothness")
+        if mu is not None and smooth is not None:
+            self._space.branch.know(mu <= smooth)
+        return constant
+
+    def point(self, name: str, real: Meaning) -> AnyVector:
+        """Any point of the domain."""
+        return self.domain.point(name, real)
+
+    def gap(self, point: Any) -> Any:
+        if (x := as_vector(point, self._space)) not in self.domain:
+            raise ValueError("x is outside the domain")
+        if self._is_minimiser(x):
+            return Rational(0)
+        gap = self._space.value(
+            f"{self.name}.gap({x.label})",
+            lambda case: self.real(case).gap(x.value_in(case)),
+            x.is_random,
+        )
+        if x.is_random:
+            self._space.branch.axioms.add(Axiom.FINITE)
+        if all(x.key != value.x.key for value in self.values):
+            self.values.append(Value(x, formula(gap)))
+            self._space.branch.know(formula(gap) >= 0)
+        return gap
+
+    def subgradient(self, point: Any) -> AnyVector:
+        x = as_vector(point, self._space)
+        if self._is_minimiser(x) and self._is_flat_at_minimisers:
+            return x * 0
+        name = f"{self.name}.subgradient({x.label})"
+        return self._tangent(x, name, lambda c: self.real(c).subgradient(x.value_in(c)), True)
+
+    def subgradient_at(self, x: AnyVector, name: str, real: Meaning) -> AnyVector:
+        """Any subgradient that a run may choose. A smooth objective leaves it no choice."""
+        if self._known("smoothness") is not None:
+            return self.subgradient(x)
+        return self._tangent(x, name, real, False)
+
+    def _tangent(self, x: AnyVector, name: str, real: Meaning, is_own: bool) -> AnyVector:
+        gap, slope = formula(self.gap(x)), self._space.vector(name, real, x.is_random)
+        if all(slope.key != tangent.slope.key for tangent in self.tangents):
+            self.tangents.append(Tangent(x, gap, slope, is_own))
+        return slope
+
+    def nearest_minimiser(self, point: Any) -> AnyVector:
+        if self._is_minimiser(x := as_vector(point, self._space)):
+            return x
+        if self.minimisers and self._has_one_minimiser:
+            return self.minimisers[0][1]
+        nearest = self.domain.point(
+            f"{self.name}.nearest_minimiser({x.label})",
+            lambda case: self.real(case).nearest_minimiser(x.value_in(case)),
+            x.is_random and not self._has_one_minimiser,
+        )
+        if not self._is_minimiser(nearest):
+            self.minimisers.append((x, nearest))
+        return nearest
+
+    squared_distance = Objective.squared_distance
+    squared_gradient = Objective.squared_gradient
+
+    def _is_minimiser(self, x: AnyVector) -> bool:
+        return any(x.key == nearest.key for _, nearest in self.minimisers)
+
+    @property
+    def _has_one_minimiser(self) -> bool:
+        return self._known("strong_convexity") is not None and self.strong_convexity > 0
+
+    @property
+    def _is_flat_at_minimisers(self) -> bool:
+        is_smooth = self._known("smoothness") is not None
+        return is_smooth and self._space.is_known(self.domain._whole_space)
+
+    def _name_the_usual_points(self) -> None:
+        """Jensen's inequality names no subgradient, and the Polyak–Łojasiewicz inequality names no
+        minimiser, but their proofs do."""
+        points = [x for x, _ in self.values if self.domain._holds(x)]
+        for x in () if self.tangents else points:
+            self.subgradient(x)
+        if not self.minimisers and (fixed := [x for x in points if not x.is_random]):
+            self.nearest_minimiser(fixed[0])
+
+    def _instances(self) -> Iterator[Instance]:
+        self._name_the_usual_points()
+        zero = z3.RealVal(0)
+        best = [Value(nearest, zero) for _, nearest in self.minimisers]
+        values = [value for value in (*self.values, *best) if self.domain._holds(value.x)]
+        tangents = [tangent for tangent in self.tangents if self.domain._holds(tangent.x)]
+        # 0 is a subgradient at a minimiser, and the gradient there if nothing is in the way.
+        if best:
+            self._space.branch.axioms.add(Axiom.MINIMISER)
+        tangents += [Tangent(x, zero, x * 0, self._is_flat_at_minimisers) for x, _ in best]
+        yield from self._curvature(tangents, values)
+        yield from self._slopes(tangents, values)
+        for x, nearest in self.minimisers:
+            for other, _ in best:
+                if other.key != nearest.key:
+                    is_nearer = self._space.noted(x - nearest) <= self._space.noted(x - other)
+                    yield Instance(is_nearer, Axiom.MINIMISER)
+        if (largest := self._known("largest_gap")) is not None:
+            yield from (Instance(value.gap <= largest, None) for value in values)
+
+    def _curvature(self, tangents: list[Tangent], values: list[Value]) -> Iterator[Instance]:
+        mu, smooth = self._known("strong_convexity"), self._known("smoothness")
+        for x, gap, slope, is_own in tangents if mu is not None or smooth is not None else ():
+            for y, its_gap in values:
+                if y.key == x.key:
+                    continue
+                excess = its_gap - gap - self._space.noted(slope, y - x)
+                distance = self._space.noted(y - x)
+                if mu is not None:
+                    yield Instance(2 * excess >= mu * distance, Axiom.CONVEXITY)
+                if smooth is not None and is_own:
+                    yield Instance(2 * excess <= smooth * distance, Axiom.SMOOTHNESS)
+                    if mu is None:
+                        yield Instance(-2 * excess <= smooth * distance, Axiom.SMOOTHNESS)
+
+    def _slopes(self, tangents: list[Tangent], values: list[Value]) -> Iterator[Instance]:
+        norm = self._space.noted
+        if (smooth := self._known("smoothness")) is not None:
+            for a, b in combinations([tangent for tangent in tangents if tangent.is_own], 2):
+                is_lipschitz = norm(a.slope - b.slope) <= smooth * smooth * norm(a.x - b.x)
+                yield Instance(is_lipschitz, Axiom.SMOOTHNESS)
+        if (limit := self._known("lipschitz")) is not None:
+            for tangent in tangents:
+                yield Instance(norm(tangent.slope) <= limit * limit, Axiom.LIPSCHITZ)
+            for (x, gap), (y, its_gap) in combinations(values, 2):
+                rise = gap - its_gap
+                yield Instance(rise * rise <= limit * limit * norm(x - y), Axiom.LIPSCHITZ)
