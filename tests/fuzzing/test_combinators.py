@@ -14,9 +14,9 @@ from lastiterate.model.noise.combinators import (
     Markov,
     Minibatch,
     Signed,
-    Stale,
     batch_mean,
 )
+from lastiterate.model.noise.remembering import Stale
 from lastiterate.model.oracles.quantile import Quantile
 
 SMALL = Law({"-1/2": "1/5", "1/8": "4/5"})

@@ -29,6 +29,7 @@ from .engines import Observable as Observable
 from .engines import TimeAverage as TimeAverage
 from .engines import expectation as expectation
 from .engines import law_of as law_of
+from .engines import probability as probability
 from .engines import snapshots as snapshots
 from .engines import worst_subgradient as worst_subgradient
 from .engines.backward.worst_case import WorstCase as WorstCase
@@ -47,6 +48,7 @@ from .model import Box as Box
 from .model import Clipped as Clipped
 from .model import ContinuousLaw as ContinuousLaw
 from .model import Descent as Descent
+from .model import ErrorFeedback as ErrorFeedback
 from .model import Excursion as Excursion
 from .model import FiniteSum as FiniteSum
 from .model import ImportanceSampled as ImportanceSampled
@@ -71,7 +73,9 @@ from .model import Point as Point
 from .model import PowerLaw as PowerLaw
 from .model import Problem as Problem
 from .model import Quadratic as Quadratic
+from .model import Quantised as Quantised
 from .model import Query as Query
+from .model import Reshuffled as Reshuffled
 from .model import Sampler as Sampler
 from .model import Sampling as Sampling
 from .model import Signed as Signed

@@ -133,10 +133,12 @@ def test_a_state_that_cannot_be_reached_counts_for_nothing(elsewhere):
 
 
 def test_a_band_that_the_trace_got_wrong_is_caught_in_every_entry_point():
-    kind = type(ABSOLUTE.kinks[0])
+    kind, kind_of = type(ABSOLUTE.kinks[0]), type
 
     def oracle(query):
-        return COIN if query.x > 0 else WIDE if type(query.x) is kind and query.x < -2 else SKEWED
+        return (
+            COIN if query.x > 0 else WIDE if kind_of(query.x) is kind and query.x < -2 else SKEWED
+        )
 
     problem = Problem(ABSOLUTE, oracle, 0, 1, 12)
     law = by_plain_calls(problem)[0]

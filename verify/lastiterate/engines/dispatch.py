@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from lastiterate.arithmetic import Attempt, Estimate, Number, Rational
+from lastiterate.arithmetic import Attempt, Estimate, Number, Rational, UndecidedError
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.quick import plain
 from lastiterate.engines.costs import MAX_COST, exact_budget
@@ -14,12 +14,14 @@ from lastiterate.engines.forward.exact import exact_masses, lattice_cost
 from lastiterate.engines.forward.integral import integrate
 from lastiterate.engines.moments import by_moments
 from lastiterate.engines.question import Iterate, Observable, Question
-from lastiterate.engines.states.graph import MAX_EDGES, Graph
+from lastiterate.engines.states.graph import EDGE_COST, MAX_EDGES, Graph
 from lastiterate.engines.states.lattice import Lattice
-from lastiterate.engines.states.spaces import EDGE_COST, float_cost, state_space
-from lastiterate.errors import InputError, NotFiniteError, TooLargeError, unknown
-from lastiterate.model import ContinuousLaw, Law, Mixture, Point, Problem, TracedOracle
+from lastiterate.engines.states.spaces import float_cost, state_space
+from lastiterate.errors import InputError, NotFiniteError, TooLargeError, UserCodeError, unknown
+from lastiterate.model import ContinuousLaw, Law, Mixture, Point, Problem, Process, TracedOracle
 from lastiterate.model.noise.reading import black_box
+from lastiterate.model.user_code import call
+from lastiterate.model.value import literal
 
 ENGINES = ("auto", "exact", "enclosure", "sample")
 
@@ -73,8 +75,17 @@ def _answer(
         except TooLargeError:
             if engine != "auto":
                 raise
+        except UndecidedError as error:
+            if problem.method is None:
+                raise
+            if engine != "auto":
+                raise TooLargeError(
+                    f"method: a state is known only to lie in an interval, which leaves a "
+                    f"comparison open ({error}); use 'sample'"
+                ) from None
     from lastiterate.engines.sample import sample
 
+    Process(problem).require_plain_sgd("the engine 'sample'")
     draw = partial(sample, of=Observable.read(problem, of), iterate=iterate, paths=paths, seed=seed)
     if isinstance(problem.noise, Mixture):
         return draw(problem.replace(noise=black_box(problem.noise)))
@@ -82,6 +93,34 @@ def _answer(
         return draw(problem)
     except NotFiniteError:
         return draw(problem.replace(noise=black_box(problem.noise)))
+
+
+def probability(
+    problem: Problem,
+    event: Callable[[Point], bool],
+    *,
+    iterate: Iterate | None = None,
+    engine: str = "auto",
+    paths: int | None = None,
+    seed: int | None = None,
+) -> Estimate:
+    """P(event(X_n)). The options are those of `expectation`.
+
+    >>> from lastiterate import PiecewiseLinear
+    >>> run = Problem(PiecewiseLinear([0], [-1, 1]), Law.uniform([-2, 2]), 0, 1, 3)
+    >>> probability(run, lambda x: x > 2).exact
+    Fraction(1, 4)
+    """
+    if not callable(event):
+        raise InputError(f"event: {event!r} is not a function of the iterate")
+
+    def indicator(x: Point) -> Number:
+        if type(happens := call(event, x=x)).__name__ not in ("bool", "bool_"):
+            raise UserCodeError(f"event: it is {literal(happens)} at x = {literal(x)}, not a bool")
+        return Rational(int(happens))
+
+    of = Observable(indicator, lower=0, upper=1)
+    return expectation(problem, of, iterate=iterate, engine=engine, paths=paths, seed=seed)
 
 
 @entry_point
@@ -117,6 +156,9 @@ def _computed(
     # The sampler is no quick way out where it too must call an oracle.
     is_iid = isinstance(problem.noise, Law)
     edges, budget = (30_000, 2e9) if is_iid else (500_000 + 12 * question.steps, 2e10)
+    if problem.method:
+        # A method's states seldom meet, so this buys about 16 steps of a coin.
+        edges = 140_000
     space = state_space(question, edges * effort, _rival_cost)
     explored = EDGE_COST * len(space.targets) if isinstance(space, Graph) else 0
     with suppress(TooLargeError):

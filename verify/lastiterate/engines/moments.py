@@ -9,12 +9,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
+
+from gmpy2 import mpq
 
 from lastiterate.arithmetic import Attempt, Estimate, Number, Surd
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.quick import plain, quick, size_in_bits
+from lastiterate.arithmetic.work import spend
 from lastiterate.engines.question import Iterate, Observable, Question
 from lastiterate.errors import TooLargeError
 from lastiterate.model import (
@@ -41,6 +45,7 @@ LARGEST_EXPONENT = 2**16
 
 _MAX_BITS_IN_ALL = 2**30
 _AUTO_BITS = 2**13
+_SHARED_STEPSIZES = 2**16
 _BITS_PER_ROOT = 2**10
 
 
@@ -69,9 +74,13 @@ def by_moments(
             "steps for a schedule or an average"
         )
 
+    stepsize_at = lru_cache(_SHARED_STEPSIZES)(problem.stepsize_at)
+
     def total(number: Callable[[Any], Any], max_bits: int | None) -> Any:
+        spend(5000 * rounds)
         terms = (
-            number(w) * _Axis(question, line, c, number, max_bits).run() for w, line, c in axes
+            number(w) * _Axis(question, stepsize_at, line, c, number, max_bits).run()
+            for w, line, c in axes
         )
         return sum(terms, number(0))
 
@@ -147,22 +156,25 @@ class _Map(NamedTuple):
     """One or more steps: E[c] goes to `slope`·E[c] + `shift`, and E[c²] goes to
     `square`·E[c²] + `cross`·E[c] + `constant`."""
 
-    slope: Any
-    shift: Any
     square: Any
-    cross: Any
     constant: Any
+    slope: Any = None
+    shift: Any = None
+    cross: Any = None
+    """These three are None where E[c] does not matter."""
 
     def apply(self, mean: Any, moment: Any) -> tuple[Any, Any]:
-        return (
-            self.slope * mean + self.shift,
-            self.square * moment + self.cross * mean + self.constant,
-        )
+        moment = self.square * moment + self.constant
+        if self.slope is None:
+            return mean, moment
+        return self.slope * mean + self.shift, moment + self.cross * mean
 
     def twice(self) -> _Map:
-        shift, constant = self.apply(self.shift, self.constant)
+        (shift, constant), square = self.apply(self.shift, self.constant), self.square * self.square
+        if self.slope is None:
+            return _Map(square, constant)
         cross = (self.square + self.slope) * self.cross
-        return _Map(self.slope * self.slope, shift, self.square * self.square, cross, constant)
+        return _Map(square, constant, self.slope * self.slope, shift, cross)
 
 
 def _is_squared(question: Question) -> bool:
@@ -175,14 +187,20 @@ class _Axis:
     def __init__(
         self,
         question: Question,
+        stepsize_at: Callable[[int], Number],
         line: _Line,
         start: Number,
         number: Callable[[Any], Any],
         max_bits: int | None,
     ) -> None:
         self.question, self.number, self.max_bits = question, number, max_bits
-        self.start = number(start)
-        self.factors = [quick(c) for c in (-line.a, -line.b, line.aa, 2 * line.ab, line.bb)]
+        self.start, self.stepsize_at = number(start), stepsize_at
+        self.ignores_mean = not (line.b or line.ab or question.average)
+        self.exact_factors = [
+            quick(c)
+            for c in (1, -line.a, -line.b, -2 * line.a, -2 * line.b, line.aa, 2 * line.ab, line.bb)
+        ]
+        self.factors = list(map(number, self.exact_factors))
 
     def run(self) -> Any:
         """E[c²] at the iterate asked for, or its average over time."""
@@ -228,11 +246,22 @@ class _Axis:
                 report(k)
 
     def _step(self, k: int) -> _Map:
-        """Worked out exactly, which for a rational step is quicker than in intervals."""
-        stepsize = quick(self.question.problem.stepsize_at(k))
-        pull, shift, aa, ab, bb = (stepsize * factor for factor in self.factors)
-        square, cross = 1 + 2 * pull + stepsize * aa, 2 * shift + stepsize * ab
-        return _Map(*map(self.number, (1 + pull, shift, square, cross, stepsize * bb)))
+        """For a rational stepsize, exact arithmetic is quicker than intervals."""
+        is_rational = type(stepsize := quick(self.stepsize_at(k))) is mpq
+        one, a, b, two_a, two_b, aa, ab, bb = self.exact_factors if is_rational else self.factors
+        stepsize = stepsize if is_rational else self.number(stepsize)
+        square, constant = one + stepsize * (two_a + stepsize * aa), stepsize * stepsize * bb
+        if self.ignores_mean:
+            terms = [square, constant]
+        else:
+            terms = [
+                square,
+                constant,
+                one + stepsize * a,
+                stepsize * b,
+                stepsize * (two_b + stepsize * ab),
+            ]
+        return _Map(*(map(self.number, terms) if is_rational else terms))
 
     def _checked(self, numbers: Any) -> Any:
         if self.max_bits is not None and max(map(_effort, numbers)) > self.max_bits:

@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
 
-from lastiterate.arithmetic import Number, NumberLike, Rational, exact, whole
-from lastiterate.arithmetic.functions import unrounded
+from lastiterate.arithmetic import Estimate, Number, NumberLike, Rational, brief, exact, whole
+from lastiterate.arithmetic.functions import rigorous, unrounded
+from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic.quick import quick
 from lastiterate.errors import InputError, TooLargeError
-from lastiterate.model import PiecewiseLinear, Point, Problem
+from lastiterate.model import Objective, PiecewiseLinear, Point, Problem
 from lastiterate.model.user_code import call
 from lastiterate.model.value import literal
 
@@ -30,6 +33,38 @@ class Observable:
     def __post_init__(self) -> None:
         for name in ("lower", "upper", "lipschitz"):
             object.__setattr__(self, name, unrounded(getattr(self, name)))
+
+    def value(self, x: Point) -> Any:
+        """In the quickest arithmetic that holds it. A rounded float is refused, and so is a value
+        that breaks the stated bounds, as every interval would then be wrong."""
+        value = unrounded(self.function(x) if self._is_ours else call(self.function, x=x))
+        if is_infinite(value):
+            raise InputError(f"of: it is {value} at x = {literal(x)}, not a finite number")
+        if self.has_stated_bounds:
+            low, high = (
+                (value.lower, value.upper) if isinstance(value, Estimate) else (value, value)
+            )
+            if high < getattr(self.lower, "lower", self.lower) or low > getattr(
+                self.upper, "upper", self.upper
+            ):
+                raise InputError(
+                    f"of: it is {rigorous(value)} at x = {literal(x)}, outside its bounds "
+                    f"[{brief(self.lower)}, {brief(self.upper)}]"
+                )
+        return quick(value)
+
+    @cached_property
+    def _is_ours(self) -> bool:
+        owner = getattr(self.function, "__self__", None)
+        return isinstance(owner, Objective) and self.function.__module__.startswith("lastiterate.")
+
+    @cached_property
+    def has_stated_bounds(self) -> bool:
+        """Whether there are bounds, other than those that an objective gives for its own gap."""
+        f: Any = self._is_ours and self.function.__self__  # type: ignore[attr-defined]
+        if f and self.function == f.gap and (self.lower, self.upper) == (0, f.largest_gap):
+            return False
+        return not (is_infinite(self.lower) and is_infinite(self.upper))
 
     @classmethod
     def gap(cls, problem: Problem) -> Observable:

@@ -1,6 +1,7 @@
 """Problem files: an [objective], its [noise] and a [run]. docs/problem-files.md has the format."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -14,10 +15,14 @@ from lastiterate.errors import InputError
 from lastiterate.files import MEBIBYTE, read_text
 from lastiterate.formats.table import MAX_DIMENSION, Table, within
 from lastiterate.model import (
+    AdaGrad,
+    Adam,
     LabelledStates,
     LabelledTimes,
     Laplace,
     Law,
+    Method,
+    Momentum,
     Normal,
     Objective,
     PiecewiseLinear,
@@ -46,6 +51,13 @@ _COUNTEREXAMPLES: dict[str, Callable[..., Noise]] = {
     "theorem-3.1": LabelledStates,
     "theorem-3.2": LabelledTimes,
 }
+_METHODS: dict[str, Callable[..., Method] | None] = {
+    "sgd": None,
+    "momentum": Momentum,
+    "adagrad": AdaGrad,
+    "adam": Adam,
+}
+_METHOD_ALIASES = {"momentum": "beta", "eps": "epsilon"}
 _LAST_ONLY = "average: only `lastiterate error` takes one; this is about the last iterate"
 _HORIZON_ALIASES = ("n", "t", "steps", "iterations")
 _LINEAR_KEYS = ("kinks", "slopes", "subgradient", "domain")
@@ -92,7 +104,7 @@ def _opened(path: Path | str) -> Iterator[Table]:
     text = read_text(Path(path), MAX_BYTES)
     with within(f"{path}:"):
         file = Table.parse(text)
-        file.allow("objective", "noise", "run", kind="table")
+        file.allow("objective", "noise", "run", "method", kind="table")
         yield file
 
 
@@ -114,8 +126,35 @@ def _noiseless(file: Table) -> Problem:
         start = table.point("start", partial(exact, horizon=horizon))
         silence = Law({point(start, "start") * 0: 1})
         problem = Problem(objective, silence, start, _stepsize(table, horizon), horizon)
+    if "method" in file:
+        with _section(file, "method") as table:
+            problem = problem.replace(method=_method(table))
     with _section(file, "objective") as table:
         return problem.replace(subgradient=_rule(table))
+
+
+def _method(table: Table) -> Method | None:
+    """The keys are the arguments of the method's class, or PyTorch's names for them."""
+    if (kind := _METHODS[table.name("name", list(_METHODS))]) is None:
+        table.allow("name")
+        return None
+    defaults = kind().arguments()
+    aliases = {alias: name for alias, name in _METHOD_ALIASES.items() if name in defaults}
+    table.allow("name", *defaults, *aliases, *["betas"] * ("beta1" in defaults))
+    given: list[tuple[str, Any]] = []
+    for key in table.entries:
+        if key == "betas":
+            if len(betas := table.rationals(key, MAX_KINKS)) != 2:
+                raise InputError(f"betas: it must have two numbers, not {len(betas)}")
+            given += zip(("beta1", "beta2"), betas, strict=True)
+        elif key != "name":
+            is_switch = isinstance(defaults[name := aliases.get(key, key)], bool)
+            given.append((name, table.entries[key] if is_switch else table.number(key, rational)))
+    if len(options := dict(given)) < len(given):
+        raise InputError(
+            f"{Counter(name for name, _ in given).most_common()[0][0]}: it is given twice"
+        )
+    return kind(**options)
 
 
 def _objective(table: Table) -> Objective:

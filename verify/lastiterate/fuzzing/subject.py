@@ -24,10 +24,10 @@ from lastiterate.fuzzing.recording import Recording
 from lastiterate.fuzzing.sampling import judge_recording, judge_sampler
 from lastiterate.fuzzing.survey import survey
 from lastiterate.model import ContinuousLaw, Law, Mixture, Problem, Query, Sampler, TracedOracle
+from lastiterate.model.noise.branch import Branch
 from lastiterate.model.noise.continuous import BlackBox
 from lastiterate.model.noise.reading import as_noise, black_box
 from lastiterate.model.noise.scipy_laws import exact_moments
-from lastiterate.model.noise.traced import Branch
 from lastiterate.model.process import Process
 
 _FINEST = 128

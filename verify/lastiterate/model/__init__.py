@@ -11,8 +11,8 @@ from lastiterate.model.noise.combinators import (
     ImportanceSampled,
     Markov,
     Minibatch,
+    Quantised,
     Signed,
-    Stale,
 )
 from lastiterate.model.noise.continuous import (
     BlackBox,
@@ -26,6 +26,7 @@ from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.mixture import Mixture
 from lastiterate.model.noise.noise_limits import NoiseLimits
 from lastiterate.model.noise.oracle import Oracle, Query
+from lastiterate.model.noise.remembering import ErrorFeedback, Reshuffled, Stale
 from lastiterate.model.noise.sampler import Sampler
 from lastiterate.model.noise.stateful import Stateful
 from lastiterate.model.noise.traced import TracedOracle
@@ -58,6 +59,7 @@ __all__ = [
     "Clipped",
     "ContinuousLaw",
     "Descent",
+    "ErrorFeedback",
     "Excursion",
     "FiniteSum",
     "GradientMoments",
@@ -86,7 +88,9 @@ __all__ = [
     "Problem",
     "Process",
     "Quadratic",
+    "Quantised",
     "Query",
+    "Reshuffled",
     "Sampler",
     "Sampling",
     "Signed",

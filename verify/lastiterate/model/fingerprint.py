@@ -61,9 +61,13 @@ def _walk(objects: object, unseen: bytes) -> Iterator[tuple[Any, str | bytes]]:
 
 def _word(item: Any) -> str | bytes | None:
     """The whole content of an object that has no parts."""
+    if type(item) in (tuple, list, dict, CodeType):
+        return None
+    if item is None or type(item) in (str, bytes):
+        return item if type(item) is bytes else repr(item)
     if type(item) in (int, Whole) or isinstance(item, Fraction | Surd):
         return spell(item)
-    if item is None or isinstance(item, bool | float | str):
+    if isinstance(item, bool | float | str):
         return repr(item)
     if isinstance(item, ModuleType):
         return item.__name__
@@ -82,10 +86,10 @@ def _package(module: object) -> str:
 
 
 def _parts(item: Any) -> Iterator[object]:
-    if isinstance(item, Value):
-        yield from (type(item), *item.arguments().values())
-    elif type(item) in (tuple, list):
+    if type(item) in (tuple, list):
         yield from item
+    elif isinstance(item, Value):
+        yield from (type(item), *item.arguments().values())
     elif type(item) is dict:
         yield from item.items()
     elif isinstance(item, set | frozenset):

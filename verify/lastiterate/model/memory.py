@@ -2,9 +2,11 @@
 them. It is kept in a form that can be hashed, and handed to the user's function in one that NumPy
 can work on."""
 
+from collections.abc import Callable
+from numbers import Integral
 from typing import Any, TypeAlias
 
-from lastiterate.arithmetic import Estimate, exact
+from lastiterate.arithmetic import Estimate, Whole, exact
 from lastiterate.arithmetic.quick import plain
 from lastiterate.model.space.vector import Vector
 
@@ -21,7 +23,27 @@ def kept(value: Any, name: str) -> Memory:
         return Vector.unchecked(kept(coordinate, name) for coordinate in value)
     if isinstance(value, Estimate) and value.exact is None:
         return value
-    return exact(int(value) if isinstance(value, bool) else value, name)
+    if isinstance(value, Whole):
+        return value
+    # A whole number stays one, so that it can serve as an index.
+    is_whole = isinstance(value, Integral) or getattr(value, "dtype", None) == bool  # noqa: E721
+    return Whole(int(value)) if is_whole else exact(value, name)
+
+
+def numbers_of(value: Memory) -> list[Any]:
+    """Every number in it, in order."""
+    if isinstance(value, tuple | Vector):
+        return [number for part in value for number in numbers_of(part)]
+    return [] if value is None else [value]
+
+
+def with_numbers(value: Memory, change: Callable[[Any], Any]) -> Memory:
+    """The same shape, with each number changed, in order."""
+    if isinstance(value, tuple):
+        return tuple(with_numbers(part, change) for part in value)
+    if isinstance(value, Vector):
+        return Vector.unchecked(map(change, value))
+    return None if value is None else change(value)
 
 
 def handed_over(value: Memory) -> Any:

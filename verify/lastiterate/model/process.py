@@ -20,9 +20,10 @@ from lastiterate.arithmetic import Number, Rational
 from lastiterate.arithmetic.quick import plain, quick
 from lastiterate.errors import InputError
 from lastiterate.model.memory import Memory
+from lastiterate.model.methods.method import CheckedCalls, Method
 from lastiterate.model.noise.continuous import ContinuousLaw
 from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.oracle import MEMORY, Query
+from lastiterate.model.noise.oracle import MEMORY, Query, QueryWithState
 from lastiterate.model.noise.stateful import Stateful, stateful_form
 from lastiterate.model.noise.traced import TracedOracle
 from lastiterate.model.objectives.objective import Domain
@@ -33,6 +34,7 @@ from lastiterate.model.space.vector import Point
 from lastiterate.model.value import lift
 
 Result = TypeVar("Result")
+_TRACKED = MEMORY | {"k"}
 _new = tuple.__new__
 """It makes a named tuple in a third of the time that its constructor takes."""
 
@@ -73,11 +75,18 @@ class Process:
         noise: Any = stateful_form(problem.noise) or problem.noise
         is_ready = isinstance(noise, Law | ContinuousLaw | TracedOracle | Stateful)
         self.noise = noise if is_ready else TracedOracle(noise)
+        self.oracle = self.noise if isinstance(self.noise, TracedOracle) else None
+        """What is asked for the law at each step, unless one law serves for all."""
+        if isinstance(noise, Stateful):
+            self.oracle = TracedOracle(noise.joint_law)  # type: ignore[arg-type]
         self.initial = State(
             quick(problem.start),
             problem.method and problem.method.initial,
             noise.initial if isinstance(noise, Stateful) else None,
             average=quick(shares[0] * problem.start) if shares else None,
+        )
+        self._advance = (
+            CheckedCalls(problem.advance) if type(problem.method) is Method else problem.advance
         )
         self._last_stepsize: tuple[int, Number] = 0, Rational(0)
         self._outcomes_by_law: dict[int, tuple[Law, tuple[Outcome, ...]]] = {}
@@ -99,11 +108,13 @@ class Process:
     @property
     def reads(self) -> frozenset[str]:
         """Which of k, the last noise and the last subgradient the steps so far have depended on."""
+        return (self.oracle.reads & _TRACKED if self.oracle else frozenset()) | self._own_reads
+
+    @cached_property
+    def _own_reads(self) -> frozenset[str]:
         problem = self.problem
-        reads = self.noise.reads if isinstance(self.noise, TracedOracle) else frozenset()
-        if self.shares or callable(problem.subgradient) or not problem.has_fixed_stepsize:
-            reads |= {"k"}
-        return (reads | {"k"} if problem.method else reads) & (MEMORY | {"k"})
+        is_timed = self.shares or problem.method or callable(problem.subgradient)
+        return frozenset({"k"} if is_timed or not problem.has_fixed_stepsize else ())
 
     def subgradient_table(self, k: int) -> list[Number]:
         """G_k left of corner 0, at corner 0, between corners 0 and 1, ..., right of the last one.
@@ -134,7 +145,7 @@ class Process:
 
     def reliably(self, compute: Callable[[], Result]) -> Result:
         """`compute()`, done again without tracing if a trace of the oracle has misled it."""
-        return self.noise.reliably(compute) if isinstance(self.noise, TracedOracle) else compute()
+        return self.oracle.reliably(compute) if self.oracle else compute()
 
     def _subgradient(self, k: int, x: Point) -> Point:
         if self._pieces is None:
@@ -164,21 +175,19 @@ class Process:
     def _query(self, k: int, state: State, g: Point) -> Query:
         problem, memory = self.problem, (plain(state.last_noise), state.last_subgradient)
         x, stepsize = plain(state.x), self._stepsize(k)
-        return Query(k, x, g, stepsize, problem.horizon, *memory, problem.objective)
+        query = Query(k, x, g, stepsize, problem.horizon, *memory, problem.objective)
+        return QueryWithState.of(query, state.oracle) if isinstance(self.noise, Stateful) else query
 
     def _outcomes(self, k: int, state: State, g: Point) -> tuple[Outcome, ...]:
-        law = self.noise
-        if type(law) is not Law:
-            if isinstance(law, ContinuousLaw):
+        law: Any = self.oracle.ask(self._query(k, state, g))[0] if self.oracle else self.noise
+        if (known := self._outcomes_by_law.get(id(law))) is None:
+            if type(law) is not Law and isinstance(law, ContinuousLaw):
                 raise InputError(
                     f"noise: {law!r} has infinitely many values; use the engine 'sample'"
                 )
-            if isinstance(law, Stateful):
-                raise InputError(f"noise: {law!r} keeps a state")
-            law = law.ask(self._query(k, state, g))[0] if isinstance(law, TracedOracle) else law
-        if (known := self._outcomes_by_law.get(id(law))) is None:
+            atoms = ((w, None, p) for w, p in law.atoms) if isinstance(law, Law) else law.atoms
             # The law is kept, so that no other object can take its place in memory.
-            known = law, tuple(Outcome(quick(w), None, chance) for w, chance in law.atoms)
+            known = law, tuple(Outcome(quick(w), oracle, p) for w, oracle, p in atoms if p)
             self._outcomes_by_law[id(law)] = known
         return known[1]
 
@@ -191,7 +200,7 @@ class Process:
             if self.problem.method is None:
                 y = update(domain, x, stepsize, quick_g, w)
             else:
-                y, method = self.problem.advance(k, plain(x), g, plain(w), state.method)
+                y, method = self._advance(k, plain(x), g, plain(w), state.method)
             if type(y) is not mpq:
                 y = quick(y)
             if share is not None:

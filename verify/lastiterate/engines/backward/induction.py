@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from lastiterate.arithmetic.work import spend
 from lastiterate.progress import task
 
 Array: TypeAlias = np.ndarray[Any, Any]
@@ -32,6 +33,7 @@ def induct(
     """
     with task("solving backward", len(steps)) as report:
         for step in reversed(range(len(steps))):
+            spend(5000 + (100 if values.dtype == object else 5) * steps[step].targets.size)
             later = values if outside is None else np.append(values, outside)
             yield (values := best(step, later.take(steps[step].targets)))
             report(len(steps) - step)

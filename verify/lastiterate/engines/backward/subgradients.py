@@ -21,7 +21,7 @@ from lastiterate.arithmetic.surd import bracket
 from lastiterate.engines.costs import MAX_COST, exact_budget
 from lastiterate.engines.entry import entry_point
 from lastiterate.engines.forward.enclosure import UNDERFLOW, around, relative_error
-from lastiterate.engines.forward.integral import evaluate, values_on
+from lastiterate.engines.forward.integral import values_on
 from lastiterate.engines.question import Observable, Question, TimeAverage
 from lastiterate.engines.states.explorer import Explorer
 from lastiterate.engines.states.graph import MAX_EDGES
@@ -75,7 +75,7 @@ def worst_subgradient(
     if not lattice:
         raise InputError("noise: the worst subgradient needs one rational law and a fixed step")
     if not question.steps:
-        return rigorous(plain(evaluate(question.of.function, problem.start)))
+        return rigorous(plain(question.of.value(problem.start)))
     choices = {
         state: [int(g / lattice.unit) for g in grid]
         for corner, grid in grids.items()

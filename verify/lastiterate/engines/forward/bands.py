@@ -4,7 +4,7 @@ states with one drift and one law moves as one."""
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +14,8 @@ from lastiterate.engines.compiled.compiling import kernel
 from lastiterate.engines.forward.kernels import Array, Rule, Scratch, fill, project, step, two_sum
 from lastiterate.engines.states.lattice import Lattice, Stage
 
-ROUNDINGS = 7
-"""In one step: 2 for a chance, 1 for the product, 2 for the sum and 2 at an end."""
+_MOST_PLAIN_TERMS = 14
+"""Where more shares than this can land on one state, their sum is compensated."""
 
 
 class Atoms(NamedTuple):
@@ -48,6 +48,13 @@ class Cycle(NamedTuple):
     atoms: Atoms
     lower: int
     lanes: int
+    terms: int
+    """The most shares that land on one state, or 0 if sums are compensated."""
+
+    @property
+    def roundings(self) -> int:
+        """In one step: 1 for a chance, 1 for the product, those of the sum, and 2 at an end."""
+        return 4 + (self.terms - 1 if self.terms else 2)
 
     @staticmethod
     def of(lattice: Lattice, stages: Sequence[Stage], atoms: Atoms, lanes: int) -> Cycle:
@@ -59,9 +66,22 @@ class Cycle(NamedTuple):
             for column, entries in zip(columns, more, strict=True):
                 column += entries
         a, b, c, d = (np.array(column, np.int64) for column in columns)
+        terms = max(_most_terms(lattice, stage) for stage in stages) if lattice.is_listed else 0
+        # Digits are whole numbers, which never round.
+        terms *= terms <= _MOST_PLAIN_TERMS or lanes > 1
         return Cycle(
-            np.array(rows), a * lanes, b, c * lanes, d, atoms, lattice.lower * lanes, lanes
+            np.array(rows), a * lanes, b, c * lanes, d, atoms, lattice.lower * lanes, lanes, terms
         )
+
+
+def _most_terms(lattice: Lattice, stage: Stage) -> int:
+    cuts = sorted({lattice.lower, *stage.edges, *stage.band_edges, lattice.upper + 1})
+    changes = []
+    for first, stop in pairwise(cuts):
+        drift, law = stage.at(first)
+        for shift in lattice.laws[law].shifts:
+            changes += [(first - drift - shift, 1), (stop - drift - shift, -1)]
+    return max(accumulate(change for _, change in sorted(changes)))
 
 
 @kernel(inline=True)
@@ -89,6 +109,8 @@ def _step_in_bands(
     cells, errors, (starts, shifts, weights) = scratch.cells, scratch.errors, cycle.atoms
     out, stage = len(errors) if at < len(errors) else 0, time % len(cycle.stages)
     stride, base, top = cycle.stages[stage, 2], 2**62, -(2**62)
+    is_plain = cycle.terms > 0
+    moved = cells if is_plain else scratch.moved
     # The first pass finds where the mass lands, and the second moves it.
     for moving in range(2):
         piece, band, begin = cycle.stages[stage, 0], cycle.stages[stage, 1], low
@@ -104,14 +126,16 @@ def _step_in_bands(
             top = max(top, drifted - stride * shifts[first] + end - begin)
             for atom in range(first, stop if moving else first):
                 to, weight = drifted - stride * shifts[atom] - base, weights[atom]
-                for i in range(end - begin):
+                for i in range(end - begin if is_plain else 0):
+                    moved[uint64(out + to + i)] += weight * cells[uint64(source + i)]
+                for i in range(0 if is_plain else end - begin):
                     j, share = uint64(to + i), weight * cells[uint64(source + i)]
-                    scratch.moved[j], error = two_sum(scratch.moved[j], share)
+                    moved[j], error = two_sum(moved[j], share)
                     errors[j] += error
             begin = end
         if not moving:
-            fill(scratch.moved, 0, top - base)
-    for i in range(top - base):
-        cells[uint64(out + i)] = scratch.moved[uint64(i)] + errors[uint64(i)]
+            fill(moved, out * is_plain, out * is_plain + top - base)
+    for i in range(0 if is_plain else top - base):
+        cells[uint64(out + i)] = moved[uint64(i)] + errors[uint64(i)]
         errors[uint64(i)] = 0.0
     return project(cells, cycle.lower, cycle.piece_stops[-1], cycle.lanes, out, base, top - base)

@@ -1,7 +1,7 @@
-"""From masses on states to an expectation, with no rounding."""
+"""From masses on states to an expectation, with no rounding of a rational."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from operator import mul
@@ -9,17 +9,15 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import Number
-from lastiterate.arithmetic.functions import unrounded
-from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic import Estimate, Number, Surd
 from lastiterate.arithmetic.quick import plain, quick
 from lastiterate.engines.question import Question
 from lastiterate.engines.states.graph import Graph
 from lastiterate.engines.states.lattice import Lattice
-from lastiterate.errors import InputError
-from lastiterate.model import Objective, PiecewiseLinear, Point
-from lastiterate.model.user_code import call
-from lastiterate.model.value import literal
+from lastiterate.model import PiecewiseLinear, Point
+
+MAX_ROOTS = 256
+"""A sum of more square roots than this is enclosed, as each new term is compared with all."""
 
 
 class Masses(NamedTuple):
@@ -41,27 +39,18 @@ def integrate(question: Question, space: Lattice | Graph, masses: Masses) -> tup
     else:
         value = size = 0
         for point, weight in masses.atoms(space):
-            term = evaluate(question.of.function, point)
+            term = question.of.value(point)
             value, size = value + term * weight, size + abs(term) * weight
+            if type(value) is not mpq and isinstance(value, Surd) and len(value.terms) > MAX_ROOTS:
+                value, size = Estimate.around(value), size + Estimate.around(0)
     scale = mpq(1, masses.total)
     return plain(value * scale), plain(size * scale)
 
 
-def evaluate(function: Callable[[Point], Number], point: Point) -> Any:
-    """The value in the quickest arithmetic that holds it. A rounded float is refused."""
-    is_ours = isinstance(getattr(function, "__self__", None), Objective) and (
-        function.__module__.startswith("lastiterate.")
-    )
-    value = function(point) if is_ours else call(function, x=point)
-    if is_infinite(value := unrounded(value)):
-        raise InputError(f"of: it is {value} at x = {literal(point)}, not a finite number")
-    return quick(value)
-
-
 def values_on(question: Question, lattice: Lattice, states: Sequence[int]) -> list[Any]:
-    """What `evaluate` gives at each state."""
+    """The value of the question's function at each state."""
     if (f := _gap_asked_for(question)) is None:
-        return [evaluate(question.of.function, lattice.point(state)) for state in states]
+        return [question.of.value(lattice.point(state)) for state in states]
 
     @cache
     def line(piece: int, rank: int) -> tuple[Any, Any]:
@@ -78,7 +67,13 @@ def values_on(question: Question, lattice: Lattice, states: Sequence[int]) -> li
 
 def _gap_asked_for(question: Question) -> PiecewiseLinear | None:
     f = question.problem.objective
-    return f if isinstance(f, PiecewiseLinear) and question.of.function == f.gap else None
+    return (
+        f
+        if isinstance(f, PiecewiseLinear)
+        and question.of.function == f.gap
+        and not question.of.has_stated_bounds
+        else None
+    )
 
 
 def _sum_of_gaps(f: PiecewiseLinear, lattice: Lattice, masses: Masses) -> Any:

@@ -12,7 +12,6 @@ from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, brief, w
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.quick import plain
-from lastiterate.engines.forward.integral import evaluate
 from lastiterate.engines.question import Iterate, Observable, Question
 from lastiterate.engines.sample import general, plans
 from lastiterate.engines.sample.atoms import fidelity
@@ -85,7 +84,7 @@ class _Job:
 
     def value(self, x: Point) -> Number:
         of = self.question.of
-        value: Number = plain(evaluate(of.function, x))
+        value: Number = plain(of.value(x))
         if not self.is_gap and (
             rigorous(value).upper < of.lower or rigorous(value).lower > of.upper
         ):

@@ -8,7 +8,6 @@ from lastiterate.arithmetic import Number, Rational, sqrt
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.quick import plain
-from lastiterate.engines.forward.integral import evaluate
 from lastiterate.engines.question import Question
 from lastiterate.engines.sample.confidence import Range
 from lastiterate.model import ContinuousLaw, Interval, Law, Problem, Uniform, squared_norm
@@ -26,7 +25,7 @@ def known_range(question: Question) -> Range:
     lower, upper = of.lower, of.upper
     diameter = f.domain.diameter if isinstance(f.domain, Interval) else math.inf
     if not is_infinite(reach := min(diameter, _reach(problem, total))):
-        first = rigorous(plain(evaluate(of.function, problem.start)))
+        first = rigorous(plain(of.value(problem.start)))
         lower = max(lower, first.lower - of.lipschitz * reach)
         upper = min(upper, first.upper + of.lipschitz * reach)
     if why := _why_no_moment(problem):
@@ -35,7 +34,7 @@ def known_range(question: Question) -> Range:
     assert isinstance(problem.noise, Law | ContinuousLaw)
     force = f.lipschitz**2 + second_moment(problem.noise, problem.start)
     moment = f.squared_distance(problem.start) + force * total_of_squares
-    centre = plain(evaluate(of.function, f.nearest_minimiser(problem.start)))
+    centre = plain(of.value(f.nearest_minimiser(problem.start)))
     why = "the moments of the iterate are past the range of floats"
     return Range(lower, upper, centre, of.lipschitz**2 * moment, why)
 

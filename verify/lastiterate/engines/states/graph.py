@@ -12,17 +12,23 @@ from typing import Any
 
 from gmpy2 import mpq
 
+from lastiterate.arithmetic import Estimate
 from lastiterate.arithmetic.quick import plain, size_in_bits
+from lastiterate.arithmetic.work import spend
 from lastiterate.engines.states.explorer import Explorer
 from lastiterate.errors import TooLargeError
-from lastiterate.model import Point, Process, State
+from lastiterate.model import Point, Process, State, Stateful
+from lastiterate.model.memory import numbers_of
 from lastiterate.progress import task
 
+EDGE_COST = 2000
+"""Of finding one edge, in estimated nanoseconds."""
 MAX_EDGES = 4_000_000
 MAX_NODES = 1_000_000
 _MAX_CHANCES = 500_000
 _BITS_PER_EDGE = 400
 """Under some schedules the states are few, but their digits grow with every step."""
+_NODES_PER_CHECK = 16
 _LOOKAHEAD = 16
 """New nodes may stop coming once a chain has filled its domain, so few steps are extrapolated."""
 _OPEN_LOOKAHEAD = 4
@@ -48,9 +54,14 @@ class Graph:
     def of(process: Process, steps: int, max_edges: float = MAX_EDGES) -> Graph:
         """For the first `steps` updates. Raises `TooLargeError` once it is heading for more than
         `max_edges`."""
-        while not (graph := Graph(process))._explore(steps, min(max_edges, MAX_EDGES)):
-            pass
-        return graph
+
+        def explored() -> Graph:
+            while not (graph := Graph(process))._explore(steps, min(max_edges, MAX_EDGES)):
+                pass
+            return graph
+
+        # Other engines share the oracle of plain noise, and must then start again too.
+        return process.reliably(explored) if isinstance(process.noise, Stateful) else explored()
 
     @property
     def size(self) -> int:
@@ -63,15 +74,19 @@ class Graph:
 
     def _explore(self, steps: int, max_edges: float) -> bool:
         """Whether the nodes held all that the oracle read."""
-        explorer, bits = self._explorer, 0
+        explorer, bits, checked = self._explorer, 0, 1
         widths: list[int] = []
         with task("exploring states", steps) as report:
-            while explorer.steps < steps and explorer.waiting:
-                widths.append(explorer.waiting)
+            while explorer.steps < steps and (width := explorer.waiting):
+                widths.append(width)
                 fits = explorer.expand(MAX_NODES, max_edges)
                 if self.process.reads != self._reads:
                     return False
-                bits += explorer.waiting * size_in_bits(explorer.states[-1])
+                new = self.size - checked
+                if fits and new < _NODES_PER_CHECK and explorer.steps < steps:
+                    continue
+                spend(new * self._node_cost())
+                bits, checked = bits + new * size_in_bits(explorer.states[-1]), self.size
                 expanded = len(self.starts) - 1
                 limit = min(MAX_NODES, max_edges * expanded / len(self.targets))
                 is_long = bits > _BITS_PER_EDGE * max_edges + 2**20
@@ -80,6 +95,14 @@ class Graph:
                 report(explorer.steps)
         self.starts.extend([len(self.targets)] * explorer.waiting)
         return True
+
+    def _node_cost(self) -> float:
+        """In estimated nanoseconds. Square roots are far slower than rationals."""
+        last, atoms = self._explorer.states[-1], len(self.targets) / max(len(self.starts) - 1, 1)
+        is_rational = type(last.x) is mpq and self.process.problem.method is None
+        return 10_000 * bool(self.process.oracle) + max(atoms, 1) * EDGE_COST * (
+            1 if is_rational else 10
+        )
 
     def _forecast(self, steps: int, widths: list[int], limit: float) -> float:
         """How many more nodes will need edges, if the layers go on as they do."""
@@ -112,6 +135,9 @@ class Graph:
         x, method, oracle, noise, subgradient, average = state
         noise = _exact_key(noise) if "last_noise" in self._reads else None
         subgradient = subgradient if "last_subgradient" in self._reads else None
+        if self.process.problem.method and any(isinstance(n, Estimate) for n in numbers_of(state)):
+            # Two intervals with the same ends may hold different numbers.
+            return object()
         return _exact_key(x), method, oracle, noise, subgradient, _exact_key(average)
 
     def _too_large(self) -> TooLargeError:

@@ -5,13 +5,10 @@ from contextlib import suppress
 
 from lastiterate.arithmetic import Rational
 from lastiterate.engines.question import Question
-from lastiterate.engines.states.graph import Graph
+from lastiterate.engines.states.graph import EDGE_COST, Graph
 from lastiterate.engines.states.lattice import Lattice
 from lastiterate.errors import TooLargeError
 from lastiterate.model import Process
-
-EDGE_COST = 2000
-"""Of finding one edge of a graph."""
 
 _MAX_REACH = 2**20
 _GAPS = 16

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from lastiterate.arithmetic import Number, Whole
-from lastiterate.errors import InputError
-from lastiterate.model.memory import Memory, handed_over, kept
+from lastiterate.arithmetic import Estimate, Number, Rational, Whole
+from lastiterate.errors import ImpureError, InputError
+from lastiterate.model.memory import Memory, handed_over, kept, numbers_of, with_numbers
 from lastiterate.model.space.vector import Point, Vector
 from lastiterate.model.user_code import call
 from lastiterate.model.value import Value, literal
@@ -56,7 +56,36 @@ class Method(Value):
             x = Vector.unchecked(x)
         if x is None or _dimension(x) != _dimension(step.x):
             raise InputError(f"method: it took {literal(step.x)} to {literal(x)}, of another shape")
-        return x, state
+        return with_numbers(x, _as_rational), state
+
+
+class CheckedCalls:
+    """Calls of a user's method. A state outside `state` would be shared by all paths, so from time
+    to time this call and the first one are made again, and must give what they gave."""
+
+    def __init__(self, advance: Callable[..., Memory]) -> None:
+        self.advance, self.count = advance, 0
+
+    def __call__(self, *arguments: Any) -> Memory:
+        self.count += 1
+        made = arguments, self.advance(*arguments)
+        if self.count == 1:
+            self.first = made
+        for given, result in (self.first, made) if self.count.bit_count() == 1 else ():
+            if _ends(self.advance(*given)) != _ends(result):
+                raise ImpureError(
+                    f"the method is not pure: at k={given[0]}, x={literal(given[1])} it gave two "
+                    "different steps. All that it remembers must be in the state that it returns"
+                )
+        return made[1]
+
+
+def _ends(result: Memory) -> list[Any]:
+    return [(n.lower, n.upper) if isinstance(n, Estimate) else n for n in numbers_of(result)]
+
+
+def _as_rational(number: Number) -> Number:
+    return number * Rational(1) if isinstance(number, Whole) else number
 
 
 def _dimension(x: Point) -> int:

@@ -9,7 +9,13 @@ from lastiterate.model.methods.method import Method, Step
 ZERO = Rational(0)
 
 
-class Momentum(Method):
+class _Optimiser(Method):
+    def _is_default(self, name: str, value: object) -> bool:
+        default = self._defaults[name]
+        return value == (default if isinstance(default, bool) else rational(default, name))
+
+
+class Momentum(_Optimiser):
     """`torch.optim.SGD`: v ← βv + (1 − dampening)g and x ← x − ηv. The first v is g itself."""
 
     beta: Number
@@ -20,7 +26,7 @@ class Momentum(Method):
 
     def __init__(
         self,
-        beta: NumberLike = "9/10",
+        beta: NumberLike = 0.9,
         dampening: NumberLike = 0,
         nesterov: bool = False,
         weight_decay: NumberLike = 0,
@@ -38,7 +44,7 @@ class Momentum(Method):
         return step.x - step.stepsize * direction, velocity
 
 
-class AdaGrad(Method):
+class AdaGrad(_Optimiser):
     """`torch.optim.Adagrad`: s ← s + g² and x ← x − ηg/(√s + ε), coordinate by coordinate."""
 
     epsilon: Number
@@ -48,7 +54,7 @@ class AdaGrad(Method):
 
     def __init__(
         self,
-        epsilon: NumberLike = "1e-10",
+        epsilon: NumberLike = 1e-10,
         lr_decay: NumberLike = 0,
         weight_decay: NumberLike = 0,
         initial_accumulator_value: NumberLike = 0,
@@ -64,7 +70,7 @@ class AdaGrad(Method):
         return step.x - stepsize * g / (_each(sqrt, squares) + self.epsilon), squares
 
 
-class Adam(Method):
+class Adam(_Optimiser):
     """`torch.optim.Adam`: m and v are moving averages of g and g², and x ← x − ηm̂/(√v̂ + ε), where
     a hat corrects for the start at 0. With `decoupled_weight_decay` it is AdamW."""
 
@@ -77,9 +83,9 @@ class Adam(Method):
 
     def __init__(
         self,
-        beta1: NumberLike = "9/10",
-        beta2: NumberLike = "999/1000",
-        epsilon: NumberLike = "1e-8",
+        beta1: NumberLike = 0.9,
+        beta2: NumberLike = 0.999,
+        epsilon: NumberLike = 1e-8,
         weight_decay: NumberLike = 0,
         amsgrad: bool = False,
         decoupled_weight_decay: bool = False,

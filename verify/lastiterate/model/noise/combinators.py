@@ -10,19 +10,22 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import combinations_with_replacement
 from typing import Any, ClassVar, TypeAlias
 
 from lastiterate.arithmetic import Number, NumberLike, Rational, brief, exact, rational, sqrt, whole
 from lastiterate.errors import InputError, TooLargeError
+from lastiterate.model.memory import Memory
 from lastiterate.model.noise.draws.outcome import exact_law, law_of_draws
+from lastiterate.model.noise.draws.showing import from_float, read, unshown
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.mixture import Mixture
 from lastiterate.model.noise.oracle import Query, dimension_of, returned_law
-from lastiterate.model.noise.reading import as_noise
+from lastiterate.model.noise.reading import as_noise, drawn
+from lastiterate.model.noise.stateful import Stateful, stateful_form
 from lastiterate.model.space.vector import Point, Vector, coordinates_of, squared_norm
-from lastiterate.model.value import Value
+from lastiterate.model.value import Value, literal
 from lastiterate.symbolic import StandIn
 
 MAX_PAIRS = 2**18
@@ -36,20 +39,72 @@ Draw: TypeAlias = Callable[[Any], Point]
 """Gives one value of a law or of an oracle."""
 
 
-class _Combinator(Value):
+class Combinator(Value):
     """A subclass says in `combine` how one value of its noise is made. That gives its exact law,
     and a way to sample it where it has none."""
 
-    keeps: ClassVar[tuple[str, ...]]
+    keeps: tuple[str, ...]
     oracle: Any
+    draws_once: ClassVar[bool] = False
+    """Whether each step takes exactly one value of its oracle, which may then keep a state."""
 
     def __init__(self, oracle: Any) -> None:
         self._store(oracle=as_noise(oracle, "oracle"))
+        if stateful_form(self.oracle) and not self.draws_once:
+            raise InputError(
+                f"oracle: {literal(self.oracle)} keeps a state, so {type(self).__name__} cannot "
+                "draw from it freely; write the two as one Stateful"
+            )
 
     def combine(self, draw: Draw, query: Query) -> Point:
         raise NotImplementedError
 
+    def carry(self, draw: Draw, query: Query, state: Memory) -> tuple[Point, Memory]:
+        """`combine` and the next state, for a subclass whose `own_initial` state is not None."""
+        return self.combine(draw, query), None
+
+    @property
+    def own_initial(self) -> Memory:
+        return None
+
+    @property
+    def source(self) -> Any:
+        """The oracle that it draws from."""
+        return self.oracle
+
+    @property
+    def total_delay(self) -> int:
+        """The age of the subgradient that G + W is built on."""
+        return self.oracle.total_delay if isinstance(self.oracle, Combinator) else 0
+
+    @cached_property
+    def stateful(self) -> Stateful | None:
+        """The same noise as a `Stateful`, if it or its source keeps a state."""
+        if (inner := stateful_form(self.source)) is None and self.own_initial is None:
+            return None
+        return Stateful(self._step, (self.own_initial, inner and inner.initial))
+
+    def _step(self, rng: Any, shown_query: Any, state: Any) -> tuple[Any, Any]:
+        query, inner, (own, following) = unshown(shown_query), stateful_form(self.source), state
+        if inner is None:
+            value = drawn(self.source, rng, query)
+        else:
+            value, following = inner.function(rng, shown_query, following)
+            value = read(value, from_float)
+            value = Vector(value) if isinstance(value, tuple) else value
+
+        def draw(law: Any) -> Point:
+            return value if law is self.source else drawn(law, rng, query)
+
+        noise, own = self.carry(draw, query, read(own, from_float))
+        return noise, (own, following)
+
     def __call__(self, query: Query) -> Law | Mixture:
+        if self.stateful:
+            raise InputError(
+                f"noise: {self!r} keeps a state, so no function can call it; give it to the "
+                "Problem itself"
+            )
         inner = cache(lambda: self._inner(query))
 
         def run(draw: Draw) -> Point:
@@ -62,7 +117,7 @@ class _Combinator(Value):
         return exact_law(returned_law(law, query), dimension_of(query))
 
 
-class Minibatch(_Combinator):
+class Minibatch(Combinator):
     """The mean of `size` independent draws. It divides σ² by `size`."""
 
     keeps = (*_MOMENTS, "assumption-4", "assumption-5", "assumption-6")
@@ -123,10 +178,22 @@ def batch_mean(law: Law, count: int) -> Law:
     return Law((b + share * (a - b), p * q) for a, p in these for b, q in those)
 
 
-class Clipped(_Combinator):
+class Compressor(Combinator):
+    """The step uses `compress(G + W)` in place of G + W."""
+
+    keeps: tuple[str, ...] = ("assumption-4", "assumption-5")
+    draws_once = True
+
+    def compress(self, draw: Draw, v: Point) -> Point:
+        raise NotImplementedError
+
+    def combine(self, draw: Draw, query: Query) -> Point:
+        return self.compress(draw, query.subgradient + draw(self.oracle)) - query.subgradient
+
+
+class Clipped(Compressor):
     """G + W, cut to a norm of `threshold`. That biases it, by an amount that depends on G."""
 
-    keeps = ("assumption-4", "assumption-5")
     threshold: Number
 
     def __init__(self, oracle: Any, threshold: NumberLike) -> None:
@@ -135,40 +202,47 @@ class Clipped(_Combinator):
         if self.threshold <= 0:
             raise InputError(f"threshold: {brief(self.threshold)} is not positive")
 
-    def combine(self, draw: Draw, query: Query) -> Point:
-        return self._clip(query.subgradient + draw(self.oracle)) - query.subgradient
-
-    def _clip(self, v: Point) -> Point:
+    def compress(self, draw: Draw, v: Point) -> Point:
         if not isinstance(v, Vector):
             return max(-self.threshold, min(v, self.threshold))
         return v if squared_norm(v) <= self.threshold**2 else v * (self.threshold / sqrt(v @ v))
 
 
-class Signed(_Combinator):
+class Signed(Compressor):
     """The sign of each coordinate of G + W, which is 0 at 0."""
 
-    keeps = ("assumption-4", "assumption-5")
-
-    def combine(self, draw: Draw, query: Query) -> Point:
-        return _sign(query.subgradient + draw(self.oracle)) - query.subgradient
+    def compress(self, draw: Draw, v: Point) -> Point:
+        return _sign(v)
 
 
 def _sign(v: Point) -> Point:
     return Vector(map(_sign, v)) if isinstance(v, Vector) else Rational((v > 0) - (v < 0))
 
 
-class Stale(_Combinator):
-    """G_{k−1} + W in place of G_k + W: a delay of one step, from the second step on."""
+class Quantised(Compressor):
+    """Each coordinate of G + W is rounded to a multiple of `spacing`: up or down at random, so that
+    the mean is kept, or to the nearest if not `stochastic` (a tie goes to the even multiple)."""
 
-    keeps = ("assumption-5",)
+    spacing: Fraction
+    stochastic: bool
 
-    def combine(self, draw: Draw, query: Query) -> Point:
-        if query.last_subgradient is None:
-            return draw(self.oracle)
-        return draw(self.oracle) - query.subgradient + query.last_subgradient
+    def __init__(self, oracle: Any, spacing: NumberLike = 1, stochastic: bool = True) -> None:
+        super().__init__(oracle)
+        self._store(spacing=rational(spacing, "spacing"), stochastic=bool(stochastic))
+        self._store(keeps=("assumption-3.mean",) * self.stochastic + Compressor.keeps)
+        if self.spacing <= 0:
+            raise InputError(f"spacing: {brief(self.spacing)} is not positive")
+
+    def compress(self, draw: Draw, v: Point) -> Point:
+        if isinstance(v, Vector):
+            return Vector(self.compress(draw, coordinate) for coordinate in v)
+        if not self.stochastic:
+            return round(v / self.spacing) * self.spacing
+        below, share = divmod(v / self.spacing, 1)
+        return (below + draw(Law([(0, 1 - share), (1, share)]))) * self.spacing
 
 
-class Markov(_Combinator):
+class Markov(Combinator):
     """W_1 comes from `oracle`. If `transitions` is a probability, the noise then repeats itself
     with that chance, and is otherwise drawn afresh. It may also map each value to the next law."""
 
@@ -198,7 +272,7 @@ class Markov(_Combinator):
         return draw(law)
 
 
-class ImportanceSampled(_Combinator):
+class ImportanceSampled(Combinator):
     """The outcome w, of probability p, is drawn with a probability q in proportion to p·weight(w),
     and G + w is multiplied by p/q. That keeps the mean, and ties the noise to G."""
 

@@ -9,6 +9,7 @@ from operator import itemgetter
 from typing import Any
 
 from lastiterate.arithmetic import Number, NumberLike, Rational, brief, exact
+from lastiterate.arithmetic.quick import plain, quick
 from lastiterate.errors import InputError
 from lastiterate.model.space.vector import Point, Vector, coordinates_of, point, squared_norm
 from lastiterate.model.value import Value, literal
@@ -40,7 +41,9 @@ class Law(Value):
             is_repeated = merged and merged[-1][0] == value
             merged.append((value, merged.pop()[1] + mass if is_repeated else mass))
         self._store(atoms=tuple(atom for atom in merged if atom[1]))
-        if (total := sum(mass for _, mass in merged)) != 1:
+        masses = [mass for _, mass in merged]
+        is_rational = all(type(mass) is Rational for mass in masses)
+        if (total := plain(sum(map(quick, masses))) if is_rational else sum(masses)) != 1:
             raise InputError(
                 f"probabilities: they sum to {brief(total)}, not 1{self.rounding_hint()}"
             )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,8 +12,10 @@ from lastiterate.arithmetic import Number, Whole
 from lastiterate.arithmetic.watch import Watch
 from lastiterate.errors import ImpureError, InputError, NotFiniteError, RoundedError, UserCodeError
 from lastiterate.model.fingerprint import fingerprint
+from lastiterate.model.memory import Memory
 from lastiterate.model.noise.continuous import ContinuousLaw
 from lastiterate.model.noise.draws.outcome import exact_law
+from lastiterate.model.noise.joint_law import JointLaw
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.mixture import Mixture
 from lastiterate.model.noise.scipy_laws import scipy_law
@@ -40,9 +42,38 @@ class Query(NamedTuple):
         return ", ".join(f"{name}={literal(value)}" for name, value in shown)
 
 
+class QueryWithState(Query):
+    """For an oracle that keeps a `state`. That is no field, as a user's function gets it apart."""
+
+    state: Memory
+
+    @staticmethod
+    def of(query: Iterable[Any], state: Memory) -> QueryWithState:
+        made = tuple.__new__(QueryWithState, query)
+        made.state = state
+        return made
+
+    def _replace(self, **changes: Any) -> QueryWithState:
+        state = changes.pop("state", self.state)
+        return self.of(Query(*self)._replace(**changes), state)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, QueryWithState) and (*self, self.state) == (*other, other.state)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash((*self, self.state))
+
+    def __str__(self) -> str:
+        return f"{Query(*self)}, state={literal(self.state)}"
+
+
 Oracle: TypeAlias = Callable[[Query], Any]
 MEMORY = frozenset({"last_noise", "last_subgradient"})
-STATE = MEMORY | {"x", "subgradient"}
+STATE = MEMORY | {"x", "subgradient", "state"}
+_X = Query._fields.index("x")
 
 _REPEATS = 3
 _FEWEST_REPEATS_WITH_STATE, _MOST_REPEATS_WITH_STATE = 2**8, 2**16
@@ -53,20 +84,21 @@ def consult(oracle: Oracle, query: Query) -> Law:
     return finite(consult_any(oracle, query), query)
 
 
-def consult_any(oracle: Oracle, query: Query, shown: Query | None = None) -> Law | Mixture:
-    """The exact law, with every continuous one in the same form."""
-    return exact_law(answer_of(oracle, query, shown), dimension_of(query))
+def consult_any(oracle: Oracle, query: Query, shown: Query | None = None) -> Any:
+    """The exact law: a `Law`, a `JointLaw`, or for every continuous one a `Mixture`."""
+    law = answer_of(oracle, query, shown)
+    return law if type(law) in (Law, JointLaw) else exact_law(law, dimension_of(query))
 
 
 def finite(law: Law | Mixture, query: Query) -> Law:
-    if not isinstance(law, Law):
+    if isinstance(law, Mixture):
         raise NotFiniteError(f"noise: the oracle's law has infinitely many values, on {query}")
     return law
 
 
 def dimension_of(query: Query) -> int:
     """0 where x is a number. To a trace this is no look at x."""
-    x = tuple.__getitem__(query, Query._fields.index("x"))
+    x = tuple.__getitem__(query, _X)
     return len(x) if type(x) is Vector else 0
 
 
@@ -74,6 +106,8 @@ def answer_of(oracle: Oracle, query: Query, shown: Query | None = None) -> Law |
     """One call of the real function. A tracer has it `shown` stand-ins in place of the query."""
     if shown is None:
         shown = Query._make(Whole(field) if type(field) is int else field for field in query)
+        if isinstance(query, QueryWithState):
+            shown = QueryWithState.of(shown, query.state)
     try:
         with Watch():
             law = oracle(shown)
@@ -88,7 +122,7 @@ def answer_of(oracle: Oracle, query: Query, shown: Query | None = None) -> Law |
         raise
     except (Exception, SystemExit) as error:
         raise UserCodeError.wrapping(error, oracle, str(query)) from error
-    return returned_law(law, query)
+    return law if type(law) in (Law, JointLaw) else returned_law(law, query)
 
 
 def returned_law(law: Any, query: Query) -> Law | ContinuousLaw:
@@ -99,28 +133,40 @@ def returned_law(law: Any, query: Query) -> Law | ContinuousLaw:
     return scipy_law(law)
 
 
-def insist_on_purity(oracle: Oracle, query: Query, law: Law | Mixture) -> bool:
-    """Raise unless the oracle gives this `law` again and again. Returns whether a call changes
-    anything that the oracle can see. That may be a harmless log, so such an oracle is not refused,
-    but it is asked more often than a real run would ask it."""
+class PurityCheck:
+    """An oracle must give the same law again and again. If a call changes anything that it can see,
+    that may be a harmless log. So it is not refused, but is asked more often than a run would."""
 
-    def repeat(times: int) -> None:
+    def __init__(self, oracle: Oracle) -> None:
+        self.oracle, self.keeps_state = oracle, False
+        self._last_seen: object = None
+
+    def insist(self, query: Query, law: Any) -> None:
+        """Raise unless the oracle keeps giving this `law`."""
+        before = self._last_seen or visible_state(self.oracle)
+        self._repeat(query, law, _REPEATS)
+        if (after := visible_state(self.oracle)) == before:
+            self._last_seen = after
+        elif self._last_seen:
+            # The change may be older than these calls, as where another branch filled a cache.
+            self._last_seen = None
+            self.insist(query, law)
+        else:
+            self.keeps_state = True
+            times = min(_FEWEST_REPEATS_WITH_STATE + 2 * query.horizon, _MOST_REPEATS_WITH_STATE)
+            self._repeat(query, law, times)
+
+    def _repeat(self, query: Query, law: Any, times: int) -> None:
         for _ in range(times):
-            if (again := consult_any(oracle, query)) != law:
+            if (again := consult_any(self.oracle, query)) != law:
                 raise _impure(query, repr(law)[:200], repr(again)[:200])
-
-    before = visible_state(oracle)
-    repeat(_REPEATS)
-    if keeps_state := visible_state(oracle) != before:
-        repeat(min(_FEWEST_REPEATS_WITH_STATE + 2 * query.horizon, _MOST_REPEATS_WITH_STATE))
-    return keeps_state
 
 
 def _impure(query: Query, first: str, second: str) -> ImpureError:
     return ImpureError(
         f"the oracle is not pure: on {query} it gave {first}, and then {second}. It must return "
         "the law of the noise, not a draw, and keep no state; what it may remember is in "
-        "query.last_noise"
+        "query.last_noise, or in the state of a Stateful"
     )
 
 

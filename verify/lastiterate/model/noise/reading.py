@@ -11,7 +11,14 @@ from typing import Any, TypeAlias
 from lastiterate.arithmetic import Rational
 from lastiterate.arithmetic.watch import unwatched
 from lastiterate.errors import InputError, UnfollowedError
-from lastiterate.model.noise.continuous import BlackBox, ContinuousLaw, takes_query
+from lastiterate.model.noise.continuous import (
+    BlackBox,
+    ContinuousLaw,
+    Laplace,
+    Normal,
+    Uniform,
+    takes_query,
+)
 from lastiterate.model.noise.draws.showing import as_plain, from_float, read, shown
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.mixture import Mixture
@@ -24,6 +31,12 @@ from lastiterate.model.space.vector import Point, Vector, coordinates_of, shaped
 from lastiterate.model.value import Value
 
 Noise: TypeAlias = Law | ContinuousLaw | Oracle | Stateful
+
+_STANDARD_DRAWS: dict[type, Callable[[Any], Any]] = {
+    Normal: lambda rng: rng.standard_normal(),
+    Uniform: lambda rng: rng.uniform(-1, 1),
+    Laplace: lambda rng: rng.laplace(),
+}
 
 
 @unwatched
@@ -106,26 +119,33 @@ class _Drawing:
 
     def __call__(self, generator: Any, query: Query) -> Any:
         exact = Query._make(read(query, from_float))
-        return shown(_drawn(self.oracle, generator, exact), float)
+        return shown(drawn(self.oracle, generator, exact), float)
 
 
-def _drawn(noise: Any, generator: Any, query: Query) -> Point:
+def drawn(noise: Any, generator: Any, query: Query) -> Point:
     """One draw. An oracle that is built on others says how with the method `combine`."""
+    import numpy as np
+
     if isinstance(noise, Value) and hasattr(noise, "combine"):
-        return noise.combine(lambda inner: _drawn(inner, generator, query), query)
-    if not isinstance(noise, Law | ContinuousLaw | Sampler):
+        return noise.combine(lambda inner: drawn(inner, generator, query), query)
+    # A generator of another type is following the draws, to find their exact law.
+    is_followed = type(generator) is not np.random.Generator
+    if not isinstance(noise, Law | ContinuousLaw | Sampler) or (is_followed and callable(noise)):
         noise = answer_of(noise, query)
+    if type(noise) in _STANDARD_DRAWS:
+        standard = (_STANDARD_DRAWS[type(noise)](generator) for _ in coordinates_of(query.x))
+        return shaped_like(query.x, [noise.scale * from_float(z) for z in standard])
     if isinstance(noise, Law):
-        chances = [float(chance) for _, chance in noise.atoms]
+        chances = [chance for _, chance in noise.atoms]
         return noise.values[generator.choice(len(chances), p=chances)]
+    if is_followed:
+        raise UnfollowedError(f"it draws from {noise!r}")
     box = black_box(noise)
     in_floats = Query._make(shown(tuple(query), as_plain))
-    drawn = box.sample(generator, 1, in_floats)[0]
-    if not drawn.ndim and isinstance(query.x, Vector):
-        drawn = [drawn, *box.sample(generator, len(query.x) - 1, in_floats)]
-    values = [
-        Rational(float(number)) for number in (drawn if isinstance(drawn, list) else drawn.flat)
-    ]
+    row = box.sample(generator, 1, in_floats)[0]
+    if not row.ndim and isinstance(query.x, Vector):
+        row = [row, *box.sample(generator, len(query.x) - 1, in_floats)]
+    values = [Rational(float(number)) for number in (row if isinstance(row, list) else row.flat)]
     if len(values) != len(coordinates_of(query.x)):
         raise InputError(f"the sampler returned {len(values)} numbers, on {query}")
     return shaped_like(query.x, values)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from lastiterate.arithmetic import Number
+from lastiterate.arithmetic import Number, Whole
 from lastiterate.errors import InputError, NotFiniteError, UnfollowedError, raising_line
 from lastiterate.model.noise.continuous import BlackBox, ContinuousLaw, takes_query
 from lastiterate.model.noise.draws.floats import SamplerWatch, meant
@@ -143,6 +144,9 @@ def _as_it_is(number: Any) -> Any:
 
 
 def _number(value: Any) -> Any:
+    if isinstance(value, Integral):
+        # In a state it may serve as an index.
+        return value if isinstance(value, Whole) else Whole(int(value))
     if isinstance(number := meant(value), float):
         raise InputError(f"it returns {number}, not a finite number")
     return number

@@ -3,10 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+from lastiterate.arithmetic import Whole, exact
 from lastiterate.errors import InputError
-from lastiterate.model.memory import Memory, kept
-from lastiterate.model.noise.oracle import Query
-from lastiterate.model.value import Value
+from lastiterate.model.memory import Memory, kept, with_numbers
+from lastiterate.model.noise.joint_law import JointLaw
+from lastiterate.model.noise.oracle import Query, QueryWithState, dimension_of
+from lastiterate.model.noise.sampler import outcomes
+from lastiterate.model.space.vector import Point, Vector, point
+from lastiterate.model.value import Value, literal
 
 
 class Stateful(Value):
@@ -22,6 +26,28 @@ class Stateful(Value):
         if not callable(function):
             raise InputError(f"noise: {function!r} is not a function of rng, a query and a state")
         self._store(function=function, initial=kept(initial, "initial"))
+
+    def joint_law(self, query: QueryWithState) -> JointLaw:
+        """Raises `NotFiniteError` unless the function has finitely many outcomes."""
+        found = outcomes(lambda rng, show: self.function(rng, show(query), show(query.state)))
+        return JointLaw((*_pair(returned, query), chance) for returned, chance in found)
+
+
+def _pair(returned: Any, query: Query) -> tuple[Point, Memory]:
+    if not (isinstance(returned, tuple) and len(returned) == 2):
+        raise InputError(
+            f"noise: the function returned {literal(returned)}, not a pair of the noise and the "
+            "next state"
+        )
+    noise, state = returned
+    noise = point(tuple(noise) if isinstance(noise, Vector) else noise, "noise")
+    if (len(noise) if isinstance(noise, Vector) else 0) != dimension_of(query):
+        raise InputError(f"noise: {literal(noise)} and x = {literal(query.x)} differ in dimension")
+    return noise, with_numbers(kept(state, "state"), _exact_or_whole)
+
+
+def _exact_or_whole(number: Any) -> Any:
+    return number if isinstance(number, Whole) else exact(number, "state")
 
 
 def stateful_form(noise: object) -> Stateful | None:

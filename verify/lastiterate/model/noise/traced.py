@@ -2,133 +2,49 @@
 
 from __future__ import annotations
 
-import math
-from collections import defaultdict
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property, partial, reduce
-from itertools import product
 from typing import Any, TypeVar
 
-from gmpy2 import mpq
-
-from lastiterate.arithmetic import Rational, UndecidedError
-from lastiterate.arithmetic.number import is_infinite
-from lastiterate.arithmetic.quick import plain
-from lastiterate.errors import ImpureError, InputError, NotFiniteError, UserCodeError
+from lastiterate.arithmetic import UndecidedError
+from lastiterate.errors import ImpureError, InputError, NotFiniteError
+from lastiterate.model.fingerprint import function_that_uses_type
+from lastiterate.model.noise.branch import Branch, Branches, concrete, key_of, rebuilt, rows_of
+from lastiterate.model.noise.calls import Answers
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.mixture import Mixture
 from lastiterate.model.noise.oracle import (
     STATE,
     Oracle,
+    PurityCheck,
     Query,
     consult_any,
-    dimension_of,
     finite,
     holds_users_code,
-    insist_on_purity,
 )
-from lastiterate.model.noise.traced_query import Part, TracedQuery, reader_of
-from lastiterate.model.space.vector import Vector, coordinates_of
+from lastiterate.model.noise.traced_query import Part, TracedQuery, WatchedQuery, reader_of
+from lastiterate.model.space.vector import Vector
 from lastiterate.symbolic import (
     Expression,
-    Formulas,
-    Guard,
-    Operation,
     StandIn,
     Stretch,
     Trace,
     constant,
-    stretch_of,
 )
-from lastiterate.symbolic.expression import in_order
 
 Result = TypeVar("Result")
 
 _MOST_PINNED_VALUES = 32
 """Past this many values of one pinned expression, its fields are handed over as plain numbers."""
+_MOST_PINNED_POINTS = 4
+"""The same for a real function of x, which is unlikely ever to take a value again."""
 _MOST_BRANCHES = 2**16
-"""Past this many the branches are forgotten: one with k and x pinned is never met again."""
+"""Past this many the branches are forgotten: one with k pinned is never met again."""
 _CHECKED_USES = frozenset({1, 2, *(16**j for j in range(1, 8))})
 """At these uses of a branch, its answer is held against the real function."""
-
-
-@dataclass(eq=False)
-class Branch:
-    """Wherever the `guards` hold, the law has the `atoms`: for each, the expressions of its value's
-    coordinates and then of its probability. Their variables are `Part`s of the query. `law` is the
-    law at the query that was traced. If it is a `Mixture`, `atoms` has two rows instead: its
-    `numbers`, and its `moments`."""
-
-    guards: tuple[Guard, ...]
-    atoms: tuple[tuple[Expression, ...], ...]
-    """Empty if the law is the same throughout the branch."""
-    law: Any
-    uses: int = 0
-
-    @cached_property
-    def expressions(self) -> list[Expression]:
-        return [*(e for atom in self.atoms for e in atom), *(g.expression for g in self.guards)]
-
-    @cached_property
-    def reads(self) -> frozenset[str]:
-        """The fields of the query that the law may depend on here."""
-        return frozenset(part.field for e in self.expressions for part in e.variables)
-
-    @cached_property
-    def numbers_at(self) -> Formulas:
-        return Formulas([expression for atom in self.atoms for expression in atom])
-
-    @cached_property
-    def moments(self) -> tuple[list[Expression], Expression | None]:
-        """The coordinates of E[W], and E‖W‖² unless it is infinite."""
-        rows = self.atoms or [tuple(map(constant, row)) for row in _numbers(self.law)]
-        if isinstance(self.law, Mixture):
-            width = self.law.dimension or 1
-            return list(rows[1][:width]), next(iter(rows[1][width:]), None)
-        total, times = partial(reduce, Operation.ADD), Operation.MULTIPLY
-        mean = [total(times(row[-1], row[i]) for row in rows) for i in range(len(rows[0]) - 1)]
-        return mean, total(times(row[-1], times(w, w)) for row in rows for w in row[:-1])
-
-    def stretch(self, query: Query, name: str) -> Stretch:
-        """An interval of one scalar field, round this query, on which the law stays the same."""
-        if name not in self.reads:
-            return Stretch()
-        return stretch_of(self.expressions, reader_of(query), Part(name))[0]
-
-    def steps_around(self, query: Query, period: int) -> Stretch:
-        """An interval of k round this query. At those of its steps that are a multiple of `period`
-        away, the branch is the same function of x as here."""
-        if not self._of_k or Part("k") in [e.content for e in self._of_k]:
-            return Stretch.point(query.k) if self._of_k else Stretch()
-        return stretch_of(self._of_k, reader_of(query), Part("k"), period=period)[0]
-
-    def period(self, query: Query, longest: int) -> int:
-        """A period in k that is worth trying: that of the floors, such as the one in `k % 3`."""
-        floors = [e.arguments[0] for e in in_order(self._of_k) if e.operation is Operation.FLOOR]
-        if not floors:
-            return 1
-        every = math.lcm(*range(1, longest + 1))
-        _, forms = stretch_of(floors, reader_of(query), Part("k"), len(floors), every)
-        periods = (getattr(slope, "denominator", 1) for _, slope in forms)
-        return math.lcm(*(int(period) for period in periods if period <= longest))
-
-    @cached_property
-    def _of_k(self) -> list[Expression]:
-        """The largest parts that read k and not x. While they are constant, so is each band."""
-        x, k = Part("x"), Part("k")
-        mixed = [e for e in in_order(self.expressions) if x in e.variables]
-        parts = {*self.expressions, *(argument for e in mixed for argument in e.arguments)}
-        return [e for e in parts if k in e.variables and x not in e.variables]
-
-
-@dataclass(slots=True)
-class _Fork:
-    """Branches that share their first guards. Each question maps its answers to later forks."""
-
-    questions: dict[Expression, tuple[Formulas, dict[Any, _Fork]]] = field(default_factory=dict)
-    branch: Branch | None = None
+_CHECKED_CALLS = frozenset({1, 2, *(8**j for j in range(1, 10))})
+"""At these calls of the real function, it is tested for purity."""
+_MISLED = "it gives another law on stand-in numbers, on {}"
+_EVERY_FIELD = frozenset({*Query._fields, "state"})
 
 
 class TraceMisledError(BaseException):
@@ -150,16 +66,15 @@ class TracedOracle:
         """Every field that some branch so far may depend on."""
         self.obstacle = ""
         self.calls = 0
-        """How many branches have been traced, each by a call of the real function."""
-        self._roots: dict[int, _Fork] = defaultdict(_Fork)
+        """How many branches are known, each from a call of the real function."""
         self.not_finite = ""
         """Why the oracle had no finite law, if one was ever asked for in vain."""
-        self._given: dict[int, Law] = {}
+        self._branches, self._answers, self._purity = Branches(), Answers(), PurityCheck(oracle)
         self._plain_fields: frozenset[str] = frozenset()
         self._pinned_values: dict[Expression, set[Any]] = {}
+        self._given: dict[int, Any] = {}
         self._laws: dict[Any, Any] = {}
-        self._laws_by_numbers: dict[tuple[Any, ...], Any] = {}
-        self._is_users, self._keeps_state = holds_users_code(oracle), False
+        self._is_users, self._has_read_state = holds_users_code(oracle), False
 
     def __call__(self, query: Query) -> Law:
         return self.ask(query)[0]
@@ -207,6 +122,10 @@ class TracedOracle:
             pass
 
     @property
+    def is_untraceable(self) -> bool:
+        return self._plain_fields is _EVERY_FIELD
+
+    @property
     def note(self) -> str:
         """For the output, if the user's function could not be traced."""
         is_shown = self.obstacle and self._is_users
@@ -221,8 +140,10 @@ class TracedOracle:
 
     def confirm(self, query: Query, law: Law | Mixture) -> None:
         """Hold an answer against the real function. Use it inside `reliably`."""
-        if self._is_users and not self._reproduces(query, law):
-            self._give_up(query)
+        if not self._reproduces(query, law):
+            if self.is_untraceable and self._answers.find(query):
+                raise ImpureError(f"the oracle is not pure: on {query} it gave two different laws")
+            self._stop_tracing(_MISLED.format(query))
             self._given.clear()
             raise TraceMisledError
 
@@ -237,13 +158,16 @@ class TracedOracle:
 
     def _given_out(self, law: Any, branch: Branch) -> tuple[Any, Branch]:
         self._given[id(law)] = law
-        self.reads |= branch.reads
+        if not branch.reads <= self.reads:
+            self.reads |= branch.reads
         return law, branch
 
-    def _answer(self, query: Query) -> tuple[Law | Mixture, Branch]:
-        value_of = reader_of(query)
-        if (branch := _find(self._roots[dimension_of(query)], value_of)) is None:
-            branch = self._trace(query)
+    def _answer(self, query: Query) -> tuple[Any, Branch]:
+        if self._plain_fields and (branch := self._answers.find(query)):
+            return branch.law, branch
+        value_of = None if self.is_untraceable else reader_of(query)
+        if value_of is None or (branch := self._branches.find(query, value_of)) is None:
+            branch = self._new_branch(query)
             return branch.law, branch
         law = self._law_from(branch, branch.numbers_at(value_of)) if branch.atoms else branch.law
         branch.uses += 1
@@ -251,121 +175,91 @@ class TracedOracle:
             self.confirm(query, law)
         return law, branch
 
-    def _trace(self, query: Query) -> Branch:
+    def _new_branch(self, query: Query) -> Branch:
+        if not self.calls and self._is_users and (name := function_that_uses_type(self.oracle)):
+            self._stop_tracing(f"{name} asks for an exact type, which no stand-in has")
+        # Where k is pinned and nothing else varies, a trace would never be used again.
+        is_call_enough = "k" in self._plain_fields and not self._has_read_state
+        branch = self._call(query) if self.is_untraceable or is_call_enough else None
+        branch = branch or self._trace(query) or self._call(query)
+        assert branch is not None
+        self.calls += 1
+        if self.calls in _CHECKED_CALLS and self._is_users and not self._purity.keeps_state:
+            self._purity.insist(query, branch.law)
+        return branch
+
+    def _call(self, query: Query) -> Branch | None:
+        """None if the oracle has read the state, and a trace can follow that."""
+        law = consult_any(self.oracle, query, shown := WatchedQuery.showing(query))
+        if not (self.is_untraceable or STATE.isdisjoint(shown.fields_read)):
+            self._has_read_state = True
+            return None
+        law = law if id(law) in self._given else self._interned(concrete(law))
+        return self._answers.keep(law, query, frozenset(shown.fields_read))
+
+    def _trace(self, query: Query) -> Branch | None:
+        """None if the oracle turns out to be untraceable."""
         try:
             with Trace() as trace:
                 shown = TracedQuery.of(query, trace, self._plain_fields)
                 returned = consult_any(self.oracle, query, shown)
-                rows = _numbers(returned)
+                rows = rows_of(returned)
         except InputError as error:
-            if self._plain_fields >= set(Query._fields):
-                raise
+            # If the fault is the function's own, it raises again on plain numbers.
             consult_any(self.oracle, query)
-            self._give_up(query, str(error))
-            return self._trace(query)
-        law = _concrete(returned)
+            self._stop_tracing(str(error))
+            return None
+        law = concrete(returned)
+        if shown.fields_read - shown.plain_fields and not self._reproduces(query, law):
+            self._stop_tracing(_MISLED.format(query))
+            return None
         atoms = () if law is returned else _expressions(rows, trace)
-        branch = Branch(tuple(trace.guards), atoms, self._laws.setdefault(law, law))
-        self.calls += 1
-        is_audited = self._is_users and self.calls.bit_count() == 1
-        if self._is_users and (traced := shown.fields_read - shown.plain_fields):
-            unused = traced - branch.reads if is_audited else ()
-            if not (self._reproduces(query, law) and self._ignores(unused, query, law)):
-                self._give_up(query)
-                return self._trace(query)
-        if is_audited and not self._keeps_state:
-            self._keeps_state = insist_on_purity(self.oracle, query, law)
-        self._keep(branch, dimension_of(query))
+        branch = Branch(tuple(trace.guards), self._interned(law), atoms)
+        self._has_read_state |= not STATE.isdisjoint(shown.fields_read)
+        if self.calls % _MOST_BRANCHES == 0:
+            self._branches = Branches()
+        self._branches.keep(branch, query)
+        for guard in branch.guards:
+            if guard.why:
+                self._count_pin(*guard)
         return branch
 
-    def _ignores(self, fields: Iterable[str], query: Query, law: Law | Mixture) -> bool:
-        """The trace saw these fields read, and not used. A test of their types could hide a use."""
-        for name, factor, shift in product(sorted(fields), (1, -1), (1, 4, 1000)):
-            value = getattr(query, name)
-            if not isinstance(value, Vector | None) and (name in STATE or factor > 0):
-                with suppress(UserCodeError, NotFiniteError):
-                    if not self._reproduces(query._replace(**{name: value + factor * shift}), law):
-                        return False
-        return True
+    def _reproduces(self, query: Query, law: Any) -> bool:
+        if not self._is_users or (real := concrete(consult_any(self.oracle, query))) == law:
+            return True
+        self._purity.insist(query, real)
+        return False
 
-    def _reproduces(self, query: Query, law: Law | Mixture) -> bool:
-        if (real := _concrete(consult_any(self.oracle, query))) != law:
-            insist_on_purity(self.oracle, query, real)
-        return real == law
-
-    def _give_up(self, query: Query, why: str = "") -> None:
-        if self._plain_fields >= set(Query._fields):
-            raise ImpureError(f"the oracle is not pure: on {query} it gave two different laws")
-        self.obstacle = why or f"it gives another law on stand-in numbers, on {query}"
-        self._plain_fields = frozenset(Query._fields)
-        self._roots.clear()
-
-    def _keep(self, branch: Branch, dimension: int) -> None:
-        if self.calls % _MOST_BRANCHES == 0:
-            self._roots.clear()
-        fork = self._roots[dimension]
-        for expression, value, why in branch.guards:
-            if expression not in fork.questions:
-                fork.questions[expression] = Formulas([expression]), {}
-            fork = fork.questions[expression][1].setdefault(_key(value), _Fork())
-            if why:
-                self._count_pin(expression, value, why)
-        fork.branch = branch
+    def _stop_tracing(self, why: str) -> None:
+        self.obstacle, self._plain_fields = why, _EVERY_FIELD
 
     def _count_pin(self, expression: Expression, value: Any, why: str) -> None:
         """Tracing costs more than a call, and gains nothing where a pin keeps taking new values."""
-        (values := self._pinned_values.setdefault(expression, set())).add(_key(value))
-        if len(values) > _MOST_PINNED_VALUES:
+        (values := self._pinned_values.setdefault(expression, set())).add(key_of(value))
+        is_point = Part("x") in expression.variables and not expression.is_whole
+        if len(values) > (_MOST_PINNED_POINTS if is_point else _MOST_PINNED_VALUES):
             fields = {part.field for part in expression.variables}
-            self._plain_fields |= fields if STATE.isdisjoint(fields) else set(Query._fields)
+            self._plain_fields = (
+                self._plain_fields | fields if STATE.isdisjoint(fields) else _EVERY_FIELD
+            )
             self.obstacle = self.obstacle or f"{' and '.join(sorted(fields))} is pinned by {why}"
 
+    def _interned(self, law: Any) -> Any:
+        if type(law) is not Law:
+            return self._laws.setdefault(law, law)
+        numbers = [number for row in rows_of(law) for number in row]
+        return self._laws.setdefault(_law_key(law, numbers), law)
+
     def _law_from(self, branch: Branch, numbers: list[Any]) -> Any:
-        if isinstance(branch.law, Mixture):
-            values = map(plain, numbers)
-            mixture = branch.law.with_numbers(lambda _: next(values))
-            return self._laws.setdefault(mixture, mixture)
-        width = len(branch.atoms[0])
-        key = (width, *map(_key, numbers))
-        if (law := self._laws_by_numbers.get(key)) is None:
-            ours = list(map(plain, numbers))
-            rows = (ours[i : i + width] for i in range(0, len(ours), width))
-            is_vector = isinstance(branch.law.atoms[0][0], Vector)
-            law = Law.unchecked((Vector(r[:-1]) if is_vector else r[0], r[-1]) for r in rows)
-            law = self._laws_by_numbers[key] = self._laws.setdefault(law, law)
+        if type(branch.law) is not Law:
+            return self._interned(rebuilt(branch.law, numbers))
+        if (law := self._laws.get(key := _law_key(branch.law, numbers))) is None:
+            law = self._laws[key] = rebuilt(branch.law, numbers)
         return law
 
 
-def _key(value: Any) -> Any:
-    # Hashing a rational takes a modular inverse.
-    return value.as_integer_ratio() if type(value) is mpq else value
-
-
-def _find(fork: _Fork, value_of: Callable[[Part], Any]) -> Branch | None:
-    pending = [fork]
-    while pending:
-        if (fork := pending.pop()).branch is not None:
-            return fork.branch
-        for formula, answers in fork.questions.values():
-            if (later := answers.get(_key(formula(value_of)[0]))) is not None:
-                pending.append(later)
-    return None
-
-
-def _numbers(law: Law | Mixture) -> list[tuple[Any, ...]]:
-    if isinstance(law, Mixture):
-        finite_square = () if is_infinite(law.second_moment) else (law.second_moment,)
-        return [tuple(law.numbers()), (*coordinates_of(law.mean), *finite_square)]
-    return [(*coordinates_of(value), mass) for value, mass in law.atoms]
-
-
-def _concrete(law: Law | Mixture) -> Law | Mixture:
-    """The same object, unless it holds stand-ins. Their trace must be over."""
-    if not any(isinstance(number, StandIn) for row in _numbers(law) for number in row):
-        return law
-    if isinstance(law, Mixture):
-        return law.with_numbers(lambda number: number * Rational(1))
-    return Law((value * 1, mass * 1) for value, mass in law.atoms)
+def _law_key(like: Law, numbers: list[Any]) -> tuple[Any, ...]:
+    return len(like.atoms), type(like.atoms[0][0]) is Vector, *map(key_of, numbers)
 
 
 def _expressions(rows: list[tuple[Any, ...]], trace: Trace) -> tuple[tuple[Expression, ...], ...]:

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+from operator import methodcaller
+from typing import Any, NamedTuple, Self
 
 from lastiterate.arithmetic import Whole
 from lastiterate.arithmetic.quick import quick
+from lastiterate.model.memory import Memory, numbers_of, with_numbers
 from lastiterate.model.noise.oracle import MEMORY, Query
 from lastiterate.model.space.vector import Vector
 from lastiterate.symbolic import Guard, Trace, variable
 
-IS_NONE = "is None"
+IS_NONE, SHAPE = "is None", "shape"
 
 
 class Part(NamedTuple):
-    """A variable: a field of the query, one coordinate of it, or whether it `IS_NONE`."""
+    """A variable: a field of the query, one coordinate of it, or whether it `IS_NONE`. Of an
+    oracle's state it is one of its numbers, or its `SHAPE`."""
 
     field: str
     piece: int | str | None = None
@@ -34,6 +37,8 @@ def reader_of(query: Query) -> Callable[[Part], Any]:
         value = getattr(query, part.field)
         if part.piece is IS_NONE:
             return value is None
+        if part.field == "state" and part.piece is not None:
+            return _shape(value) if part.piece is SHAPE else quick(numbers_of(value)[part.piece])  # type: ignore[index]
         if value is None or (part.piece is None and type(value) is Vector):
             return value
         return quick(value if part.piece is None else value[part.piece])
@@ -41,38 +46,32 @@ def reader_of(query: Query) -> Callable[[Part], Any]:
     return value_of
 
 
-class TracedQuery(Query):
-    """Stand-ins show by themselves how they are used. Two things do not, so a look at them is noted
-    here: a memory that may be None, and a field that is handed over plain, as it cannot be traced.
-    """
+def _shape(state: Memory) -> Memory:
+    return with_numbers(state, lambda number: isinstance(number, Whole))
 
-    query: Query
-    trace: Trace
-    plain_fields: frozenset[str]
+
+class WatchedQuery(Query):
+    """A query of plain numbers that notes which of its fields are read."""
+
+    query: Any
     fields_read: set[str]
 
     @classmethod
-    def of(cls, query: Query, trace: Trace, plain_fields: frozenset[str]) -> TracedQuery:
-        plain_fields |= {"objective"}
-        fields = (
-            (Whole(value) if type(value) is int else value)
-            if name in plain_fields
-            else _stand_in(trace, name, value)
-            for name, value in zip(Query._fields, query, strict=True)
-        )
+    def showing(cls, query: Query, fields: Iterable[Any] | None = None) -> Self:
+        if fields is None:
+            fields = [Whole(value) if type(value) is int else value for value in query]
         made = tuple.__new__(cls, fields)
-        made.query, made.trace, made.plain_fields = query, trace, plain_fields
-        made.fields_read = set()
+        made.query, made.fields_read = query, set()
         return made
 
     def _read(self, position: int) -> Any:
-        name, value = Query._fields[position], tuple.__getitem__(self, position)
-        self.fields_read.add(name)
-        if name in self.plain_fields or name in MEMORY:
-            part = Part(name, None if name in self.plain_fields else IS_NONE)
-            if not self.trace.is_over:
-                self.trace.guards.append(Guard(variable(part), reader_of(self.query)(part)))
-        return value
+        self.fields_read.add(_NAMES[position])
+        return tuple.__getitem__(self, position)
+
+    @property
+    def state(self) -> Memory:
+        self.fields_read.add("state")
+        return self.query.state
 
     def __iter__(self) -> Iterator[Any]:
         return map(self._read, range(len(self)))
@@ -93,10 +92,50 @@ class TracedQuery(Query):
         return Query, tuple(self)
 
 
-for _position, _name in enumerate(Query._fields):
-    setattr(TracedQuery, _name, property(partial(TracedQuery._read, position=_position)))
+_NAMES = Query._fields
+for _position, _name in enumerate(_NAMES):
+    setattr(WatchedQuery, _name, property(methodcaller("_read", _position)))
 # `_replace` builds its result with this.
-TracedQuery._make = Query._make  # type: ignore[assignment,method-assign]
+WatchedQuery._make = Query._make  # type: ignore[assignment,method-assign]
+
+
+class TracedQuery(WatchedQuery):
+    """Stand-ins show by themselves how they are used. Other things do not, so a look at them is
+    noted here: a memory that may be None, the shape of a state, and a field that is handed over
+    plain, as it cannot be traced."""
+
+    trace: Trace
+    plain_fields: frozenset[str]
+
+    @classmethod
+    def of(cls, query: Query, trace: Trace, plain_fields: frozenset[str]) -> TracedQuery:
+        plain_fields |= {"objective"}
+        fields = (
+            (Whole(value) if type(value) is int else value)
+            if name in plain_fields
+            else _stand_in(trace, name, value)
+            for name, value in zip(_NAMES, query, strict=True)
+        )
+        made = cls.showing(query, fields)
+        made.trace, made.plain_fields = trace, plain_fields
+        return made
+
+    def _read(self, position: int) -> Any:
+        if (name := _NAMES[position]) in self.plain_fields or name in MEMORY:
+            self._guard(Part(name, None if name in self.plain_fields else IS_NONE))
+        return super()._read(position)
+
+    @property
+    def state(self) -> Memory:
+        self._guard(Part("state", SHAPE))
+        parts = (Part("state", i) for i in count())
+        return with_numbers(
+            super().state, lambda n: self.trace.stand_in(next(parts), n, isinstance(n, Whole))
+        )
+
+    def _guard(self, part: Part) -> None:
+        if not self.trace.is_over:
+            self.trace.guards.append(Guard(variable(part), reader_of(self.query)(part)))
 
 
 def _stand_in(trace: Trace, name: str, value: Any) -> Any:

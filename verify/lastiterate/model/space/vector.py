@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import total_ordering
 from typing import Any, TypeAlias
 
-from lastiterate.arithmetic import Number, NumberLike, exact, rational
+from lastiterate.arithmetic import Estimate, Number, NumberLike, exact, rational
 from lastiterate.errors import InputError
 from lastiterate.model.value import Value, literal
 
@@ -21,7 +21,7 @@ class Vector(Value):
     coordinates: tuple[Number, ...]
 
     def __init__(self, coordinates: Iterable[NumberLike]) -> None:
-        self._store(coordinates=tuple(exact(c, "coordinate") for c in coordinates))
+        self._store(coordinates=tuple(map(_coordinate, coordinates)))
 
     @classmethod
     def unchecked(cls, coordinates: Iterable[Number]) -> Vector:
@@ -79,9 +79,14 @@ class Vector(Value):
         return f"Vector({literal(self.coordinates)})"
 
 
+def _coordinate(typed: Any) -> Number:
+    """The iterate of a method that takes roots may be an interval. `point` refuses one."""
+    return typed if type(typed) is Estimate and typed.exact is None else exact(typed, "coordinate")
+
+
 def point(value: object, name: str) -> Point:
     """An exact number, or a vector from a list of them."""
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple) or (type(value) is Vector and Estimate in map(type, value)):
         return Vector(exact(coordinate, name) for coordinate in value)
     return value if isinstance(value, Vector) else exact(value, name)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, Rational, maximum
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
-from lastiterate.engines.forward.integral import evaluate, integrate
+from lastiterate.engines.forward.integral import integrate
 from lastiterate.engines.question import Observable, Question
 from lastiterate.engines.states.graph import Graph
 from lastiterate.engines.states.lattice import Lattice
@@ -97,7 +97,7 @@ def _stated_height(of: Observable, space: Lattice | Graph) -> Number | None:
     if is_infinite(of.lipschitz) or isinstance(space, Graph):
         return None
     distance = space.point(space.upper) - space.point(space.lower)
-    height: Number = abs(evaluate(of.function, space.point(0))) + of.lipschitz * distance
+    height: Number = abs(of.value(space.point(0))) + of.lipschitz * distance
     return height
 
 
@@ -136,7 +136,7 @@ def _scanned_height(of: Observable, space: Lattice | Graph) -> Number:
 
 
 def _largest(of: Observable, points: Iterable[Number]) -> Number:
-    sizes = (abs(evaluate(of.function, point)) for point in points)
+    sizes = (abs(of.value(point)) for point in points)
     largest: Number = max(size.upper if isinstance(size, Estimate) else size for size in sizes)
     if is_infinite(largest):
         raise TooLargeError("of: it has no finite bound at some state; use the engine 'exact'")

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from lastiterate.arithmetic.work import spend
 from lastiterate.engines.forward.integral import Masses
 from lastiterate.engines.forward.kernels import Array
 from lastiterate.errors import TooLargeError
@@ -72,6 +73,7 @@ class Flow(ABC):
         while self.time < time:
             then, work = self.time, self.work
             self._take(time - self.time)
+            spend(self.work - work)
             ahead = (self.work - work) / (self.time - then) * (self.steps - self.time)
             if self.work + ahead * (self.work > _PATIENCE) > self.budget:
                 raise self._too_large(len(self.window[1]))

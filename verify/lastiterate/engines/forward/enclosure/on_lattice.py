@@ -81,7 +81,7 @@ class LatticeFlow(Flow):
         runs, values = len(cycle.laws) / len(stages), len(self._atoms.shifts) / len(lattice.laws)
         overhead = 50 * runs + (0 if phase.is_listed else 20_000)
         return _Compiled(
-            None, cycle, lattice.longest_reach, bands.ROUNDINGS, overhead, 0.3 * values
+            None, cycle, lattice.longest_reach, cycle.roundings, overhead, 0.3 * values
         )
 
     def _make_room(self, reach: int) -> int:

@@ -9,6 +9,7 @@ from gmpy2 import mpz
 
 from lastiterate.arithmetic import Number, Surd
 from lastiterate.arithmetic.quick import over_one_denominator, quick
+from lastiterate.arithmetic.work import spend
 from lastiterate.engines.costs import SHORT_RUN
 from lastiterate.engines.forward.exact import digits, packed
 from lastiterate.engines.forward.integral import Masses
@@ -30,6 +31,7 @@ def exact_masses(question: Question, space: Lattice | Graph, budget: float) -> M
     in_python, compiled = _costs(question, space)
     if min(in_python, compiled) > budget:
         raise _too_large(question, space.size)
+    spend(min(in_python, compiled))
     if compiled < in_python:
         return digits.propagate(space)
     return packed.propagate(space, Masses(0, [1], 1), question.mixture)
@@ -66,6 +68,7 @@ def _on_graph(question: Question, graph: Graph, budget: float) -> Masses:
             held = bits * (graph.size if shares else len(law))
             if spent + cost * left > budget or held > _MAX_BITS_HELD:
                 raise _too_large(question, graph.size)
+            spend(cost)
             following: dict[int, Any] = defaultdict(int)
             for node, mass in law.items():
                 for edge in range(starts[node], starts[node + 1]):

@@ -58,7 +58,7 @@ class Lattice(Grid):
         if isinstance(noise, Law):
             entries = [Entry(steps, ((Band(Stretch(), noise),),))] if steps else []
         else:
-            timetable = Timetable(problem, noise, steps)
+            timetable = Timetable(process, noise, steps)
             if not (
                 timetable.fill_if_blind() or (banded and Survey(timetable, subgradients).fill())
             ):

@@ -12,6 +12,7 @@ from functools import cache
 
 from lastiterate.arithmetic import Number, Rational
 from lastiterate.arithmetic.quick import common_divisor
+from lastiterate.arithmetic.work import spend
 from lastiterate.engines.states.lattice.timetable import Band, Timetable
 from lastiterate.engines.states.lattice.window import KnownBands, Window
 from lastiterate.model import Point
@@ -112,7 +113,9 @@ class Survey:
 
     def _ask_afresh(self, k: int, x: Point, period: int) -> tuple[Band, int]:
         self._spend(_QUESTION_COST)
-        if (answer := self.timetable.ask(k, x, MEMORY)) is None:
+        if (
+            answer := self.timetable.ask(k, x, MEMORY)
+        ) is None or self.timetable.oracle.is_untraceable:
             raise _GiveUpError
         return answer
 
@@ -126,6 +129,7 @@ class Survey:
         self._spend((10 + 4 * len(known.moves)) * (40 + self.window.size / 100))
 
     def _spend(self, cost: float) -> None:
+        spend(cost)
         self.work, self.most_nodes = self.work + cost, max(self.most_nodes, self.nodes)
         if self.work > min(_HEAD_START + _NODE_COST * self.most_nodes, _MAX_COST):
             raise _GiveUpError

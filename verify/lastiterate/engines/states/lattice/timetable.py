@@ -12,13 +12,15 @@ from typing import NamedTuple
 
 from lastiterate.arithmetic import Rational
 from lastiterate.errors import TooLargeError
-from lastiterate.model import Law, Point, Problem, Query, TracedOracle
+from lastiterate.model import Law, Point, Process, Query, State, TracedOracle
+from lastiterate.model.noise.calls import PinnedBranch
 from lastiterate.model.noise.oracle import STATE
 from lastiterate.progress import task
 from lastiterate.symbolic import Stretch
 
 MAX_PHASES = 2**21
 MAX_PERIOD = 64
+_EVERYWHERE = Stretch()
 ZERO = Rational(0)
 
 
@@ -37,8 +39,13 @@ class Entry(NamedTuple):
 class Timetable:
     """It is filled from step 1 on. `period` is the length of the cycles that are being tried."""
 
-    def __init__(self, problem: Problem, oracle: TracedOracle, steps: int) -> None:
-        self.problem, self.oracle, self.steps = problem, oracle, steps
+    def __init__(self, process: Process, oracle: TracedOracle, steps: int) -> None:
+        self.process, self.problem, self.oracle, self.steps = (
+            process,
+            process.problem,
+            oracle,
+            steps,
+        )
         self.entries: list[Entry] = []
         self.period = 1
 
@@ -57,6 +64,8 @@ class Timetable:
         if (answer := self.oracle.ask_unless(query, unknown)) is None:
             return None
         law, branch = answer
+        if isinstance(branch, PinnedBranch) and branch.reads.isdisjoint(STATE):
+            return Band(_EVERYWHERE, law), k + 1 if "k" in branch.reads else self.steps + 1
         stop = self._stop(k, branch.steps_around(query, self.period), self.period)
         if stop <= self.steps:
             longer = math.lcm(self.period, branch.period(query, MAX_PERIOD))
@@ -101,7 +110,9 @@ class Timetable:
 
     def _query(self, k: int, x: Point) -> Query:
         """Its memory is made up, so an answer that reads it is of no use."""
-        return self.problem.query(k, x, *[ZERO, ZERO] * (k > 1))
+        return self.process.query(
+            k, State(x, last_noise=ZERO, last_subgradient=ZERO) if k > 1 else State(x)
+        )
 
     def _stop(self, k: int, times: Stretch, period: int) -> int:
         if self.steps in times:

@@ -39,6 +39,11 @@ def read(value: Any, convert: Convert) -> Any:
     return None if value is None else convert(value)
 
 
+def unshown(query: Any) -> Query:
+    """The query in exact numbers, for an oracle of ours that was shown one as a sampler is."""
+    return query._query if isinstance(query, _ShownQuery) else Query._make(read(query, from_float))
+
+
 def numbers_in(value: Any) -> Iterator[Any]:
     """Of something that has been `read`."""
     if isinstance(value, tuple | Vector):

@@ -1,0 +1,183 @@
+"""One traced call of an oracle: the formula of its law, and the guards under which that holds."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, partial, reduce
+from typing import Any
+
+from gmpy2 import mpq
+
+from lastiterate.arithmetic import Rational, Whole
+from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic.quick import plain, quick
+from lastiterate.model.memory import numbers_of, with_numbers
+from lastiterate.model.noise.joint_law import JointLaw
+from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.oracle import (
+    Query,
+    dimension_of,
+)
+from lastiterate.model.noise.traced_query import Part, reader_of
+from lastiterate.model.space.vector import Vector, coordinates_of
+from lastiterate.symbolic import (
+    Expression,
+    Formulas,
+    Guard,
+    Operation,
+    StandIn,
+    Stretch,
+    constant,
+    stretch_of,
+)
+from lastiterate.symbolic.expression import in_order
+
+
+@dataclass(eq=False)
+class Branch:
+    """Wherever the `guards` hold, the law has the `atoms`: for each, the expressions of its value's
+    coordinates and then of its probability. Their variables are `Part`s of the query. `law` is the
+    law at the query that was traced. If it is a `Mixture`, `atoms` has two rows instead: its
+    `numbers`, and its `moments`. A `JointLaw` has one more row, with the numbers of its states."""
+
+    guards: tuple[Guard, ...]
+    law: Any
+    atoms: tuple[tuple[Expression, ...], ...] = ()
+    """Empty if the law is the same throughout the branch."""
+    uses: int = 0
+
+    @cached_property
+    def expressions(self) -> list[Expression]:
+        return [*(e for atom in self.atoms for e in atom), *(g.expression for g in self.guards)]
+
+    @cached_property
+    def reads(self) -> frozenset[str]:
+        """The fields of the query that the law may depend on here."""
+        return frozenset(part.field for e in self.expressions for part in e.variables)
+
+    @cached_property
+    def numbers_at(self) -> Formulas:
+        return Formulas([expression for atom in self.atoms for expression in atom])
+
+    @cached_property
+    def moments(self) -> tuple[list[Expression], Expression | None]:
+        """The coordinates of E[W], and E‖W‖² unless it is infinite."""
+        rows = self.atoms or [tuple(map(constant, row)) for row in rows_of(self.law)]
+        if isinstance(self.law, Mixture):
+            width = self.law.dimension or 1
+            return list(rows[1][:width]), next(iter(rows[1][width:]), None)
+        rows = rows[: len(self.law.atoms)]
+        total, times = partial(reduce, Operation.ADD), Operation.MULTIPLY
+        mean = [total(times(row[-1], row[i]) for row in rows) for i in range(len(rows[0]) - 1)]
+        return mean, total(times(row[-1], times(w, w)) for row in rows for w in row[:-1])
+
+    def stretch(self, query: Query, name: str) -> Stretch:
+        """An interval of one scalar field, round this query, on which the law stays the same."""
+        if name not in self.reads:
+            return Stretch()
+        return stretch_of(self.expressions, reader_of(query), Part(name))[0]
+
+    def steps_around(self, query: Query, period: int) -> Stretch:
+        """An interval of k round this query. At those of its steps that are a multiple of `period`
+        away, the branch is the same function of x as here."""
+        if not self._of_k or Part("k") in [e.content for e in self._of_k]:
+            return Stretch.point(query.k) if self._of_k else Stretch()
+        return stretch_of(self._of_k, reader_of(query), Part("k"), period=period)[0]
+
+    def period(self, query: Query, longest: int) -> int:
+        """A period in k that is worth trying: that of the floors, such as the one in `k % 3`."""
+        floors = [e.arguments[0] for e in in_order(self._of_k) if e.operation is Operation.FLOOR]
+        if not floors:
+            return 1
+        every = math.lcm(*range(1, longest + 1))
+        _, forms = stretch_of(floors, reader_of(query), Part("k"), len(floors), every)
+        periods = (getattr(slope, "denominator", 1) for _, slope in forms)
+        return math.lcm(*(int(period) for period in periods if period <= longest))
+
+    @cached_property
+    def _of_k(self) -> list[Expression]:
+        """The largest parts that read k and not x. While they are constant, so is each band."""
+        x, k = Part("x"), Part("k")
+        mixed = [e for e in in_order(self.expressions) if x in e.variables]
+        parts = {*self.expressions, *(argument for e in mixed for argument in e.arguments)}
+        return [e for e in parts if k in e.variables and x not in e.variables]
+
+
+@dataclass(slots=True)
+class _Fork:
+    """Branches that share their first guards. Each question maps its answers to later forks."""
+
+    questions: dict[Expression, tuple[Formulas, dict[Any, _Fork]]] = field(default_factory=dict)
+    branch: Branch | None = None
+
+
+class Branches:
+    """A decision tree, which finds the branch whose guards hold at a query."""
+
+    def __init__(self) -> None:
+        self._roots: dict[int, _Fork] = defaultdict(_Fork)
+
+    def keep(self, branch: Branch, query: Query) -> None:
+        fork = self._roots[dimension_of(query)]
+        for expression, value, _ in branch.guards:
+            if expression not in fork.questions:
+                fork.questions[expression] = Formulas([expression]), {}
+            fork = fork.questions[expression][1].setdefault(key_of(value), _Fork())
+        fork.branch = branch
+
+    def find(self, query: Query, value_of: Callable[[Part], Any]) -> Branch | None:
+        pending = [self._roots[dimension_of(query)]]
+        while pending:
+            if (fork := pending.pop()).branch is not None:
+                return fork.branch
+            for formula, answers in fork.questions.values():
+                if (later := answers.get(key_of(formula(value_of)[0]))) is not None:
+                    pending.append(later)
+        return None
+
+
+def key_of(value: Any) -> Any:
+    """Hashing a rational takes a modular inverse, and hashing its two terms does not."""
+    return value.as_integer_ratio() if type(value) in (mpq, Rational) else value
+
+
+def rows_of(law: Any) -> list[tuple[Any, ...]]:
+    """The numbers of a law, laid out as in `Branch.atoms`."""
+    if isinstance(law, Mixture):
+        finite_square = () if is_infinite(law.second_moment) else (law.second_moment,)
+        return [tuple(law.numbers()), (*coordinates_of(law.mean), *finite_square)]
+    rows = [(*coordinates_of(atom[0]), atom[-1]) for atom in law.atoms]
+    if isinstance(law, JointLaw):
+        rows.append(tuple(numbers_of(tuple(state for _, state, _ in law.atoms))))
+    return rows
+
+
+def rebuilt(law: Any, numbers: Iterable[Any]) -> Any:
+    """A law of the same form, from other `numbers` in the order of its rows."""
+    following = map(plain, numbers).__next__
+    if isinstance(law, Mixture):
+        return law.with_numbers(lambda _: following())
+    if isinstance(value := law.atoms[0][0], Vector):
+        pairs = [(with_numbers(value, lambda _: following()), following()) for _ in law.atoms]
+    else:
+        pairs = [(following(), following()) for _ in law.atoms]
+    if isinstance(law, Law):
+        return Law.unchecked(pairs)
+
+    def like(number: Any) -> Any:
+        return Whole(int(following())) if isinstance(number, Whole) else following()
+
+    states = (with_numbers(state, like) for _, state, _ in law.atoms)
+    return JointLaw((w, state, chance) for (w, chance), state in zip(pairs, states, strict=True))
+
+
+def concrete(law: Any) -> Any:
+    """The same object, unless it holds stand-ins. Their trace must be over."""
+    numbers = [number for row in rows_of(law) for number in row]
+    if not any(type(n) is not Rational and isinstance(n, StandIn) for n in numbers):
+        return law
+    return rebuilt(law, (n.value if isinstance(n, StandIn) else quick(n) for n in numbers))

@@ -1,0 +1,68 @@
+"""The slow path, for an oracle that cannot be traced: it is called on plain numbers, once for each
+distinct thing that it reads."""
+
+from __future__ import annotations
+
+from functools import cache, cached_property
+from typing import Any
+
+from lastiterate.arithmetic import Rational
+from lastiterate.model.noise.branch import Branch
+from lastiterate.model.noise.oracle import Query
+from lastiterate.model.noise.traced_query import Part, reader_of
+from lastiterate.symbolic import Guard, Stretch, variable
+
+_MOST_ANSWERS = 2**18
+"""Past this many they are forgotten: one that read k and x is seldom asked for again."""
+
+
+class PinnedBranch(Branch):
+    """It holds only where the fields that one call read have the very same values."""
+
+    def __init__(self, law: Any, query: Query, reads: frozenset[str]) -> None:
+        self.law, self._query, self.reads = law, query, reads
+
+    @cached_property
+    def guards(self) -> tuple[Guard, ...]:  # type: ignore[override]
+        parts, value_of = map(Part, sorted(self.reads)), reader_of(self._query)
+        return tuple(Guard(variable(part), value_of(part)) for part in parts)
+
+    def stretch(self, query: Query, name: str) -> Stretch:
+        return Stretch.point(getattr(query, name)) if name in self.reads else Stretch()
+
+    def steps_around(self, query: Query, period: int) -> Stretch:
+        return self.stretch(query, "k")
+
+    def period(self, query: Query, longest: int) -> int:
+        return 1
+
+
+class Answers:
+    """A pure function that read only some fields gives the same law wherever those agree."""
+
+    def __init__(self) -> None:
+        self._by_fields: dict[frozenset[str], dict[tuple[Any, ...], PinnedBranch]] = {}
+
+    def find(self, query: Query) -> Branch | None:
+        for fields, answers in self._by_fields.items():
+            if (known := answers.get(_key(query, fields))) is not None:
+                return known
+        return None
+
+    def keep(self, law: Any, query: Query, fields: frozenset[str]) -> Branch:
+        if len(answers := self._by_fields.setdefault(fields, {})) > _MOST_ANSWERS:
+            answers.clear()
+        branch = answers[_key(query, fields)] = PinnedBranch(law, query, fields)
+        return branch
+
+
+def _key(query: Query, fields: frozenset[str]) -> tuple[Any, ...]:
+    key: tuple[Any, ...] = ()
+    for name in _in_order(fields):
+        value = getattr(query, name)
+        # Hashing a rational takes a modular inverse.
+        key += (value.as_integer_ratio() if type(value) is Rational else value,)
+    return key
+
+
+_in_order = cache(sorted)
