@@ -25,7 +25,8 @@ from lastiterate.model.noise.continuous import (
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.mixture import Mixture
 from lastiterate.model.noise.noise_limits import NoiseLimits
-from lastiterate.model.noise.oracle import Oracle, Query
+from lastiterate.model.noise.oracle import Oracle
+from lastiterate.model.noise.query import Query
 from lastiterate.model.noise.remembering import ErrorFeedback, Reshuffled, Stale
 from lastiterate.model.noise.sampler import Sampler
 from lastiterate.model.noise.stateful import Stateful

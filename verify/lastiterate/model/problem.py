@@ -12,7 +12,8 @@ from lastiterate.model.methods.method import Method, Step
 from lastiterate.model.noise.continuous import ContinuousLaw
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.mixture import Mixture
-from lastiterate.model.noise.oracle import Query, consult
+from lastiterate.model.noise.oracle import consult
+from lastiterate.model.noise.query import Query
 from lastiterate.model.noise.reading import Noise as Noise
 from lastiterate.model.noise.reading import noise_for
 from lastiterate.model.noise.stateful import Stateful, stateful_form

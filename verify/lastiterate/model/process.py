@@ -23,7 +23,8 @@ from lastiterate.model.memory import Memory
 from lastiterate.model.methods.method import CheckedCalls, Method
 from lastiterate.model.noise.continuous import ContinuousLaw
 from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.oracle import MEMORY, Query, QueryWithState
+from lastiterate.model.noise.oracle import MEMORY
+from lastiterate.model.noise.query import Query, QueryWithState
 from lastiterate.model.noise.stateful import Stateful, stateful_form
 from lastiterate.model.noise.traced import TracedOracle
 from lastiterate.model.objectives.objective import Domain

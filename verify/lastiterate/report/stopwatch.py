@@ -6,8 +6,8 @@ import threading
 import time
 from typing import Any, Self
 
-_COMPILING = "numba:compiler_lock"
-"""numba holds this lock while it compiles a kernel, or loads one from its cache."""
+_COMPILING = ("numba:compiler_lock", "lastiterate:loading")
+"""The events that last while a kernel is compiled, or is loaded from its cache."""
 
 
 class Stopwatch:
@@ -28,8 +28,8 @@ class Stopwatch:
     def __exit__(self, *_: object) -> None:
         self._pause()
         builtins.__import__ = self._import
-        if self._listener is not None:
-            sys.modules["numba.core.event"].unregister(_COMPILING, self._listener)
+        for kind in _COMPILING if self._listener is not None else ():
+            sys.modules["numba.core.event"].unregister(kind, self._listener)
 
     def _pause(self, *_: object) -> None:
         with self._lock:
@@ -55,4 +55,5 @@ class Stopwatch:
         if self._listener is None and (events := sys.modules.get("numba.core.event")):
             hooks = {"on_start": self._pause, "on_end": self._resume}
             self._listener = type("Pauses", (events.Listener,), hooks)()
-            events.register(_COMPILING, self._listener)
+            for kind in _COMPILING:
+                events.register(kind, self._listener)

@@ -63,6 +63,13 @@ def kernel(
     return compiled
 
 
+def load(compiled: Callable[..., Any], *idle_arguments: Any) -> None:
+    """Make a kernel's first call, with arguments that give it nothing to do. That takes numba some
+    milliseconds even from its cache, and a stopwatch counts them with compiling."""
+    with event.trigger_event("lastiterate:loading"):
+        compiled(*idle_arguments)
+
+
 class _Announcer(event.Listener):  # type: ignore[misc]
     """Explains the pause when one of our kernels is not in the cache."""
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import Estimate
+from lastiterate.arithmetic import Estimate, Surd
 from lastiterate.arithmetic.quick import plain, size_in_bits
 from lastiterate.arithmetic.work import spend
 from lastiterate.engines.states.explorer import Explorer
@@ -28,6 +28,8 @@ MAX_NODES = 1_000_000
 _MAX_CHANCES = 500_000
 _BITS_PER_EDGE = 400
 """Under some schedules the states are few, but their digits grow with every step."""
+_ROOTS_SLOWDOWN = 12
+"""How much dearer a step of a method is once it has taken square roots."""
 _NODES_PER_CHECK = 16
 _LOOKAHEAD = 16
 """New nodes may stop coming once a chain has filled its domain, so few steps are extrapolated."""
@@ -89,6 +91,7 @@ class Graph:
                 bits, checked = bits + new * size_in_bits(explorer.states[-1]), self.size
                 expanded = len(self.starts) - 1
                 limit = min(MAX_NODES, max_edges * expanded / len(self.targets))
+                limit /= _ROOTS_SLOWDOWN if self._has_roots() else 1
                 is_long = bits > _BITS_PER_EDGE * max_edges + 2**20
                 if not fits or is_long or expanded + self._forecast(steps, widths, limit) > limit:
                     raise self._too_large()
@@ -96,12 +99,16 @@ class Graph:
         self.starts.extend([len(self.targets)] * explorer.waiting)
         return True
 
+    def _has_roots(self) -> bool:
+        last = numbers_of(self._explorer.states[-1].x) if self.process.problem.method else ()
+        return any(isinstance(number, Surd | Estimate) for number in last)
+
     def _node_cost(self) -> float:
-        """In estimated nanoseconds. Square roots are far slower than rationals."""
-        last, atoms = self._explorer.states[-1], len(self.targets) / max(len(self.starts) - 1, 1)
-        is_rational = type(last.x) is mpq and self.process.problem.method is None
-        return 10_000 * bool(self.process.oracle) + max(atoms, 1) * EDGE_COST * (
-            1 if is_rational else 10
+        """In estimated nanoseconds."""
+        is_quick = type(self._explorer.states[-1].x) is mpq and not self.process.problem.method
+        edge = EDGE_COST * (1 if is_quick else 10) * (_ROOTS_SLOWDOWN if self._has_roots() else 1)
+        return 10_000 * bool(self.process.oracle) + edge * len(self.targets) / (
+            len(self.starts) - 1
         )
 
     def _forecast(self, steps: int, widths: list[int], limit: float) -> float:

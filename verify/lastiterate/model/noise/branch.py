@@ -18,10 +18,8 @@ from lastiterate.model.memory import numbers_of, with_numbers
 from lastiterate.model.noise.joint_law import JointLaw
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.mixture import Mixture
-from lastiterate.model.noise.oracle import (
-    Query,
-    dimension_of,
-)
+from lastiterate.model.noise.oracle import dimension_of
+from lastiterate.model.noise.query import Query
 from lastiterate.model.noise.traced_query import Part, reader_of
 from lastiterate.model.space.vector import Vector, coordinates_of
 from lastiterate.symbolic import (

@@ -8,7 +8,7 @@ from typing import Any
 
 from lastiterate.arithmetic import Rational
 from lastiterate.model.noise.branch import Branch
-from lastiterate.model.noise.oracle import Query
+from lastiterate.model.noise.query import Query
 from lastiterate.model.noise.traced_query import Part, reader_of
 from lastiterate.symbolic import Guard, Stretch, variable
 

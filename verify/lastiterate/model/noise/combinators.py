@@ -21,7 +21,8 @@ from lastiterate.model.noise.draws.outcome import exact_law, law_of_draws
 from lastiterate.model.noise.draws.showing import from_float, read, unshown
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.mixture import Mixture
-from lastiterate.model.noise.oracle import Query, dimension_of, returned_law
+from lastiterate.model.noise.oracle import dimension_of, returned_law
+from lastiterate.model.noise.query import Query
 from lastiterate.model.noise.reading import as_noise, drawn
 from lastiterate.model.noise.stateful import Stateful, stateful_form
 from lastiterate.model.space.vector import Point, Vector, coordinates_of, squared_norm

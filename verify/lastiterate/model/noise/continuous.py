@@ -18,7 +18,7 @@ from lastiterate.model.space.vector import Point, Vector, coordinates_of
 from lastiterate.model.value import Value
 
 if TYPE_CHECKING:
-    from lastiterate.model.noise.oracle import Query
+    from lastiterate.model.noise.query import Query
 
 _BATCH, _REPEATED = 512, 2
 

@@ -4,71 +4,24 @@ from __future__ import annotations
 
 import random
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
-from lastiterate.arithmetic import Number, Whole
+from lastiterate.arithmetic import Whole
 from lastiterate.arithmetic.watch import Watch
 from lastiterate.errors import ImpureError, InputError, NotFiniteError, RoundedError, UserCodeError
 from lastiterate.model.fingerprint import fingerprint
-from lastiterate.model.memory import Memory
 from lastiterate.model.noise.continuous import ContinuousLaw
 from lastiterate.model.noise.draws.outcome import exact_law
 from lastiterate.model.noise.joint_law import JointLaw
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.query import Query, QueryWithState
 from lastiterate.model.noise.scipy_laws import scipy_law
-from lastiterate.model.objectives.objective import Objective
-from lastiterate.model.space.vector import Point, Vector
+from lastiterate.model.space.vector import Vector
 from lastiterate.model.user_code import PASSED_ON
-from lastiterate.model.value import Value, literal
-
-
-class Query(NamedTuple):
-    """What an oracle may read. `k` counts from 1, and the two `last_` fields are None at k = 1."""
-
-    k: int
-    x: Point
-    subgradient: Point
-    stepsize: Number
-    horizon: int
-    last_noise: Point | None = None
-    last_subgradient: Point | None = None
-    objective: Objective | None = None
-
-    def __str__(self) -> str:
-        shown = zip(self._fields[:-1], self, strict=False)
-        return ", ".join(f"{name}={literal(value)}" for name, value in shown)
-
-
-class QueryWithState(Query):
-    """For an oracle that keeps a `state`. That is no field, as a user's function gets it apart."""
-
-    state: Memory
-
-    @staticmethod
-    def of(query: Iterable[Any], state: Memory) -> QueryWithState:
-        made = tuple.__new__(QueryWithState, query)
-        made.state = state
-        return made
-
-    def _replace(self, **changes: Any) -> QueryWithState:
-        state = changes.pop("state", self.state)
-        return self.of(Query(*self)._replace(**changes), state)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, QueryWithState) and (*self, self.state) == (*other, other.state)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __hash__(self) -> int:
-        return hash((*self, self.state))
-
-    def __str__(self) -> str:
-        return f"{Query(*self)}, state={literal(self.state)}"
-
+from lastiterate.model.value import Value
 
 Oracle: TypeAlias = Callable[[Query], Any]
 MEMORY = frozenset({"last_noise", "last_subgradient"})

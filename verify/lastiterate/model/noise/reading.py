@@ -22,7 +22,8 @@ from lastiterate.model.noise.continuous import (
 from lastiterate.model.noise.draws.showing import as_plain, from_float, read, shown
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.mixture import Mixture
-from lastiterate.model.noise.oracle import Oracle, Query, answer_of, visible_state
+from lastiterate.model.noise.oracle import Oracle, answer_of, visible_state
+from lastiterate.model.noise.query import Query
 from lastiterate.model.noise.sampler import Sampler
 from lastiterate.model.noise.scipy_laws import scipy_law
 from lastiterate.model.noise.stateful import Stateful

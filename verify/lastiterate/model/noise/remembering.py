@@ -9,7 +9,7 @@ from lastiterate.arithmetic import Number, Rational, whole
 from lastiterate.errors import InputError
 from lastiterate.model.memory import Memory
 from lastiterate.model.noise.combinators import Combinator, Compressor, Draw
-from lastiterate.model.noise.oracle import Query
+from lastiterate.model.noise.query import Query
 from lastiterate.model.noise.stateful import Stateful
 from lastiterate.model.space.vector import Point, coordinates_of, point
 from lastiterate.model.value import literal

@@ -21,7 +21,8 @@ from lastiterate.model.noise.draws.outcome import (
 from lastiterate.model.noise.draws.showing import numbers_in, read, shown
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.mixture import Mixture
-from lastiterate.model.noise.oracle import Query, dimension_of
+from lastiterate.model.noise.oracle import dimension_of
+from lastiterate.model.noise.query import Query
 from lastiterate.model.space.vector import Point, Vector, point
 from lastiterate.model.value import Value
 

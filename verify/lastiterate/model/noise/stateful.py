@@ -7,7 +7,8 @@ from lastiterate.arithmetic import Whole, exact
 from lastiterate.errors import InputError
 from lastiterate.model.memory import Memory, kept, with_numbers
 from lastiterate.model.noise.joint_law import JointLaw
-from lastiterate.model.noise.oracle import Query, QueryWithState, dimension_of
+from lastiterate.model.noise.oracle import dimension_of
+from lastiterate.model.noise.query import Query, QueryWithState
 from lastiterate.model.noise.sampler import outcomes
 from lastiterate.model.space.vector import Point, Vector, point
 from lastiterate.model.value import Value, literal

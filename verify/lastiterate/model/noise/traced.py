@@ -16,11 +16,11 @@ from lastiterate.model.noise.oracle import (
     STATE,
     Oracle,
     PurityCheck,
-    Query,
     consult_any,
     finite,
     holds_users_code,
 )
+from lastiterate.model.noise.query import Query
 from lastiterate.model.noise.traced_query import Part, TracedQuery, WatchedQuery, reader_of
 from lastiterate.model.space.vector import Vector
 from lastiterate.symbolic import (

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, Self
 from lastiterate.arithmetic import Whole
 from lastiterate.arithmetic.quick import quick
 from lastiterate.model.memory import Memory, numbers_of, with_numbers
-from lastiterate.model.noise.oracle import MEMORY, Query
+from lastiterate.model.noise.oracle import MEMORY
+from lastiterate.model.noise.query import Query
 from lastiterate.model.space.vector import Vector
 from lastiterate.symbolic import Guard, Trace, variable
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from lastiterate.arithmetic import Number, NumberLike, Rational, brief, exact, whole
 from lastiterate.errors import InputError
 from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.oracle import Query
+from lastiterate.model.noise.query import Query
 from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
 from lastiterate.model.problem import Problem
 from lastiterate.model.value import Value, WholeField

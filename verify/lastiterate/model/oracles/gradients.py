@@ -11,7 +11,7 @@ from lastiterate.arithmetic.number import is_infinite
 from lastiterate.errors import InputError
 from lastiterate.model.noise.continuous import ContinuousLaw, second_moment
 from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.oracle import Query
+from lastiterate.model.noise.query import Query
 from lastiterate.model.objectives.objective import Objective
 from lastiterate.model.problem import Problem
 from lastiterate.model.space.interval import Interval

@@ -13,7 +13,7 @@ from lastiterate.arithmetic import Number, NumberLike, Rational, brief, rational
 from lastiterate.arithmetic.spelling import recorded_value
 from lastiterate.errors import InputError
 from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.oracle import Query
+from lastiterate.model.noise.query import Query
 from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
 from lastiterate.model.problem import Problem
 from lastiterate.model.value import Value

@@ -39,6 +39,7 @@ def propagate(lattice: Lattice) -> Masses:
     """The law after the one phase, from state 0."""
     import numpy as np
 
+    from lastiterate.engines.compiled.compiling import load
     from lastiterate.engines.forward.bands import Atoms, Cycle
     from lastiterate.engines.forward.exact.carrying import advance, safe_steps
     from lastiterate.engines.forward.kernels import Rule, Scratch
@@ -53,11 +54,14 @@ def propagate(lattice: Lattice) -> Masses:
     digits = np.zeros((_blocks(lattice, bits), size * LANES))
     digits[0, -lattice.lower * LANES] = 1
     window, headroom = (lattice.lower * LANES, size * LANES), 2.0 ** (_EXACT_BITS - bits)
+    carries = np.zeros(size, np.int64)
+    load(safe_steps, scratch, rule, cycle, 0, *window, 0, headroom)
+    load(advance, digits, 1, bits, carries, scratch, rule, cycle, window[0], 0, 0, 1)
     safe = min(
         safe_steps(scratch, rule, cycle, time, *window, _STEPS_PER_REPORT, headroom)
         for time in range(len(phase.stages))
     )
-    used, carries, batch = 1, np.zeros(size, np.int64), _STEPS_PER_REPORT // safe * safe
+    used, batch = 1, _STEPS_PER_REPORT // safe * safe
     with task("exact law", phase.steps) as report:
         for done in range(0, phase.steps, batch):
             steps = min(batch, phase.steps - done)

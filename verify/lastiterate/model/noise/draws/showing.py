@@ -5,7 +5,7 @@ from typing import Any
 
 from lastiterate.arithmetic import Rational, Whole
 from lastiterate.arithmetic.floats import ratio_if_typed
-from lastiterate.model.noise.oracle import Query
+from lastiterate.model.noise.query import Query
 from lastiterate.model.objectives.objective import Objective
 from lastiterate.model.space.vector import Vector
 from lastiterate.symbolic import StandIn
