@@ -12,6 +12,7 @@ MODULES = (
     "lacoste_julien",
     "rakhlin",
     "bottou",
+    "cocoercivity",
     "kingman",
     "spitzer",
     "adam_lemma",

@@ -22,7 +22,7 @@ from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import formula, unprovable
 from lastiterate.proofs.confirmation import Meaning, Piece, Valuation
 from lastiterate.proofs.stand_ins import _Named as Named
-from lastiterate.proofs.vectors.space import AnyVector, Instance, Space
+from lastiterate.proofs.vectors.space import AnyVector, Space
 from lastiterate.symbolic import Expression, Operation, interpret, variable
 
 
@@ -38,7 +38,6 @@ class AnyVectorLaw(Named, Law):
             self._store(mean=AnyVector(space, {}))
         else:
             self._store(mean=space.vector(f"{name}.mean", lambda case: real(case).mean))
-            space.sources.append(self._instances)
         deviation = space.deviation(
             f"{name} - mean", lambda case: case(variable(outcome)) - real(case).mean
         )
@@ -78,13 +77,6 @@ class AnyVectorLaw(Named, Law):
         if (mean := AnyVector(self._space, rest)).is_random:
             raise unprovable("it takes the mean of a vector that is not linear in the noise")
         return mean
-
-    def _instances(self) -> Iterator[Instance]:
-        """A mean of norm 0 is orthogonal to everything."""
-        space = self._space
-        products = [space.term(self.mean, AnyVector(space, {b: 1})) for b in space.basis]
-        is_zero = space.term(self.mean) == 0
-        yield from (Instance(z3.Implies(is_zero, product == 0), None) for product in products)
 
 
 def random_degree(expression: Expression, random: set[str]) -> int:

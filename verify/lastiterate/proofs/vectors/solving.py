@@ -16,10 +16,15 @@ from typing import Any, NamedTuple, Protocol
 import z3
 
 from lastiterate.proofs.branch import Formula
+from lastiterate.proofs.vectors.elimination import cancelling_weights
 from lastiterate.proofs.vectors.rules import Degrees, in_dimension_one, with_surplus
+from lastiterate.proofs.vectors.weights import Inequality, WeightedSum, reciprocal_in
 from lastiterate.symbolic.smt import BRIEFLY, THOROUGHLY, solve
 
-_ROUNDS = 6
+Values = Sequence[tuple[Formula, Formula]]
+
+_PROGRAMMES = 16
+_ROUNDS = 4
 _MAX_PARTNERS = 8
 _LINEAR_WORK = 3_000_000
 
@@ -52,11 +57,24 @@ def decide(
     wholeness: Sequence[Formula],
 ) -> Answer:
     """Whether the `known` formulas and the `asked` ones can hold together. Only `unsat` is sure."""
+    goal = Inequality.of(asked[0].arg(0)) if len(asked) == 1 and z3.is_not(asked[0]) else None
+    if goal is not None and goal.relation == "=":
+        return _decide_both_sides(library, known, goal, wholeness)
     search = _Search(library, known, asked, wholeness)
     for answer in search.attempts():
         if answer.answer == z3.unsat:
             return answer
     return Answer(z3.unknown if search.guess is None else z3.sat, search.guess, ())
+
+
+def _decide_both_sides(
+    library: Library, known: Sequence[Formula], goal: Inequality, wholeness: Sequence[Formula]
+) -> Answer:
+    above = decide(library, known, [goal.larger > goal.smaller], wholeness)
+    if above.answer != z3.unsat:
+        return above
+    below = decide(library, known, [goal.larger < goal.smaller], wholeness)
+    return below._replace(facts=[*above.facts, *below.facts])
 
 
 class _Search:
@@ -69,8 +87,10 @@ class _Search:
     ) -> None:
         self.library, self.asked, self.wholeness = library, asked, wholeness
         degree = self._degrees()
-        self.scalar = [fact for fact in _distinct(known) if not degree(fact)]
-        self.known = [fact for fact in _distinct(known) if degree(fact)]
+        parts = _distinct(_conjuncts(known))
+        self.scalar = [fact for fact in parts if not degree(fact)]
+        self.known = [fact for fact in parts if degree(fact)]
+        self.reciprocals = list(filter(None, map(reciprocal_in, self.scalar)))
         self.guess: Any = None
         """A model of every linear fact, if one was found."""
 
@@ -83,18 +103,16 @@ class _Search:
         facts = _distinct([*self.known, *self.library.axioms()])
         degree = self._degrees()
         linear = [fact for fact in facts if degree(fact) <= 1]
-        yield from self._by_weights(linear)
-        chosen: list[Formula] = []
-        yield from self._by_linear_programmes([*linear, *self.library.squares()], chosen)
+        yield from self._by_weights()
+        if all(degree(formula) <= 1 for formula in self.asked):
+            yield from self._by_linear_programmes([*linear, *self.library.squares()])
         yield from self._by_dines(self.asked, [], linear)
         yield from self._by_cauchy_schwarz([fact for fact in facts if degree(fact) > 1])
-        if self.guess is None:
-            yield self._ask(chosen, THOROUGHLY)
 
     def _ask(self, facts: Sequence[Formula], effort: Sequence[int] = BRIEFLY) -> Answer:
         return Answer(*solve([*self.scalar, *self.asked, *facts], self.wholeness, effort), facts)
 
-    def _by_weights(self, facts: Sequence[Formula]) -> Iterator[Answer]:
+    def _by_weights(self) -> Iterator[Answer]:
         """Add up the hypotheses with the weights that a hint gave."""
         present = {fact.get_id() for fact in (*self.known, *self.scalar)}
         terms = [term for term in self.library.weighted if (term >= 0).get_id() in present]
@@ -115,40 +133,58 @@ class _Search:
             if formulas is not None:
                 yield Answer(*solve(formulas, (), BRIEFLY), [*free, *used, *partner])
 
-    def _by_linear_programmes(
-        self, facts: list[Formula], chosen: list[Formula]
-    ) -> Iterator[Answer]:
-        """Add to the `chosen` facts those that rule out the constants that z3 proposes."""
-        has_pairs = False
-        for _ in range(_ROUNDS):
-            yield (last := self._ask(chosen))
-            if last.model is None:
+    def _by_linear_programmes(self, facts: list[Formula]) -> Iterator[Answer]:
+        """z3 proposes constants, and each programme rules out a region round them. z3 is shown the
+        weighted sum of its facts or, where they are not plain inequalities, the facts."""
+        degree, has_pairs = self._degrees(), False
+        shown = [*self.scalar, *(formula for formula in self.asked if not degree(formula))]
+        asked = list(filter(degree, self.asked))
+        used: list[Formula] = []
+        for _ in range(_PROGRAMMES):
+            answer, model = solve(shown, self.wholeness)
+            yield Answer(answer, model, used)
+            if model is None:
                 return
-            constants = self._constants(chosen, facts, last.model)
-            core, self.guess = _conflict([*self.asked, *chosen], facts, constants)
+            constants = self._constants(shown, [*asked, *facts], model)
+            core, self.guess = _conflict(asked, facts, constants)
             if core is None and not has_pairs:
                 facts, has_pairs = [*facts, *self.library.squares_of_pairs()], True
-                core, self.guess = _conflict([*self.asked, *chosen], facts, constants)
-            if not core:
+                constants = self._constants(shown, [*asked, *facts], model)
+                core, self.guess = _conflict(asked, facts, constants)
+            if core is None:
                 return
-            if chosen:
-                # The first constants may have been a special case, whose facts are only in the way.
-                alone, _ = _conflict(self.asked, facts, constants)
-                yield self._ask(alone or [])
-            chosen += core
+            used += core
+            shown += self._summed([*asked, *core], constants) or [*asked, *core]
 
-    def _constants(
-        self, chosen: Sequence[Formula], facts: Sequence[Formula], model: Any
-    ) -> list[tuple[Formula, Formula]]:
-        """Values for all but the unknowns that depend on vectors. They are distinct if they can be,
-        since a proof at η = 0 or L = 1 says little about the rest."""
-        degree, formulas = self._degrees(), [*self.scalar, *self.asked, *chosen]
-        numbers = [x for x in _variables(self.asked) if z3.is_real(x) and not degree(x)]
-        if numbers and not chosen:
-            _, generic = solve([*formulas, z3.Distinct(0, 1, *numbers)], (), BRIEFLY[:1])
+    def _summed(self, formulas: Sequence[Formula], constants: Values) -> list[Formula]:
+        """A consequence of the formulas that these constants break, if one is found."""
+        inequalities = list(filter(None, map(Inequality.of, formulas)))
+        if len(inequalities) < len(formulas):
+            return []
+        unknowns = [*self.library.products.values(), *self.library.values]
+        summed = WeightedSum(inequalities, unknowns, self.reciprocals)
+        if (weights := cancelling_weights(summed, constants)) is None:
+            return []
+        consequence = summed.consequence(weights)
+        return [consequence] * z3.is_false(z3.simplify(z3.substitute(consequence, *constants)))
+
+    def _constants(self, shown: Sequence[Formula], facts: Sequence[Formula], model: Any) -> Values:
+        """Rational values for all but the unknowns that depend on vectors. They are distinct if
+        they can be, since a proof at η = 0 or L = 1 says little about the rest."""
+        degree = self._degrees()
+        constants = [x for x in _variables(facts) if not degree(x)]
+        inverted = {y.get_id() for y, _ in self.reciprocals}
+        if numbers := [x for x in constants if z3.is_real(x) and x.get_id() not in inverted]:
+            _, generic = solve([*shown, z3.Distinct(0, 1, *numbers)], (), BRIEFLY[:1])
             model = model if generic is None else generic
-        constants = [x for x in _variables([*formulas, *facts]) if not degree(x)]
-        return [(x, _rounded(model.eval(x, True))) for x in constants]
+        constants = _variables([*constants, *(x for _, x in self.reciprocals)])
+        values = {x.get_id(): (x, _rounded(model.eval(x, True))) for x in constants}
+        for y, x in self.reciprocals:
+            # A weight that cancels ηx against x/η needs their rounded values to agree.
+            divisor = z3.simplify(z3.substitute(x, *values.values()))
+            if z3.is_rational_value(divisor) and divisor.as_fraction():
+                values[y.get_id()] = y, z3.simplify(1 / divisor)
+        return list(values.values())
 
     def _by_cauchy_schwarz(self, nonlinear: Sequence[Formula]) -> Iterator[Answer]:
         """For roots and products of norms: add the inequalities that z3's model breaks."""
@@ -168,7 +204,7 @@ class _Search:
 def _conflict(
     formulas: Sequence[Formula],
     facts: Sequence[Formula],
-    constants: Sequence[tuple[Formula, Formula]],
+    constants: Values,
 ) -> tuple[list[Formula] | None, Any]:
     """A few of the `facts` that contradict the `formulas` at these constants, or else a model."""
     context = z3.Context()
@@ -189,6 +225,11 @@ def _rounded(value: Formula) -> Formula:
     if not z3.is_algebraic_value(value):
         return value
     return z3.RealVal(str(Fraction(value.approx(12).as_fraction())))
+
+
+def _conjuncts(formulas: Iterable[Formula]) -> Iterator[Formula]:
+    for formula in formulas:
+        yield from _conjuncts(formula.children()) if z3.is_and(formula) else [formula]
 
 
 def _distinct(formulas: Iterable[Formula]) -> list[Formula]:

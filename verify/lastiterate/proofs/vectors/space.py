@@ -25,6 +25,7 @@ from lastiterate.proofs.confirmation import Meaning, Valuation
 from lastiterate.proofs.vectors import rules
 from lastiterate.proofs.vectors.solving import decide
 from lastiterate.symbolic import StandIn, variable
+from lastiterate.symbolic.smt import may_hold
 
 _MAX_PAIRED = 12
 
@@ -174,7 +175,14 @@ class Space:
 
     def axioms(self) -> list[Formula]:
         self._instances = [instance for source in self.sources for instance in source()]
-        return [instance.fact for instance in self._instances]
+        return [*(instance.fact for instance in self._instances), *self._orthogonal_to_zero()]
+
+    def _orthogonal_to_zero(self) -> Iterable[Formula]:
+        """What Cauchy–Schwarz says of a vector that is known to have the norm 0."""
+        equations = [fact for fact in self.branch.known if z3.is_eq(fact)]
+        for x in self._distinct_factors() if equations else ():
+            if not may_hold([*equations, self.term(x) != 0]):
+                yield from (self.term(x, AnyVector(self, {b: 1})) == 0 for b in self.basis)
 
     def squares(self) -> list[Formula]:
         return [rules.square(self.term(x)) for x in self._distinct_factors()]
