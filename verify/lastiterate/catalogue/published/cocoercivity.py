@@ -12,7 +12,7 @@ from lastiterate import (
     inner,
     squared_norm,
 )
-from lastiterate_strategies import points_in, smooth_objectives, upper_bounds
+from lastiterate_strategies import piecewise_quadratics, points_in, smooth_objectives, upper_bounds
 
 
 @claim(
@@ -46,4 +46,10 @@ def _(facts: Facts, f: Objective, smooth: Number, x: Point, y: Point) -> None:
 
 
 cocoercivity.mutant("smaller", "With 0.99·L.", share="0.99")
-cocoercivity.mutant("non-convex", "Without convexity.", without="f is convex")
+cocoercivity.mutant(
+    "non-convex",
+    "Without convexity.",
+    without="f is convex",
+    given={"f": piecewise_quadratics()},
+    draws=600,
+)
