@@ -16,6 +16,8 @@ def quick(number: Any) -> Any:
     """The same number, in gmpy2 if it is rational. Anything else is returned as it is."""
     if type(number) is Rational:
         return mpq(*number.as_integer_ratio())
+    if type(number) is int:
+        return mpq(number)
     if type(number) is mpq or not isinstance(number, AnyRational):
         return number
     return mpq(int(number.numerator), int(number.denominator))

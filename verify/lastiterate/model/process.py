@@ -4,7 +4,7 @@ An objective, an oracle, a method and a running average compose into one. A step
 `outcomes` says what may be drawn in a state, and `step` says where a draw leads. The other
 properties tell the shape of the step, by which an engine chooses its kernel.
 
-A rational iterate or noise value is held in gmpy2, and `plain` makes it one of our numbers again.
+A rational iterate is held in gmpy2, and `plain` makes it one of our numbers again.
 """
 
 from __future__ import annotations
@@ -61,6 +61,14 @@ class Outcome(NamedTuple):
     chance: Number
 
 
+class _Draws(NamedTuple):
+    law: Any
+    """It is kept, so that no other object can take its place in memory."""
+    outcomes: tuple[Outcome, ...]
+    rows: list[tuple[Any, Point, Memory]]
+    """For each outcome: the noise in its quick form, the noise, and the oracle's next state."""
+
+
 class Process:
     """With `shares`, the weights of X_1, ..., X_n, a state also holds the running average.
 
@@ -89,8 +97,10 @@ class Process:
         self._advance = (
             CheckedCalls(problem.advance) if type(problem.method) is Method else problem.advance
         )
-        self._last_stepsize: tuple[int, Number] = 0, Rational(0)
-        self._outcomes_by_law: dict[int, tuple[Law, tuple[Outcome, ...]]] = {}
+        self._has_state = isinstance(noise, Stateful)
+        self._constants = int(problem.horizon), problem.objective
+        self._last_stepsize: tuple[int, Number, Any] = 0, Rational(0), None
+        self._draws_by_law: dict[int, _Draws] = {}
 
     @property
     def is_plain_sgd(self) -> bool:
@@ -132,17 +142,17 @@ class Process:
 
     def outcomes(self, k: int, state: State) -> tuple[Outcome, ...]:
         """All that step k may draw in this state. One law always gives the same object."""
-        return self._outcomes(k, state, self._subgradient(k, state.x))
+        return self._draws(k, state, self._subgradient(k, state.x)).outcomes
 
     def step(self, k: int, state: State, noise: Point, oracle: Memory = None) -> State:
         """The next state, where W_k = noise and the oracle has moved to the state `oracle`."""
-        x, drawn = quick(state.x), Outcome(quick(noise), oracle, Rational(1))
+        x, drawn = quick(state.x), (quick(noise), plain(noise), oracle)
         return self._after(k, state._replace(x=x), self._subgradient(k, x), [drawn])[0]
 
     def successors(self, k: int, state: State) -> tuple[tuple[Outcome, ...], list[State]]:
         """The outcomes, and the state that each leads to."""
-        outcomes = self._outcomes(k, state, g := self._subgradient(k, state.x))
-        return outcomes, self._after(k, state, g, outcomes)
+        draws = self._draws(k, state, g := self._subgradient(k, state.x))
+        return draws.outcomes, self._after(k, state, g, draws.rows)
 
     def reliably(self, compute: Callable[[], Result]) -> Result:
         """`compute()`, done again without tracing if a trace of the oracle has misled it."""
@@ -167,41 +177,42 @@ class Process:
         domain = self.problem.objective.domain
         return lift(domain, quick) if isinstance(domain, Interval) else domain
 
-    def _stepsize(self, k: int) -> Number:
-        """A schedule is called once for each step, however many states that has."""
+    def _stepsize(self, k: int) -> tuple[int, Number, Any]:
+        """k, η_k and its quick form. A schedule is called once for all the states of a step."""
         if self._last_stepsize[0] != k:
-            self._last_stepsize = k, self.problem.stepsize_at(k)
-        return self._last_stepsize[1]
+            stepsize = self.problem.stepsize_at(k)
+            self._last_stepsize = k, stepsize, quick(stepsize)
+        return self._last_stepsize
 
     def _query(self, k: int, state: State, g: Point) -> Query:
-        problem, memory = self.problem, (plain(state.last_noise), state.last_subgradient)
-        x, stepsize = plain(state.x), self._stepsize(k)
-        query = Query(k, x, g, stepsize, problem.horizon, *memory, problem.objective)
-        return QueryWithState.of(query, state.oracle) if isinstance(self.noise, Stateful) else query
+        x, _, oracle, noise, subgradient, _ = state
+        stepsize, (horizon, f) = self._stepsize(k)[1], self._constants
+        fields = k, plain(x), g, stepsize, horizon, noise, subgradient, f
+        return QueryWithState.of(fields, oracle) if self._has_state else _new(Query, fields)
 
-    def _outcomes(self, k: int, state: State, g: Point) -> tuple[Outcome, ...]:
+    def _draws(self, k: int, state: State, g: Point) -> _Draws:
         law: Any = self.oracle.ask(self._query(k, state, g))[0] if self.oracle else self.noise
-        if (known := self._outcomes_by_law.get(id(law))) is None:
+        if (known := self._draws_by_law.get(id(law))) is None:
             if type(law) is not Law and isinstance(law, ContinuousLaw):
                 raise InputError(
                     f"noise: {law!r} has infinitely many values; use the engine 'sample'"
                 )
             atoms = ((w, None, p) for w, p in law.atoms) if isinstance(law, Law) else law.atoms
-            # The law is kept, so that no other object can take its place in memory.
-            known = law, tuple(Outcome(quick(w), oracle, p) for w, oracle, p in atoms if p)
-            self._outcomes_by_law[id(law)] = known
-        return known[1]
+            outcomes = tuple(Outcome(*atom) for atom in atoms)
+            rows = [(quick(w), w, oracle) for w, oracle, _ in outcomes]
+            known = self._draws_by_law[id(law)] = _Draws(law, outcomes, rows)
+        return known
 
-    def _after(self, k: int, state: State, g: Point, outcomes: Sequence[Outcome]) -> list[State]:
+    def _after(self, k: int, state: State, g: Point, rows: Sequence[Any]) -> list[State]:
         x, method, average = state.x, None, None
         share = self.shares and quick(self.shares[k])
-        stepsize, quick_g, domain = quick(self._stepsize(k)), quick(g), self._domain
+        stepsize, quick_g, domain = self._stepsize(k)[2], quick(g), self._domain
         following = []
-        for w, oracle, _ in outcomes:
+        for quick_w, w, oracle in rows:
             if self.problem.method is None:
-                y = update(domain, x, stepsize, quick_g, w)
+                y = update(domain, x, stepsize, quick_g, quick_w)
             else:
-                y, method = self._advance(k, plain(x), g, plain(w), state.method)
+                y, method = self._advance(k, plain(x), g, w, state.method)
             if type(y) is not mpq:
                 y = quick(y)
             if share is not None:

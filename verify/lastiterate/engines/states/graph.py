@@ -19,6 +19,7 @@ from lastiterate.engines.states.explorer import Explorer
 from lastiterate.errors import TooLargeError
 from lastiterate.model import Point, Process, State, Stateful
 from lastiterate.model.memory import numbers_of
+from lastiterate.model.noise.branch import key_of
 from lastiterate.progress import task
 
 EDGE_COST = 2000
@@ -140,12 +141,12 @@ class Graph:
 
     def _key(self, state: State) -> Hashable:
         x, method, oracle, noise, subgradient, average = state
-        noise = _exact_key(noise) if "last_noise" in self._reads else None
-        subgradient = subgradient if "last_subgradient" in self._reads else None
+        noise = key_of(noise) if "last_noise" in self._reads else None
+        subgradient = key_of(subgradient) if "last_subgradient" in self._reads else None
         if self.process.problem.method and any(isinstance(n, Estimate) for n in numbers_of(state)):
             # Two intervals with the same ends may hold different numbers.
             return object()
-        return _exact_key(x), method, oracle, noise, subgradient, _exact_key(average)
+        return key_of(x), method, oracle, noise, subgradient, key_of(average)
 
     def _too_large(self) -> TooLargeError:
         return TooLargeError(
@@ -156,9 +157,5 @@ class Graph:
 
 
 def _iterate_key(state: State) -> Hashable:
+    """`key_of` the iterate, without a second call."""
     return x.as_integer_ratio() if type(x := state.x) is mpq else x  # type: ignore[no-any-return]
-
-
-def _exact_key(number: Any) -> Hashable:
-    # Hashing a rational takes a modular inverse.
-    return number.as_integer_ratio() if type(number) is mpq else number  # type: ignore[no-any-return]

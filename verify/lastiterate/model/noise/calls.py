@@ -3,8 +3,8 @@ distinct thing that it reads."""
 
 from __future__ import annotations
 
-from functools import cache, cached_property
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from lastiterate.arithmetic import Rational
 from lastiterate.model.noise.branch import Branch
@@ -41,28 +41,31 @@ class Answers:
     """A pure function that read only some fields gives the same law wherever those agree."""
 
     def __init__(self) -> None:
-        self._by_fields: dict[frozenset[str], dict[tuple[Any, ...], PinnedBranch]] = {}
+        self._tables: dict[frozenset[str], _Table] = {}
 
     def find(self, query: Query) -> Branch | None:
-        for fields, answers in self._by_fields.items():
-            if (known := answers.get(_key(query, fields))) is not None:
+        for table in self._tables.values():
+            if (known := table.answers.get(_key(query, table.fields))) is not None:
                 return known
         return None
 
     def keep(self, law: Any, query: Query, fields: frozenset[str]) -> Branch:
-        if len(answers := self._by_fields.setdefault(fields, {})) > _MOST_ANSWERS:
-            answers.clear()
-        branch = answers[_key(query, fields)] = PinnedBranch(law, query, fields)
+        if (table := self._tables.get(fields)) is None or len(table.answers) > _MOST_ANSWERS:
+            table = self._tables[fields] = _Table(fields, {})
+        branch = table.answers[_key(query, table.fields)] = PinnedBranch(law, query, table.fields)
         return branch
+
+
+class _Table(NamedTuple):
+    fields: frozenset[str]
+    """Keys follow the order of this very object."""
+    answers: dict[tuple[Any, ...], PinnedBranch]
 
 
 def _key(query: Query, fields: frozenset[str]) -> tuple[Any, ...]:
     key: tuple[Any, ...] = ()
-    for name in _in_order(fields):
+    for name in fields:
         value = getattr(query, name)
         # Hashing a rational takes a modular inverse.
         key += (value.as_integer_ratio() if type(value) is Rational else value,)
     return key
-
-
-_in_order = cache(sorted)

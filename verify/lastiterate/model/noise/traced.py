@@ -83,7 +83,7 @@ class TracedOracle:
         """The law, and the branch that gave it."""
         try:
             law, branch = self.ask_any(query)
-            return finite(law, query), branch
+            return law if type(law) is Law else finite(law, query), branch
         except NotFiniteError as error:
             self.not_finite = str(error)
             raise

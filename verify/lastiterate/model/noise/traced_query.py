@@ -33,18 +33,30 @@ class Part(NamedTuple):
 
 def reader_of(query: Query) -> Callable[[Part], Any]:
     """The value of each variable at this query."""
+    values = _Values()
+    values.query = query
+    return values.__getitem__
 
-    def value_of(part: Part) -> Any:
-        value = getattr(query, part.field)
-        if part.piece is IS_NONE:
-            return value is None
-        if part.field == "state" and part.piece is not None:
-            return _shape(value) if part.piece is SHAPE else quick(numbers_of(value)[part.piece])  # type: ignore[index]
-        if value is None or (part.piece is None and type(value) is Vector):
-            return value
-        return quick(value if part.piece is None else value[part.piece])
 
-    return value_of
+class _Values(dict[Part, Any]):
+    """Each is converted once, however many guards read it."""
+
+    __slots__ = ("query",)
+    query: Query
+
+    def __missing__(self, part: Part) -> Any:
+        field, piece = part
+        value = getattr(self.query, field)
+        if piece is IS_NONE:
+            value = value is None
+        elif piece is SHAPE:
+            value = _shape(value)
+        elif piece is None:
+            value = quick(value)
+        elif value is not None:
+            value = quick((numbers_of(value) if field == "state" else value)[piece])  # type: ignore[index]
+        self[part] = value
+        return value
 
 
 def _shape(state: Memory) -> Memory:

@@ -31,16 +31,17 @@ def total_of(lattice: Lattice, phase: Phase) -> int:
 def cost(lattice: Lattice, mixture: Sequence[Number] | None = None, first_bits: int = 0) -> float:
     """In nanoseconds; inf where the integer would not fit in memory."""
     bits, passes = first_bits + 3.0 + over_one_denominator(mixture or ())[1].bit_length(), 0
+    states = lattice.size + 2 * lattice.longest_reach
     for phase in lattice.phases:
-        bits += phase.steps * math.log2(total_of(lattice, phase))
+        if (bits := bits + phase.steps * math.log2(total_of(lattice, phase))) * states > _MAX_BITS:
+            return math.inf
         passes += phase.steps * max(
             3 * sum(len(lattice.laws[law].shifts) for law in set(stage.laws))
             + 2 * (len(stage.drifts) + len(stage.band_edges))
             + 4
             for stage in phase.stages
         )
-    if (length := bits * (lattice.size + 2 * lattice.longest_reach)) > _MAX_BITS:
-        return math.inf
+    length = bits * states
     per_bit = 1 / 200 if length < _CACHED_BITS else 1 / 30
     return passes * (80 + length * per_bit) + 100 * lattice.size
 
