@@ -13,7 +13,7 @@ from lastiterate.report.error import error_document
 EXAMPLES = Path(__file__).parents[2] / "examples" / "problems"
 COIN = "values = [-1, 1]\nprobabilities = [0.5, 0.5]"
 ORACLES = """
-from lastiterate import Law, Normal
+from lastiterate import BlackBox, Law, Normal
 
 coin = Law.uniform([-1, 1])
 normal = Normal()
@@ -32,6 +32,11 @@ def growing(query):
 
 def sampler(generator):
     return 1 if generator.random() < 0.5 else -1
+
+drawn_only = BlackBox(sampler)
+
+def untraced(query):
+    return coin if float(query.x) < 99 else Law({0: 1})
 
 def broken(query):
     return 1 / 0
@@ -113,7 +118,7 @@ def test_an_oracle_has_the_largest_variance_that_it_gave(engine, error):
 
 
 def test_a_black_box_gives_a_lower_bound_and_no_more(error):
-    found = error("--json", "--oracle", "oracles.py:sampler", "--paths", 10_000).json
+    found = error("--json", "--oracle", "oracles.py:drawn_only", "--paths", 10_000).json
     assert 0.2 < found["lower"] <= 69 / 256
     assert [found[key] for key in ("upper", "bound", "variance")] == [None] * 3
     assert not found["bound_applies"]
@@ -219,3 +224,16 @@ def test_common_slips_get_advice(command, tmp_path, line, advice):
     (tmp_path / "slip.toml").write_text(head + line)
     run = command("error", "slip.toml")
     assert (run.status, advice in run.err) == (2, True)
+
+
+def test_the_line_that_stops_a_trace_is_shown(error):
+    shown = error("--oracle", "oracles.py:untraced", horizon=40).out
+    assert "not traced: x is pinned by float()" in " ".join(shown.split())
+    assert "tighter" not in shown
+
+
+def test_a_method_has_a_plot_and_no_bound(error):
+    more = 'stepsize = 1\n[method]\nname = "momentum"'
+    found = error("--json", "--plot", "run.svg", more=more).json
+    assert (found["engine"], found["bound"]) == ("exact", None)
+    assert "<svg" in Path("run.svg").read_text()

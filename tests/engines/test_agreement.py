@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from engines.enumeration import ABSOLUTE, COIN, enumerated, five_pieces, holds, is_narrow, paths
 from lastiterate import (
     Average,
+    InputError,
     Law,
     Observable,
     PiecewiseLinear,
@@ -264,3 +265,11 @@ class Bowl(Objective):
 def test_another_objective_in_two_dimensions(stepsize, iterate):
     noise = Law.uniform([(1, 0), (0, 1), (-1, -1)])
     check(Problem(Bowl(), noise, [1, 2], stepsize, 5), iterate=iterate)
+
+
+@pytest.mark.parametrize("engine", ["exact", "enclosure"])
+def test_bounds_that_the_function_breaks_are_refused(engine):
+    problem = five_pieces(50)
+    for function in (abs, problem.objective.gap):
+        with pytest.raises(InputError, match="outside its bounds"):
+            expectation(problem, Observable(function, 0, Fraction(1, 100)), engine=engine)

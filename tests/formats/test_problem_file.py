@@ -7,11 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lastiterate import (
+    AdaGrad,
+    Adam,
     InputError,
     LabelledStates,
     LabelledTimes,
     Laplace,
     Law,
+    Momentum,
     Normal,
     PiecewiseLinear,
     Problem,
@@ -330,3 +333,32 @@ def test_any_value_under_any_key_gives_a_problem_or_a_clear_error(saved, changes
 def test_any_damage_gives_a_problem_or_a_clear_error(saved, place, length, inserted):
     clean = text().encode()
     assert is_value_or_clear_error(saved(clean[:place] + inserted + clean[place + length :]))
+
+
+@pytest.mark.parametrize(
+    ("keys", "method"),
+    [
+        ('name = "SGD"', None),
+        ('name = "momentum"\nmomentum = 0.5\nnesterov = true', Momentum("1/2", nesterov=True)),
+        ('Name = "Adam"\nbetas = [0.8, "9/10"]\neps = 1e-3', Adam(0.8, 0.9, 0.001)),
+        ('name = "AdaGrad"\nweight_decay = 0.1', AdaGrad(weight_decay=0.1)),
+    ],
+)
+def test_a_method(keys, method, saved):
+    assert read_problem(saved(f"{text()}[method]\n{keys}")) == PROBLEM.replace(method=method)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ('name = "adan"', "did you mean 'adam'"),
+        ('name = "sgd"\nmomentum = 0.9', "unknown key 'momentum'"),
+        ('name = "adam"\nbetas = [0.9, 0.9]\nbeta1 = 0.5', "beta1: it is given twice"),
+        ('name = "adam"\nbeta2 = 1', "beta2: 1 is not below 1"),
+        ('name = "adam"\nlr = 0.1', "`stepsize`"),
+        ('name = "adam"\namsgrad = "no"', "neither true nor false"),
+    ],
+)
+def test_a_bad_method(keys, message, saved):
+    with pytest.raises(InputError, match=rf"\[method\].*{message}"):
+        read_problem(saved(f"{text()}[method]\n{keys}"))

@@ -13,6 +13,7 @@ from lastiterate.model.noise.combinators import (
     ImportanceSampled,
     Markov,
     Minibatch,
+    Quantised,
     Signed,
     batch_mean,
 )
@@ -25,6 +26,7 @@ MAKERS = [
     lambda law: Minibatch(law, 3),
     lambda law: Clipped(law, "1/4"),
     Signed,
+    lambda law: Quantised(law, 3),
     Stale,
     lambda law: Markov(law, "9/10"),
     lambda law: ImportanceSampled(law, lambda w: 1 + 3 * (w > 0)),

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import pickle
 from fractions import Fraction
 
 import numpy as np
@@ -110,6 +111,7 @@ def in_floats(problem, step):
 def test_a_method_follows_pytorch(problem, ours, theirs, options):
     run = problem.replace(method=ours(**options))
     assert decode(encode(run.method), "method") == run.method
+    run = run.replace(method=pickle.loads(pickle.dumps(run.method)))
     expected = in_floats(problem, theirs(**options))
     for engine in ("auto", "enclosure"):
         assert expectation(run, engine=engine).floats() == pytest.approx([expected] * 2, rel=1e-11)

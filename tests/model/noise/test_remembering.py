@@ -1,6 +1,7 @@
 """Oracles with a state, against an enumeration of paths that shares nothing with them."""
 
 import itertools
+import pickle
 from fractions import Fraction
 from statistics import mean
 
@@ -144,6 +145,8 @@ def test_random_rounding_keeps_the_mean():
 def test_they_are_stored_as_data():
     for noise in (Reshuffled([1, 2]), Stale(COIN, 3), ErrorFeedback(Quantised(COIN, 0.5))):
         assert decode(encode(noise), "noise") == noise
+        copied = pickle.loads(pickle.dumps(noise))
+        assert law_of(RUN.replace(noise=copied)) == law_of(RUN.replace(noise=noise))
     assert decode({"type": "Stale", "oracle": encode(COIN)}, "noise") == Stale(COIN)
 
 

@@ -138,6 +138,8 @@ def _method(table: Table) -> Method | None:
     if (kind := _METHODS[table.name("name", list(_METHODS))]) is None:
         table.allow("name")
         return None
+    if "lr" in table:
+        raise InputError("lr: the learning rate is `stepsize`, in the table [run]")
     defaults = kind().arguments()
     aliases = {alias: name for alias, name in _METHOD_ALIASES.items() if name in defaults}
     table.allow("name", *defaults, *aliases, *["betas"] * ("beta1" in defaults))

@@ -61,7 +61,10 @@ class AdaGrad(_Optimiser):
     ) -> None:
         self._store(**_read(epsilon=epsilon, lr_decay=lr_decay, weight_decay=weight_decay))
         self._store(**_read(initial_accumulator_value=initial_accumulator_value))
-        self._store(initial=self.initial_accumulator_value)
+
+    @property
+    def initial(self) -> Number:
+        return self.initial_accumulator_value
 
     def function(self, step: Step, squares: Any) -> tuple[Any, Any]:
         g = step.gradient + self.weight_decay * step.x if self.weight_decay else step.gradient
@@ -94,11 +97,14 @@ class Adam(_Optimiser):
         self._store(
             amsgrad=_switch(amsgrad, "amsgrad"),
             decoupled_weight_decay=_switch(decoupled_weight_decay, "decoupled_weight_decay"),
-            initial=(ZERO,) * (3 if amsgrad else 2),
         )
         for name, beta in (("beta1", self.beta1), ("beta2", self.beta2)):
             if beta >= 1:
                 raise InputError(f"{name}: {brief(beta)} is not below 1")
+
+    @property
+    def initial(self) -> tuple[Number, ...]:
+        return (ZERO,) * (3 if self.amsgrad else 2)
 
     def function(self, step: Step, state: Any) -> tuple[Any, Any]:
         x, g = step.x, step.gradient

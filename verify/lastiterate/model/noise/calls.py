@@ -45,21 +45,21 @@ class Answers:
 
     def find(self, query: Query) -> Branch | None:
         for table in self._tables.values():
-            if (known := table.answers.get(_key(query, table.fields))) is not None:
-                return known
+            if (law := table.answers.get(_key(query, table.fields))) is not None:
+                return PinnedBranch(law, query, table.fields)
         return None
 
     def keep(self, law: Any, query: Query, fields: frozenset[str]) -> Branch:
         if (table := self._tables.get(fields)) is None or len(table.answers) > _MOST_ANSWERS:
             table = self._tables[fields] = _Table(fields, {})
-        branch = table.answers[_key(query, table.fields)] = PinnedBranch(law, query, table.fields)
-        return branch
+        table.answers[_key(query, table.fields)] = law
+        return PinnedBranch(law, query, table.fields)
 
 
 class _Table(NamedTuple):
     fields: frozenset[str]
     """Keys follow the order of this very object."""
-    answers: dict[tuple[Any, ...], PinnedBranch]
+    answers: dict[tuple[Any, ...], Any]
 
 
 def _key(query: Query, fields: frozenset[str]) -> tuple[Any, ...]:

@@ -230,9 +230,12 @@ class Quantised(Compressor):
     def __init__(self, oracle: Any, spacing: NumberLike = 1, stochastic: bool = True) -> None:
         super().__init__(oracle)
         self._store(spacing=rational(spacing, "spacing"), stochastic=bool(stochastic))
-        self._store(keeps=("assumption-3.mean",) * self.stochastic + Compressor.keeps)
         if self.spacing <= 0:
             raise InputError(f"spacing: {brief(self.spacing)} is not positive")
+
+    @property
+    def keeps(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("assumption-3.mean",) * self.stochastic + Compressor.keeps
 
     def compress(self, draw: Draw, v: Point) -> Point:
         if isinstance(v, Vector):

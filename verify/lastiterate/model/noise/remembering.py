@@ -27,7 +27,10 @@ class Reshuffled(Stateful):
         self._store(values=tuple(point(value, "values") for value in values))
         if len({len(coordinates_of(value)) for value in self.values}) != 1:
             raise InputError(f"values: {literal(self.values)} is empty, or differs in dimension")
-        self._store(initial=(Rational(0),) * len(self.values))
+
+    @property
+    def initial(self) -> Memory:
+        return (Rational(0),) * len(self.values)
 
     def function(self, rng: Any, query: Query, unused: Any) -> tuple[Point, Memory]:
         unused = [int(flag > 0) for flag in unused] if any(unused) else [1] * len(unused)

@@ -165,7 +165,7 @@ class TracedOracle:
     def _answer(self, query: Query) -> tuple[Any, Branch]:
         if self._plain_fields and (branch := self._answers.find(query)):
             return branch.law, branch
-        value_of = None if self.is_untraceable else reader_of(query)
+        value_of = None if self._plain_fields is _EVERY_FIELD else reader_of(query)
         if value_of is None or (branch := self._branches.find(query, value_of)) is None:
             branch = self._new_branch(query)
             return branch.law, branch
