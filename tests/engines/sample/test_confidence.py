@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from lastiterate import Estimate, Evidence, InputError
 from lastiterate.arithmetic import Attempt, attempt
-from lastiterate.engines.sample.confidence import Range, Sample, mean_bounds
+from lastiterate.engines.sample.confidence import Known, Sample, mean_bounds
 
 
 def interval(known, values, counts, **options):
@@ -23,7 +23,7 @@ def test_the_exact_probability_of_a_miss_is_within_the_risk(chance):
     missed = sum(
         math.comb(n, ones) * chance**ones * (1 - chance) ** (n - ones)
         for ones in range(n + 1)
-        for found in [interval(Range(0, 1), [0, 1], [n - ones, ones])]
+        for found in [interval(Known(0, 1), [0, 1], [n - ones, ones])]
         if not found.lower <= chance <= found.upper
     )
     assert 0 < missed <= attempt.RISK_PER_SAMPLE
@@ -43,7 +43,7 @@ def test_coverage_under_student_t_where_a_normal_interval_fails(monkeypatch):
     normal_misses = (draws.mean(1) + 1.96 * draws.std(1, ddof=1) / 10 < mean).sum()
     misses = 0
     for row in draws:
-        drawn = Sample(Range(lower=0, spread=5))
+        drawn = Sample(Known(lower=0, spread=5))
         drawn.add(row)
         lower, upper = drawn.mean().floats()
         misses += not lower <= mean <= upper < 10
@@ -55,7 +55,7 @@ def test_coverage_under_student_t_where_a_normal_interval_fails(monkeypatch):
 def test_a_moment_bound_covers_the_worst_unseen_tail(sign):
     # Y = ±1/√p with probability p has second moment 1 and mean ±√p, and is missed often enough.
     n = 10**6
-    found = interval(Range(spread=1), [0], [n])
+    found = interval(Known(spread=1), [0], [n])
     assert found.lower < sign * Fraction(math.sqrt(46 / n)) < found.upper < Fraction(1, 100)
 
 
@@ -66,7 +66,7 @@ def test_a_moment_bound_covers_the_worst_unseen_tail(sign):
 )
 def test_the_sample_mean_is_inside_at_any_scale(floats, count, scale):
     values = [Fraction(value * scale) for value in floats]
-    found = interval(Range(min(values), max(values)), values, [count] * len(values))
+    found = interval(Known(min(values), max(values)), values, [count] * len(values))
     assert found.lower <= sum(values) / len(values) <= found.upper
 
 
@@ -77,20 +77,20 @@ def test_the_width_follows_the_variance_and_not_the_range_or_the_offset():
 
 
 def test_a_rare_outcome_gives_a_lower_bound_with_no_ceiling():
-    found = interval(Range(lower=0), [0, 10**6], [10**9, 300])
+    found = interval(Known(lower=0), [0, 10**6], [10**9, 300])
     assert Fraction(1, 8) < found.lower < Fraction(3, 10)
     assert (found.upper, found.note) == (math.inf, "the variable is not bounded")
 
 
 def test_each_allowance_widens_the_interval():
-    plain = interval(Range(0, 1), [0, 1], [5000, 5000])
+    plain = interval(Known(0, 1), [0, 1], [5000, 5000])
     for allowance in ({"fidelity": Fraction(99, 100)}, {"slack": 0.01}, {"choices": 40}):
-        wider = interval(Range(0, 1), [0, 1], [5000, 5000], **allowance)
+        wider = interval(Known(0, 1), [0, 1], [5000, 5000], **allowance)
         assert wider.lower < plain.lower < plain.upper < wider.upper
 
 
 def test_values_may_be_intervals():
-    found = interval(Range(0, 1), [Estimate.between(0.25, 0.75)], [10**9])
+    found = interval(Known(0, 1), [Estimate.between(0.25, 0.75)], [10**9])
     assert found.floats() == pytest.approx((0.25, 0.75), abs=1e-5)
     assert found.lower < Fraction(1, 4) < Fraction(3, 4) < found.upper
 

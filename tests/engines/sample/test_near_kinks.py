@@ -49,10 +49,10 @@ def test_a_start_beside_a_kink_is_not_on_it():
 
 
 @pytest.mark.parametrize("of", [None, Observable(lambda x: x > 10**17, 0, 1)])
-def test_paths_that_go_one_at_a_time_lose_noise_far_from_zero(of):
+def test_a_black_box_keeps_its_noise_far_from_zero(of):
     noise = BlackBox(lambda rng, query: rng.normal())
-    with pytest.raises(TooLargeError, match="floats would lose the noise"):
-        expectation(Problem(Quadratic(1, 10**17), noise, 10**17, 1, 2), of)
+    found = expectation(Problem(Quadratic(1, 10**17), noise, 10**17, 1, 2), of)
+    assert 0.3 < found.lower < 0.5 < found.upper
 
 
 @pytest.mark.parametrize("start", ["3/10", "7/10", "-1e-12"])

@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 
 from lastiterate import Law, PiecewiseLinear, PowerLaw, Problem, expectation, sqrt
 from lastiterate.engines.compiled.threads import using_threads
-from lastiterate.engines.sample import lanes, plans
+from lastiterate.engines.sample import lanes, tables
 from lastiterate.engines.sample.atoms import cumulative_weights
 from lastiterate.engines.sample.kernels import Noise, redraw
 from lastiterate.engines.sample.lanes import Wave
 from lastiterate.engines.sample.recheck import Recheck
+from lastiterate.model import Process
 from lastiterate.progress import LISTENER
 from lastiterate_strategies import problems, schedules
 
@@ -31,9 +32,15 @@ MANY_PIECES = Problem(
 )
 
 
+def guarded(problem):
+    steps = problem.horizon - 1
+    stepsizes = [problem.stepsize_at(k) for k in range(1, steps + 1)]
+    return tables.guarded(Process(problem), problem.noise, steps, stepsizes)
+
+
 def simulated(problem, plan):
     """The finished wave, and the exact path of each of its lanes."""
-    wave = Wave(problem, plan, PATHS, np.random.default_rng(0))
+    wave = Wave(plan, PATHS, np.random.default_rng(0))
     seeds, law = wave.generators[0].copy(), problem.noise
     list(wave.run(ThreadPoolExecutor(1), every_step=False))
     indices = Noise.finite(cumulative_weights([p for _, p in law.atoms]), range(len(law.atoms)))
@@ -46,10 +53,10 @@ def simulated(problem, plan):
 @given(problems())
 @example(MANY_PIECES)
 def test_on_the_lattice_every_path_ends_exactly_where_it_should(problem):
-    plan = plans.on_lattice(problem, problem.horizon - 1, is_averaged=False)
+    plan = tables.on_lattice(Process(problem), problem.horizon - 1, is_averaged=False)
     wave, paths = simulated(problem, plan)
     assert [plan.point(state) for state in wave.states] == [path[-1] for path in paths]
-    gaps = plans.gap_in_floats(problem)(plan.offsets(wave.states))
+    gaps = tables.gap_in_floats(problem)(plan.offsets(wave.states))
     for gap, path in zip(gaps, paths, strict=True):
         error = abs(Fraction(gap) - problem.objective.gap(path[-1]))
         assert error <= Fraction(plan.error) * problem.objective.lipschitz + Fraction(gap) / 2**48
@@ -65,9 +72,9 @@ def test_on_the_lattice_every_path_ends_exactly_where_it_should(problem):
 @example(Problem(PiecewiseLinear([], ["1/4"], [-1, 1]), COIN, 0, PowerLaw(2, "1/2"), 30, {-1: 0}))
 @example(Problem(ABSOLUTE, Law.uniform([0, 1]), Fraction(3, 10) + Fraction(1, 10**99), "1/10", 9))
 def test_guarded_paths_stay_within_their_stated_error(problem):
-    assume(plan := plans.guarded(problem, problem.noise, problem.horizon - 1))
+    assume(plan := guarded(problem))
     wave, paths = simulated(problem, plan)
-    recheck, centre = Recheck(problem, problem.noise, plan), plans.centre_of(problem)
+    recheck, centre = Recheck(Process(problem), problem.noise, plan), tables.centre_of(problem)
     for lane, (state, exact) in enumerate(zip(wave.states, paths, strict=True)):
         expected = pytest.approx([float(x - centre) for x in exact], rel=0, abs=plan.error)
         rerun = recheck.path(wave, lane)
@@ -77,8 +84,8 @@ def test_guarded_paths_stay_within_their_stated_error(problem):
 
 def test_paths_that_hover_at_a_kink_are_settled_without_long_sums_of_roots():
     problem = Problem(ABSOLUTE, COIN, 0, PowerLaw(1, "1/2"), 3000)
-    plan = plans.guarded(problem, COIN, 2999)
-    wave, recheck = Wave(problem, plan, 256, np.random.default_rng(0)), Recheck(problem, COIN, plan)
+    plan = guarded(problem)
+    wave, recheck = Wave(plan, 256, np.random.default_rng(0)), Recheck(Process(problem), COIN, plan)
     list(wave.run(ThreadPoolExecutor(1), every_step=False))
     assert len(list(recheck.paths(wave))) > 20
     assert recheck.step.cache_info().misses < 500
@@ -87,9 +94,9 @@ def test_paths_that_hover_at_a_kink_are_settled_without_long_sums_of_roots():
 @pytest.mark.parametrize("size", [10**12, 10**20, 10**90], ids=["floats", "long floats", "exact"])
 def test_a_rechecked_path_that_hovers_at_a_kink_takes_each_exact_turn(size):
     problem = Problem(ABSOLUTE, COIN, 2, PowerLaw(size, offset=size), 40)
-    plan = plans.guarded(problem, COIN, 39)
+    plan = guarded(problem)
     wave, paths = simulated(problem, plan)
-    rechecked = dict(Recheck(problem, COIN, plan).paths(wave))
+    rechecked = dict(Recheck(Process(problem), COIN, plan).paths(wave))
     assert rechecked
     for lane, path in rechecked.items():
         assert path == pytest.approx(list(map(float, paths[lane])), rel=0, abs=plan.error)

@@ -1,6 +1,7 @@
 import math
 import tracemalloc
 from fractions import Fraction
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given, settings
@@ -28,7 +29,8 @@ from lastiterate import (
 )
 from lastiterate.arithmetic import Attempt
 from lastiterate.engines.compiled.threads import using_threads
-from lastiterate.engines.sample import batches, crowd, sample
+from lastiterate.engines.sample import calls, engine, sample
+from lastiterate.engines.sample.traced_step import UntraceableError
 from lastiterate.errors import TooLargeError, UserCodeError
 from lastiterate.model import MaxAffine, PiecewiseQuadratic, Quadratic
 from lastiterate.model.bound import last_iterate_bound
@@ -103,7 +105,7 @@ def test_intervals_hold_the_exact_error_under_oracles(problem, oracle, iterate):
         (lambda query: RARE_KICKS if query.x < 9 else COIN, "1/10"),
         (BlackBox(stats.rv_discrete(values=([-1, 0, 1], [0.01, 0.98, 0.01]))), "1/10"),
     ],
-    ids=["lattice", "guarded", "crowd", "black box"],
+    ids=["lattice", "guarded", "counted", "black box"],
 )
 def test_the_kink_that_floats_miss_is_hit(noise, stepsize):
     problem = Problem(PiecewiseLinear([0], [-1, 1], [-1, 1]), noise, "3/10", stepsize, 5)
@@ -224,9 +226,11 @@ def test_theorem_3(construction, value, constant):
     assert found > log(256) / constant
 
 
-def test_a_thinned_crowd_that_forgets_its_states_is_still_right(monkeypatch):
-    monkeypatch.setattr(crowd, "_MAX_REMEMBERED", -(10**9))
-    monkeypatch.setattr(crowd, "_SAVINGS", 1)
+def test_thinned_paths_that_forget_their_states_are_still_right(monkeypatch):
+    monkeypatch.setattr(calls, "_MAX_REMEMBERED", -(10**9))
+    monkeypatch.setattr(calls, "_SAVINGS", 1)
+
+    monkeypatch.setattr(engine, "Run", Mock(side_effect=UntraceableError))
 
     def scattered(query):
         return (
@@ -372,7 +376,7 @@ def test_jobs_past_a_limit_are_refused(changes, paths, message):
     ],
 )
 def test_finite_noise_on_a_stable_quadratic_needs_no_exact_states(problem, iterate, monkeypatch):
-    monkeypatch.delattr(crowd.Crowd, "run")
+    monkeypatch.delattr(engine, "Calls")
     exact = float(expectation(problem, iterate=iterate).exact)
     assert holds(sample(problem, iterate=iterate, paths=100_000), exact, width=exact / 4)
 
@@ -403,13 +407,9 @@ def test_steps_without_noise_count_as_work_unless_the_run_is_at_rest():
         ),
     ],
 )
-def test_batches_follow_the_exact_objective_also_on_kinks(f, states):
+def test_arrays_follow_the_exact_objective_also_on_kinks(f, states):
     for state in states:
-        problem = Problem(f, Normal(), state, "1/4", 2)
-        run = batches.Batches.of(problem)
-        (moved,) = run.run(3, 1, lambda count: 0, None, None)
-        expected = problem.step(1, problem.start, 0 * problem.start)
-        assert f.squared_distance(run.point(moved[0])) == pytest.approx(
-            f.squared_distance(expected)
-        )
-        assert run.gaps(moved) == pytest.approx(float(f.gap(expected)))
+        problem = Problem(f, Uniform("1e-6"), state, "1/4", 2)
+        expected = f.gap(problem.step(1, problem.start, 0 * problem.start))
+        found = sample(problem, paths=20_000)
+        assert holds(found, float(expected), width=float(f.largest_gap) / 100)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
 from lastiterate.arithmetic import Attempt, Estimate, Number, Rational, UndecidedError
 from lastiterate.arithmetic.functions import rigorous
@@ -17,9 +16,8 @@ from lastiterate.engines.question import Iterate, Observable, Question
 from lastiterate.engines.states.graph import EDGE_COST, MAX_EDGES, Graph
 from lastiterate.engines.states.lattice import Lattice
 from lastiterate.engines.states.spaces import float_cost, state_space
-from lastiterate.errors import InputError, NotFiniteError, TooLargeError, UserCodeError, unknown
-from lastiterate.model import ContinuousLaw, Law, Mixture, Point, Problem, Process, TracedOracle
-from lastiterate.model.noise.reading import black_box
+from lastiterate.errors import InputError, TooLargeError, UserCodeError, unknown
+from lastiterate.model import ContinuousLaw, Law, Point, Problem, TracedOracle
 from lastiterate.model.user_code import call
 from lastiterate.model.value import literal
 
@@ -85,14 +83,7 @@ def _answer(
                 ) from None
     from lastiterate.engines.sample import sample
 
-    Process(problem).require_plain_sgd("the engine 'sample'")
-    draw = partial(sample, of=Observable.read(problem, of), iterate=iterate, paths=paths, seed=seed)
-    if isinstance(problem.noise, Mixture):
-        return draw(problem.replace(noise=black_box(problem.noise)))
-    try:
-        return draw(problem)
-    except NotFiniteError:
-        return draw(problem.replace(noise=black_box(problem.noise)))
+    return sample(problem, Observable.read(problem, of), iterate, paths, seed)
 
 
 def probability(

@@ -35,8 +35,12 @@ class Observable:
             object.__setattr__(self, name, unrounded(getattr(self, name)))
 
     def value(self, x: Point) -> Any:
-        """In the quickest arithmetic that holds it. A rounded float is refused, and so is a value
-        that breaks the stated bounds, as every interval would then be wrong."""
+        """`checked`, in the quickest arithmetic that holds it."""
+        return quick(self.checked(x))
+
+    def checked(self, x: Point) -> Number:
+        """A rounded float is refused, and so is a value that breaks the stated bounds, as every
+        interval would then be wrong."""
         value = unrounded(self.function(x) if self._is_ours else call(self.function, x=x))
         if is_infinite(value):
             raise InputError(f"of: it is {value} at x = {literal(x)}, not a finite number")
@@ -51,7 +55,7 @@ class Observable:
                     f"of: it is {rigorous(value)} at x = {literal(x)}, outside its bounds "
                     f"[{brief(self.lower)}, {brief(self.upper)}]"
                 )
-        return quick(value)
+        return value  # type: ignore[no-any-return]
 
     @cached_property
     def _is_ours(self) -> bool:

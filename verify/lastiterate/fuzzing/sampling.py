@@ -16,7 +16,7 @@ import numpy as np
 
 from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, Rational, brief
 from lastiterate.checking.comparison import Comparison, at_most, equal
-from lastiterate.engines.sample.confidence import Floats, Range, Sample, mean_bounds
+from lastiterate.engines.sample.confidence import Floats, Known, Sample, mean_bounds
 from lastiterate.errors import InputError
 from lastiterate.fuzzing.findings import (
     MEAN,
@@ -175,7 +175,7 @@ def _judge_mean(
 
 def _mean_given(values: Floats, second_moment: Number) -> Estimate | None:
     """None where the two ends cross, as they can if E[W²] exceeds `second_moment`."""
-    sample = Sample(Range(spread=second_moment))
+    sample = Sample(Known(spread=second_moment))
     sample.add(values)
     try:
         return sample.mean()

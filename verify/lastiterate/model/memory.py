@@ -9,14 +9,15 @@ from typing import Any, TypeAlias
 from lastiterate.arithmetic import Estimate, Whole, exact
 from lastiterate.arithmetic.quick import plain
 from lastiterate.model.space.vector import Vector
+from lastiterate.symbolic import StandIn
 
 Memory: TypeAlias = Any
 
 
 def kept(value: Any, name: str) -> Memory:
     """From what a user typed or returned. An array is a vector, and a list is a tuple."""
-    if value is None:
-        return None
+    if value is None or isinstance(value, StandIn):
+        return value
     if isinstance(value, tuple | list):
         return tuple(kept(part, name) for part in value)
     if isinstance(value, Vector) or getattr(value, "shape", ()) != ():

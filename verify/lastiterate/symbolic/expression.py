@@ -98,6 +98,10 @@ def constant(value: Any, is_whole: bool = False) -> Expression:
     return _interned((Operation.CONSTANT, key, is_whole), Operation.CONSTANT, (), value, is_whole)
 
 
+UNEXPLORED = variable("unexplored")
+"""What a function gives where none of the branches that have been traced applies."""
+
+
 def in_order(expressions: Iterable[Expression]) -> list[Expression]:
     """Every node once, each after its arguments."""
     found, pending = set(), list(expressions)

@@ -44,6 +44,10 @@ class Recorder(ABC):
     def pin(self, number: StandIn, use: str) -> Any:
         """The concrete value, which `use` needs. What follows holds only for that value."""
 
+    def power(self, base: Any, exponent: StandIn) -> Any:
+        """No primitive has a variable exponent."""
+        return base ** self.pin(exponent, "use as an exponent")
+
     def release(self, key: StandIn) -> None:  # noqa: B027
         """Undo one pin that hashing the number has made."""
 
@@ -122,7 +126,7 @@ class StandIn(Operators):
     def __rpow__(self, base: Any) -> Any:
         if self.expression.is_whole and isinstance(base, int) and base == -1:
             return 1 - 2 * (self % 2)
-        return base ** self.recorder.pin(self, "use as an exponent")
+        return self.recorder.power(base, self)
 
     def as_exact(self) -> Number | None:
         if self.recorder.has_values and not isinstance(self.value, Estimate):

@@ -18,20 +18,22 @@ BITS = 62
 MAX_ATOMS = 2**22
 
 
-def cumulative_weights(masses: Sequence[Any], whole: int = 1) -> NDArray[np.int64]:
-    """A uniform whole number below 2⁶² draws the first atom whose entry exceeds it. The
-    probabilities are `masses` divided by `whole`."""
+def cumulative_weights(
+    masses: Sequence[Any], whole: int = 1, bits: int = BITS
+) -> NDArray[np.int64]:
+    """A uniform whole number below 2^bits draws the first atom whose entry exceeds it.
+    The probabilities are `masses` divided by `whole`."""
     if len(masses) > MAX_ATOMS:
         raise TooLargeError(f"noise: {len(masses)} atoms are past the limit of {MAX_ATOMS}")
-    # Each floor loses less than 1, so the weights reach 2⁶² with none above its share of `total`.
-    total = 2**BITS + len(masses)
+    # Each floor loses less than 1, so the weights reach 2^bits, none above its share of `total`.
+    total = 2**bits + len(masses)
     sums = accumulate(int(mass * total // whole) for mass in masses)
-    return np.array([min(weight, 2**BITS) for weight in sums], np.int64)
+    return np.array([min(weight, 2**bits) for weight in sums], np.int64)
 
 
-def fidelity(steps: int, atoms: int = MAX_ATOMS) -> Fraction:
+def fidelity(steps: int, atoms: int = MAX_ATOMS, bits: int = BITS) -> Fraction:
     """A lower bound on (true probability)/(simulated probability), for any path."""
-    return max(1 - Rational(steps * atoms, 2**BITS), Rational(0))
+    return max(1 - Rational(steps * atoms, 2**bits), Rational(0))
 
 
 def alias_table(cumulative: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

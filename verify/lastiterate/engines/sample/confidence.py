@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
@@ -41,7 +41,7 @@ _EXPONENTS = range(-1024, 1024)
 
 
 @dataclass(frozen=True)
-class Range:
+class Known:
     """What is known of a variable Y beforehand: its bounds, and E[(Y − centre)²] ≤ `spread`.
     `note` says why more is not known."""
 
@@ -56,13 +56,14 @@ class Range:
 class Sample:
     """I.i.d. draws of a variable Y, in fixed memory, and what they show of its mean."""
 
-    known: Range
+    known: Known
     fidelity: Fraction = Rational(1)
     """This times the simulation's probability of any event is at most its true one."""
     slack: float = 0
     """How far a draw may be from the value that it stands for."""
     choices: int = 1
     """The number of samples that this one was picked from. They share the risk."""
+    notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         ends = (self.known.lower, self.known.upper, self.known.centre)
@@ -70,11 +71,19 @@ class Sample:
         self.origin = Rational(as_float(next(end for end in ends if not is_infinite(end))))
         self._lows, self._highs = np.zeros((2, _EDGES), np.int64)
 
-    def add(self, offsets: Floats) -> None:
-        """Draws of Y − `origin`."""
-        weights = _split(offsets, 1)
-        self._lows += weights
-        self._highs += weights
+    def noting(self, note: str) -> Sample:
+        self.notes += filter(None, [note])
+        return self
+
+    def add(self, offsets: Floats, errors: Floats | None = None) -> None:
+        """Draws of Y − `origin`. An infinite error means that nothing is known of that draw."""
+        if errors is None:
+            lows = highs = _split(offsets, 1)
+        else:
+            errors = np.minimum(errors, LARGEST / 2)
+            lows, highs = _split(offsets - errors, 1), _split(offsets + errors, 1)
+        self._lows += lows
+        self._highs += highs
 
     def add_exactly(self, values: Iterable[Number], counts: Iterable[int]) -> None:
         """Values of Y, which may be intervals, each drawn some number of times."""
@@ -86,8 +95,8 @@ class Sample:
     def mean(self) -> Estimate:
         risk = Attempt.current().spend_sample() / (2 * self.choices)
         lower, upper = self._end(1, self._lows, risk), -self._end(-1, self._highs, risk)
-        note = self.known.note if is_infinite(lower) or is_infinite(upper) else ""
-        return Estimate.between(lower, upper, Evidence.STATISTICAL, note)
+        notes = [self.known.note] * (is_infinite(lower) or is_infinite(upper)) + self.notes
+        return Estimate.between(lower, upper, Evidence.STATISTICAL, "; ".join(notes))
 
     def _end(self, sign: int, weights: Counts, risk: Fraction) -> Number:
         """A lower bound on E[sign·Y]."""
@@ -125,7 +134,7 @@ def mean_bounds(values: ArrayLike, lower: Number = -math.inf, upper: Number = ma
         Rational(end) if isinstance(end, float) and math.isfinite(end) else end
         for end in (lower, upper)
     ]
-    sample = Sample(Range(*ends))
+    sample = Sample(Known(*ends))
     sample.add(draws - float(sample.origin))
     return sample.mean()
 

@@ -16,7 +16,9 @@ from lastiterate.engines.sample.atoms import BITS, alias_table
 from lastiterate.engines.sample.confidence import Counts, Floats
 from lastiterate.engines.sample.generator import LANES, fill_continuous, next_bits
 
-FEW_ATOMS, MANY_ATOMS, GIVEN = range(-3, 0)
+FEW_ATOMS, MANY_ATOMS, WHOLE = range(-3, 0)
+CHOICE_BITS = 52
+"""Of a uniform `WHOLE` number, which a float holds exactly."""
 ROUNDING = 2.0**-49
 """Twice the 8 roundings that a step adds to a state's error, for each unit of its numbers' size."""
 _SHORT_LAW, _SHORT_SLOPES = 4, 9
@@ -40,7 +42,7 @@ class Slopes(NamedTuple):
 
 
 class Noise(NamedTuple):
-    """`scale` times a draw: from a standard law, from atoms, or `GIVEN` in `values`."""
+    """`scale` times a draw: from a standard law, from atoms, or a `WHOLE` number."""
 
     kind: int
     scale: float = 1.0
@@ -93,6 +95,35 @@ def _update(x: float, stepsize: float, direction: float, ends: tuple[float, floa
     return ends[1] if moved > ends[1] else moved
 
 
+@kernel(inline=True)
+def _draw(law: Noise, generator: Any, noise: Floats, places: Any) -> None:
+    """One draw for each lane, before it is scaled. `places` is working space."""
+    kind, _, df, limits, values, shift, short_limits, short_values = law
+    if kind == FEW_ATOMS:
+        for i in range(LANES):
+            noise[i] = _pick(_uniform(generator, i), short_limits, short_values)
+    elif kind == MANY_ATOMS:
+        for i in range(LANES):
+            places[i] = _uniform(generator, i)
+        for i in range(LANES):
+            noise[i] = _alias(np.int64(places[i]), shift, limits, values)
+    elif kind == WHOLE:
+        for i in range(LANES):
+            noise[i] = _uniform(generator, i) >> BITS - CHOICE_BITS
+    else:
+        fill_continuous(kind, df, generator, noise)
+
+
+@kernel(fused=True, allocates=False)
+def fill(law: Noise, generator: Any, blocks: Floats, places: Any) -> None:
+    """Independent draws, in rows of `LANES`."""
+    for block in range(len(blocks)):
+        noise = blocks[block]
+        _draw(law, generator, noise, places)
+        for i in range(LANES if law.scale != 1 else 0):
+            noise[i] *= law.scale
+
+
 @kernel(fused=True)
 def advance(
     states: Floats,
@@ -106,23 +137,11 @@ def advance(
     """Take one step for each of `stepsizes`, in every group of lanes."""
     noise, places = scratch[0], scratch[1].view(np.uint64)
     edges, drifts, short_edges, short_drifts = slopes
-    kind, scale, df, limits, values, shift, short_limits, short_values = law
+    scale = law.scale
     for group in range(len(states)):
         x, generator = states[group], generators[group]
         for stepsize in stepsizes:
-            if kind == FEW_ATOMS:
-                for i in range(LANES):
-                    noise[i] = _pick(_uniform(generator, i), short_limits, short_values)
-            elif kind == MANY_ATOMS:
-                for i in range(LANES):
-                    places[i] = _uniform(generator, i)
-                for i in range(LANES):
-                    noise[i] = _alias(np.int64(places[i]), shift, limits, values)
-            elif kind == GIVEN:
-                for i in range(LANES):
-                    noise[i] = values[group * LANES + i]
-            else:
-                fill_continuous(kind, df, generator, noise)
+            _draw(law, generator, noise, places)
             if len(drifts) <= _SHORT_SLOPES:
                 for i in range(LANES):
                     drift = _pick(x[i], short_edges, short_drifts)

@@ -1,10 +1,9 @@
-"""Running a plan: many paths side by side, a wave at a time, on several threads."""
+"""Running the lane kernel: many paths side by side, a wave at a time, on several threads."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,8 @@ from lastiterate.engines.compiled.memory import aligned
 from lastiterate.engines.compiled.threads import thread_count
 from lastiterate.engines.sample.confidence import Floats
 from lastiterate.engines.sample.generator import LANES, seeded
-from lastiterate.engines.sample.kernels import GIVEN, Noise, advance
-from lastiterate.engines.sample.plans import Plan, Stage, centre_of
-from lastiterate.errors import InputError
-from lastiterate.model import Problem, Query
-from lastiterate.model.noise.continuous import BlackBox
+from lastiterate.engines.sample.kernels import advance
+from lastiterate.engines.sample.tables import Block, Tables
 from lastiterate.progress import LISTENER, task
 
 _WAVE = 256 * LANES
@@ -28,14 +24,13 @@ _STEPS_FOR_A_THREAD = 2**21
 class Wave:
     """Paths that start together. Each lane has its own generator."""
 
-    def __init__(self, problem: Problem, plan: Plan, size: int, source: np.random.Generator):
-        self.problem, self.plan, self.size, self.source = problem, plan, size, source
+    def __init__(self, tables: Tables, size: int, source: np.random.Generator):
+        self.tables, self.size, self.source = tables, size, source
         groups = -(-size // LANES)
         self.generators = seeded(source, groups)
-        self.seeds: Any = self.generators.copy() if plan.is_guarded else None
+        self.seeds: Any = self.generators.copy() if tables.is_guarded else None
         self._states = aligned((groups, LANES))
-        self._states[...] = plan.start
-        self._memory: list[Any] = [repeat(None)] * 2
+        self._states[...] = tables.start
 
     @property
     def states(self) -> Floats:
@@ -44,28 +39,25 @@ class Wave:
     def run(self, pool: Executor, every_step: bool) -> Iterator[int]:
         """Yields the number of steps done: now and then, or after every one."""
         done = 0
-        for stage in self.plan.stages:
-            stop = done + stage.steps
-            singly = every_step or stage.noise.kind == GIVEN
+        for block in self.tables.blocks:
+            stop = done + block.steps
             while done < stop:
-                if not (singly or stage.is_random):
+                if not (every_step or block.is_random):
                     # With no noise, a step that moves no path is followed by more of the same.
                     before = self._states.copy()
-                    self._advance(pool, stage, done, 1)
+                    self._advance(pool, block, done, 1)
                     done = stop if np.array_equal(before, self._states) else done + 1
-                if count := min(1 if singly else _STEPS_BETWEEN_REPORTS, stop - done):
-                    self._advance(pool, stage, done, count)
+                if count := min(1 if every_step else _STEPS_BETWEEN_REPORTS, stop - done):
+                    self._advance(pool, block, done, count)
                 yield (done := done + count)
 
-    def _advance(self, pool: Executor, stage: Stage, done: int, count: int) -> None:
-        stepsizes, noise = self.plan.stepsizes_from(done, count), stage.noise
-        if isinstance(box := self.problem.noise, BlackBox):
-            noise = Noise(GIVEN, values=self._ask(box, stage, done + 1, float(stepsizes[0])))
+    def _advance(self, pool: Executor, block: Block, done: int, count: int) -> None:
+        stepsizes, noise = self.tables.stepsizes_from(done, count), block.noise
 
         def work(rows: slice) -> None:
             states, generators = self._states[rows], self.generators[rows]
             scratch = aligned((2, LANES))
-            advance(states, generators, stepsizes, stage.slopes, noise, self.plan.ends, scratch)
+            advance(states, generators, stepsizes, block.slopes, noise, self.tables.ends, scratch)
 
         groups = len(self._states)
         parts = min(thread_count(), groups, self.size * count // _STEPS_FOR_A_THREAD)
@@ -75,38 +67,23 @@ class Wave:
             cuts = [groups * part // parts for part in range(parts + 1)]
             list(pool.map(work, map(slice, cuts, cuts[1:])))
 
-    def _ask(self, box: BlackBox, stage: Stage, k: int, stepsize: float) -> Floats:
-        if box.takes_query:
-            slopes, n = stage.slopes, self.problem.horizon
-            drifts = slopes.drifts[np.searchsorted(slopes.edges, self.states, "right")].tolist()
-            points = (self.states + float(centre_of(self.problem))).tolist()
-            fields = repeat(k), points, drifts, repeat(stepsize), repeat(n), *self._memory
-            drawn = box.sample_each(self.source, map(Query, *fields))
-            self._memory = [drawn.tolist(), drifts]
-        else:
-            drawn = box.sample(self.source, self.size)
-        if drawn.ndim != 1:
-            raise InputError(f"the sampler returned {drawn[0].tolist()}, not one number")
-        return np.resize(drawn, self._states.size)
-
 
 def waves(
-    problem: Problem,
-    plan: Plan,
+    tables: Tables,
     paths: int,
     source: np.random.Generator,
     shares: Floats,
     summand: Callable[[Floats], Floats],
 ) -> Iterator[tuple[Wave, Floats]]:
     """Each finished wave, with its last states or, given `shares`, Σ shares[k]·summand(X_{k+1})."""
-    steps = sum(stage.steps for stage in plan.stages)
+    steps = sum(block.steps for block in tables.blocks)
     weights = shares.tolist()
     # The pool lives for this call alone, so that a process may fork at any other time.
     # Its threads may be the first to compile, and need the listener to say so.
     threads = ThreadPoolExecutor(thread_count(), "", LISTENER.set, (LISTENER.get(),))
     with threads as pool, task("sampling", paths * steps) as report:
         for first in range(0, paths, _WAVE):
-            wave = Wave(problem, plan, min(_WAVE, paths - first), source)
+            wave = Wave(tables, min(_WAVE, paths - first), source)
             total = weights[0] * summand(wave.states) if weights else wave.states
             for done in wave.run(pool, every_step=bool(weights)):
                 if weights and weights[done]:

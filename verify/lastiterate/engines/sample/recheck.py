@@ -1,4 +1,4 @@
-"""Paths of a guarded plan that came within rounding error of a kink."""
+"""Paths in guarded lanes that came within rounding error of a kink."""
 
 from bisect import bisect_left
 from collections import deque
@@ -17,8 +17,8 @@ from lastiterate.engines.sample.confidence import Floats, as_float
 from lastiterate.engines.sample.generator import LANES
 from lastiterate.engines.sample.kernels import Noise, redraw, walk_until_unsure
 from lastiterate.engines.sample.lanes import Wave
-from lastiterate.engines.sample.plans import Plan, centre_of
-from lastiterate.model import Law, Point, Problem, Process
+from lastiterate.engines.sample.tables import Tables, centre_of
+from lastiterate.model import Law, Point, Process
 from lastiterate.model.problem import update
 from lastiterate.model.space.interval import REALS
 from lastiterate.model.value import lift
@@ -34,9 +34,10 @@ class Recheck:
     """Runs such a path again on the same draws, in long floats up to each doubtful state. A state
     that is still in doubt is worked out exactly, from the last one that is known."""
 
-    def __init__(self, problem: Problem, law: Law, plan: Plan) -> None:
-        self.problem, self.law, self.plan, self.centre = problem, law, plan, centre_of(problem)
-        self.stepsizes = plan.stepsizes_from(0, sum(stage.steps for stage in plan.stages))
+    def __init__(self, process: Process, law: Law, tables: Tables) -> None:
+        problem = process.problem
+        self.problem, self.law, self.tables, self.centre = problem, law, tables, centre_of(problem)
+        self.stepsizes = tables.stepsizes_from(0, sum(block.steps for block in tables.blocks))
         self.values = np.array([as_float(value) for value in law.values])
         cumulative = cumulative_weights([mass for _, mass in law.atoms])
         self.indices = Noise.finite(cumulative, range(len(law.atoms)))
@@ -44,18 +45,18 @@ class Recheck:
         f = problem.piecewise_linear
         self.corners = [_long(x - self.centre) for x in f.corners]
         self.domain = lift(f.domain, lambda end: _long(end - self.centre))
-        self.slopes = list(map(_long, Process(problem).subgradient_table(1)[::2]))
+        self.slopes = list(map(_long, process.subgradient_table(1)[::2]))
         self.pieces = np.array(self.corners, float), np.array(self.slopes, float)
         self.long_values = list(map(_long, law.values))
         self.long_stepsize = cache(lambda k: _long(problem.stepsize_at(k)))
-        # The plan's bound, with 53 bits replaced by many fewer than long floats have.
-        self.doubt = _long(gmpy2.mpq(plan.error) / 2 ** (_BITS // 2))
+        # The tables' bound, with 53 bits replaced by many fewer than long floats have.
+        self.doubt = _long(gmpy2.mpq(tables.error) / 2 ** (_BITS // 2))
         # Most exact steps are among the first few, which many paths share.
         self.step = lru_cache(2**16)(self._step)
 
     def mean_work(self, source: np.random.Generator) -> int:
         """What this adds to the cost of a path, judged on a few that are then thrown away."""
-        wave, before = Wave(self.problem, self.plan, _PILOTS, source), self.work
+        wave, before = Wave(self.tables, _PILOTS, source), self.work
         deque(wave.run(Executor(), every_step=False), 0)
         deque(self.paths(wave), 0)
         return (self.work - before) // _PILOTS
@@ -66,9 +67,9 @@ class Recheck:
             yield lane, self.path(wave, lane)
 
     def path(self, wave: Wave, lane: int) -> Floats:
-        """X_k − x⋆ for each k, within the plan's error."""
-        steps, slopes = len(self.stepsizes), self.plan.stages[-1].slopes
-        drawn, path = np.empty(steps), np.full(steps + 1, self.plan.start)
+        """X_k − x⋆ for each k, within the tables' error."""
+        steps, slopes = len(self.stepsizes), self.tables.blocks[-1].slopes
+        drawn, path = np.empty(steps), np.full(steps + 1, self.tables.start)
         redraw(wave.seeds[lane // LANES], lane % LANES, self.indices, drawn)
         atoms = drawn.astype(np.intp)
         noise, run = self.values[atoms], _Run(self, atoms)
@@ -78,7 +79,7 @@ class Recheck:
                 known = doubtful + 1
                 path[known] = float(run.after(known))
                 doubtful = walk_until_unsure(
-                    path, known, self.stepsizes, noise, slopes, self.pieces, self.plan.ends, error
+                    path, known, self.stepsizes, noise, slopes, self.pieces, self.tables.ends, error
                 )
         self.work += _PATH + 16 * steps + _LONG * run.done
         return path
@@ -96,16 +97,16 @@ class _Run:
         self.near, self.done, self.known = _long(self.x - recheck.centre), 0, 0
 
     def after(self, steps: int) -> Any:
-        tables, near = self.recheck, self.near
-        corners, doubt, ends = tables.corners, tables.doubt, tables.problem.piecewise_linear.domain
+        shared, near = self.recheck, self.near
+        corners, doubt, ends = shared.corners, shared.doubt, shared.problem.piecewise_linear.domain
         for k, atom in enumerate(self.atoms[self.done : steps].tolist(), self.done + 1):
             piece = bisect_left(corners, near - doubt)
             if piece < len(corners) and corners[piece] <= near + doubt:
-                g = _long(tables.problem.subgradient_at(k, self._exactly(k - 1)))
+                g = _long(shared.problem.subgradient_at(k, self._exactly(k - 1)))
             else:
-                g = tables.slopes[piece]
-            moved = update(REALS, near, tables.long_stepsize(k), g, tables.long_values[atom])
-            if abs((near := tables.domain.project(moved)) - moved) > doubt:
+                g = shared.slopes[piece]
+            moved = update(REALS, near, shared.long_stepsize(k), g, shared.long_values[atom])
+            if abs((near := shared.domain.project(moved)) - moved) > doubt:
                 self.x, self.known = ends.lower if moved < near else ends.upper, k
         self.near, self.done = near, steps
         return near

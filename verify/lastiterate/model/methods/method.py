@@ -43,7 +43,7 @@ class Method(Value):
 
     def advance(self, step: Step, state: Memory) -> tuple[Point, Memory]:
         """One call of the function, with what it returns checked and in our own numbers."""
-        k, horizon = Whole(int(step.k)), Whole(int(step.horizon))
+        k, horizon = (n if isinstance(n, Whole) else Whole(n) for n in (step.k, step.horizon))
         shown = Step(k, *handed_over(step[1:4]), horizon)  # type: ignore[call-arg,arg-type]
         returned = call(self.function, step=shown, state=handed_over(state))
         if not (isinstance(returned, tuple) and len(returned) == 2):

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from lastiterate.arithmetic import Number, NumberLike, Rational, brief, exact, rational
 from lastiterate.errors import InputError, UserCodeError
+from lastiterate.model.fingerprint import fingerprint
 from lastiterate.model.noise.law import Law
 from lastiterate.model.space.vector import Point, Vector, coordinates_of
 from lastiterate.model.value import Value
@@ -20,7 +21,7 @@ from lastiterate.model.value import Value
 if TYPE_CHECKING:
     from lastiterate.model.noise.query import Query
 
-_BATCH, _REPEATED = 512, 2
+_MOST_REPEATED = 64
 
 
 class ContinuousLaw(Value, ABC):
@@ -135,31 +136,41 @@ class BlackBox(ContinuousLaw):
         return _finite_floats(drawn)
 
     def sample_each(self, generator: Any, queries: Iterable[Query | None]) -> Any:
-        """One draw from a function for each query. A hidden state would tie the paths together and
-        void every confidence bound, so the first draws of each batch are made again after it."""
-        asked, drawn = list(queries), []
-        for first in range(0, len(asked), _BATCH):
-            twin, batch = deepcopy(generator), asked[first : first + _BATCH]
-            drawn += self._draws(generator, batch)
-            again = _finite_floats(self._draws(twin, batch[:_REPEATED]))
-            if (again != _finite_floats(drawn[first : first + _REPEATED])).any():
-                raise InputError(
-                    "the sampler is not pure: two generators in the same state gave different "
-                    "draws. It must draw from the generator that it is handed, and keep no state; "
-                    "what it may remember is in query.last_noise, where it takes the query as a "
-                    "second argument"
-                )
-        return _finite_floats(drawn)
+        """One draw from a function for each query."""
+        given = [(query,) if self.takes_query else () for query in queries]
+        return _finite_floats(independent_draws(self.draw, generator, given))
 
-    def _draws(self, generator: Any, queries: list[Query | None]) -> list[Any]:
-        draw, takes_query, drawn = self.draw, self.takes_query, []
-        for query in queries:
-            try:
-                drawn.append(draw(generator, query) if takes_query else draw(generator))
-            except (Exception, SystemExit) as error:
-                given = str(query) if takes_query else "a draw"
-                raise UserCodeError.wrapping(error, draw, given) from error
-        return drawn
+
+def independent_draws(draw: Any, generator: Any, given: list[tuple[Any, ...]]) -> list[Any]:
+    """`draw(generator, *arguments)` for each of the `given` arguments.
+
+    A hidden state would tie the paths together and void every confidence bound. So the first draws
+    are made again at the end, in reverse order, each from the generator as it then was.
+    """
+
+    def once(generator: Any, arguments: tuple[Any, ...]) -> Any:
+        try:
+            drawn = draw(generator, *arguments)
+        except (Exception, SystemExit) as error:
+            given = str(arguments[0]) if arguments else "a draw"
+            raise UserCodeError.wrapping(error, draw, given) from error
+        # A sampler may return the same array each time, with new content.
+        return drawn.copy() if getattr(drawn, "ndim", 0) else drawn
+
+    twin, states, drawn = deepcopy(generator), [], []
+    repeated = deepcopy(given[: min(2 + len(given) // 32, _MOST_REPEATED)])
+    for place, arguments in enumerate(given):
+        states += [generator.bit_generator.state] if place < len(repeated) else []
+        drawn.append(once(generator, arguments))
+    for place in reversed(range(len(states))):
+        twin.bit_generator.state = states[place]
+        if fingerprint(once(twin, repeated[place])) != fingerprint(drawn[place]):
+            raise InputError(
+                "the sampler is not pure: two generators in the same state gave different "
+                "draws. It must draw from the generator that it is handed, and keep no state; "
+                "give one that remembers as Stateful(function, initial)"
+            )
+    return drawn
 
 
 def takes_query(sampler: Any) -> bool:

@@ -31,10 +31,10 @@ class Stateful(Value):
     def joint_law(self, query: QueryWithState) -> JointLaw:
         """Raises `NotFiniteError` unless the function has finitely many outcomes."""
         found = outcomes(lambda rng, show: self.function(rng, show(query), show(query.state)))
-        return JointLaw((*_pair(returned, query), chance) for returned, chance in found)
+        return JointLaw((*noise_and_state(returned, query), chance) for returned, chance in found)
 
 
-def _pair(returned: Any, query: Query) -> tuple[Point, Memory]:
+def noise_and_state(returned: Any, query: Query) -> tuple[Point, Memory]:
     if not (isinstance(returned, tuple) and len(returned) == 2):
         raise InputError(
             f"noise: the function returned {literal(returned)}, not a pair of the noise and the "

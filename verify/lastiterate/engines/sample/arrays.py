@@ -1,0 +1,232 @@
+"""The traced step, run on arrays of paths.
+
+A path stands still once it meets a doubt. If that is a branch not yet known, the branch is traced
+and the wave starts again on the same draws. Otherwise floats could not call a comparison, and the
+path is lost: it counts as the worst value for each end of the interval.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import groupby, repeat
+from typing import Any
+
+import numpy as np
+
+from lastiterate.arithmetic import Rational
+from lastiterate.engines.compiled.memory import aligned
+from lastiterate.engines.sample.confidence import LARGEST, Floats, as_float
+from lastiterate.engines.sample.draws import black_box_rows, filler, floats_of, simplest_near
+from lastiterate.engines.sample.generator import LANES
+from lastiterate.engines.sample.stages import Run
+from lastiterate.engines.sample.traced_step import (
+    UntraceableError,
+    map_parts,
+    number_like,
+    parts_of,
+)
+from lastiterate.engines.sample.translation import LOST_AT, TIMETABLE, VALUE, Phase, Translation
+from lastiterate.model import Query, Vector
+from lastiterate.model.fingerprint import fingerprint
+from lastiterate.model.noise.draws.showing import as_plain, shown
+from lastiterate.model.noise.traced_query import Part
+from lastiterate.progress import task
+
+_WAVE, _COMPILED_WAVE = 16 * LANES, 64 * LANES
+_DRAWS_AT_ONCE = 2**17
+"""They fit in the second-level cache."""
+_QUIET_STEPS = 12
+_LOST_PATHS_TRACED = 4
+_WORTH_COMPILING = 2**29
+"""Operations that take NumPy about as long as the compiler takes."""
+
+
+class _NewBranch(Exception):
+    pass
+
+
+class Arrays:
+    """Any of its methods may raise `UntraceableError`."""
+
+    def __init__(self, run: Run, allowance: float | None) -> None:
+        self.run, self._allowance, self._space = run, allowance, np.empty(0)
+        self._schedules = {
+            Part(name): np.array(list(map(as_float, numbers)))
+            for name, numbers in run.schedules.items()
+        }
+        self._translate()
+
+    @property
+    def operations(self) -> int:
+        """For one step of one path."""
+        return len(self.code.later.program)
+
+    def values(self, paths: int, source: np.random.Generator) -> Iterator[tuple[Floats, Floats]]:
+        """The value on each path and a bound on its error, a wave at a time."""
+        self._work, done, lost = paths * self.run.steps, 0, 0
+        with task("sampling", paths) as report:
+            while done < paths:
+                # Most branches are found in the first wave, so it is small if it may be dear.
+                size = _WAVE if not self._is_long() else _COMPILED_WAVE if done else 2 * LANES
+                size = min(size, paths - done)
+                spare = min(16, paths // 256) + (done + size) // 4096 - lost
+                values, errors = self._finished(size, int(source.integers(2**63)), spare, not done)
+                lost += int(np.isinf(errors).sum())
+                report(done := done + size)
+                yield values, errors
+
+    def timetable(self, first: int, count: int) -> Floats:
+        """One row for each step, from step `first` on."""
+        table = np.zeros((count, len(TIMETABLE)))
+        table[:, 0] = steps = np.arange(first, first + count)
+        for part, numbers in self._schedules.items():
+            table[:, TIMETABLE.index(part)] = numbers.take(steps - 1, mode="clip")
+        return table
+
+    def space_for_draws(self, rows: int, columns: int) -> Floats:
+        if self._space.size < rows * columns:
+            self._space = aligned(rows * columns)
+        return self._space[: rows * columns].reshape(rows, columns)
+
+    def count_steps(self, count: int) -> None:
+        """Compile once a long job has gone some steps with no new branch."""
+        self._quiet_steps += count
+        if self._quiet_steps >= _QUIET_STEPS and self._is_long():
+            self.code.later.program.compile()
+
+    def _is_long(self) -> bool:
+        return self._work * self.operations > _WORTH_COMPILING
+
+    def _translate(self) -> None:
+        try:
+            self.code, self._quiet_steps = Translation(self.run, self._allowance), 0
+        except OverflowError as error:
+            raise UntraceableError("its numbers are past the range of floats") from error
+
+    def _finished(self, size: int, seed: int, spare: int, is_first: bool) -> tuple[Floats, Floats]:
+        while True:
+            try:
+                return _Wave(self, size, seed, spare).finished(is_first)
+            except _NewBranch:
+                self._translate()
+
+
+class _Wave:
+    """Paths that start together, of which `spare` may be lost."""
+
+    def __init__(self, arrays: Arrays, size: int, seed: int, spare: int) -> None:
+        self.arrays, self.run, self.code = arrays, arrays.run, arrays.code
+        self.size, self.seed, self.spare = size, seed, spare
+        self.paths = aligned((-(-size // LANES), (self.code.slots[VALUE] + 2) * LANES))
+        self.memory: list[Any] = [repeat(None)] * 2
+
+    def finished(self, is_first: bool) -> tuple[Floats, Floats]:
+        code, steps = self.code, self.run.steps
+        self._advance(code.first, self._drawer(code.first), 1, 1)
+        k, draw = 2, self._drawer(code.later)
+        while k <= steps:
+            # The first few steps of a job go singly, as that is where new branches are met.
+            count = min(k // 2 if is_first else steps, _DRAWS_AT_ONCE // self.size, steps + 1 - k)
+            count = 1 if code.later.showing else count
+            if is_first and k + count > steps:
+                self._trace(code.later, 0, k, {})
+            self._advance(code.later, draw, k, count)
+            self.arrays.count_steps(count)
+            k += count
+        self._advance(code.last, self._drawer(code.last), k, 1)
+        values, errors = (self._slot(code.slots[VALUE] + i) for i in range(2))
+        sizes = sum(abs(self._slot(code.slots[part])) for part in code.state) + abs(values) + errors
+        is_kept = (self._slot(LOST_AT) == 0) & (sizes < LARGEST / 4)
+        values, errors = np.where(is_kept, values, 0), np.where(is_kept, errors, np.inf)
+        # A proven error that would widen the interval is no better than a lost path.
+        is_loose = ~is_kept if code.allowance else errors > abs(values).mean() / 2**14
+        self._allow_losses(int(is_loose.sum()))
+        return values, errors
+
+    def _slot(self, number: int) -> Floats:
+        lanes: Floats = self.paths[:, number * LANES : (number + 1) * LANES]
+        return lanes.ravel()[: self.size]
+
+    def _advance(
+        self, phase: Phase, draw: Callable[[int, int], Floats], k: int, count: int
+    ) -> None:
+        draws = draw(k, count)
+        phase.program(self.paths, draws, self.arrays.timetable(k, count))
+        if self.paths[:, LOST_AT * LANES :][:, :LANES].max() < k:
+            return
+        lost_at = self._slot(LOST_AT)
+        for lane in np.flatnonzero(lost_at >= k)[:_LOST_PATHS_TRACED].tolist():
+            when = int(lost_at[lane])
+            numbers = draws[:, lane // LANES, when - k, lane % LANES].tolist()
+            self._trace(phase, lane, when, dict(zip(phase.draws, numbers, strict=True)))
+        self._allow_losses(int(np.count_nonzero(lost_at)))
+
+    def _allow_losses(self, lost: int) -> None:
+        if lost > self.spare:
+            raise UntraceableError("floats cannot settle its comparisons")
+
+    def _trace(self, phase: Phase, lane: int, k: int, drawn: dict[Any, float]) -> None:
+        """Visit the simplest exact state that the lane may be in: if it is on a tie, that one."""
+        slots, centre = self.code.slots, parts_of({"x": self.run.centre})
+
+        def in_lane(part: Part, otherwise: Any) -> Any:
+            if part not in self.code.state:
+                return otherwise
+            value, error = (float(self._slot(slots[part] + i)[lane]) for i in range(2))
+            if not abs(value) + error < LARGEST:
+                raise UntraceableError("its numbers are past the range of floats")
+            offset = simplest_near(value, error or self.code.allowance or 0)
+            return number_like(otherwise, centre.get(part, 0) + offset)
+
+        known = sum(map(len, phase.stages))
+        fields = self.run.initial if k == 1 else map_parts(self.run.second, in_lane)
+        exact = {name: simplest_near(value) for name, value in drawn.items()}
+        exact |= {name._replace(is_rounded=True): Rational(drawn[name]) for name in drawn}
+        self.run.visit(phase.stages, k, fields, exact)
+        if sum(map(len, phase.stages)) > known:
+            raise _NewBranch
+
+    def _drawer(self, phase: Phase) -> Callable[[int, int], Floats]:
+        """Each source has its own generator, so that a new branch changes no other's draws."""
+        fillers: list[tuple[slice, Any]] = []
+        for key, group in groupby(
+            phase.draws, lambda d: d._replace(row=0) if d.source == "noise" else d
+        ):
+            label = int.from_bytes(fingerprint(self.seed, phase is self.code.first, *key))
+            rng, row = np.random.default_rng(label), fillers[-1][0].stop if fillers else 0
+            source = self.run.process.noise if key.source == "noise" else key.source
+            fillers.append((slice(row, row + len(list(group))), filler(source, rng)))
+
+        def draw(k: int, count: int) -> Floats:
+            draws = self.arrays.space_for_draws(len(phase.draws), len(self.paths) * count * LANES)
+            if phase.showing:
+                draws[:, self.size :], draws[:, : self.size] = 0, self._ask(phase, k, rng)
+            for rows, fill in () if phase.showing else fillers:
+                fill(draws[rows])
+            return draws.reshape(len(draws), len(self.paths), count, LANES)
+
+        return draw
+
+    def _ask(self, phase: Phase, k: int, rng: np.random.Generator) -> Floats:
+        """The draws of a black box that reads the query."""
+        problem, timetable = self.run.problem, self.arrays.timetable(k, 1)
+        assert phase.showing is not None
+        phase.showing(self.paths, np.empty(0), timetable)
+
+        def listed(rows: Any) -> list[Any]:
+            return (
+                list(np.transpose(rows)) if isinstance(problem.start, Vector) else rows[0].tolist()
+            )
+
+        x, g = (
+            np.array([self._slot(self.code.slots[p]) for p in parts_of({name: problem.start})])
+            for name in ("x", "subgradient")
+        )
+        x += floats_of(problem.start if k == 1 else self.run.centre)[:, None]
+        fixed = repeat(float(timetable[0, 1])), repeat(problem.horizon)
+        objective = shown(problem.objective, as_plain)
+        fields = repeat(k), listed(x), listed(g), *fixed, *self.memory, repeat(objective)
+        box: Any = self.run.process.noise
+        drawn = black_box_rows(box, rng, len(x), self.size, list(map(Query, *fields)))
+        self.memory = [listed(drawn), listed(g)]
+        return drawn

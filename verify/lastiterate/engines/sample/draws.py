@@ -1,0 +1,149 @@
+"""Random numbers as arrays, for the paths that do not draw their own in a compiled loop."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import gmpy2
+import numpy as np
+
+from lastiterate.arithmetic import Number, fraction
+from lastiterate.engines.sample import generator
+from lastiterate.engines.sample.atoms import cumulative_weights
+from lastiterate.engines.sample.confidence import Floats, as_float
+from lastiterate.engines.sample.generator import LANES, seeded
+from lastiterate.engines.sample.kernels import WHOLE, Noise, fill
+from lastiterate.errors import InputError
+from lastiterate.model import (
+    ContinuousLaw,
+    Laplace,
+    Law,
+    Normal,
+    Point,
+    Process,
+    Query,
+    Stateful,
+    StudentT,
+    Uniform,
+)
+from lastiterate.model.noise.continuous import BlackBox, independent_draws
+from lastiterate.model.noise.draws.showing import as_plain, read, shown
+from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.reading import black_box
+from lastiterate.model.noise.standard import centred_sample
+from lastiterate.model.noise.stateful import noise_and_state
+from lastiterate.model.process import State
+from lastiterate.model.space.vector import coordinates_of, shaped_like
+
+_KINDS = {
+    Normal: generator.NORMAL,
+    Uniform: generator.UNIFORM,
+    Laplace: generator.LAPLACE,
+    StudentT: generator.STUDENT,
+}
+NAMED_LAWS = tuple(_KINDS)
+ROUGHLY = 2.0**-48
+"""How far, relatively, a float that a user's code has computed may be from what it stands for."""
+
+
+class Draw(NamedTuple):
+    """The name of a variable: one row of the draws from a source. A source is "noise" for the
+    problem's own, "choice", or the family and shapes of a standard law."""
+
+    source: Any
+    row: int = 0
+    is_rounded: bool = False
+
+
+CHOICE = Draw("choice")
+"""A uniform whole number below 2^CHOICE_BITS."""
+ROUNDED_CHOICE = Draw("choice", is_rounded=True)
+"""The same draw, standing for a uniform real number of which it is the whole part."""
+
+
+def floats_of(x: Point) -> Floats:
+    return np.array([as_float(coordinate) for coordinate in coordinates_of(x)])
+
+
+def simplest_near(value: float, error: float = 0) -> Number:
+    """The simplest fraction within the error, and a few roundings: 0.1 * 3 gives 3/10."""
+    return fraction(gmpy2.f2q(value, error / abs(value) + ROUGHLY) if abs(value) > error else 0)
+
+
+def _meant(number: Any) -> Any:
+    return simplest_near(float(number)) if isinstance(number, float | np.floating) else number
+
+
+def named_noise(law: ContinuousLaw) -> Noise:
+    if (kind := next((_KINDS[c] for c in type(law).__mro__ if c in _KINDS), None)) is None:
+        raise InputError(f"noise: there is no way to draw from {law!r}; wrap it in BlackBox")
+    return Noise(kind, as_float(law.scale), as_float(law.df) if isinstance(law, StudentT) else 0.0)
+
+
+def filler(source: Any, rng: np.random.Generator) -> Callable[[Floats], None]:
+    """A function that fills an array, which has one row for each coordinate, with independent
+    draws. A law of numbers gives each row its own. The length of a row is a multiple of `LANES`."""
+    if isinstance(source, tuple):
+        named = Mixture([(0, [(*source, 1)], 1)]).simplest()
+        if isinstance(named, NAMED_LAWS):
+            return filler(named, rng)
+        standard = partial(centred_sample, source[0], source[1], rng)
+        return lambda out: np.copyto(out, standard(out.size).reshape(out.shape))
+    if isinstance(source, BlackBox | Mixture):
+        return lambda out: np.copyto(out, black_box_rows(black_box(source), rng, *out.shape))
+    state, places, table = seeded(rng, 1)[0], np.empty(LANES, np.uint64), None
+    if isinstance(source, Law):
+        values: Any = np.array(list(map(floats_of, source.values))).T
+        if len(values) > 1:
+            table, values = values, [range(len(source.atoms))]
+        noise = Noise.finite(cumulative_weights([mass for _, mass in source.atoms]), values[0])
+    else:
+        noise = Noise(WHOLE) if source == CHOICE.source else named_noise(source)
+
+    def draw(out: Floats) -> None:
+        fill(noise, state, (out if table is None else out[0]).reshape(-1, LANES), places)
+        if table is not None:
+            out[...] = table.take(out[0].astype(np.intp), axis=1)
+
+    return draw
+
+
+def black_box_rows(
+    box: BlackBox, rng: np.random.Generator, dimension: int, count: int, queries: Any = None
+) -> Floats:
+    """One column for each draw, or for each of the `queries`."""
+
+    def once() -> Floats:
+        drawn: Floats = box.sample_each(rng, queries) if queries else box.sample(rng, count)
+        return drawn
+
+    if (drawn := once()).ndim == 1 and not queries:
+        return np.array([drawn, *(once() for _ in range(dimension - 1))])
+    if drawn[0].size != dimension:
+        wanted = "not one number" if dimension == 1 else f"but x has {dimension} numbers"
+        raise InputError(f"the sampler returned {drawn[0].tolist()}, {wanted}")
+    return drawn.reshape(count, dimension).T
+
+
+def drawn_singly(
+    process: Process, k: int, states: list[State], rng: np.random.Generator
+) -> list[tuple[Point, Any]]:
+    """W_k and the oracle's next state, in each state. The numbers are exact, and a float that is
+    all but a simple fraction is taken for it, so that noise with atoms can land on a kink."""
+    noise, start, count = process.noise, process.problem.start, len(states)
+    dimension = len(coordinates_of(start))
+
+    def query(state: State) -> Query:
+        return Query._make(shown(tuple(process.query(k, state)), as_plain))
+
+    if isinstance(noise, Stateful):
+        given = [(query(state), shown(state.oracle, as_plain)) for state in states]
+        drawn = read(independent_draws(noise.function, rng, given), _meant)
+        return list(map(partial(noise_and_state, query=process.query(k, states[0])), drawn))
+    if isinstance(noise, BlackBox) and noise.takes_query:
+        rows = black_box_rows(noise, rng, dimension, count, list(map(query, states)))
+    else:
+        filler(noise, rng)(rows := np.empty((dimension, count + -count % LANES)))
+    return [(shaped_like(start, map(simplest_near, w)), None) for w in rows.T[:count].tolist()]

@@ -1,0 +1,213 @@
+"""One step of a process as formulas, put together from the branches that paths have met so far.
+
+A step is a row of stages: the subgradient, the noise, the update. Each is traced on its own, so
+that their branches add up and do not multiply. A stage reads some fields and sets others, and each
+number in a field is a variable, named by a `Part`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple, TypeAlias
+
+from lastiterate.arithmetic import Estimate, Rational, Whole
+from lastiterate.arithmetic.functions import rigorous
+from lastiterate.arithmetic.quick import plain, quick
+from lastiterate.engines.sample.atoms import cumulative_weights
+from lastiterate.engines.sample.draws import CHOICE, ROUNDED_CHOICE
+from lastiterate.engines.sample.kernels import CHOICE_BITS
+from lastiterate.model import Vector
+from lastiterate.model.noise.traced_query import Part
+from lastiterate.symbolic import (
+    Expression,
+    Formulas,
+    Guard,
+    Operation,
+    StandIn,
+    Trace,
+    constant,
+    variable,
+)
+from lastiterate.symbolic.piecewise import Piecewise
+from lastiterate.symbolic.simplification import simplified
+
+Fields: TypeAlias = dict[str, Any]
+"""Each holds a number, a vector, a tuple of them, or None."""
+Outcomes: TypeAlias = Sequence[tuple[Any, Fields]]
+"""Each chance, and the fields that are then set."""
+Bindings: TypeAlias = dict[Hashable, Expression]
+
+MOST_OUTCOMES = 256
+_MOST_BRANCHES = 64
+
+
+class UntraceableError(Exception):
+    """The step cannot be had as formulas. The message says why."""
+
+
+def map_parts(fields: Fields, convert: Callable[[Part, Any], Any]) -> Fields:
+    """The same shapes, with `convert(part, number)` in place of each number."""
+
+    def mapped(name: str, value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(mapped(f"{name}.{i}", item) for i, item in enumerate(value))
+        if isinstance(value, Vector):
+            return Vector.unchecked(convert(Part(name, i), c) for i, c in enumerate(value))
+        return None if value is None else convert(Part(name), value)
+
+    return {name: mapped(name, value) for name, value in fields.items()}
+
+
+def parts_of(fields: Fields) -> dict[Any, Any]:
+    found: dict[Part, Any] = {}
+    map_parts(fields, found.__setitem__)
+    return found
+
+
+def as_expression(number: Any) -> Expression:
+    if isinstance(number, StandIn):
+        return number.expression
+    return number if isinstance(number, Expression) else constant(number)
+
+
+class Branch(NamedTuple):
+    guards: Sequence[Guard]
+    outcomes: Outcomes
+    """Their numbers may be exact, stand-ins or expressions."""
+
+
+class Stage:
+    """`follow` gives the branch that is taken at some exact fields."""
+
+    def __init__(self, follow: Callable[[Fields], Branch]) -> None:
+        self._follow, self._function = follow, Piecewise()
+        self._parts: list[Part] = []
+
+    def __len__(self) -> int:
+        return len(self._function)
+
+    def visit(self, fields: Fields, drawn: Mapping[Any, Any]) -> Fields:
+        """Learn the branch at these fields, and return those that it sets for these draws."""
+        guards, outcomes = self._follow(fields)
+        rows = [parts_of(sets) for _, sets in outcomes]
+        self._parts = self._parts or list(rows[0])
+        if any(list(row) != self._parts for row in rows):
+            raise UntraceableError("its state changes shape")
+        if len(rows) > MOST_OUTCOMES or len(self) >= _MOST_BRANCHES:
+            raise UntraceableError("it has too many branches or values")
+        chances = [as_expression(chance) for chance, _ in outcomes]
+        limits = [Guard(limit, True) for limit in _limits(chances)]
+        results = [chosen(limits, [as_expression(row[part]) for row in rows]) for part in rows[0]]
+        # The last result is there to show where no branch is known, even if the others cancel.
+        self._function.add(guards, [*results, constant(0)])
+        known = parts_of(fields) | dict(drawn)
+        numbers = iter(Formulas(results)(lambda name: quick(known.get(name, 0))))
+        return map_parts(outcomes[0][1], lambda _, like: number_like(like, next(numbers)))
+
+    def formulas(self, bindings: Bindings) -> tuple[Bindings, Expression]:
+        """What it sets, and a formula that is in doubt wherever no branch is known."""
+        *results, coverage = simplified(self._function.formulas(), bindings)
+        return dict(zip(self._parts, results, strict=True)), coverage
+
+
+def chosen(conditions: Sequence[Guard], values: Sequence[Expression]) -> Expression:
+    """The value at the first condition that holds, or else the last. Each implies the next."""
+    if not conditions:
+        return values[0]
+    middle = len(conditions) // 2
+    before = chosen(conditions[:middle], values[: middle + 1])
+    after = chosen(conditions[middle + 1 :], values[middle + 1 :])
+    question, answer, _ = conditions[middle]
+    return Operation.CHOOSE(question, *((before, after) if answer else (after, before)))
+
+
+def _limits(chances: list[Expression]) -> list[Expression]:
+    """The conditions under which the draw falls on one of the first outcomes."""
+    if all(chance.operation is Operation.CONSTANT for chance in chances):
+        weights = cumulative_weights([chance.content for chance in chances], bits=CHOICE_BITS)
+        return [Operation.LESS(variable(CHOICE), constant(w)) for w in weights[:-1].tolist()]
+    uniform = Operation.MULTIPLY(constant(Rational(1, 2**CHOICE_BITS)), variable(ROUNDED_CHOICE))
+    return [Operation.LESS(uniform, total) for total in accumulate(chances[:-1], Operation.ADD)]
+
+
+def number_like(like: Any, number: Any) -> Any:
+    """An exact number, which is whole if it can be and `like` is. These numbers only steer the
+    search for branches, so a rounded one will do."""
+    if isinstance(number, Estimate):
+        return Rational(number.floats()[0])
+    return Whole(int(number)) if isinstance(like, Whole) and number % 1 == 0 else plain(number)
+
+
+class _Trace(Trace):
+    def apply(self, operation: Operation, *operands: StandIn) -> Any:
+        """A root has just asked whether its argument is negative. Arrays check that themselves, and
+        the question would be in doubt whenever a sum of squares is 0."""
+        if operation is Operation.SQRT and self.guards[-1:] == [_not_negative(operands[0])]:
+            self.guards.pop()
+        return super().apply(operation, *operands)
+
+    def power(self, base: Any, exponent: StandIn) -> Any:
+        """Adam's βᵏ must not pin k. As exp(k·log β) it is exact no longer, but floats never are."""
+        if not (exponent.expression.is_whole and (exact := exponent.of(base))):
+            return super().power(base, exponent)
+        if exact.expression.variables or (base := exact.value) < 0 or exponent < 1:
+            return super().power(base, exponent)
+        if base in (0, 1):
+            return plain(base)
+        product = Operation.MULTIPLY(Operation.LOG(constant(base)), exponent.expression)
+        return StandIn.new(self, Operation.EXP(product), base ** int(exponent.value))
+
+
+def _not_negative(number: StandIn) -> Guard:
+    return Guard(Operation.LESS(number.expression, constant(0, is_whole=True)), False)
+
+
+def traced(function: Callable[[Fields], Outcomes]) -> Stage:
+    """A stage that runs the function on stand-ins, and trusts that once it matches a real run."""
+
+    def follow(fields: Fields) -> Branch:
+        real = function(fields)
+        with _Trace() as trace:
+            shown = map_parts(
+                fields, lambda part, n: trace.stand_in(part, n, isinstance(n, int | Whole))
+            )
+            try:
+                outcomes = function(shown)
+            except Exception as error:
+                raise UntraceableError(str(error)) from error
+        these, those = list(_numbers(real)), list(_numbers(outcomes))
+        if len(these) != len(those) or not all(map(_may_be_equal, these, those)):
+            raise UntraceableError("it gives another answer on stand-in numbers")
+        if pin := next((g for g in trace.guards if g.why and not _has_few_values(g)), None):
+            raise UntraceableError(f"a number is pinned by {pin.why}")
+        # A state that is whole here need not always be.
+        state = parts_of(shown | {"k": None}).values()
+        wholes = (as_expression(number) for number in state if isinstance(number, Whole))
+        are_whole = [Guard(Operation.EQUAL(Operation.FLOOR(n), n), True) for n in wholes]
+        return Branch([*are_whole, *trace.guards], outcomes)
+
+    return Stage(follow)
+
+
+def given(fields: Fields) -> Stage:
+    """A stage whose formulas are known."""
+    return Stage(lambda _: Branch((), [(1, fields)]))
+
+
+def _has_few_values(pin: Guard) -> bool:
+    """A guess, which saves tracing a branch for each value only to give up."""
+    fields, number = {part.field for part in pin.expression.variables}, pin.expression
+    return fields.isdisjoint(("k", "x")) or (number.is_whole and bool(number.arguments))
+
+
+def _numbers(outcomes: Outcomes) -> Iterable[Any]:
+    for chance, fields in outcomes:
+        for number in (chance, *parts_of(fields).values()):
+            if not isinstance(number, Expression):
+                yield number.value if isinstance(number, StandIn) else number
+
+
+def _may_be_equal(this: Any, that: Any) -> bool:
+    a, b = rigorous(plain(this)), rigorous(plain(that))
+    return bool(a.lower <= b.upper and b.lower <= a.upper)

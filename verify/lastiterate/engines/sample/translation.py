@@ -1,0 +1,202 @@
+"""From the stages of a run to programs on arrays.
+
+A run has three phases. The first step is apart, as its state is exact and may have another shape.
+Then come the later steps, and last the function whose mean is asked for. The iterate is measured
+from x⋆, which keeps the most precision where a run spends its time.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable
+from typing import Any, NamedTuple
+
+from lastiterate.arithmetic.number import is_infinite
+from lastiterate.engines.sample.draws import CHOICE, Draw
+from lastiterate.engines.sample.program import Program, drawn, scheduled, slot
+from lastiterate.engines.sample.stages import Run
+from lastiterate.engines.sample.ties import FINEST, Separations, grids_of, separations
+from lastiterate.engines.sample.traced_step import Bindings, Stage, parts_of
+from lastiterate.model import Box, Interval, Law
+from lastiterate.model.noise.oracle import MEMORY
+from lastiterate.model.noise.traced_query import IS_NONE, Part
+from lastiterate.model.space.box import sides_of
+from lastiterate.model.space.interval import REALS
+from lastiterate.symbolic import Expression, Operation, constant, variable
+from lastiterate.symbolic.approximation import ONE_ROUNDING, Approximation, approximations, clamped
+from lastiterate.symbolic.code import Term, greatest, where
+from lastiterate.symbolic.grids import WHOLE_NUMBERS, Grid, union
+from lastiterate.symbolic.simplification import simplified
+
+LOST_AT, _SEPARATION = 0, 1
+"""The first two slots. One holds the k at which a path met a doubt; it then stands still."""
+_FADING = slot(_SEPARATION)
+VALUE, K = Part("value"), Part("k")
+TIMETABLE = (K, Part("stepsize"), Part("share"))
+_SMALLEST_ERROR = 2.0**-200
+"""An error bound that is not 0 is kept this large, so that it cannot underflow."""
+_MEMORY_ROUNDING = 2.0**-40
+
+
+class Phase(NamedTuple):
+    stages: list[Stage]
+    program: Program
+    draws: list[Draw]
+    """What each row of the program's draws stands for."""
+    showing: Program | None
+    """It stores G_k, for a black box that reads the query."""
+
+
+class _Formulas(NamedTuple):
+    sets: Bindings
+    coverage: list[Expression]
+    """These are in doubt wherever a stage knows no branch."""
+
+    def of(self, parts: Iterable[Hashable]) -> Bindings:
+        return {part: self.sets[part] for part in parts}
+
+
+class Translation:
+    """With no `allowance`, each number of the state carries a proven bound on its error. With one,
+    x is taken to be within that much of the truth, and whatever may then be a tie is one."""
+
+    def __init__(self, run: Run, allowance: float | None) -> None:
+        self.run, self.allowance = run, allowance
+        self._centre = parts_of({"x": run.centre})
+        domain = run.problem.objective.domain
+        sides = (
+            sides_of(domain) if isinstance(domain, Interval | Box) else [REALS] * len(self._centre)
+        )
+        self._ends = {
+            part: [end if is_infinite(end) else end - centre for end in (side.lower, side.upper)]
+            for (part, centre), side in zip(self._centre.items(), sides, strict=True)
+        }
+        state = {part: variable(part) for part in parts_of(run.second)}
+        state |= {p: Operation.ADD(state[p], constant(c)) for p, c in self._centre.items()}
+        exact = {part: constant(number) for part, number in parts_of(run.initial).items()}
+        first = self._formulas(run.first, exact, is_first=True)
+        later, last = self._formulas(run.later, state), self._formulas(run.last, state)
+        self.state = _needed([*self._centre], later, [last.sets[VALUE], *last.coverage], state)
+        shown = list(parts_of({"subgradient": run.centre})) if run.shows_query else []
+        self.slots = {part: 2 + 2 * i for i, part in enumerate([*self.state, *shown, VALUE])}
+        """Where each number is. The next slot has the bound on its error."""
+        self._separations = self._find_separations(first, later, last)
+        self.first = self._phase(run.first, first, self.state, shown)
+        self.later = self._phase(run.later, later, self.state, shown)
+        self.last = self._phase(run.last, last, [VALUE], [])
+
+    def _formulas(self, stages: list[Stage], state: Bindings, is_first: bool = False) -> _Formulas:
+        sets: Bindings = {Part(name, IS_NONE): constant(int(is_first)) for name in MEMORY}
+        sets[Part("horizon")] = constant(self.run.problem.horizon)
+        for name, numbers in self.run.schedules.items():
+            sets[Part(name)] = constant(numbers[0]) if len(numbers) == 1 else variable(Part(name))
+        sets |= {K: variable(K, is_whole=True)} | state
+        coverage = []
+        for stage in stages:
+            results, covered = stage.formulas(sets)
+            sets |= results
+            coverage.append(covered)
+        offsets = [Operation.ADD(sets[part], constant(-c)) for part, c in self._centre.items()]
+        return _Formulas(sets | dict(zip(self._centre, simplified(offsets), strict=True)), coverage)
+
+    def _find_separations(self, first: _Formulas, later: _Formulas, last: _Formulas) -> Separations:
+        if self.allowance is not None:
+            return Separations({})
+        inputs: dict[Hashable, Grid | None] = {K: WHOLE_NUMBERS}
+        for name, numbers in self.run.schedules.items():
+            inputs[Part(name)] = union(Grid(tuple(numbers))) if len(numbers) < 2**12 else None
+        if isinstance(law := self.run.process.noise, Law):
+            rows = zip(*(parts_of({"noise": w}).values() for w in law.values), strict=True)
+            inputs |= {Draw("noise", i): Grid(row) for i, row in enumerate(rows)}
+        start = grids_of(first.of(self.state), inputs)
+        for part, ends in self._ends.items():
+            start[part] = union(start[part], Grid(tuple(e for e in ends if not is_infinite(e))))
+        others = [*first.of(self.state).values(), last.sets[VALUE]]
+        others += [*first.coverage, *later.coverage, *last.coverage]
+        return separations(later.of(self.state), others, start, inputs)
+
+    def _phase(
+        self, stages: list[Stage], formulas: _Formulas, parts: list[Part], shown: list[Part]
+    ) -> Phase:
+        names = {n for e in [*formulas.of(parts).values(), *formulas.coverage] for n in e.variables}
+        used = {Draw(name.source, name.row) for name in names if isinstance(name, Draw)}
+        if any(draw.source == "noise" for draw in used) or shown:
+            used |= {Draw("noise", row) for row in range(len(self._centre))}
+        draws = sorted(used, key=lambda draw: (repr(draw.source), draw.row))
+        program = self._program(formulas, parts, draws, is_first=stages is self.run.first)
+        showing = self._program(formulas._replace(coverage=[]), shown, []) if shown else None
+        return Phase(stages, program, draws, showing)
+
+    def _program(
+        self, formulas: _Formulas, parts: list[Part], draws: list[Draw], is_first: bool = False
+    ) -> Program:
+        found, doubt = approximations(
+            [*formulas.of(parts).values(), *formulas.coverage],
+            lambda name: self._input(name, draws),
+            self._separation_at,
+        )
+        results: dict[int, Term] = {}
+        is_on_end = False
+        for part, number in zip(parts, found, strict=False):
+            value, error = number.value, number.radius
+            if part in self._ends:
+                value, error, is_on_end = clamped(number, *self._ends[part])
+            results[self.slots[part]] = value
+            if self._is_tracked(part):
+                results[self.slots[part] + 1] = where(
+                    error > 0.0, greatest(error, _SMALLEST_ERROR), error
+                )
+        if self._separations.fading and parts is self.state:
+            results[_SEPARATION] = self._next_separation(is_first or is_on_end)
+        if doubt is False:
+            return Program(results)
+        is_lost = slot(LOST_AT) > 0.0
+        results = {n: where(is_lost | doubt, slot(n), result) for n, result in results.items()}
+        lost_at = where(is_lost, slot(LOST_AT), where(doubt, scheduled(0), 0.0))
+        return Program(results | {LOST_AT: lost_at})
+
+    def _is_tracked(self, part: Part) -> bool:
+        return self.allowance is None or part.field in ("total", "value")
+
+    def _input(self, name: Any, draws: list[Draw]) -> Approximation:
+        if isinstance(name, Draw):
+            value = drawn(draws.index(Draw(name.source, name.row)))
+            if name.source == CHOICE.source:
+                return Approximation(value, rest=2.0 * name.is_rounded)
+            return Approximation(value, self.run.noise_rounding if name.source == "noise" else 0.0)
+        if name in TIMETABLE:
+            return Approximation(scheduled(TIMETABLE.index(name)), ONE_ROUNDING * (name != K))
+        value = slot(self.slots[name])
+        if self._is_tracked(name):
+            return Approximation.of_input(value, slot(self.slots[name] + 1))
+        if name in self._ends:
+            return Approximation(value, rest=self.allowance)
+        return Approximation(value, _MEMORY_ROUNDING)
+
+    def _separation_at(self, node: Expression) -> Term:
+        if self.allowance is not None:
+            return math.inf
+        is_fading = node in self._separations.fading
+        return _FADING if is_fading else self._separations.lasting[node]
+
+    def _next_separation(self, is_fresh: Term) -> Term:
+        """A projection makes the grid coarse again only if x is the whole state."""
+        faded = _FADING * self._separations.rate
+        is_whole_state = len(self.state) == 1
+        return where(
+            is_fresh if is_whole_state else is_fresh is True,
+            self._separations.first,
+            where(faded < FINEST, 0.0, faded),
+        )
+
+
+def _needed(
+    parts: list[Part], step: _Formulas, also: list[Expression], state: Bindings
+) -> list[Part]:
+    """These parts of the state, and all that they or the other expressions depend on."""
+    while True:
+        formulas = [*step.of(parts).values(), *step.coverage, *also]
+        read = {name for formula in formulas for name in formula.variables}
+        if not (more := [part for part in state if part in read and part not in parts]):
+            return parts
+        parts = [*parts, *more]  # type: ignore[list-item]
