@@ -170,7 +170,7 @@ def test_a_model_refutes_only_after_exact_replay():
 
 
 def test_a_model_outside_the_strategy_is_no_refutation():
-    for integers in (st.integers(0, 9), rationals(0, 9, denominators=(1,))):
+    for integers in (st.integers(0, 9).map(abs), rationals(0, 9, denominators=(1,))):
         whole = claim("c", given=integers)(lambda n: at_most(n, n * n - n // 10 * n**3))
         assert audit(whole, prove=True)["c"].verdict is Verdict.PASSED
 
@@ -197,7 +197,7 @@ def test_a_proof_for_short_sequences_stays_passed_with_its_scope():
     triangle = claim("c", given=sequences)(lambda xs: at_most(abs(sum(xs)), sum(map(abs, xs))))
     result = audit(triangle, prove=True)["c"]
     assert result.verdict is Verdict.PASSED
-    assert result.notes == ("z3 proves it only for xs of 1 to 3 terms, in dimension one",)
+    assert result.notes[0].startswith("z3 proves it only for xs of 1 to 3 terms")
 
 
 def test_a_proof_cannot_assume_what_it_has_not_proved():
@@ -208,20 +208,19 @@ def test_a_proof_cannot_assume_what_it_has_not_proved():
     second.proof(lambda facts, x: facts.use(first, x))
     third.proof(lambda facts, x: [at_most(x, 0)])
     assert "circular" in prove(first).notes[0]
-    assert prove(third).verdict is Verdict.INCONCLUSIVE
+    assert prove(third).verdict is Verdict.REFUTED
 
 
 def test_a_lemma_is_used_only_within_its_range():
     narrow = claim("narrow", given=rationals(0, 1))(lambda x: at_most(x * x, x))
     wide = claim("wide", given=st.fractions())(lambda x: at_most(x * x, x))
     wide.proof(lambda facts, x: facts.use(narrow, x))
-    assert (prove(narrow).verdict, prove(wide).verdict) == (Verdict.PROVED, Verdict.INCONCLUSIVE)
+    assert (prove(narrow).verdict, prove(wide).verdict) == (Verdict.PROVED, Verdict.REFUTED)
 
 
-def test_a_timeout_leaves_the_tested_verdict_standing(monkeypatch):
+def test_a_limit_on_work_leaves_the_tested_verdict_standing(monkeypatch):
     monkeypatch.setattr(smt.solve, "__defaults__", ((), (1,)))
-    (result,) = audit("proposition-5.4", prove=True)
-    assert (result.verdict, result.notes) == (
-        Verdict.PASSED,
-        ("not proved: z3 reached the limit on its work",),
-    )
+    square = claim("c", given={"x": REAL, "y": REAL})(lambda x, y: at_most(x * y, x**2 + y**2))
+    (result,) = audit(square, prove=True)
+    assert result.verdict is Verdict.PASSED
+    assert result.notes[0].startswith("not proved: z3 reached the limit on its work in the")

@@ -92,6 +92,8 @@ from .model import inner as inner
 from .model import last_iterate_bound as last_iterate_bound
 from .model import squared_norm as squared_norm
 from .model.oracles.quantile import Quantile as Quantile
+from .model.recursion import recursion as recursion
+from .model.recursion import total as total
 from .selection import find as find
 
 __version__: str

@@ -5,6 +5,7 @@ import inspect
 import signal
 import traceback
 from collections.abc import Iterable
+from pathlib import Path
 from types import FrameType
 
 
@@ -67,6 +68,10 @@ class ImpureError(InputError):
     """The user's function answered one question in two ways."""
 
 
+class Unmet(BaseException):
+    """A hypothesis is false here. It is no `Exception`, so that a claim cannot swallow it."""
+
+
 def process_ended(task: str, code: int) -> UserCodeError:
     """`code` is the exit status or, if it is negative, the signal that ended the process."""
     how = f"exit status {code}" if code >= 0 else f"signal {-code}: {signal.strsignal(-code)}"
@@ -101,6 +106,24 @@ def users_line() -> str:
     """The file and line of the user's own code that led to this call."""
     frame = users_frame()
     return f"{frame.f_code.co_filename}, line {frame.f_lineno}" if frame else "an unknown line"
+
+
+def statement_line() -> str:
+    """Like `users_line`, but the catalogue's claims and proofs count as a user's code."""
+    return _first_statement(traceback.walk_stack(inspect.currentframe()))
+
+
+def failing_line(error: BaseException) -> str:
+    """The last line of a claim or a proof that the error passed through."""
+    return _first_statement(reversed(list(traceback.walk_tb(error.__traceback__))))
+
+
+def _first_statement(places: Iterable[tuple[FrameType, int]]) -> str:
+    for frame, line in places:
+        module = frame.f_globals.get("__name__", "")
+        if module.startswith("lastiterate.catalogue") or module.partition(".")[0] not in _LIBRARIES:
+            return f"{Path(frame.f_code.co_filename).name}, line {line}"
+    return "an unknown line"
 
 
 def raising_line(error: BaseException) -> str:

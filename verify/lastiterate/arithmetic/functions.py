@@ -1,7 +1,7 @@
 """The elementary functions on rationals, surds and intervals, and maxima that allow overlap."""
 
 from fractions import Fraction
-from functools import reduce
+from functools import reduce, singledispatch
 from typing import Any
 
 from gmpy2 import iroot
@@ -95,6 +95,7 @@ def minimum(*numbers: Number) -> Number:
     return -maximum(*(-number for number in numbers))
 
 
+@singledispatch
 def positive_part(x: Number) -> Number:
     """(x)₊ = max(x, 0)."""
     return maximum(x, x * 0)

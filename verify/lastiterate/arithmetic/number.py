@@ -124,6 +124,11 @@ class Operators(NumPyMethods):
         """For a number that is a rational in another form, that rational."""
         return None
 
+    @property
+    def has_value(self) -> bool:
+        """False for a number that stands for any, in a proof."""
+        return True
+
     def as_exact(self) -> Number | None:
         """The number in a form that a model object can hold, or None if it has none."""
         return self

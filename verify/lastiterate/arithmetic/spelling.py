@@ -41,7 +41,7 @@ def rational(value: object, name: str = "number") -> Fraction:
     if not isinstance(value, bool | Decimal) and (number := as_rational(value, name)) is not None:
         return number
     if isinstance(value, Operators) and isinstance(known := value.as_exact(), Fraction):
-        return fraction(known)
+        return fraction(known) if value.has_value else known
     if isinstance(value, bool) or not isinstance(value, str | Real | Decimal):
         raise InputError(f"{name}: {_quoted(value)} is not a rational number")
     return _quotient(_tidy(value, name), value, name)

@@ -17,7 +17,9 @@ from lastiterate.arithmetic import Estimate, Number, Surd, brief
 from lastiterate.arithmetic.functions import rigorous, unrounded
 from lastiterate.arithmetic.number import RELATIONS, Operators, is_infinite
 from lastiterate.arithmetic.surd import bracket
-from lastiterate.errors import InputError
+from lastiterate.errors import InputError, statement_line
+from lastiterate.errors import Unmet as Unmet
+from lastiterate.symbolic import StandIn
 
 _LARGEST_RATIO = mpq(10**300)
 _NEGATIONS = {"≤": ">", "<": "≥", "=": "≠"}
@@ -26,13 +28,15 @@ _NEGATIONS = {"≤": ">", "<": "≥", "=": "≠"}
 class Comparison:
     """lhs ≤ rhs, lhs < rhs or lhs = rhs. `ceiling` is the most that lhs could ever be."""
 
-    __slots__ = ("ceiling", "label", "lhs", "relation", "rhs")
+    __slots__ = ("ceiling", "label", "lhs", "place", "relation", "rhs")
 
     def __init__(
         self, lhs: Number, relation: str, rhs: Number, label: str, ceiling: Number = math.inf
     ) -> None:
         self.lhs, self.relation, self.rhs = _side(lhs), relation, _side(rhs)
         self.label, self.ceiling = label, ceiling if ceiling is math.inf else unrounded(ceiling)
+        is_in_a_proof = StandIn in type(lhs).__mro__ or StandIn in type(rhs).__mro__
+        self.place = statement_line() if is_in_a_proof else ""
 
     def _sides(self) -> tuple[Any, Any]:
         if isinstance(self.lhs, Estimate | Surd) or isinstance(self.rhs, Estimate | Surd):
@@ -102,10 +106,6 @@ def less_than(lhs: Number, rhs: Number, label: str = "") -> Comparison:
 def equal(lhs: Number, rhs: Number, label: str = "") -> Comparison:
     """lhs = rhs. Only exact numbers can confirm it."""
     return Comparison(lhs, "=", rhs, label)
-
-
-class Unmet(BaseException):
-    """A hypothesis is false here. It is no `Exception`, so that a claim cannot swallow it."""
 
 
 class Hypotheses(NamedTuple):

@@ -1,15 +1,21 @@
 """What the `@proof` of a claim may call on. None of it can make a false claim provable."""
 
-from collections.abc import Callable
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol, TypeAlias
 
 from lastiterate.arithmetic import Number
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.comparison import Comparison
-from lastiterate.model import Descent, Law, Point
+from lastiterate.model import Descent, Excursion, Law, Point
+
+Hint: TypeAlias = Callable[..., Iterable[Comparison] | None] | None
 
 
 class Facts(Protocol):
+    """A rule is about the last expectation or recursion of its kind that the claim took, or the one
+    at the index `about`. Its `because` is run inside the one step that z3 is asked about. Like a
+    proof, that may call on facts, and yield intermediate comparisons."""
+
     def use(self, claim: Claim, *inputs: Any, **named: Any) -> None:
         """Another claim at these inputs, where they meet its hypotheses. It is proved first."""
 
@@ -26,3 +32,60 @@ class Facts(Protocol):
     def weight(self, weight: Number, comparison: Comparison) -> None:
         """Add this multiple of an inequality to the goal. It is proved first, and so is
         `weight` ≥ 0. Once all have their weights, what is left may be any square."""
+
+    def invariant(self, holds: Callable[..., Any], because: Hint = None, about: int = -1) -> None:
+        """Comparisons that hold at the start, and that each step keeps.
+
+        Of a `recursion` or a `total`, `holds(k, state)` is about the state after k steps, and the
+        hint is `because(k, state, term)`. All that run over the same terms advance together, with
+        one state each. Of a run, `holds(k, x)` is about X_k, and `drift` may then assume it.
+        """
+
+    def drift(
+        self,
+        potential: Callable[..., Number],
+        bound: Number | Callable[[Any], Number] | None = None,
+        contraction: Number | Callable[[Any], Number] = 1,
+        because: Hint = None,
+        about: int = -1,
+    ) -> None:
+        """E potential(k, X_k) ≤ bound(k) for every k, as each step shrinks the excess by the factor
+        `contraction`. The bound is the first potential, unless it is given. With a method the
+        potential takes its state too.
+
+        At the last iterate, the potential at k = n must be at least the function of which the
+        expectation is taken. For an average, step k must also pay for weight(k) times that
+        function, and the potential must end up ≥ 0. The hint is `because(step)`, where the step
+        has `k`, `x`, `subgradient`, `stepsize`, `noise` and `state`.
+        """
+
+    def restart(self, rise: Number, because: Hint = None, about: int = -1) -> None:
+        """The last iterate is at most `rise` worse than the mean along the run, since from any step
+        j and point x the expected rise is at most that. The hint is `because(j, x)`."""
+
+    def monotone(self, because: Hint = None, about: int = -1) -> None:
+        """The mean along a chain Z never falls. The hint is `because(lower, upper, r)`."""
+
+    def limit(
+        self,
+        potential: Callable[[Number], Number],
+        bound: Number,
+        because: Hint = None,
+        about: int = -1,
+    ) -> None:
+        """After `monotone`: the mean is at most `bound` at every step, since the potential has that
+        drift. The hint is `because(z)`."""
+
+    def couple(
+        self,
+        chain: Excursion,
+        depth: Callable[[Number], Number],
+        because: Hint = None,
+        about: int = -1,
+    ) -> None:
+        """depth(X_k) ≤ Z_k on every path, for a chain that the run's own noise drives. The hint is
+        `because(step, z)`."""
+
+    def dominate(self, margin: Number, because: Hint = None, about: int = -1) -> None:
+        """The expectation is at most `margin` plus the largest mean of ∫₀ᶻ m along each coupled
+        chain. The hint is `because(x)`."""

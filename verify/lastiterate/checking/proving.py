@@ -3,49 +3,67 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
+from contextvars import Context
 from dataclasses import dataclass, replace
-from numbers import Number as AnyNumber
+from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, TypeAlias
 
-from lastiterate.arithmetic import Attempt, Evidence, Number, Rational, Surd, Whole
+from lastiterate.arithmetic import Attempt, Evidence, Number, Rational, Whole
 from lastiterate.arithmetic.watch import Watch
 from lastiterate.checking.case import Status, judge
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.comparison import Comparison, Unmet
 from lastiterate.checking.inputs import Inputs, cases_of, handed_over, joint_strategy
 from lastiterate.checking.result import Result, Verdict
+from lastiterate.checking.scopes import (
+    SHORT_LISTS,
+    Reading,
+    is_a_value_of,
+    numbers_drawn,
+    quantifier,
+)
 from lastiterate.checking.steering import steer
 from lastiterate.checking.tape import Tape
 from lastiterate.checking.witness import witness_of
 from lastiterate.errors import UserCodeError
-from lastiterate.model import Law, Vector
+from lastiterate.files import write_atomically
+from lastiterate.model import Problem
 from lastiterate.model.fingerprint import fingerprint, function_that_uses_type
 from lastiterate.model.user_code import PASSED_ON
 from lastiterate.proofs.axioms import Axiom
-from lastiterate.proofs.branch import Branch, unprovable
-from lastiterate.proofs.rules import Lemmas, by_branches
-from lastiterate.proofs.stand_ins import MAX_TERMS, STAND_INS, any_numbers
+from lastiterate.proofs.branch import unprovable
+from lastiterate.proofs.certificates import certificates as certificates_of
+from lastiterate.proofs.rules import chains, lemmas
+from lastiterate.proofs.rules.branches import by_branches
+from lastiterate.proofs.rules.drift import drift
+from lastiterate.proofs.rules.invariant import invariant
+from lastiterate.proofs.rules.restart import restart
+from lastiterate.proofs.stand_ins.sequence import NeedsTheTerms
 from lastiterate.proofs.theorem import (
     CounterexampleGuess,
-    Quantifier,
     Statement,
     Theorem,
     Unprovable,
 )
 from lastiterate.proofs.vectors import hints as vector_hints
-from lastiterate.proofs.vectors.quantifiers import dimensions_of, in_every_dimension
+from lastiterate.proofs.vectors.quantifiers import dimensions_of
 
-_NUMBERS = {Whole, Rational, Surd}
+Draws: TypeAlias = list[list[Inputs]]
+
 _DRAWS = 32
 _EXAMPLES = 128
-_SHORT_LISTS = f"of 1 to {MAX_TERMS} terms"
+_SHORT_RUN = 12
+
+_OF_THE_PACKAGE: dict[Claim, Theorem | Unprovable] = {}
+"""The package's claims and proofs never change, so each is tried once in a process."""
 
 
-def prove(claim: Claim, seed: int = 0) -> Result:
-    """`proved`; `refuted`, if z3's model fails when it is replayed exactly; or `inconclusive`."""
+def prove(claim: Claim, seed: int = 0, certificates: Path | None = None) -> Result:
+    """`proved`; `refuted`, if z3's model fails when it is replayed exactly; or `inconclusive`. Each
+    obligation of a proof is written under the folder `certificates`."""
     result = Result(claim.id, Verdict.INCONCLUSIVE, Verdict(claim.expected))
     try:
         with Attempt(seed):
@@ -60,7 +78,10 @@ def prove(claim: Claim, seed: int = 0) -> Result:
                 return replace(kept, verdict=Verdict.REFUTED, witness=witness, notes=notes)
         return replace(result, notes=(f"not proved: {obstacle}",))
     if _is_partial(theorem):
-        return replace(result, notes=(f"z3 proves it only {_scope(theorem)}",))
+        advice = "for any length, write its loops with `total` or `recursion`"
+        return replace(result, notes=(f"z3 proves it only {_scope(theorem)}; {advice}",))
+    for name, text in certificates_of(theorem) if certificates else ():
+        write_atomically(Path(certificates or "", name), text)
     axioms = tuple(str(axiom) for axiom in Axiom if axiom in theorem.axioms)
     proved = replace(result, verdict=Verdict.PROVED, evidence=theorem.evidence, axioms=axioms)
     return replace(proved, notes=(_description(theorem),))
@@ -79,58 +100,117 @@ def _description(theorem: Theorem) -> str:
     if theorem.evidence is Evidence.ENCLOSURE:
         sentences.append("It rests on an enclosure of a number that is not known exactly")
     if theorem.lemmas:
-        sentences.append(f"It uses {', '.join(theorem.lemmas)}")
+        sentences.append(f"It uses {', '.join(t.statement.name for t in theorem.lemmas)}")
     return ". ".join(sentences)
 
 
 def _is_partial(theorem: Theorem) -> bool:
-    return any(q.scope.endswith(_SHORT_LISTS) for q in theorem.statement.quantifiers.values())
+    return any(q.scope.endswith(SHORT_LISTS) for q in theorem.statement.quantifiers.values())
 
 
 def _is_a_case(claim: Claim, inputs: Any) -> bool:
-    """Only a dense range says which inputs the claim is about. Any other model may lie outside."""
-    ranges = (claim.range_of(name) for name in claim.parameters if name not in claim.fixed)
-    is_complete = inputs.keys() == set(claim.parameters)
-    return is_complete and all(bounds is not None and bounds.is_dense for bounds in ranges)
+    """A model may lie outside the strategies, unless it is known which numbers they stand for."""
+    if inputs.keys() != set(claim.parameters):
+        return False
+    drawn = {name: numbers_drawn(claim, name) for name in inputs if name not in claim.fixed}
+    return all(n and n.is_exact and is_a_value_of(n, inputs[name]) for name, n in drawn.items())
 
 
 class _Prover:
     """Proves each claim once, however many proofs use it."""
 
     def __init__(self) -> None:
-        self.theorems: dict[Claim, Theorem | None] = {}
+        self._tried: dict[Claim, Theorem | Unprovable] = {}
+        self._under_way: set[Claim] = set()
 
     def theorem(self, claim: Claim) -> Theorem:
-        if claim not in self.theorems:
-            self.theorems[claim] = None
-            proved = by_branches(self._statement(claim))
-            if not claim.is_in_package:
-                _refuse_what_stand_ins_miss(claim, proved.statement)
-            self.theorems[claim] = proved
-        if (theorem := self.theorems[claim]) is None:
+        is_ours = claim.is_in_package and not claim.subject and _has_our_proof(claim)
+        tried = _OF_THE_PACKAGE if is_ours else self._tried
+        if claim in self._under_way:
             raise Unprovable(f"the proof of {claim.id} is circular")
-        return theorem
+        if claim not in tried:
+            self._under_way.add(claim)
+            try:
+                # In a context of its own, a lemma sees nothing of the proof that asked for it.
+                tried[claim] = Context().run(self._attempt, claim, Attempt.current().seed)
+            except Unprovable as obstacle:
+                tried[claim] = obstacle
+            finally:
+                self._under_way.remove(claim)
+        if isinstance(outcome := tried[claim], Unprovable):
+            raise outcome.with_traceback(None)
+        return outcome
 
-    def _statement(self, claim: Claim) -> Statement:
-        draws, random = _draws(claim), Random(0)
+    def _attempt(self, claim: Claim, seed: int) -> Theorem:
+        with Attempt(seed):
+            draws = _draws(claim)
+            try:
+                theorem = self._in_the_widest_scope(claim, draws, are_lists_short=False)
+            except NeedsTheTerms:
+                theorem = self._in_the_widest_scope(claim, draws, are_lists_short=True)
+            if not claim.is_in_package:
+                _refuse_what_stand_ins_miss(claim, theorem.statement)
+            return theorem
+
+    def _in_the_widest_scope(self, claim: Claim, draws: Draws, are_lists_short: bool) -> Theorem:
+        statements = (self._statement(claim, draws, how, are_lists_short) for how in Reading)
+        *wider, narrowest = {
+            tuple(q.scope for q in each.quantifiers.values()): each for each in statements
+        }.values()
+        for statement in wider:
+            try:
+                return by_branches(statement)
+            except Unprovable as obstacle:
+                if isinstance(obstacle, NeedsTheTerms):
+                    raise
+        return by_branches(narrowest)
+
+    def _statement(
+        self, claim: Claim, draws: Draws, reading: Reading, are_lists_short: bool
+    ) -> Statement:
         quantifiers = {
-            name: _quantifier(claim, name, [case[name] for cases in draws for case in cases])
+            name: quantifier(
+                claim,
+                name,
+                [case[name] for cases in draws for case in cases],
+                reading,
+                are_lists_short,
+            )
             for name in claim.parameters
         }
-        share = _EXAMPLES // len(draws)
+        share, random = _EXAMPLES // len(draws), Random(0)
         examples = [
             claim.prepare(case)
             for cases in draws
             for case in random.sample(cases, min(share, len(cases)))
         ]
+        examples.sort(key=_has_a_long_run)
 
         def function(inputs: Any) -> list[Comparison] | None:
             return _comparisons(claim, inputs)
 
-        def hints(lemmas: Lemmas, inputs: Any) -> None:
-            _follow_hints(claim, _Facts(self, lemmas), inputs)
+        def hints(inputs: Any) -> Iterable[Comparison] | None:
+            proof = _proof_of(claim)
+            return proof(_Facts(self), *inputs.values()) if proof else None
 
         return Statement(claim.id, quantifiers, function, hints, examples)
+
+
+def _has_a_long_run(case: Any) -> bool:
+    return any(isinstance(x, Problem) and x.horizon > _SHORT_RUN for x in case.values())
+
+
+def _proof_of(claim: Claim) -> Callable[..., Iterable[Comparison] | None] | None:
+    """A variant with no proof of its own tries that of the claim that it came from."""
+    if claim.arguments:
+        return claim.arguments[0]
+    return claim.parent and _proof_of(claim.parent)
+
+
+def _has_our_proof(claim: Claim) -> bool:
+    """A claim with no proof may be given one later, and is quickly tried again."""
+    proof = _proof_of(claim)
+    return proof is not None and str(proof.__module__).startswith("lastiterate.")
 
 
 def _refuse_what_stand_ins_miss(claim: Claim, statement: Statement) -> None:
@@ -160,29 +240,11 @@ def _comparisons(claim: Claim, inputs: Inputs) -> list[Comparison] | None:
         raise UserCodeError.wrapping(error, claim.function, "some input") from error
 
 
-def _follow_hints(claim: Claim, facts: _Facts, inputs: Inputs) -> None:
-    source: Claim | None = claim
-    while source is not None and not source.arguments:
-        source = source.parent
-    if source is None:
-        return
-    try:
-        with Watch():
-            for step in source.arguments[0](facts, *inputs.values()) or ():
-                facts.lemmas.step(step)
-    except (Unmet, ZeroDivisionError, ValueError):
-        # A step that is undefined on this branch is left out, which can only lose the proof.
-        return
-    except Exception as error:
-        raise Unprovable(
-            UserCodeError.wrapping(error, source.arguments[0], "some input")
-        ) from error
-
-
 @dataclass
 class _Facts:
+    """`Facts` says what each method does."""
+
     prover: _Prover
-    lemmas: Lemmas
 
     def use(self, claim: Claim, *inputs: Any, **named: Any) -> None:
         bound = inspect.signature(claim.function).bind(*inputs, **named).arguments
@@ -191,83 +253,34 @@ class _Facts:
         try:
             theorem = self.prover.theorem(claim)
         except Unprovable as obstacle:
-            raise unprovable(f"it uses {claim.id}, and {obstacle}") from None
+            raise unprovable(f"it uses {claim.id}, in which {obstacle}") from None
         if _is_partial(theorem) or claim.fixed:
             raise unprovable(f"it uses {claim.id}, which is proved only in part")
         given = {name: handed_over(value) for name, value in bound.items()}
         for name, value in given.items():
             # The lemma was proved for the types that its own strategies draw.
-            if (
-                isinstance(value, Whole)
-                and "whole" not in theorem.statement.quantifiers[name].scope.split()
-            ):
+            if isinstance(value, Whole) and not theorem.statement.quantifiers[name].is_whole:
                 given[name] = value * Rational(1)
-        self.lemmas.use(theorem, given)
+        lemmas.use(theorem, given)
 
-    def point_above(self, descent: Any, z: Number, level: Number) -> Any:
-        return self.lemmas.point_above(descent, z, level)
-
-    def majorant(self, law: Any, quadratic: Callable[[Number], Number]) -> None:
-        self.lemmas.majorant(law, quadratic)
-
-    def square(self, vector: Any) -> None:
-        vector_hints.square(vector)
+    point_above = staticmethod(lemmas.point_above)
+    majorant = staticmethod(lemmas.majorant)
+    invariant = staticmethod(invariant)
+    drift = staticmethod(drift)
+    monotone = staticmethod(chains.monotone)
+    limit = staticmethod(chains.limit)
+    couple = staticmethod(chains.couple)
+    dominate = staticmethod(chains.dominate)
+    restart = staticmethod(restart)
+    square = staticmethod(vector_hints.square)
 
     def weight(self, weight: Number, comparison: Comparison) -> None:
         vector_hints.weight(weight, comparison)
 
 
-def _quantifier(claim: Claim, name: str, values: Sequence[Any]) -> Quantifier:
-    """A stand-in of the type that the input's strategy draws."""
-
-    def real(case: Any) -> Any:
-        return case.inputs[name]
-
-    kinds = set(map(type, values))
-    if name in claim.fixed:
-        return Quantifier(lambda _: values[0], lambda _: True, f"the one {name}", True)
-    if kinds <= _NUMBERS:
-        bounds, is_whole = claim.range_of(name), kinds == {Whole}
-        where = f" in {bounds}" if bounds and bounds.interval.ends else ""
-
-        def is_of_its_type(x: Any) -> bool:
-            return (
-                Whole in kinds
-                if isinstance(x, Whole)
-                else not is_whole and isinstance(x, AnyNumber)
-            )
-
-        return Quantifier(
-            lambda _: Branch.current().number(name, real, is_whole),
-            lambda x: is_of_its_type(x) and (not bounds or x in bounds),
-            f"every {'whole' if is_whole else 'real'} {name}{where}",
-        )
-    if kinds in ({list}, {tuple}) and all(type(x) in _NUMBERS for row in values for x in row):
-        return Quantifier(
-            lambda _: any_numbers(name, real),
-            lambda row: 1 <= len(row) <= MAX_TERMS,
-            f"{name} {_SHORT_LISTS}",
-        )
-    if quantifier := in_every_dimension(name, real, values):
-        return quantifier
-    if len(kinds) == 1 and (kind := kinds.pop()) in STAND_INS and all(map(_is_scalar, values)):
-        make, scope = STAND_INS[kind]
-        return Quantifier(
-            lambda _: make(name, real),
-            lambda value: isinstance(value, kind) and _is_scalar(value),
-            f"every {scope}",
-        )
-    odd = next((value for value in values if type(value) not in _NUMBERS), values[0])
-    raise Unprovable(f"z3 cannot reason about every {type(odd).__name__}")
-
-
-def _is_scalar(value: Any) -> bool:
-    return not (type(value) is Law and isinstance(value.values[0], Vector))
-
-
-def _draws(claim: Claim) -> list[list[Inputs]]:
+def _draws(claim: Claim) -> Draws:
     """The cases of a few draws, from the claim's own strategies and points."""
-    draws: list[list[Inputs]] = []
+    draws: Draws = []
 
     def draw() -> Generator[Tape, Inputs | None, None]:
         for number in range(_DRAWS if claim.given else 1):

@@ -8,6 +8,7 @@ from lastiterate.arithmetic.watch import unwatched
 from lastiterate.errors import InputError
 from lastiterate.model import Problem, Process, TracedOracle
 from lastiterate.model.value import literal
+from lastiterate.symbolic.overriding import overridable
 
 Options = ParamSpec("Options")
 Result = TypeVar("Result")
@@ -28,4 +29,4 @@ def entry_point(
             problem = problem.replace(noise=process.noise)
         return process.reliably(lambda: function(problem, *arguments, **named))
 
-    return unwatched(run)  # type: ignore[return-value]
+    return overridable(unwatched(run))  # type: ignore[return-value]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from lastiterate.arithmetic import Number
 from lastiterate.model.space.interval import Interval
@@ -13,6 +13,7 @@ Strategy = TypeVar("Strategy")
 
 _DECLARED: dict[int, StrategyRange] = {}
 """By the identity of each living strategy, since `of` may be asked about unhashable things."""
+_STRATEGIES: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,14 @@ class StrategyRange:
         """None for any strategy but those that were declared, even one derived from them."""
         return _DECLARED.get(id(strategy))
 
+    @staticmethod
+    def declared() -> list[Any]:
+        """Every living strategy that has a range."""
+        return list(_STRATEGIES)
+
     def declared_for(self, strategy: Strategy) -> Strategy:
         _DECLARED[id(strategy)] = self
+        _STRATEGIES.add(strategy)
         weakref.finalize(strategy, _DECLARED.pop, id(strategy), None)
         return strategy
 

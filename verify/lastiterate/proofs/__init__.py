@@ -1,9 +1,11 @@
-"""Proofs. A `Theorem` is made in this folder and nowhere else, so this is all that a sceptic has to
-read, with the translation into z3 in `symbolic/smt.py`.
+"""Proofs. This is all that a sceptic has to read, with the translation in `symbolic/smt.py`.
+docs/proofs.md states its mathematics.
 
-- `rules.py` has the rule that makes one.
-- `stand_ins.py` says what z3 is told of a law, an objective or a function m, and `axioms.py` lists
-  what that takes on trust.
+- `rules/` has the rules, and only there is a `Theorem` made.
+- `stand_ins/` and `vectors/` say what z3 is told of a law, an objective, a run or a vector, and
+  `axioms.py` lists what that takes on trust.
+- `branch.py` follows a claim down its `if`s, and `traced.py` the functions that it hands over.
+- `questions.py` turns its expectations and recursions into unknowns, for the rules to bound.
 - `confirmation.py` holds what z3 was given against the real function.
 
 Importing the rules imports z3.

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeAlias
+from enum import Enum, auto
+from itertools import count
+from typing import Any, NoReturn, TypeAlias, TypeVar
 
 import z3
 
-from lastiterate.arithmetic.watch import recorded
-from lastiterate.errors import users_line
+from lastiterate.arithmetic import exp, log
+from lastiterate.arithmetic.watch import Watch, recorded
+from lastiterate.errors import Unmet, statement_line
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.confirmation import Meaning, Piece, Valuation
-from lastiterate.proofs.theorem import Unprovable
+from lastiterate.proofs.theorem import Theorem, Unprovable
 from lastiterate.symbolic import Expression, Guard, Operation, Recorder, StandIn, expression_of
 from lastiterate.symbolic import variable as new_variable
 from lastiterate.symbolic.smt import Translation, may_hold, solve
@@ -22,6 +26,22 @@ _MAX_DEPTH = 60
 
 Formula: TypeAlias = Any
 """A term of z3."""
+
+Result = TypeVar("Result")
+Record = TypeVar("Record", list[Any], dict[Any, Any])
+
+
+class Running(Enum):
+    """Whose code a branch is running."""
+
+    STATEMENT = auto()
+    PROOF = auto()
+    LEMMA = auto()
+
+
+def no_meaning(case: Valuation) -> NoReturn:
+    """The meaning of a variable that only a proof sees."""
+    raise ValueError("a concrete case gives this variable no value")
 
 
 def unprovable(reason: str) -> Unprovable:
@@ -52,7 +72,11 @@ class Forks:
 
 class Branch(Recorder):
     """Its facts are true of the real objects on any branch, and its conditions on this one. Each
-    of its variables has one of the `meanings`, which gives its value in a concrete case."""
+    of its variables has one of the `meanings`, which gives its value in a concrete case.
+
+    A rule argues about any one step in a `scope`. What is assumed or learnt there is forgotten when
+    the scope ends.
+    """
 
     has_values = False
 
@@ -64,6 +88,18 @@ class Branch(Recorder):
         self.bound_variable: Formula = None
         self.space: Any = None
         """The `vectors.space.Space`, once there is a vector."""
+        self.lemmas: dict[int, Theorem] = {}
+        self.running = Running.STATEMENT
+        self.depth = 0
+        """How many functions are being traced, each inside the last."""
+        self._records: list[Any] = self.translation.records
+        self.questions: list[Any] = self.scoped_list()
+        """The expectations and recursions so far, for the rules to speak about."""
+        self.steps_left_out: list[str] = self.scoped_list()
+        self._powers: list[tuple[Hashable, Formula, Formula]] = self.scoped_list()
+        self._names: dict[Hashable, str] = {}
+        self._terms: dict[int, Formula] = {}
+        self._serials = count()
 
     @staticmethod
     def current() -> Branch:
@@ -72,6 +108,69 @@ class Branch(Recorder):
     @property
     def guards(self) -> list[Guard]:
         return self._forks[0].guards
+
+    @property
+    def innermost(self) -> Forks:
+        """The conditions that have been met in the present scope."""
+        return self._forks[-1]
+
+    def scoped(self, record: Record) -> Record:
+        """This list or dictionary, which must only grow, is cut back whenever a scope ends."""
+        self._records.append(record)
+        return record
+
+    def scoped_list(self) -> list[Any]:
+        return self.scoped([])
+
+    @contextmanager
+    def scope(self, forks: Forks) -> Iterator[None]:
+        sizes = list(map(len, self._records))
+        self._forks.append(forks)
+        try:
+            yield
+        finally:
+            self._forks.pop()
+            for i, record in enumerate(self._records):
+                while len(record) > (sizes[i] if i < len(sizes) else 0):
+                    record.popitem() if isinstance(record, dict) else record.pop()
+
+    def in_each_case(self, function: Callable[[], Result]) -> list[Result]:
+        """Run it down each of its branches, each in a scope. It may fail only where none occurs."""
+        if self.bound_variable is not None:
+            raise unprovable("it needs a rule about every horizon inside an expectation")
+        results = []
+        for forks in Forks.every():
+            with self.scope(forks):
+                try:
+                    with Watch():
+                        result = function()
+                    results.append(result)
+                except (Exception, Unmet, Unprovable):
+                    if not self.is_impossible():
+                        raise
+        return results
+
+    @contextmanager
+    def now_running(self, running: Running) -> Iterator[None]:
+        before, self.running = self.running, running
+        try:
+            yield
+        finally:
+            self.running = before
+
+    def fresh_name(self, name: str) -> str:
+        return f"{name}·{next(self._serials)}"
+
+    def name_for(self, label: str, key: Hashable) -> str:
+        """The same name for the same key, in every scope."""
+        return self._names.setdefault((label, key), f"{label}#n{len(self._names)}")
+
+    def key(self, term: Formula) -> int:
+        """Terms with the same key are equal."""
+        simple = z3.simplify(term, sort_sums=True)
+        # The term is kept, since z3 gives the id of a dead term to another.
+        self._terms[key := int(simple.get_id())] = simple
+        return key
 
     @property
     def known(self) -> list[Formula]:
@@ -90,6 +189,9 @@ class Branch(Recorder):
 
     def implies(self, goal: Formula) -> bool:
         return bool(self.solve(z3.Not(goal))[0] == z3.unsat)
+
+    def is_impossible(self) -> bool:
+        return self.implies(z3.BoolVal(False))
 
     def number(self, name: str, meaning: Meaning, is_whole: bool = False) -> Any:
         """A stand-in for an unknown number."""
@@ -115,7 +217,7 @@ class Branch(Recorder):
         if isinstance(number, StandIn) and number.recorder is not self:
             raise unprovable("it keeps a number from one call for the next")
         if (expression := expression_of(number)) is None:
-            raise unprovable(f"it computes with {number!r} ({users_line()})")
+            raise unprovable(f"it computes with {number!r} ({statement_line()})")
         return expression
 
     def apply(self, operation: Operation, *operands: StandIn) -> Any:
@@ -129,8 +231,39 @@ class Branch(Recorder):
         self._refuse_random("a comparison", condition)
         return self._decide(condition)
 
+    def larger(self, a: Any, b: Any) -> Any:
+        """max(a, b), as one formula."""
+        first, second = self.expression(a), self.expression(b)
+        return StandIn.new(self, Operation.CHOOSE(Operation.LESS(first, second), second, first))
+
+    def positive_part(self, number: StandIn) -> Any:
+        return self.larger(number, 0)
+
+    def power(self, base: Any, exponent: StandIn) -> Any:
+        if not exponent.expression.is_whole:
+            return exp(exponent * log(base))
+        self._refuse_bound_variable("a power", exponent.expression)
+        if exponent < 0:
+            return 1 / self.power(base, -exponent)  # type: ignore[arg-type]
+        below = self.expression(base)
+        self._refuse_bound_variable("a power", below)
+        q, k = self.translation(below), self.translation(exponent.expression)
+        value, is_new = self.function_value(
+            self.name_for("power", key := self.key(q)), exponent, lambda c, n: c(below) ** int(n)
+        )
+        if is_new:
+            p = self.translation(value.expression)
+            rules = [(k == 0, p == 1), (k == 1, p == q), (q > 0, p > 0), (q >= 1, p >= 1)]
+            rules += [(q >= 0, p >= 0), (z3.And(q >= 0, q <= 1), p <= 1)]
+            for j, other in ((j, other) for its, j, other in self._powers if its == key):
+                rules += [(k == j, p == other), (z3.And(k == j + 1, j >= 0), p == q * other)]
+                rules += [(j == k + 1, other == q * p)]
+            self.know(z3.Implies(k >= 0, z3.And([z3.Implies(*rule) for rule in rules])))
+            self._powers.append((key, k, p))
+        return value
+
     def pin(self, number: StandIn, use: str) -> Any:
-        raise unprovable(f"{use} needs the value of an input ({users_line()})")
+        raise unprovable(f"{use} needs the value of an input ({statement_line()})")
 
     def _decide(self, expression: Expression) -> bool:
         condition, forks = z3.simplify(self.translation(expression)), self._forks[-1]
@@ -138,7 +271,7 @@ class Branch(Recorder):
             return bool(z3.is_true(condition))
         if (depth := len(forks.conditions)) == len(forks.answers):
             if depth == _MAX_DEPTH:
-                raise unprovable(f"a loop depends on its inputs ({users_line()})")
+                raise unprovable(f"a loop depends on its inputs ({statement_line()})")
             # The look only saves visits to branches that cannot occur.
             answer = may_hold([*self.known, condition])
             if answer and may_hold([*self.known, z3.Not(condition)]):
@@ -151,7 +284,7 @@ class Branch(Recorder):
     def _refuse_random(self, function: str, argument: Expression) -> None:
         """Of a number that depends on a random vector, only the expectation is known."""
         if self.space is not None and not self.space.random.isdisjoint(argument.variables):
-            raise unprovable(f"{function} is applied to a random vector ({users_line()})")
+            raise unprovable(f"{function} is applied to a random vector ({statement_line()})")
 
     def _refuse_bound_variable(self, function: str, argument: Expression) -> None:
         self._refuse_random(function, argument)

@@ -13,12 +13,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import UndecidedError, fraction
+from lastiterate.arithmetic import UndecidedError, Whole, fraction
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.quick import quick
+from lastiterate.errors import TooLargeError
 from lastiterate.model.value import literal
 from lastiterate.proofs.theorem import Inputs, Statement, Unprovable
-from lastiterate.symbolic import Expression, Formulas, Guard
+from lastiterate.symbolic import Expression, Formulas, Guard, StandIn
 
 Meaning: TypeAlias = Callable[["Valuation"], Any]
 """The value of a variable in a concrete case."""
@@ -41,7 +42,8 @@ class TracedBranch(NamedTuple):
 
 
 class Valuation:
-    """Calling it gives an expression's value for these concrete `inputs`."""
+    """Calling it gives an expression's value for these concrete `inputs`. Inside a function that
+    has been traced, they include its arguments."""
 
     def __init__(self, inputs: Inputs, meanings: Mapping[str, Meaning]) -> None:
         self.inputs, self._meanings = inputs, meanings
@@ -55,6 +57,18 @@ class Valuation:
         if name not in self._values:
             self._values[name] = quick(self._meanings[name](self))
         return self._values[name]
+
+    def of(self, value: Any) -> Any:
+        """What a number, a vector or a tuple of them stands for here."""
+        if isinstance(value, StandIn):
+            number = self(value.expression)
+            return Whole(int(number)) if value.expression.is_whole else number
+        if isinstance(value, tuple):
+            return tuple(map(self.of, value))
+        return value.value_in(self) if hasattr(type(value), "value_in") else value
+
+    def with_inputs(self, more: Inputs) -> Valuation:
+        return Valuation({**self.inputs, **more}, self._meanings)
 
     def satisfies(self, guards: Iterable[Guard]) -> bool:
         return all(self(guard.expression) == guard.value for guard in guards)
@@ -70,14 +84,21 @@ def _formulas(expression: Expression) -> Formulas:
     return Formulas([expression])
 
 
-def confirm(statement: Statement, branches: Sequence[TracedBranch], cases: Iterable[Inputs]) -> int:
+def confirm(
+    statement: Statement,
+    branches: Sequence[TracedBranch],
+    cases: Iterable[Inputs],
+    enough: int | None = None,
+) -> int:
     """The number of cases that met the hypotheses. Raises `Unprovable` if any case disagrees."""
     confirmed = 0
     for inputs in cases:
+        if confirmed == enough:
+            break
         try:
             goals = statement.function(inputs)
             agrees = _agrees(branches, inputs, goals)
-        except UndecidedError:
+        except (UndecidedError, TooLargeError):
             continue
         except Exception:
             agrees = False

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from lastiterate.arithmetic import Evidence
 from lastiterate.proofs.axioms import Axiom
-
-if TYPE_CHECKING:
-    from lastiterate.proofs.rules import Lemmas
 
 Inputs: TypeAlias = Mapping[str, Any]
 
@@ -22,15 +19,20 @@ class Unprovable(BaseException):
 class CounterexampleGuess(Unprovable):
     """z3's model of a goal's negation. It is a guess until the real function fails on it."""
 
-    def __init__(self, inputs: Inputs) -> None:
-        super().__init__("it does not follow from the facts that z3 was given")
+    def __init__(self, reason: str, inputs: Inputs) -> None:
+        super().__init__(reason)
         self.inputs = inputs
 
 
 class Goal(Protocol):
-    lhs: Any
-    relation: str
-    rhs: Any
+    @property
+    def lhs(self) -> Any: ...
+    @property
+    def relation(self) -> str: ...
+    @property
+    def rhs(self) -> Any: ...
+    @property
+    def place(self) -> str: ...
 
 
 class Quantifier(NamedTuple):
@@ -43,18 +45,25 @@ class Quantifier(NamedTuple):
     is_pinned: bool = False
     """Whether the scope is one value, which then stands for itself."""
     has_any_dimension: bool = False
+    is_whole: bool = False
 
 
 @dataclass(frozen=True)
 class Statement:
     """For all inputs, each of the goals that `function` returns holds. It returns None where a
-    hypothesis fails. `hints` calls on lemmas, and `examples` are concrete inputs."""
+    hypothesis fails. `hints` calls on rules and yields steps. `examples` are concrete inputs."""
 
     name: str
     quantifiers: Mapping[str, Quantifier]
     function: Callable[[Inputs], Sequence[Goal] | None]
-    hints: Callable[[Lemmas, Inputs], None]
+    hints: Callable[[Inputs], Iterable[Goal] | None]
     examples: Sequence[Inputs]
+
+    def covers(self, inputs: Inputs) -> bool:
+        """Whether these inputs are in its scope."""
+        return inputs.keys() == self.quantifiers.keys() and all(
+            quantifier.covers(inputs[name]) for name, quantifier in self.quantifiers.items()
+        )
 
 
 @dataclass(frozen=True)
@@ -64,7 +73,9 @@ class Theorem:
 
     statement: Statement
     axioms: frozenset[Axiom]
-    lemmas: tuple[str, ...]
+    lemmas: tuple[Theorem, ...]
     evidence: Evidence
     confirmed_cases: int
     """On how many concrete cases the formulas were seen to agree with the real function."""
+    obligations: tuple[Any, ...] = ()
+    """Each formula that z3 found to have no solution, on the way."""

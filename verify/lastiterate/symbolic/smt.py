@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextvars import ContextVar
 from fractions import Fraction
-from typing import Any
+from itertools import combinations_with_replacement, product
+from typing import Any, NamedTuple
 
 import z3
 
@@ -16,17 +18,36 @@ from lastiterate.symbolic.expression import Expression, Operation
 _GLANCE = 5_000
 BRIEFLY = (20_000, 400_000)
 THOROUGHLY = (*BRIEFLY, 6_000_000)
-# A few routines of z3 do not count their work. The longest step of any proof here takes 0.4 s.
-_TIMEOUT_MILLISECONDS = 3_000
+# A few routines of z3 do not count their work, and this only keeps them from running for ever. It
+# is far above what any limit on work allows, so that a slow machine gives the same answers.
+_TIMEOUT_MILLISECONDS = 20_000
+
+_MOST_MULTIPLIED = 4
+"""Past this many logarithms and exponentials, z3 is told of no more products of them."""
+
+SOLVED: ContextVar[list[Any] | None] = ContextVar("solved", default=None)
+"""If it is set, each formula that z3 finds to have no solution is added to it."""
+
+
+class _Exponential(NamedTuple):
+    """value = exp(power), provided that the value is positive."""
+
+    power: Any
+    value: Any
+
+
+def _above_the_tangent(point: _Exponential, at: _Exponential) -> Any:
+    tangent = at.value * (1 + point.power - at.power)
+    above = z3.If(point.power == at.power, point.value == at.value, point.value > tangent)
+    return z3.Implies(z3.And(point.value > 0, at.value > 0), above)
 
 
 class Translation:
     """Calling it gives an expression as a term of z3, in which every number is a real.
 
     A reciprocal, a root, a floor, a logarithm or an exponential becomes a new unknown. The `facts`
-    say what is true of it wherever it is defined, and z3 is told nothing of log and exp. Most
-    questions are settled without knowing which numbers are whole, and that slows z3 badly, so it is
-    kept apart as `wholeness`.
+    say what is true of it wherever it is defined. Most questions are settled without knowing which
+    numbers are whole, and that slows z3 badly, so it is kept apart as `wholeness`.
     """
 
     def __init__(self) -> None:
@@ -34,8 +55,16 @@ class Translation:
         self.wholeness: list[Any] = []
         self.enclosures: list[Estimate] = []
         """The constants of which only bounds are known."""
+        self.exponentials: list[_Exponential] = []
         self._terms: dict[Expression, Any] = {}
         self._unknowns: dict[tuple[str, int], tuple[Any, Any]] = {}
+        self._described: dict[tuple[str, int], None] = {}
+
+    @property
+    def records(self) -> list[Any]:
+        """Lists and dictionaries that only grow. To cut them all back is to forget what has been
+        translated since. An unknown that is met again keeps its name."""
+        return [self.facts, self.wholeness, self.exponentials, self._terms, self._described]
 
     def __call__(self, expression: Expression) -> Any:
         pending = [expression]
@@ -62,8 +91,10 @@ class Translation:
         differently get unrelated unknowns, which can only lose a proof."""
         argument = z3.simplify(argument)
         key = function, argument.get_id()
-        if is_new := key not in self._unknowns:
+        if key not in self._unknowns:
             self._unknowns[key] = z3.Real(f"{function}#{len(self._unknowns)}"), argument
+        is_new = key not in self._described
+        self._described[key] = None
         return self._unknowns[key][0], is_new
 
     def _term(self, node: Expression, *terms: Any) -> Any:
@@ -72,16 +103,17 @@ class Translation:
                 return self._constant(node.content)
             case Operation.VARIABLE:
                 term = z3.Real(str(node.content))
-                self.wholeness += [z3.IsInt(term)] * node.is_whole
+                self.wholeness += [z3.IsInt(term)] if node.is_whole else []
                 return term
             case Operation.ADD:
                 return terms[0] + terms[1]
             case Operation.MULTIPLY:
                 return terms[0] * terms[1]
-            case Operation.LESS:
-                return terms[0] < terms[1]
-            case Operation.EQUAL:
-                return terms[0] == terms[1]
+            case Operation.LESS | Operation.EQUAL:
+                left, right = terms
+                if all(argument.is_whole for argument in node.arguments):
+                    self.facts.append(z3.Or(left + 1 <= right, left == right, right + 1 <= left))
+                return left < right if node.operation is Operation.LESS else left == right
             case Operation.CHOOSE:
                 return z3.If(*terms)
         return self._function_of(node.operation, terms[0])
@@ -97,7 +129,28 @@ class Translation:
         elif is_new and operation is Operation.FLOOR:
             self.facts.append(z3.And(y <= x, x < y + 1))
             self.wholeness.append(z3.IsInt(y))
+        elif is_new and operation is Operation.EXP:
+            self.facts.append(y > 0)
+            self._relate(_Exponential(x, y))
+        elif is_new and operation is Operation.LOG:
+            self._relate(_Exponential(y, x))
         return y
+
+    def _relate(self, new: _Exponential) -> None:
+        """exp is strictly convex, and turns sums into products."""
+        known = self.exponentials
+        for old in (_Exponential(z3.RealVal(0), z3.RealVal(1)), *known):
+            self.facts += [_above_the_tangent(new, old), _above_the_tangent(old, new)]
+        known.append(new)
+        for old in known:
+            inverse = (new.power + old.power == 0) == (new.value * old.value == 1)
+            self.facts.append(z3.Implies(z3.And(new.value > 0, old.value > 0), inverse))
+        if len(known) <= _MOST_MULTIPLIED:
+            for (a, b), c in product(combinations_with_replacement(known, 2), known):
+                if c is not a and c is not b and any(new is each for each in (a, b, c)):
+                    same = (a.power + b.power == c.power) == (a.value * b.value == c.value)
+                    defined = z3.And(a.value > 0, b.value > 0, c.value > 0)
+                    self.facts.append(z3.Implies(defined, same))
 
     def _constant(self, value: Any) -> Any:
         if isinstance(value, Surd):
@@ -131,14 +184,15 @@ def _solve(
     formulas: Sequence[Any], tactics: Sequence[str], effort: Sequence[int]
 ) -> tuple[Any, Any]:
     """The tactics take turns, as each stalls where the other does not."""
+    question = z3.And(formulas)
     for work in effort:
         for tactic in tactics:
             # A fresh context keeps the answer independent of what was solved before.
             context = z3.Context()
             solver = z3.Tactic(tactic, context).solver()
             solver.set(rlimit=work, timeout=_TIMEOUT_MILLISECONDS)
-            solver.add(z3.And(formulas).translate(context))
-            if (answer := solver.check()) != z3.unknown:
+            solver.add(question.translate(context))
+            if (answer := _checked(solver, question)) != z3.unknown:
                 return answer, solver.model().translate(z3.main_ctx()) if answer == z3.sat else None
     return z3.unknown, None
 
@@ -147,8 +201,14 @@ def may_hold(formulas: Sequence[Any]) -> bool:
     """A quick look. False is certain, and True is not."""
     solver = z3.SimpleSolver()
     solver.set(rlimit=_GLANCE)
-    solver.add(z3.And(formulas))
-    return bool(solver.check() != z3.unsat)
+    solver.add(question := z3.And(formulas))
+    return bool(_checked(solver, question) != z3.unsat)
+
+
+def _checked(solver: Any, question: Any) -> Any:
+    if (answer := solver.check()) == z3.unsat and (solved := SOLVED.get()) is not None:
+        solved.append(question)
+    return answer
 
 
 def rational_in(model: Any, term: Any) -> Fraction | None:

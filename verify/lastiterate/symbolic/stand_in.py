@@ -16,6 +16,7 @@ from typing import Any
 
 from lastiterate.arithmetic import Estimate, Number, Rational, Surd, Whole, exp, log, sqrt
 from lastiterate.arithmetic.elementary import power
+from lastiterate.arithmetic.functions import positive_part
 from lastiterate.arithmetic.number import Operators, Relation
 from lastiterate.arithmetic.rationals import as_rational
 from lastiterate.symbolic.expression import Expression, Operation, constant
@@ -43,6 +44,10 @@ class Recorder(ABC):
     @abstractmethod
     def pin(self, number: StandIn, use: str) -> Any:
         """The concrete value, which `use` needs. What follows holds only for that value."""
+
+    def positive_part(self, number: StandIn) -> Any:
+        """(x)₊. A recorder may keep it as one formula, in place of two branches."""
+        return number * 0 if number < 0 else number
 
     def power(self, base: Any, exponent: StandIn) -> Any:
         """No primitive has a variable exponent."""
@@ -128,8 +133,12 @@ class StandIn(Operators):
             return 1 - 2 * (self % 2)
         return self.recorder.power(base, self)
 
+    @property
+    def has_value(self) -> bool:
+        return self.recorder.has_values
+
     def as_exact(self) -> Number | None:
-        if self.recorder.has_values and not isinstance(self.value, Estimate):
+        if not isinstance(self.value, Estimate):
             return self * Rational(1) if self.expression.is_whole else self
         return self.recorder.pin(self, "use in a model object").as_exact()  # type: ignore[no-any-return]
 
@@ -191,6 +200,11 @@ def _logarithm(x: StandIn) -> Any:
 @exp.register(StandIn)
 def _exponential(x: StandIn) -> Any:
     return x.recorder.apply(Operation.EXP, x)
+
+
+@positive_part.register(StandIn)
+def _positive_part(x: StandIn) -> Any:
+    return x.recorder.positive_part(x)
 
 
 @power.register(StandIn)

@@ -4,7 +4,6 @@ of it that the domain leaves room for."""
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from hypothesis import strategies as st
 
@@ -14,11 +13,10 @@ from lastiterate import (
     Number,
     PiecewiseLinear,
     Rational,
-    Slope,
     assuming,
     positive_part,
 )
-from lastiterate.arithmetic.number import is_infinite
+from lastiterate.model.excursions.excursion import descent_beyond
 from lastiterate_strategies import objectives, positives, rationals
 
 
@@ -33,8 +31,8 @@ SETTING = {"f": objectives(), "level": levels, "stepsize": positives()}
 def enlarged(f: PiecewiseLinear, level: Number, radius: Number) -> Interval:
     """E = {x ∈ X : dist(x, S) ≤ ρ}, where S = {f − f⋆ ≤ level}."""
     assuming(level >= 0, "the sublevel set is not empty")
-    inner = f.sublevel(level)
-    return Interval(f.domain.project(inner.lower - radius), f.domain.project(inner.upper + radius))
+    wide = f.sublevel(level).widened(radius)
+    return Interval(f.domain.project(wide.lower), f.domain.project(wide.upper))
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,8 @@ class Branch:
     stepsize: Number
     side: int
     edge: Number
+    descent: Descent
+    """T for m, the left derivative of h, with m(0) = 0."""
 
     def depth(self, x: Number) -> Number:
         """z(x) = (α − x)₊ or (x − β)₊."""
@@ -53,16 +53,6 @@ class Branch:
     def height(self, z: Number) -> Number:
         """h(z) = f(α − z) − f(α) or f(β + z) − f(β)."""
         return self.f.gap(self.edge + self.side * z) - self.f.gap(self.edge)
-
-    @cached_property
-    def descent(self) -> Descent:
-        """T for m, the left derivative of h, with m(0) = 0."""
-        end = self.f.domain.upper if self.side > 0 else self.f.domain.lower
-        jumps = sorted({0, *map(self.depth, self.f.kinks)})
-        outward = (self.f.one_sided_slopes(self.edge + self.side * z)[self.side > 0] for z in jumps)
-        levels = [0, *(self.side * slope for slope in outward)]
-        length = abs(end) if is_infinite(end) else self.depth(end)
-        return Descent(Slope.steps(jumps, levels, length=length), self.stepsize)
 
     def follow(self, z: Number, noise: Number) -> Number:
         """(16): Z_{k+1} = Π(T(Z_k) − (−1)^i ηW_k)."""
@@ -77,7 +67,11 @@ def branches(
     assuming(stepsize > 0, "η > 0")
     core = enlarged(f, level, margin * stepsize * f.lipschitz)
     sides = ((-1, core.lower, f.domain.lower), (1, core.upper, f.domain.upper))
-    return [Branch(f, stepsize, side, edge) for side, edge, end in sides if edge != end]
+    return [
+        Branch(f, stepsize, side, edge, descent_beyond(f, edge, side, stepsize))
+        for side, edge, end in sides
+        if edge != end
+    ]
 
 
 def landmarks(f: PiecewiseLinear, level: Number, stepsize: Number) -> list[Number]:

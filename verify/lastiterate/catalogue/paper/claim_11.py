@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from hypothesis import strategies as st
 
-from lastiterate import Comparison, Number, PiecewiseLinear, assuming, at_most, claim
+from lastiterate import Comparison, Facts, Number, PiecewiseLinear, assuming, at_most, claim, equal
 from lastiterate.catalogue.paper import paper
 from lastiterate.catalogue.paper.branches import SETTING, Branch, branches, landmarks
-from lastiterate.catalogue.paper.setting import PARTS, successors
+from lastiterate.catalogue.paper.setting import PARTS
+from lastiterate.engines.forward.paths import worst_state
 from lastiterate_strategies import rationals
 
 POINTS = {"x": landmarks, "g": lambda f, x: f.subgradient_grid(x, PARTS)}
@@ -67,6 +68,56 @@ def right_branch(
     return drifted(1, f, level, stepsize, x, g, lead, margin)
 
 
+def by_the_slope(f: PiecewiseLinear, level: Number, stepsize: Number, x: Number, side: int) -> None:
+    """Beyond the edge, the subgradient is at least m, so z3 is shown m at z(X)."""
+    for branch in branches(f, level, stepsize):
+        if branch.side == side:
+            branch.descent.slope(branch.depth(x))
+
+
+left_branch.proof(
+    lambda facts, f, level, stepsize, lead, x, g: by_the_slope(f, level, stepsize, x, -1)
+)
+right_branch.proof(
+    lambda facts, f, level, stepsize, lead, x, g: by_the_slope(f, level, stepsize, x, 1)
+)
+
+
+def use_drifted(
+    facts: Facts, branch: Branch, level: Number, x: Number, g: Number, z: Number
+) -> None:
+    """(36) or (37), for a chain that is at z."""
+    lemma = right_branch if branch.side > 0 else left_branch
+    facts.use(lemma, branch.f, level, branch.stepsize, z - branch.depth(x), x, g)
+
+
+def dominated(branch: Branch, start: Number, noises: list[Number], sign: Number) -> Comparison:
+    """z(X_k) ≤ Z_k, where that comes nearest to failing."""
+    x, z = worst_state(
+        branch.f,
+        start,
+        branch.stepsize,
+        noises,
+        follow=lambda z, noise: branch.follow(z, sign * noise),
+        badness=lambda x, z: (branch.depth(x) - z, z),
+        parts=PARTS,
+    )
+    return at_most(branch.depth(x), z)
+
+
+def stays_dominated(facts: Facts, branch: Branch, level: Number, index: int) -> None:
+    def invariant(k: Number, state: tuple[Number, Number]) -> Iterator[Comparison]:
+        x, z = state
+        yield equal(branch.f.domain.project(x), x)
+        yield equal(branch.descent.domain.project(z), z)
+        yield at_most(branch.depth(x), z)
+
+    def because(k: Number, state: tuple[Number, Number], term: tuple[Number, Number]) -> None:
+        use_drifted(facts, branch, level, state[0], term[0], state[1])
+
+    facts.invariant(invariant, because, about=index)
+
+
 @claim(
     "claim-11",
     source=paper("Claim 11"),
@@ -96,14 +147,23 @@ def domination(
     cuts ∂f ∩ [−L, L] in four.
     """
     assuming(start in f.domain and f.gap(start) <= level, "f(X_k⋆) ≤ q")
-    chains: dict[Branch, Number] = dict.fromkeys(branches(f, level, stepsize, margin), 0)
-    assuming(bool(chains), "a branch is present")
-    states = {start}
-    for steps, noise in enumerate(noises, 1):
-        states = successors(f, states, stepsize, [noise])
-        chains = {branch: branch.follow(z, sign * noise) for branch, z in chains.items()}
-        for branch, z in chains.items():
-            yield at_most(max(map(branch.depth, states)), z, f"after {steps} steps")
+    present = branches(f, level, stepsize, margin)
+    assuming(bool(present), "a branch is present")
+    for branch in present:
+        yield dominated(branch, start, noises, sign)
+
+
+@domination.proof
+def _(
+    facts: Facts,
+    f: PiecewiseLinear,
+    level: Number,
+    stepsize: Number,
+    noises: list[Number],
+    start: Number,
+) -> None:
+    for index, branch in enumerate(branches(f, level, stepsize)):
+        stays_dominated(facts, branch, level, index)
 
 
 left_branch.mutant("narrow", "With the sublevel set enlarged by 0.99·ηL.", margin="0.99")

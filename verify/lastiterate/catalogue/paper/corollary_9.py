@@ -1,10 +1,8 @@
 """Corollary 9: Proposition 6 on the half-line."""
 
-from collections.abc import Iterator
-
-from lastiterate import Comparison, Excursion, Number, assuming, claim
-from lastiterate.catalogue.paper import paper
-from lastiterate.catalogue.paper.proposition_6 import CHAIN, areas_along
+from lastiterate import Comparison, Excursion, Facts, Number, assuming, claim
+from lastiterate.catalogue.paper import claim_8, paper
+from lastiterate.catalogue.paper.proposition_6 import CHAIN, by_drift, largest_area
 from lastiterate_strategies import excursions
 
 
@@ -16,10 +14,15 @@ from lastiterate_strategies import excursions
     uses=["proposition-6"],
     draws=150,
 )
-def open_chain(chain: Excursion, *, cross: Number = 1) -> Iterator[Comparison]:
+def open_chain(chain: Excursion, *, cross: Number = 1) -> Comparison:
     """E[∫₀^{Z_k} m] ≤ (σ²/2 + Lσ)η for every k ≥ 1, on I = [0, ∞)."""
     assuming(not chain.domain.is_bounded, "D is infinite")
-    yield from areas_along(chain, cross)
+    return largest_area(chain, cross)
+
+
+@open_chain.proof
+def _(facts: Facts, chain: Excursion) -> None:
+    by_drift(facts, chain, claim_8.drift)
 
 
 open_chain.mutant("quarter-cross", "With Lσ/4 for Lσ.", cross="1/4")

@@ -1,6 +1,7 @@
 """(18) and (19): the classical argument, which finds one good iterate."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from lastiterate import (
     Comparison,
@@ -100,6 +101,23 @@ def good_iterate(problem: Problem, *, divisor: Number = 2) -> Comparison:
     bound = best_iterate_bound(problem, divisor)
     mean = worst_subgradient(problem, iterate=TimeAverage(), parts=PARTS)
     return at_most(mean, bound, ceiling=problem.objective.largest_gap)
+
+
+@good_iterate.proof
+def _(facts: Facts, problem: Problem) -> None:
+    lipschitz, sigma = iid_constants(problem)
+    f, stepsize = problem.objective, problem.fixed_stepsize
+    best: Number = f.nearest_minimiser(problem.start)
+
+    def potential(k: Number, x: Number) -> Number:
+        return (x - best) ** 2 / (2 * stepsize)
+
+    def because(step: Any) -> Iterator[Comparison]:
+        yield at_most(f.gap(step.x), step.subgradient * (step.x - best))
+        yield at_most(step.subgradient**2, lipschitz**2)
+
+    cost = (lipschitz**2 + sigma**2) * stepsize / 2
+    facts.drift(potential, lambda k: potential(1, problem.start) + (k - 1) * cost, because=because)
 
 
 one_step.mutant("no-variance", "Without σ².", variance=0)

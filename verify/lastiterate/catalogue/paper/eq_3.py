@@ -5,9 +5,10 @@ from fractions import Fraction
 
 from hypothesis import strategies as st
 
-from lastiterate import Comparison, Number, Problem, assuming, at_most, claim, equal, sqrt
+from lastiterate import Comparison, Facts, Number, Problem, assuming, at_most, claim, equal, sqrt
 from lastiterate.catalogue.paper import paper
 from lastiterate.catalogue.paper.setting import PARTS, WORST_CHOICE, iid_constants
+from lastiterate.catalogue.paper.theorem_2 import last_iterate
 from lastiterate.engines import worst_subgradient
 from lastiterate_strategies import centred_laws, positives, problems, rationals
 
@@ -47,6 +48,11 @@ def standard_steps(problem: Problem, below: Number, above: Number) -> Comparison
     return at_most(
         worst_subgradient(problem, parts=PARTS), bound, ceiling=problem.objective.largest_gap
     )
+
+
+@standard_steps.proof
+def _(facts: Facts, problem: Problem, below: Number, above: Number) -> None:
+    facts.use(last_iterate, problem)
 
 
 def scale(lipschitz: Number, sigma: Number, cross: Number = 4) -> Number:
@@ -90,6 +96,12 @@ def tuned(problem: Problem, *, factor: Number = 1) -> Comparison:
     error = worst_subgradient(problem.replace(stepsize=best / root), parts=PARTS)
     bound = factor * distance * scale(lipschitz, sigma) / root
     return at_most(error, bound, ceiling=problem.objective.largest_gap)
+
+
+@tuned.proof
+def _(facts: Facts, problem: Problem) -> None:
+    best = distance_of(problem) / scale(*iid_constants(problem))
+    facts.use(last_iterate, problem.replace(stepsize=best / sqrt(problem.horizon)))
 
 
 standard_steps.mutant(

@@ -5,7 +5,11 @@ from collections.abc import Iterator
 from hypothesis import strategies as st
 
 from lastiterate import (
+    Claim,
     Comparison,
+    Excursion,
+    Facts,
+    Law,
     Number,
     Observable,
     PiecewiseLinear,
@@ -17,7 +21,10 @@ from lastiterate import (
     positive_part,
 )
 from lastiterate.catalogue.paper import paper
-from lastiterate.catalogue.paper.branches import SETTING, branches, landmarks
+from lastiterate.catalogue.paper.branches import SETTING, Branch, branches, enlarged, landmarks
+from lastiterate.catalogue.paper.claim_11 import use_drifted
+from lastiterate.catalogue.paper.corollary_9 import open_chain
+from lastiterate.catalogue.paper.proposition_6 import bounded_chain
 from lastiterate.catalogue.paper.setting import PARTS, WORST_CHOICE, iid_constants
 from lastiterate.engines import worst_subgradient
 from lastiterate_strategies import problems, rationals
@@ -29,11 +36,17 @@ def decomposition(
 ) -> Iterator[Comparison]:
     """(f(x) − q)₊ ≤ ηL² + Σ h(z(x)) over the present branches, where h(z) = ∫₀ᶻ m."""
     assuming(x in f.domain, "x lies in the domain")
-    depths = {branch: branch.depth(x) for branch in branches(f, level, stepsize)}
-    heights = sum(branch.height(z) for branch, z in depths.items())
+    depths = [(branch, branch.depth(x)) for branch in branches(f, level, stepsize)]
+    heights = sum(branch.height(z) for branch, z in depths)
     yield at_most(positive_part(f.gap(x) - level), square * stepsize * f.lipschitz**2 + heights)
-    for branch, z in depths.items():
+    for branch, z in depths:
         yield equal(branch.height(z), branch.descent.area(z), "h = ∫m")
+
+
+@decomposition.proof
+def _(facts: Facts, f: PiecewiseLinear, level: Number, stepsize: Number, x: Number) -> None:
+    """Within ηL of the sublevel set, the tangent shows that f is at most ηL² above the level."""
+    f.subdifferential(enlarged(f, level, stepsize * f.lipschitz).project(x))
 
 
 def excess(problem: Problem, level: Number) -> Number:
@@ -68,6 +81,37 @@ def stays_near_its_level(
     bound = excursion_cost(problem, square, cross)
     level = problem.objective.gap(problem.start) + headroom
     return at_most(excess(problem, level), bound, ceiling=problem.objective.largest_gap - level)
+
+
+def by_domination(
+    facts: Facts, problem: Problem, headroom: Number, bounded: Claim, unbounded: Claim
+) -> None:
+    """Each branch's chain dominates the iterate, as in Claim 11, and has a small mean."""
+    f, stepsize = problem.piecewise_linear, problem.fixed_stepsize
+    level = f.gap(problem.start) + headroom
+    for branch in branches(f, level, stepsize):
+        chain = coupled_chain(facts, problem, branch, level)
+        facts.use(bounded if chain.domain.is_bounded else unbounded, chain)
+    margin = stepsize * f.lipschitz**2
+    facts.dominate(margin, because=lambda x: facts.use(decomposition, f, level, stepsize, x))
+
+
+def coupled_chain(facts: Facts, problem: Problem, branch: Branch, level: Number) -> Excursion:
+    """The chain (16), whose R_k is (−1)^i W_k."""
+    assert isinstance(problem.noise, Law)
+    noise = problem.noise.map(lambda w: branch.side * w)
+    chain = branch.descent.driven_by(noise, *iid_constants(problem))
+    facts.couple(
+        chain,
+        branch.depth,
+        because=lambda step, z: use_drifted(facts, branch, level, step.x, step.subgradient, z),
+    )
+    return chain
+
+
+@stays_near_its_level.proof
+def _(facts: Facts, problem: Problem, headroom: Number) -> None:
+    by_domination(facts, problem, headroom, bounded_chain, open_chain)
 
 
 decomposition.mutant("less-margin", "With 0.99·ηL².", square="0.99")

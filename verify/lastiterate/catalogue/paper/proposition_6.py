@@ -1,16 +1,17 @@
 """Proposition 6: started from 0, the chain Z keeps E∫₀^Z m of order η."""
 
-from collections.abc import Iterator
+import math
 
-from lastiterate import Comparison, Excursion, Facts, Number, assuming, at_most, claim
-from lastiterate.catalogue.paper import paper
+from lastiterate import Claim, Comparison, Excursion, Facts, Number, assuming, at_most, claim
+from lastiterate.catalogue.paper import claim_8, paper
+from lastiterate.catalogue.paper.eq_30 import potential
 from lastiterate.catalogue.paper.eq_31 import assume_centred, drift_constant, outcomes
 from lastiterate.catalogue.paper.proposition_5 import (
     assume_definition_4,
     non_decreasing,
     points_from,
 )
-from lastiterate.engines.forward.chains import laws_from_zero
+from lastiterate.engines.forward.chains import largest_mean
 from lastiterate_strategies import excursions
 
 CHAIN = (
@@ -19,15 +20,12 @@ CHAIN = (
 _STATES = 120
 
 
-def areas_along(chain: Excursion, cross: Number) -> Iterator[Comparison]:
+def largest_area(chain: Excursion, cross: Number) -> Comparison:
     assume_definition_4(chain)
     assume_centred(chain)
-    bound = drift_constant(chain, cross) * chain.stepsize
-    states = 0
-    for k, law in enumerate(laws_from_zero(chain), 1):
-        yield at_most(law.expect(chain.area), bound, f"k = {k}", ceiling=chain.area(law.values[-1]))
-        if (states := states + len(law.atoms)) >= _STATES:
-            return
+    bound, end = drift_constant(chain, cross) * chain.stepsize, chain.domain.upper
+    ceiling = chain.area(end) if chain.domain.is_bounded else math.inf
+    return at_most(largest_mean(chain, chain.area, _STATES), bound, ceiling=ceiling)
 
 
 @claim(
@@ -65,10 +63,27 @@ def _(facts: Facts, chain: Excursion, x: Number, y: Number, r: Number) -> None:
     uses=["eq-14", "proposition-6.coupling"],
     draws=300,
 )
-def bounded_chain(chain: Excursion, *, cross: Number = 1) -> Iterator[Comparison]:
+def bounded_chain(chain: Excursion, *, cross: Number = 1) -> Comparison:
     """E[∫₀^{Z_k} m] ≤ (σ²/2 + Lσ)η for every k ≥ 1, on I = [0, D]."""
     assuming(chain.domain.is_bounded, "D is finite")
-    yield from areas_along(chain, cross)
+    return largest_area(chain, cross)
+
+
+def by_drift(facts: Facts, chain: Excursion, drift: Claim) -> None:
+    """By Claim 8, the first N means sum to at most NCη. By the coupling they never fall, so each is
+    at most Cη. Neither the invariant law of Claim 7 nor a finite D is needed."""
+    linear, cross = drift.constants["linear"], drift.constants["cross"]
+    facts.monotone(because=lambda x, y, r: facts.use(monotone_coupling, chain, x, y, r))
+    facts.limit(
+        lambda z: potential(chain, z, linear),
+        drift_constant(chain, cross) * chain.stepsize,
+        because=lambda z: facts.use(drift, chain, z),
+    )
+
+
+@bounded_chain.proof
+def _(facts: Facts, chain: Excursion) -> None:
+    by_drift(facts, chain, claim_8.drift)
 
 
 monotone_coupling.mutant("mirrored", "With the noise −r for the second chain.", mirror=-1)

@@ -1,10 +1,7 @@
 """The hypotheses of the upper bound, and how its expectations are computed."""
 
-from collections.abc import Iterable, Sequence
-
-from lastiterate import Law, Number, PiecewiseLinear, Problem, assuming, sqrt
+from lastiterate import Law, Number, Problem, assuming, sqrt
 from lastiterate.model import ContinuousLaw
-from lastiterate.model.problem import update
 
 PARTS = 4
 WORST_CHOICE = (
@@ -24,11 +21,3 @@ def iid_constants(problem: Problem) -> tuple[Number, Number]:
     assuming(noise.second_moment < float("inf"), "E[W²] ≤ σ²")
     assuming(problem.has_fixed_stepsize, "the stepsize η is fixed")
     return problem.piecewise_linear.lipschitz, sqrt(noise.second_moment)
-
-
-def successors(
-    f: PiecewiseLinear, states: Iterable[Number], stepsize: Number, noises: Sequence[Number]
-) -> set[Number]:
-    """Where one update can lead, with any subgradient from the grid."""
-    choices = ((x, g) for x in states for g in f.subgradient_grid(x, PARTS))
-    return {update(f.domain, x, stepsize, g, noise) for x, g in choices for noise in noises}

@@ -2,8 +2,21 @@
 
 from hypothesis import strategies as st
 
-from lastiterate import Comparison, Number, Problem, assuming, at_most, claim, expectation
+from lastiterate import (
+    Claim,
+    Comparison,
+    Facts,
+    Number,
+    Problem,
+    assuming,
+    at_most,
+    claim,
+    expectation,
+)
 from lastiterate.catalogue.paper import ITERATES, paper
+from lastiterate.catalogue.paper.claim_12 import rest_of
+from lastiterate.catalogue.paper.eq_18 import good_iterate
+from lastiterate.catalogue.paper.lemma_10 import excursion_cost, stays_near_its_level
 from lastiterate.catalogue.paper.setting import PARTS, WORST_CHOICE, iid_constants
 from lastiterate.engines import worst_subgradient
 from lastiterate_strategies import centred_laws, continuous_laws, laws, problems
@@ -38,6 +51,20 @@ def last_iterate(
     bound = guarantee(problem, sigma, divisor, square, cross)
     error = worst_subgradient(problem, parts=PARTS)
     return at_most(error, bound, ceiling=problem.objective.largest_gap)
+
+
+def by_restart(facts: Facts, problem: Problem, lemma_10: Claim) -> None:
+    """By Lemma 10, E[Δ(X_n)] ≤ E[Δ(X_j)] + (L + σ)²η for every j. (19) bounds the mean over j."""
+    facts.restart(
+        excursion_cost(problem, **lemma_10.constants),
+        because=lambda j, x: facts.use(lemma_10, rest_of(problem, j, x), 0),
+    )
+    facts.use(good_iterate, problem)
+
+
+@last_iterate.proof
+def _(facts: Facts, problem: Problem) -> None:
+    by_restart(facts, problem, stays_near_its_level)
 
 
 @claim(

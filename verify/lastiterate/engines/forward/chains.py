@@ -1,12 +1,13 @@
 """Exact laws of the chain Z of an `Excursion`: after k steps, and in equilibrium."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from gmpy2 import mpq
 
 from lastiterate.arithmetic import Number, Rational
 from lastiterate.engines.states.explorer import Explorer
 from lastiterate.model import Excursion, Law
+from lastiterate.symbolic.overriding import overridable
 
 
 def advance(chain: Excursion, law: Law) -> Law:
@@ -21,6 +22,17 @@ def laws_from_zero(chain: Excursion) -> Iterator[Law]:
     while True:
         yield law
         law = advance(chain, law)
+
+
+@overridable
+def largest_mean(chain: Excursion, of: Callable[[Number], Number], states: int) -> Number:
+    """The largest E[of(Z_k)], over the steps k whose laws have this many `states` in all."""
+    means: list[Number] = []
+    laws = laws_from_zero(chain)
+    while states > 0 or not means:
+        means.append((law := next(laws)).expect(of))
+        states -= len(law.atoms)
+    return max(means)
 
 
 def invariant_law(chain: Excursion, max_states: int = 48) -> Law | None:

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
 from itertools import accumulate, pairwise
 
-from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational, sqrt
+from lastiterate.arithmetic import Number, NumberLike, brief, exact, positive_part, rational, sqrt
+from lastiterate.arithmetic.number import is_infinite
 from lastiterate.errors import InputError
 from lastiterate.model.excursions.slope import Slope
 from lastiterate.model.noise.law import Law
+from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
 from lastiterate.model.space.interval import Interval
 from lastiterate.model.value import Value
+from lastiterate.symbolic.overriding import overridable
 
 _SHARES = (512, 256, 768, 128, 896, 16, 1008, 1, 1023)
 
@@ -54,6 +58,12 @@ class Descent(Value):
         if not past:
             return self._records[3 * i + 2]
         return max(self._records[3 * i + 3], z - self.stepsize * height)
+
+    def driven_by(
+        self, noise: Law, lipschitz: NumberLike | None = None, sigma: NumberLike | None = None
+    ) -> Excursion:
+        """The chain that this T makes with this noise."""
+        return Excursion(self.slope, self.stepsize, noise, lipschitz, sigma)
 
     def corners(self) -> list[Number]:
         """The ends of I, the knots of m, and where T stops being flat: T is linear between them."""
@@ -124,3 +134,14 @@ class Excursion(Descent):
         """Φ(z, r) for each value r of the noise."""
         envelope = self.envelope(z)
         return [self.shake(envelope, r) for r in self.noise.values]
+
+
+@overridable
+def descent_beyond(f: PiecewiseLinear, edge: Number, side: int, stepsize: Number) -> Descent:
+    """T for m, the left derivative of z ↦ f(edge + side·z), with m(0) = 0. `side` is −1 or 1, and f
+    must not fall on that side of the edge."""
+    end = f.domain.upper if side > 0 else f.domain.lower
+    jumps = sorted({0, *(positive_part(side * (kink - edge)) for kink in f.kinks)})
+    levels = [0, *(side * f.one_sided_slopes(edge + side * z)[side > 0] for z in jumps)]
+    length = math.inf if is_infinite(end) else side * (end - edge)
+    return Descent(Slope.steps(jumps, levels, length=length), stepsize)

@@ -17,6 +17,7 @@ from lastiterate.model.problem import Problem
 from lastiterate.model.space.interval import Interval
 from lastiterate.model.space.vector import Vector, squared_norm
 from lastiterate.model.value import Value, literal
+from lastiterate.symbolic.overriding import overridable
 
 
 class GradientMoments(NamedTuple):
@@ -65,6 +66,7 @@ class OneBit(KnownOracle):
         return GradientMoments(True, self.size**2, self.size**2)
 
 
+@overridable
 def gradient_moments(problem: Problem) -> GradientMoments:
     """From a closed form, never from samples: of a bare function nothing is established.
 

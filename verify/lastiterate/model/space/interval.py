@@ -53,6 +53,13 @@ class Interval(Value):
         """Π(x), the nearest point of the interval."""
         return self.lower if x < self.lower else self.upper if x > self.upper else x
 
+    def widened(self, radius: Number) -> Interval:
+        """The points within `radius` ≥ 0 of it."""
+        return Interval.unchecked(
+            self.lower if is_infinite(self.lower) else self.lower - radius,
+            self.upper if is_infinite(self.upper) else self.upper + radius,
+        )
+
     def __str__(self) -> str:
         return f"[{brief(self.lower)}, {brief(self.upper)}]"
 

@@ -12,7 +12,7 @@ import z3
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import Formula, formula, unprovable
 from lastiterate.proofs.confirmation import Meaning
-from lastiterate.proofs.stand_ins import _Named as Named
+from lastiterate.proofs.named import Named
 from lastiterate.proofs.vectors.space import AnyVector, Instance, Space, as_vector
 
 

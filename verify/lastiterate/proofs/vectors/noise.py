@@ -21,12 +21,13 @@ from lastiterate.model import GradientMoments, Law, gradient_moments, squared_no
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import formula, unprovable
 from lastiterate.proofs.confirmation import Meaning, Piece, Valuation
-from lastiterate.proofs.stand_ins import _Named as Named
+from lastiterate.proofs.named import Named
 from lastiterate.proofs.vectors.space import AnyVector, Space
 from lastiterate.symbolic import Expression, Operation, interpret, variable
 
 
 class AnyVectorLaw(Named, Law):
+    derived = frozenset({"variance"})
     _space: Space
     _outcome: str
     _deviation: AnyVector

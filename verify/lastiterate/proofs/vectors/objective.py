@@ -19,7 +19,7 @@ from lastiterate.model import Objective
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import Formula, formula
 from lastiterate.proofs.confirmation import Meaning
-from lastiterate.proofs.stand_ins import _Named as Named
+from lastiterate.proofs.named import Named
 from lastiterate.proofs.vectors.domain import AnyDomain
 from lastiterate.proofs.vectors.space import AnyVector, Instance, Space, as_vector
 

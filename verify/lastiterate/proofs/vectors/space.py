@@ -64,7 +64,7 @@ class Space:
         branch.axioms.add(Axiom.INNER_PRODUCT)
 
     def new_list(self) -> list[Any]:
-        return []
+        return self.branch.scoped_list()
 
     @staticmethod
     def current() -> Space:

@@ -1,0 +1,216 @@
+"""What each input of a claim stands for in a proof.
+
+A number is known to be whole, or to lie in a range, only if its strategy can give no other. Of any
+other input, the drawn values tell its kind, and the proof says which kind it holds for.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from enum import Enum, auto
+from numbers import Number as AnyNumber
+from typing import Any
+
+from lastiterate.arithmetic import Rational, Surd, Whole
+from lastiterate.arithmetic.watch import Watch
+from lastiterate.checking.claim import Claim
+from lastiterate.checking.strategy_reading import Numbers, list_of, listed, numbers_of, union
+from lastiterate.model import Descent, Excursion, Interval, Law, PiecewiseLinear, Problem, Vector
+from lastiterate.model.fingerprint import function_that_uses_type
+from lastiterate.model.range import StrategyRange
+from lastiterate.proofs.branch import Branch, formula
+from lastiterate.proofs.confirmation import Meaning
+from lastiterate.proofs.stand_ins.descent import any_descent, any_excursion
+from lastiterate.proofs.stand_ins.interval import any_interval, any_point
+from lastiterate.proofs.stand_ins.law import AnyLaw, MappedLaw
+from lastiterate.proofs.stand_ins.objective import AnyObjective
+from lastiterate.proofs.stand_ins.problem import AnyProblem, any_problem
+from lastiterate.proofs.stand_ins.sequence import MAX_TERMS, AnySequence, short_list
+from lastiterate.proofs.theorem import Quantifier, Unprovable
+from lastiterate.proofs.traced import Maker, applied
+from lastiterate.proofs.vectors.noise import AnyGradientNoise
+from lastiterate.proofs.vectors.objective import AnyObjective as AnyObjectiveOfVectors
+from lastiterate.proofs.vectors.quantifiers import in_every_dimension
+from lastiterate.symbolic import StandIn
+
+SHORT_LISTS = f" to {MAX_TERMS} terms"
+_NUMBERS = {Whole, Rational, Surd}
+_REALS = Numbers(StrategyRange(Interval()))
+_OBJECTS: dict[type, tuple[Callable[[str, Meaning], Any], str]] = {
+    Interval: (any_interval, "closed interval"),
+    Law: (AnyLaw, "law on ℝ with a finite variance"),
+    Descent: (any_descent, "m, D and η"),
+    Excursion: (any_excursion, "m, D, η, L, σ and law"),
+    PiecewiseLinear: (AnyObjective, "convex Lipschitz f on ℝ"),
+}
+
+
+class Reading(Enum):
+    """How much of its strategies a proof takes as hypotheses. The least is tried first, since
+    `st.integers(1, 50)` more often limits a search than a theorem."""
+
+    SIGNS = auto()
+    RANGES = auto()
+    FILTERS = auto()
+
+
+def numbers_drawn(claim: Claim, name: str) -> Numbers | None:
+    """What is known of a number that is drawn, or listed, or both."""
+    drawn, points = numbers_of(claim.given.get(name)), claim.at.get(name, ())
+    if callable(points):
+        return None
+    if name not in claim.given:
+        return listed(points)
+    if not points or (drawn and all(is_among(drawn, x) for x in points)):
+        return drawn
+    return union([drawn, listed(points)])
+
+
+def is_among(numbers: Numbers, x: Any) -> bool:
+    is_of_its_type = isinstance(x, Whole | int) if numbers.is_whole else isinstance(x, AnyNumber)
+    return is_of_its_type and x in numbers.range and all(test(x) for test in numbers.filters)
+
+
+def is_a_value_of(numbers: Numbers, x: Any) -> bool:
+    """For a concrete number, on which a filter may raise."""
+    try:
+        with Watch():
+            return is_among(numbers, x)
+    except Exception:
+        return False
+
+
+def quantifier(
+    claim: Claim, name: str, values: Sequence[Any], reading: Reading, are_lists_short: bool
+) -> Quantifier:
+    """A stand-in for all that the input's strategy may give, of which `values` are examples."""
+
+    def real(case: Any) -> Any:
+        return case.inputs[name]
+
+    kinds = set(map(type, values))
+    if name in claim.fixed:
+        return Quantifier(lambda _: values[0], lambda _: True, f"the one {name}", True)
+    if kinds <= _NUMBERS:
+        return _number(name, real, _read(numbers_drawn(claim, name), reading, values))
+    if kinds in ({list}, {tuple}) and all(type(x) in _NUMBERS for row in values for x in row):
+        elements, least = (name not in claim.at and list_of(claim.given[name])) or (None, 0)
+        terms = [x for row in values for x in row]
+        numbers = replace(_read(numbers_of(elements), reading, terms, is_term=True), filters=())
+        if elements is None:
+            # Nothing says that it is never empty, but a proof for short lists is no verdict.
+            least = min(map(len, values)) if are_lists_short else 0
+        return _list(name, real, numbers, least, are_lists_short)
+    if kinds == {Problem}:
+        return _problem(name, real, values)
+    if found := in_every_dimension(name, real, values):
+        return found
+    if len(kinds) == 1 and (kind := kinds.pop()) in _OBJECTS:
+        make, scope = _OBJECTS[kind]
+        return Quantifier(
+            lambda _: make(name, real),
+            lambda value: isinstance(value, kind) and _is_scalar(value),
+            f"every {scope}",
+        )
+    odd = next((value for value in values if type(value) not in _NUMBERS), values[0])
+    raise Unprovable(f"z3 cannot reason about every {type(odd).__name__}")
+
+
+def _read(
+    numbers: Numbers | None, reading: Reading, values: Sequence[Any], is_term: bool = False
+) -> Numbers:
+    """A reading that some drawn value contradicts is not used."""
+    if numbers is None:
+        return _REALS
+    if reading is not Reading.FILTERS or any(map(function_that_uses_type, numbers.filters)):
+        numbers = replace(numbers, filters=())
+    if not all(is_a_value_of(numbers, x) for x in values):
+        return _REALS
+    if reading is not Reading.SIGNS or (numbers.is_declared and not is_term):
+        return numbers
+    lower = numbers.range.interval.lower
+    interval = Interval(lower if lower >= 0 else -math.inf)
+    return replace(numbers, range=StrategyRange(interval, numbers.range.excludes_zero))
+
+
+def _described(numbers: Numbers, name: str) -> str:
+    where = f" in {numbers.range}" if numbers.range.interval.ends else ""
+    where = where or ", except 0" * numbers.range.excludes_zero
+    kind = "whole" if numbers.is_whole else "real"
+    return f"{kind} {name}{where}{' that passes its filter' * bool(numbers.filters)}"
+
+
+def _number(name: str, real: Meaning, numbers: Numbers) -> Quantifier:
+    def covers(x: Any) -> bool:
+        if isinstance(x, StandIn):
+            return bool(applied(is_among, numbers, x))
+        return is_a_value_of(numbers, x)
+
+    return Quantifier(
+        lambda _: Branch.current().number(name, real, numbers.is_whole),
+        covers,
+        f"every {_described(numbers, name)}",
+        is_whole=numbers.is_whole,
+    )
+
+
+def _list(name: str, real: Meaning, numbers: Numbers, least: int, is_short: bool) -> Quantifier:
+    term, terms = _term(numbers), _described(numbers, "numbers")
+
+    def covers(row: Any) -> bool:
+        if isinstance(row, AnySequence):
+            return row.scope == (terms, least)
+        is_list = isinstance(row, list | tuple) and least <= len(row)
+        fits = is_list and (not is_short or len(row) <= max(least, MAX_TERMS))
+        return fits and all(is_among(numbers, x) for x in row)
+
+    if is_short:
+        scope = f"{name} of {least}{SHORT_LISTS}"
+        return Quantifier(lambda _: short_list(name, real, term, least), covers, scope)
+    scope = f"every list {name} of {terms}, of any length{f' from {least}' * bool(least)}"
+    return Quantifier(lambda _: AnySequence(name, real, term, least, terms), covers, scope)
+
+
+def _term(numbers: Numbers) -> Maker:
+    def term(name: str, real: Meaning) -> Any:
+        branch = Branch.current()
+        x = any_point(numbers.range.interval, name, real, numbers.is_whole)
+        if numbers.range.excludes_zero:
+            branch.know(formula(x) != 0)
+        return x
+
+    return term
+
+
+def _problem(name: str, real: Meaning, values: Sequence[Problem]) -> Quantifier:
+    """With no method, unless the claim itself puts one in."""
+    if any(problem.method for problem in values):
+        raise Unprovable("z3 cannot reason about every Method; use problem.replace(method=...)")
+    is_on_the_line = all(type(problem.objective) is PiecewiseLinear for problem in values)
+    draws_oracles = any(type(problem.noise) is not Law for problem in values)
+
+    def in_any_dimension(_: str) -> AnyProblem:
+        f = AnyObjectiveOfVectors(f"{name}.objective", lambda case: real(case).objective)
+        return AnyProblem(name, real, f, AnyGradientNoise(f"{name}.noise", real))
+
+    def covers(problem: Any) -> bool:
+        if isinstance(problem, AnyProblem):
+            is_alike = isinstance(problem.objective, PiecewiseLinear) == is_on_the_line
+            return is_alike and not problem.has_method
+        is_plain = type(problem) is Problem and problem.method is None
+        return is_plain and (not is_on_the_line or type(problem.objective) is PiecewiseLinear)
+
+    rest = "start, stepsize, noise, horizon and predictable choice of subgradients"
+    if is_on_the_line:
+        scope = f"every convex Lipschitz f on ℝ, {rest} that meet the hypotheses"
+        return Quantifier(lambda _: any_problem(name, real, draws_oracles), covers, scope)
+    scope = f"every objective, {rest} that meet the hypotheses"
+    return Quantifier(in_any_dimension, covers, scope, has_any_dimension=True)
+
+
+def _is_scalar(value: Any) -> bool:
+    if isinstance(value, Law) and type(value) is not Law:
+        return isinstance(value, AnyLaw | MappedLaw)
+    return not (type(value) is Law and isinstance(value.values[0], Vector))

@@ -1,0 +1,51 @@
+"""Sums and recursions that a proof can follow at any length, as it cannot follow a Python loop."""
+
+from collections.abc import Callable, Iterable
+from functools import singledispatch
+from numbers import Integral
+from typing import Any
+
+from lastiterate.arithmetic import Whole
+from lastiterate.arithmetic.functions import unrounded
+from lastiterate.errors import InputError
+from lastiterate.model.space.vector import Vector
+from lastiterate.model.value import literal
+
+
+def recursion(step: Callable[[Any, Any], Any], initial: Any, over: Any) -> Any:
+    """The state after `state = step(state, term)` for each term of the list `over` or, if that is a
+    whole number n, for the terms 1, ..., n. A state is a number, a vector or a tuple of them.
+
+    >>> recursion(lambda x, k: x / 2 + k, 0, 3)
+    Fraction(17, 4)
+    """
+    return folded(over, step, initial)
+
+
+def total(term: Callable[[Any], Any], over: Any) -> Any:
+    """Σ term(k) for k = 1, ..., n, or the sum of `term` over a list.
+
+    >>> total(lambda k: 1 / k, 3)
+    Fraction(11, 6)
+    """
+    return recursion(lambda so_far, each: so_far + term(each), 0, over)
+
+
+@singledispatch
+def folded(over: Any, step: Callable[[Any, Any], Any], initial: Any) -> Any:
+    """The prover adds its own stand-ins for `over`."""
+    if isinstance(over, Integral) and int(over) >= 0:
+        over = map(Whole, range(1, int(over) + 1))
+    elif not isinstance(over, Iterable):
+        raise InputError(f"over: {literal(over)} is neither a list nor a whole number ≥ 0")
+    state = exactly(initial)
+    for term in over:
+        state = exactly(step(state, term))
+    return state
+
+
+def exactly(state: Any) -> Any:
+    """Its numbers are ours, and no longer whole by type, so that each step is shown the same."""
+    if isinstance(state, tuple | list):
+        return tuple(map(exactly, state))
+    return state if isinstance(state, Vector) else unrounded(state) * unrounded(1)

@@ -1,0 +1,31 @@
+"""Each obligation of a theorem as a file of SMT-LIB, for any other solver to check."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import z3
+
+from lastiterate.proofs.theorem import Theorem
+
+
+def certificates(theorem: Theorem) -> Iterator[tuple[str, str]]:
+    """A relative path and its text, for this theorem and for each that it rests on."""
+    for each in _with_lemmas(theorem).values():
+        name = each.statement.name
+        distinct = {question.get_id(): question for question in each.obligations}
+        for number, question in enumerate(distinct.values(), 1):
+            yield f"{name}/{number:04}.smt2", _script(question, f"obligation {number} of {name}")
+
+
+def _with_lemmas(theorem: Theorem) -> dict[int, Theorem]:
+    found = {id(theorem): theorem}
+    for lemma in theorem.lemmas:
+        found |= {} if id(lemma) in found else _with_lemmas(lemma)
+    return found
+
+
+def _script(question: Any, title: str) -> str:
+    solver = z3.SimpleSolver()
+    solver.add(question)
+    header = f"; {title}\n(set-info :status unsat)\n(set-logic ALL)\n"
+    return f"{header}{solver.sexpr()}(check-sat)\n"

@@ -1,0 +1,140 @@
+"""What a claim asks of a whole run: an expectation, or the end of a recursion.
+
+The answer is a new unknown, of which z3 is told next to nothing. The question is kept on the
+branch, where a rule finds it. So a rule speaks of the very number that the claim compares.
+
+An engine tries some choices of subgradients, or some steps of a chain, and so its answer is at most
+the `supremum` over all of them. The rules bound only that supremum. A theorem therefore also holds
+with the supremum in place of the answer, and this is how a lemma is read when it is used.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from lastiterate.arithmetic import Whole
+from lastiterate.errors import InputError, Unmet
+from lastiterate.model.recursion import exactly, folded, recursion
+from lastiterate.proofs.branch import Branch, Running, formula, no_meaning, unprovable
+from lastiterate.proofs.confirmation import Meaning
+from lastiterate.proofs.traced import Maker, Traced, any_like, key_of, like, shape_of, whole_from
+from lastiterate.symbolic import StandIn
+
+
+def _scoped_list() -> list[Any]:
+    return Branch.current().scoped_list()
+
+
+@dataclass(eq=False)
+class Expectation:
+    """E[`of`] for some process, which the `key` identifies together with the time."""
+
+    of: Traced
+    key: Hashable
+
+    @property
+    def supremum(self) -> Any:
+        branch = Branch.current()
+        return branch.number(branch.name_for("supremum", (self.key, self.of.key)), no_meaning)
+
+    def answer(self, engine: Hashable, meaning: Meaning) -> Any:
+        """What the claim gets from this engine, with these options."""
+        if (branch := Branch.current()).running is Running.LEMMA:
+            return self.supremum
+        value = branch.number(branch.name_for("E", (engine, self.key, self.of.key)), meaning)
+        branch.know(formula(value) <= formula(self.supremum))
+        branch.questions.append(self)
+        return value
+
+
+@dataclass(eq=False)
+class RunExpectation(Expectation):
+    """At iterate `last` of a problem. With `weights` it is the weighted mean over the iterates up
+    to that one or, if it `is_at_the_average`, the value at their weighted mean."""
+
+    problem: Any
+    last: Any
+    weights: Traced | None = None
+    is_at_the_average: bool = False
+    invariants: list[Any] = field(default_factory=_scoped_list)
+    couplings: list[Any] = field(default_factory=_scoped_list)
+
+    def check_unchanged(self) -> None:
+        self.problem.check_unchanged()
+        for function in filter(None, (self.of, self.weights, *self.invariants)):
+            function.check_unchanged()
+
+
+@dataclass(eq=False)
+class ChainExpectation(Expectation):
+    """At any step of the chain Z, from Z_1 = 0."""
+
+    chain: Any
+    shown_monotone: list[bool] = field(default_factory=_scoped_list)
+
+
+@dataclass(eq=False)
+class Recursion:
+    """From `initial`, `advance(state, term)` has led to `result` in `length` steps. `any_term`
+    takes the number of a step and the state. Recursions with the same `over` have the same terms.
+    """
+
+    initial: Any
+    advance: Callable[[Any, Any], Any]
+    any_term: Callable[[Any, Any], Any]
+    length: Any
+    result: Any
+    over: Hashable
+    name: str
+    functions: Sequence[Traced]
+    shown_defined: list[bool] = field(default_factory=_scoped_list)
+
+    @property
+    def may_raise(self) -> bool:
+        outcomes = (case.outcome for function in self.functions for case in function.cases)
+        return not self.shown_defined and any(isinstance(each, Exception) for each in outcomes)
+
+
+def recursion_over(
+    over: Any, length: Any, term: Maker, key: Hashable, step: Any, initial: Any, real: Meaning
+) -> Any:
+    """`over` is a count or a list, and `term` makes a stand-in for any one of its terms."""
+    branch, initial = Branch.current(), exactly(initial)
+    traced = Traced(lambda *given: exactly(step(*given)), (like(initial), term), may_fail=True)
+    is_the_claims_own = branch.running is Running.STATEMENT and not branch.depth
+    for outcome in (case.outcome for case in traced.cases):
+        if not isinstance(outcome, BaseException):
+            if shape_of(outcome) != shape_of(initial):
+                raise unprovable("a step of its recursion gives a state of another shape")
+        # A lemma has been shown not to raise. But it holds only where its hypotheses are met.
+        elif not is_the_claims_own and (
+            isinstance(outcome, Unmet) or branch.running is not Running.LEMMA
+        ):
+            raise unprovable("a recursion outside the claim's own body may fail at some step")
+    result = any_like(
+        initial,
+        name := branch.name_for("recursion", (key, key_of(initial), traced.key)),
+        lambda case: recursion(traced.in_case(case), case.of(initial), real(case)),
+    )
+
+    def any_term(k: Any, state: Any) -> Any:
+        return k if over is length else term(branch.fresh_name("term"), no_meaning)
+
+    if branch.running is not Running.LEMMA:
+        asked = Recursion(initial, traced.function, any_term, length, result, key, name, [traced])
+        branch.questions.append(asked)
+    return result
+
+
+@folded.register(StandIn)
+def _over_a_count(count: Any, step: Any, initial: Any) -> Any:
+    if count.has_value:
+        return folded(Whole(int(count)), step, initial)
+    if not count.expression.is_whole:
+        raise unprovable("the length of its recursion is not known to be whole")
+    if count < 0:
+        raise InputError("over: the number of steps is negative")
+    term, key = whole_from(1, count), key_of(count)
+    return recursion_over(count, count, term, key, step, initial, lambda case: case.of(count))

@@ -1,0 +1,165 @@
+"""The rule that makes a theorem.
+
+Run a statement's own function on stand-ins, once down each of its branches. If on every branch z3
+finds that the goals follow from what is known there, if that knowledge is not absurd, and if the
+formulas reproduce the real function on concrete cases, then the statement is a theorem.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import z3
+
+from lastiterate.arithmetic import Attempt, Evidence, UndecidedError, Whole
+from lastiterate.errors import RoundedError, TooLargeError
+from lastiterate.proofs.axioms import Axiom
+from lastiterate.proofs.branch import CURRENT, Branch, Forks, Running
+from lastiterate.proofs.confirmation import Piece, TracedBranch, confirm
+from lastiterate.proofs.failures import does_not_follow, may_raise
+from lastiterate.proofs.questions import Expectation, Recursion
+from lastiterate.proofs.rules.invariant import require_defined
+from lastiterate.proofs.rules.obligations import as_formula, follow
+from lastiterate.proofs.theorem import (
+    CounterexampleGuess,
+    Goal,
+    Inputs,
+    Statement,
+    Theorem,
+    Unprovable,
+)
+from lastiterate.proofs.vectors.examples import case_with_vectors
+from lastiterate.symbolic import StandIn
+from lastiterate.symbolic.smt import BRIEFLY, SOLVED, rational_in, solve
+
+_RUNS_CONFIRMED = 8
+"""Each case of a claim that takes an expectation runs an engine twice."""
+
+
+class _Closed(NamedTuple):
+    branch: Branch
+    inputs: Inputs
+    record: TracedBranch
+
+
+def by_branches(statement: Statement) -> Theorem:
+    """Raises `Unprovable`, with the reason, where the rule does not apply."""
+    obligations: list[Any] = []
+    token = SOLVED.set(obligations)
+    try:
+        with Attempt(Attempt.current().seed) as attempt:
+            closed = [each for forks in Forks.every() if (each := _close(statement, forks))]
+    finally:
+        SOLVED.reset(token)
+    if attempt.evidence is Evidence.STATISTICAL:
+        raise Unprovable("it rests on sampling")
+    branches = [branch for branch, _, _ in closed]
+    with_goals = (branch for branch, _, record in closed if record.relations)
+    if all(solve(b.known, b.translation.wholeness, BRIEFLY)[0] == z3.unsat for b in with_goals):
+        raise Unprovable("its hypotheses cannot all be met")
+    # The search seldom visits every branch, so z3 is asked for a case on each.
+    models = (case for branch, inputs, _ in closed for case in _case_on(statement, branch, inputs))
+    cases = (case for case in (*statement.examples, *models) if statement.covers(case))
+    has_runs = any(isinstance(q, Expectation) for branch in branches for q in branch.questions)
+    records = [record for _, _, record in closed]
+    confirmed = confirm(statement, records, cases, _RUNS_CONFIRMED if has_runs else None)
+    lemmas = tuple({key: t for branch in branches for key, t in branch.lemmas.items()}.values())
+    is_enclosed = (
+        attempt.evidence is Evidence.ENCLOSURE
+        or any(branch.translation.enclosures for branch in branches)
+        or any(lemma.evidence is Evidence.ENCLOSURE for lemma in lemmas)
+    )
+    axioms = frozenset[Axiom]().union(*(b.axioms for b in branches), *(t.axioms for t in lemmas))
+    evidence = Evidence.ENCLOSURE if is_enclosed else Evidence.SMT
+    return Theorem(statement, axioms, lemmas, evidence, confirmed, tuple(obligations))
+
+
+def _close(statement: Statement, forks: Forks) -> _Closed | None:
+    """Prove the statement on one branch. None if no input in its scope takes that branch."""
+    token = CURRENT.set(branch := Branch(forks))
+    try:
+        inputs = {name: q.stand_in(name) for name, q in statement.quantifiers.items()}
+        if not statement.covers(inputs):
+            return None
+        try:
+            goals = statement.function(inputs)
+        except (RoundedError, TooLargeError, UndecidedError) as obstacle:
+            raise Unprovable(str(obstacle)) from obstacle
+        except Exception as error:
+            _rule_out(statement, inputs, error)
+            return None
+        except Unprovable:
+            if branch.is_impossible():
+                return None
+            raise
+        sides = [branch.expression(side) for goal in goals or () for side in (goal.lhs, goal.rhs)]
+        relations = None if goals is None else [goal.relation for goal in goals]
+        record = TracedBranch(Piece(branch.guards.copy(), sides), relations, branch.meanings)
+        if goals or any(isinstance(q, Recursion) and q.may_raise for q in branch.questions):
+            _prove(statement, inputs, goals or ())
+        return _Closed(branch, inputs, record)
+    finally:
+        CURRENT.reset(token)
+
+
+def _prove(statement: Statement, inputs: Inputs, goals: Sequence[Goal]) -> None:
+    branch, wanted = Branch.current(), list(map(as_formula, goals))
+    try:
+        _follow_hints(statement, inputs)
+    except Unprovable:
+        if branch.is_impossible():
+            return
+        raise
+    for goal, fact in zip(goals, wanted, strict=True):
+        answer, model = branch.solve(z3.Not(fact))
+        if answer != z3.unsat:
+            reason = does_not_follow("the comparison", goal, model)
+            if model is None:
+                raise Unprovable(reason)
+            raise CounterexampleGuess(reason, _values(statement, model, branch, inputs))
+
+
+def _follow_hints(statement: Statement, inputs: Inputs) -> None:
+    with Branch.current().now_running(Running.PROOF):
+        follow(statement.hints, inputs)
+        require_defined()
+
+
+def _rule_out(statement: Statement, inputs: Inputs, error: Exception) -> None:
+    """The statement has raised on this branch. An invariant may show that no input gets here."""
+    branch = Branch.current()
+    if branch.is_impossible():
+        return
+    obstacle = may_raise(error.__cause__ or error)
+    if any(isinstance(question, Recursion) for question in branch.questions):
+        _follow_hints(statement, inputs)
+        if branch.is_impossible():
+            return
+    raise obstacle from error
+
+
+def _case_on(statement: Statement, branch: Branch, inputs: Inputs) -> Iterator[Inputs]:
+    """A concrete case that takes this branch, if its inputs are numbers and z3 finds one."""
+    if branch.space is not None:
+        yield from case_with_vectors(branch, inputs)
+    elif all(
+        q.is_pinned or isinstance(inputs[name], StandIn)
+        for name, q in statement.quantifiers.items()
+    ):
+        _, model = solve(branch.known, branch.translation.wholeness, BRIEFLY)
+        if model is not None:
+            yield _values(statement, model, branch, inputs)
+
+
+def _values(statement: Statement, model: Any, branch: Branch, inputs: Inputs) -> Inputs:
+    """Those inputs to which the model gives a rational value, and those that are pinned."""
+    values = {}
+    for name, value in inputs.items():
+        if statement.quantifiers[name].is_pinned:
+            values[name] = value
+        elif isinstance(value, StandIn):
+            number = rational_in(model, branch.translation(value.expression))
+            if number is not None:
+                values[name] = Whole(int(number)) if value.expression.is_whole else number
+    return values

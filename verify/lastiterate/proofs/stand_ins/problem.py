@@ -1,0 +1,373 @@
+"""A stand-in for every run of the method: any start, horizon, stepsizes, noise and subgradients."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import z3
+
+from lastiterate.arithmetic import Whole
+from lastiterate.arithmetic.functions import unrounded
+from lastiterate.engines import Average, Observable, TimeAverage, expectation, worst_subgradient
+from lastiterate.errors import InputError
+from lastiterate.model import Law, Method, Problem, Step, Vector, gradient_moments
+from lastiterate.model.memory import kept
+from lastiterate.model.oracles.gradients import GradientMoments
+from lastiterate.model.recursion import exactly
+from lastiterate.proofs.axioms import Axiom
+from lastiterate.proofs.branch import Branch, Running, formula, no_meaning, unprovable
+from lastiterate.proofs.confirmation import Meaning, Valuation
+from lastiterate.proofs.named import Named, field
+from lastiterate.proofs.questions import RunExpectation
+from lastiterate.proofs.stand_ins.law import AnyLaw
+from lastiterate.proofs.stand_ins.objective import AnyObjective
+from lastiterate.proofs.traced import Maker, Traced, any_like, key_of, like, shape_of, whole_from
+
+_BOUNDS = ("variance", "second_moment")
+
+
+class AnyStep(NamedTuple):
+    """Any one step of a run, as the `because` of a rule sees it. `noise` is the law of W_k given
+    the past, and `state` is the method's."""
+
+    k: Any
+    x: Any
+    subgradient: Any
+    stepsize: Any
+    noise: Any
+    state: Any
+
+
+class _AnyOracle(Named):
+    """Noise that is not one `Law`."""
+
+    def __init__(self, name: str) -> None:
+        self.name = f"{name}, which is not assumed to be a Law"
+
+    def __call__(self, query: object) -> Any:
+        raise unprovable(f"it calls {self.name}")
+
+
+class AnyScalarNoise:
+    """The noise of any problem on the line. `real` gives that problem. If a claim is known to draw
+    oracles, it may not look at one: it could tell their classes apart, and no stand-in can."""
+
+    def __init__(self, name: str, real: Meaning, draws_oracles: bool) -> None:
+        self.name, self.real, self._draws_oracles = name, real, draws_oracles
+        self._laws: list[AnyLaw] = Branch.current().scoped_list()
+
+    @property
+    def iid(self) -> AnyLaw | None:
+        """The one law of every W_k, if there is one. This is a fork."""
+        noise = field(self.real, "noise")
+        if not Branch.current().whether(f"{self.name} is a Law", lambda c: type(noise(c)) is Law):
+            return None
+        self._laws += [] if self._laws else [AnyLaw(self.name, noise)]
+        return self._laws[0]
+
+    @property
+    def shown(self) -> Any:
+        if (law := self.iid) is None and self._draws_oracles:
+            raise unprovable(f"it looks at {self.name}, which may be an oracle")
+        return _AnyOracle(self.name) if law is None else law
+
+    @property
+    def moments(self) -> GradientMoments:
+        branch = Branch.current()
+
+        def real(case: Valuation) -> GradientMoments:
+            return gradient_moments(self.real(case))
+
+        def bound(name: str) -> Any:
+            value = field(real, name)
+            if not branch.whether(f"{self.name} has a {name}", lambda c: value(c) < math.inf):
+                return math.inf
+            branch.know(formula(number := branch.number(f"{self.name}: {name}", value)) >= 0)
+            return number
+
+        is_unbiased = branch.whether(f"{self.name} is unbiased", field(real, "is_unbiased"))
+        return GradientMoments(is_unbiased, *map(bound, _BOUNDS))
+
+    def law(self, name: str, real: Meaning, subgradient: Any) -> AnyLaw:
+        """The law of W_k, given the past."""
+        branch, iid = Branch.current(), self.iid
+        has = {bound: z3.Bool(f"{self.name} has a {bound}") for bound in _BOUNDS}
+        if iid is None and not branch.implies(z3.Or(*has.values())):
+            raise unprovable("it assumes neither that the noise is a Law, nor a bound on it")
+        law = AnyLaw(name, real) if iid is None else iid
+        mean, moment, g = formula(law.mean), formula(law.second_moment), formula(subgradient)
+        branch.know(z3.Implies(z3.Bool(f"{self.name} is unbiased"), mean == 0))
+        for bound, value in zip(_BOUNDS, (moment, g * g + 2 * g * mean + moment), strict=True):
+            branch.know(z3.Implies(has[bound], value <= z3.Real(f"{self.name}: {bound}")))
+        return law
+
+
+class AnyProblem(Named, Problem):
+    """The objective and the `source` of noise are stand-ins, for the line or for every dimension.
+    The stepsize is the real problem's own until it is replaced."""
+
+    objective: Any
+    source: Any
+    _stepsize: Any
+    _method: tuple[Traced, Any] | None
+
+    def __init__(self, name: str, real: Meaning, objective: Any, source: Any) -> None:
+        self._store(name=name, real=real, objective=objective, source=source)
+        self._store(start=objective.point(f"{name}.start", field(real, "start")))
+        self._store(horizon=whole_from(1)(f"{name}.horizon", field(real, "horizon")))
+        self._store(_stepsize=None, _method=None, _original=real)
+
+    @property
+    def noise(self) -> Any:  # type: ignore[override]
+        if not isinstance(self.source, AnyScalarNoise):
+            raise unprovable(f"it looks at the noise of {self.name}; use gradient_moments")
+        return self.source.shown
+
+    def gradient_moments(self) -> Any:
+        return self.source.moments
+
+    @property
+    def piecewise_linear(self) -> Any:
+        if not isinstance(self.objective, AnyObjective):
+            raise unprovable(f"the objective of {self.name} may not be piecewise linear")
+        return self.objective
+
+    @property
+    def has_fixed_stepsize(self) -> bool:
+        if self._stepsize is not None:
+            return not isinstance(self._stepsize, Traced)
+        is_fixed = field(self._original, "has_fixed_stepsize")
+        return Branch.current().whether(f"{self.name} has a fixed step", is_fixed)
+
+    @property
+    def fixed_stepsize(self) -> Any:
+        if not self.has_fixed_stepsize:
+            raise InputError("stepsize: it is a schedule; assume has_fixed_stepsize")
+        if self._stepsize is not None:
+            return self._stepsize
+        branch = Branch.current()
+        step = branch.number(f"{self.name}.stepsize", field(self._original, "stepsize"))
+        branch.know(formula(step) > 0)
+        return step
+
+    stepsize = fixed_stepsize
+
+    def stepsize_at(self, k: Any) -> Any:
+        if self.has_fixed_stepsize:
+            return self.fixed_stepsize
+        if self._stepsize is not None:
+            if (step := self._stepsize(k)) < 0:
+                raise InputError("stepsize: it is negative at some step")
+            return step
+        step, _ = (branch := Branch.current()).function_value(
+            f"{self.name}.stepsize", k, lambda case, j: self._original(case).stepsize_at(int(j))
+        )
+        branch.know(formula(step) >= 0)
+        return step
+
+    def replace(self, **changes: Any) -> AnyProblem:
+        if other := changes.keys() - {"start", "horizon", "stepsize", "method"}:
+            raise unprovable(f"it replaces the {min(other)} of {self.name}")
+        changed = object.__new__(AnyProblem)
+        changed._store(**vars(self))
+        meanings = {
+            name: getattr(changed, f"_set_{name}")(changes[name])
+            for name in ("start", "horizon", "stepsize", "method")
+            if name in changes
+        }
+        changed._store(
+            real=lambda case: self.real(case).replace(**{n: m(case) for n, m in meanings.items()})
+        )
+        return changed
+
+    def _set_start(self, start: Any) -> Meaning:
+        if (start := exactly(start)) not in self.objective.domain:
+            raise InputError("start: it is outside the domain")
+        self._store(start=start)
+        return lambda case: case.of(start)
+
+    def _set_horizon(self, horizon: Any) -> Meaning:
+        if isinstance(self._stepsize, Traced) or self._method:
+            raise unprovable("it replaces the horizon after the stepsizes or the method")
+        self._store(horizon=_whole(horizon, "horizon"))
+        return lambda case: case.of(horizon)
+
+    def _set_stepsize(self, stepsize: Any) -> Meaning:
+        if callable(stepsize):
+            schedule = Traced(lambda k: exactly(stepsize(k)), [whole_from(1, self.horizon)])
+            self._store(_stepsize=schedule)
+            return schedule.in_case
+        if isinstance(stepsize, str | list | tuple):
+            raise unprovable("its stepsize is text or a list; give a number or a function of k")
+        if (step := exactly(stepsize)) <= 0:
+            raise InputError("stepsize: it is not positive")
+        self._store(_stepsize=step)
+        return lambda case: case.of(step)
+
+    def _set_method(self, method: Method | None) -> Meaning:
+        if method is None:
+            self._store(_method=None)
+            return lambda case: None
+        initial, horizon = _as_vectors(method.initial, self.start), self.horizon
+
+        def moved(k: Any, x: Any, gradient: Any, stepsize: Any, state: Any) -> Any:
+            x, state = method.function(Step(k, x, gradient, stepsize, horizon), state)
+            return exactly(x), None if state is None else exactly(state)
+
+        makers = whole_from(1, horizon), self.objective.point, *map(like, (self.start, 0, initial))
+        traced = Traced(moved, makers)
+        if any(shape_of(case.outcome) != shape_of((self.start, initial)) for case in traced.cases):
+            raise unprovable("a step of its method gives a state of another shape")
+        self._store(_method=(traced, initial))
+
+        def meaning(case: Valuation) -> Method:
+            formulas = traced.in_case(case)
+            return Method(
+                lambda step, state: formulas(step.k, *kept((*step[1:4], state), "method")),
+                case.of(initial),
+            )
+
+        return meaning
+
+    def check_unchanged(self) -> None:
+        for function in (self._stepsize, self._method and self._method[0]):
+            if isinstance(function, Traced):
+                function.check_unchanged()
+
+    @property
+    def has_method(self) -> bool:
+        return self._method is not None
+
+    @property
+    def initial(self) -> tuple[Any, ...]:
+        """(x₁), or x₁ and the method's first state."""
+        return (self.start, self._method[1]) if self._method else (self.start,)
+
+    @property
+    def state_makers(self) -> list[Maker]:
+        return [self.objective.point, *map(like, self.initial[1:])]
+
+    def iid_law(self, rule: str) -> AnyLaw:
+        """For a rule that holds only where each step is like the last."""
+        law = self.source.iid if isinstance(self.source, AnyScalarNoise) else None
+        if law is None or self._method:
+            raise unprovable(f"the rule {rule} needs i.i.d. noise on the line, and no method")
+        return law
+
+    def subgradient_at(self, k: Any, x: Any) -> Any:
+        """For a proof: any G_k at x."""
+        return self.objective.subgradient_at(x, self._for_a_proof("G", k, x), no_meaning)
+
+    def noise_at(self, k: Any, x: Any, **memory: Any) -> Any:
+        """For a proof: a law that W_k may have at x."""
+        name = self._for_a_proof("W", k, x)
+        return self.source.law(name, no_meaning, self.subgradient_at(k, x))
+
+    def _for_a_proof(self, label: str, *at: Any) -> str:
+        if (branch := Branch.current()).running is not Running.PROOF:
+            raise unprovable(f"it asks {self.name} for one of its own steps")
+        return branch.name_for(label, (self.name, key_of(at)))
+
+    def any_step(self, k: Any) -> AnyStep:
+        """Step k, from any point of the domain, with any subgradient. Use it only in a scope."""
+        name = Branch.current().fresh_name
+        x = self.objective.point(name("X"), no_meaning)
+        state = any_like(self._method and self._method[1], name("state"), no_meaning)
+        g = self.objective.subgradient_at(x, name("G"), no_meaning)
+        noise = self.source.law(name("W"), no_meaning, g)
+        return AnyStep(k, x, g, self.stepsize_at(k), noise, state)
+
+    def state_at(self, step: AnyStep) -> tuple[Any, ...]:
+        return (step.x, step.state) if self._method else (step.x,)
+
+    def state_after(self, step: AnyStep, noise: Any, projected: bool = True) -> tuple[Any, ...]:
+        """Equation (1), or the method's own step."""
+        gradient = step.subgradient + noise
+        if self._method:
+            x, *state = self._method[0](step.k, step.x, gradient, step.stepsize, step.state)
+        else:
+            x, state = step.x - step.stepsize * gradient, []
+        return (self.objective.domain.project(x) if projected else x, *state)
+
+    def question(self, of: Any, iterate: Any = None) -> RunExpectation:
+        self.check_unchanged()
+        function = of.function if isinstance(of, Observable) else of or self.objective.gap
+        traced = Traced(lambda x: exactly(function(x)), [self.objective.point])
+        step = self._stepsize
+        key: Hashable = (
+            self.name,
+            key_of((self.start, self.horizon)),
+            step.key if isinstance(step, Traced) else key_of(step),
+            self._method and (self._method[0].key, key_of(self._method[1])),
+        )
+        if not isinstance(iterate, Average | TimeAverage):
+            last = self.horizon if iterate is None else _whole(iterate, "iterate")
+            if last > self.horizon:
+                raise InputError("iterate: it is past the horizon")
+            return RunExpectation(traced, (key, key_of(last)), self, last)
+        weigh = (lambda k: 1) if iterate.weights is None else iterate.weights
+        if not callable(weigh):
+            raise unprovable("its weights are a list; give a function of k")
+        weights = Traced(lambda k: exactly(weigh(k)), [whole_from(1)])
+        at_average = isinstance(iterate, Average)
+        key = key, weights.key, at_average
+        return RunExpectation(traced, key, self, self.horizon, weights, at_average)
+
+    def expectation(self, of: Any = None, *, iterate: Any = None, **options: Any) -> Any:
+        return self._ask(expectation, of, iterate, options)
+
+    def worst_subgradient(self, of: Any = None, iterate: Any = None, parts: int = 2) -> Any:
+        is_plain = not self._method and not isinstance(iterate, Average)
+        if not (self.piecewise_linear and self.source.iid and self.has_fixed_stepsize and is_plain):
+            raise InputError("the worst subgradient needs plain SGD, a Law and a fixed step")
+        return self._ask(worst_subgradient, of, iterate, {"parts": int(parts)})
+
+    def _ask(self, engine: Callable[..., Any], of: Any, iterate: Any, options: Any) -> Any:
+        question = self.question(of, iterate)
+        Branch.current().axioms.add(Axiom.FINITE)
+
+        def meaning(case: Valuation) -> Any:
+            problem = self.real(case)
+            if question.weights is None:
+                when = case.of(question.last)
+            else:
+                weights = None if iterate.weights is None else question.weights.in_case(case)
+                when = type(iterate)(weights)
+            function = self._observable(of, question.of, problem, case)
+            return engine(problem, function, iterate=when, **options)
+
+        return question.answer((engine.__name__, *sorted(options.items())), meaning)
+
+    def _observable(self, of: Any, traced: Traced, problem: Problem, case: Valuation) -> Any:
+        """The engines know more of an objective's own methods than of any other function."""
+        if isinstance(of, Observable):
+            bounds = case.of((of.lower, of.upper, of.lipschitz))
+            return Observable(traced.in_case(case), *bounds)
+        if getattr(of, "__self__", None) is self.objective:
+            return getattr(problem.objective, of.__name__)
+        return None if of is None else traced.in_case(case)
+
+
+def _whole(number: Any, name: str) -> Any:
+    count: Any = Whole(number) if type(number) is int else number
+    if not isinstance(count, Whole):
+        raise unprovable(f"its {name} is not known to be whole")
+    if count < Whole(1):
+        raise InputError(f"{name}: it is below 1")
+    return count
+
+
+def _as_vectors(state: Any, point: Any) -> Any:
+    """In every dimension, a method's state that starts as 0 is the vector 0."""
+    if isinstance(state, tuple):
+        return tuple(_as_vectors(part, point) for part in state)
+    is_zero = type(state) is type(unrounded(0)) and state == 0
+    return 0 * point if is_zero and isinstance(point, Vector) else state
+
+
+def any_problem(name: str, real: Meaning, draws_oracles: bool) -> AnyProblem:
+    """On the line."""
+    objective = AnyObjective(f"{name}.objective", field(real, "objective"))
+    return AnyProblem(name, real, objective, AnyScalarNoise(f"{name}.noise", real, draws_oracles))

@@ -1,0 +1,53 @@
+"""Stand-ins for lists of numbers."""
+
+from typing import Any, NoReturn
+
+from lastiterate.arithmetic.watch import recorded
+from lastiterate.errors import statement_line
+from lastiterate.model.recursion import folded
+from lastiterate.proofs.branch import Branch
+from lastiterate.proofs.confirmation import Meaning
+from lastiterate.proofs.questions import recursion_over
+from lastiterate.proofs.theorem import Unprovable
+from lastiterate.proofs.traced import Maker, whole_from
+
+MAX_TERMS = 3
+
+
+class NeedsTheTerms(Unprovable):
+    """A claim loops over a list in Python, which can be followed only at a fixed length."""
+
+
+class AnySequence:
+    """Any list of at least `least` terms, each of which `term` stands for. All that can be done
+    with it is to run a recursion over it."""
+
+    def __init__(self, name: str, real: Meaning, term: Maker, least: int, terms: str) -> None:
+        self.name, self.real, self.term, self.scope = name, real, term, (terms, least)
+        self.length = whole_from(least)(f"the length of {name}", lambda case: len(real(case)))
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise recorded(NeedsTheTerms(f"it reads the terms of {self.name} ({statement_line()})"))
+
+    __iter__ = __len__ = __getitem__ = __contains__ = __reversed__ = __getattr__ = _refuse
+    __eq__ = __hash__ = __add__ = __radd__ = __mul__ = __repr__ = __lt__ = __gt__ = _refuse
+
+
+@folded.register(AnySequence)
+def _over_a_list(terms: AnySequence, step: Any, initial: Any) -> Any:
+    return recursion_over(terms, terms.length, terms.term, terms.name, step, initial, terms.real)
+
+
+def short_list(name: str, real: Meaning, term: Maker, least: int) -> list[Any]:
+    """A list of `least` to `MAX_TERMS` numbers."""
+    branch, length = Branch.current(), least
+
+    def is_longer(length: int) -> bool:
+        return branch.whether(f"{name} is longer than {length}", lambda c: len(real(c)) > length)
+
+    def at(index: int) -> Any:
+        return term(f"{name}[{index}]", lambda case: real(case)[index])
+
+    while length < MAX_TERMS and is_longer(length):
+        length += 1
+    return list(map(at, range(length)))
