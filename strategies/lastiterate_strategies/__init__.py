@@ -1,7 +1,8 @@
 """Hypothesis strategies for the model of `lastiterate`.
 
 They build valid objects directly, on small lattices so that states merge and land on kinks, and
-they shrink to cases that fit on one line. Each part may be given as a strategy or as a value:
+they shrink to cases that fit on one line. lastiterate's search goes on from there to every size
+and scale that their arguments allow. Each part may be given as a strategy or as a value:
 `problems(noise=continuous_laws(), horizon=100)`.
 """
 
@@ -13,7 +14,7 @@ from lastiterate_strategies.functions import (
     quadratics,
 )
 from lastiterate_strategies.laws import centred_laws, continuous_laws, laws
-from lastiterate_strategies.numbers import intervals, points_in, positives, rationals
+from lastiterate_strategies.numbers import intervals, points_in, positives, rationals, sequences
 from lastiterate_strategies.oracles import noises, samplings
 from lastiterate_strategies.problems import objectives, problems, schedules, stepsizes
 from lastiterate_strategies.settings import (
@@ -54,6 +55,7 @@ __all__ = [
     "runs",
     "samplings",
     "schedules",
+    "sequences",
     "slopes",
     "smooth_objectives",
     "smooth_runs",

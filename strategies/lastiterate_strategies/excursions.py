@@ -8,13 +8,15 @@ from hypothesis import strategies as st
 
 from lastiterate.arithmetic import NumberLike, Rational, rational
 from lastiterate.model import Descent, Excursion, Slope
+from lastiterate.model.slot import Slot
 from lastiterate_strategies.laws import centred_laws, laws
 from lastiterate_strategies.numbers import positives
 from lastiterate_strategies.parts import COIN, Part, pick
 
 _POSITIVES = positives()
 # A level is a share of L. The first is the simplest, and m ≡ L is where most bounds are tight.
-_SHARES = st.sampled_from([Rational(n, 12) for n in (12, 0, 6, 3, 9, 4, 8, 1, 11, 12)])
+_TWELFTHS = st.sampled_from([Rational(n, 12) for n in (12, 0, 6, 3, 9, 4, 8, 1, 11, 12)])
+_LEVEL = Slot("level", low=0, high=1, simplest=1)
 _AT_JUMP = st.sampled_from([Rational(0), Rational(1), Rational(1, 2)])
 _KNOTS = st.integers(0, 3)
 _LENGTHS = st.sampled_from(["open", "longer", "longer", "ends at the last knot"])
@@ -33,7 +35,7 @@ def slopes(
     mixtures. D may be 0 or infinite. `gaps` draws the distances between knots."""
     ceiling = rational(pick(draw, lipschitz), "lipschitz")
     places = list(accumulate((pick(draw, gaps) for _ in range(draw(_KNOTS))), initial=Rational(0)))
-    levels = [ceiling * draw(_SHARES) for _ in places]
+    levels = [ceiling * _LEVEL.filled(lambda: draw(_TWELFTHS)) for _ in places]
     if monotone:
         levels.sort()
     knots: list[tuple[Fraction, ...]] = []

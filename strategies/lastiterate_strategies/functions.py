@@ -15,19 +15,34 @@ from lastiterate.model import (
     Quadratic,
     Vector,
 )
-from lastiterate_strategies.parts import COIN, Part, pick
-from lastiterate_strategies.vectors import COORDINATES, DIMENSIONS, draw_domain, draw_point
+from lastiterate.model.slot import Slot
+from lastiterate_strategies.parts import COIN, Part, adjustable, pick
+from lastiterate_strategies.vectors import (
+    COORDINATES,
+    DIMENSIONS,
+    coordinates,
+    draw_domain,
+    draw_point,
+)
 
 LINE = Interval()
 _POSITIVE = [Rational(n, 4) for n in (4, 8, 2, 16, 1, 12, 6)]
 _CURVATURES = {
-    "strong": st.sampled_from(_POSITIVE),
-    "convex": st.sampled_from([*_POSITIVE, Rational(0), Rational(0)]),
-    "any": st.sampled_from([*_POSITIVE, Rational(0), *(-c for c in _POSITIVE[:5])]),
+    "strong": adjustable(st.sampled_from(_POSITIVE), Slot.positive("strong curvature")),
+    "convex": adjustable(
+        st.sampled_from([*_POSITIVE, Rational(0), Rational(0)]),
+        Slot("convex curvature", low=0, simplest=1),
+    ),
+    "any": adjustable(
+        st.sampled_from([*_POSITIVE, Rational(0), *(-c for c in _POSITIVE[:5])]),
+        Slot("curvature", simplest=1),
+    ),
 }
 _CURVATURES["lipschitz"] = _CURVATURES["convex"]
 _ON_TAILS = {"lipschitz": st.just(Rational(0)), "any": _CURVATURES["strong"]}
 _COUNTS = st.integers(1, 3)
+_SLOPES, _INTERCEPTS = coordinates("slope"), coordinates("intercept")
+_BALANCE = Slot.positive("balance")
 
 
 @st.composite
@@ -75,17 +90,17 @@ def finite_sums(
 def max_affines(
     draw: st.DrawFn, dimension: Part[int] = 2, side: Part[Interval] = LINE
 ) -> MaxAffine:
-    """Up to four pieces, in two dimensions or more. Off a bounded box their slopes sum to 0, which
-    gives f a minimum."""
+    """Up to four pieces, in two dimensions or more. Off a bounded box a positive combination of
+    their slopes is 0, which gives f a minimum."""
     d = pick(draw, dimension)
     domain = Box(pick(draw, side) for _ in range(d))
-    slopes = [Vector(draw(COORDINATES) for _ in range(d)) for _ in range(draw(_COUNTS))]
+    slopes = [Vector(draw(_SLOPES) for _ in range(d)) for _ in range(draw(_COUNTS))]
     if not domain.is_bounded:
-        slopes.append(-sum(slopes[1:], slopes[0]))
-    return MaxAffine(slopes, [draw(COORDINATES) for _ in slopes], domain)
+        slopes.append(-sum(slopes[1:], slopes[0]) * _BALANCE.filled(lambda: Rational(1)))
+    return MaxAffine(slopes, [draw(_INTERCEPTS) for _ in slopes], domain)
 
 
-_JUMPS = st.sampled_from([Rational(n, 2) for n in (0, 2, 4, 1)])
+_JUMPS = adjustable(st.sampled_from([Rational(n, 2) for n in (0, 2, 4, 1)]), Slot("jump", low=0))
 
 
 @st.composite

@@ -11,13 +11,14 @@ from lastiterate.arithmetic import NumberLike, Rational, extended, rational
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.model import Box, Interval, Vector
 from lastiterate.model.range import StrategyRange
+from lastiterate.model.slot import Kind, Slot
+from lastiterate_strategies.parts import adjustable
 
 FINE = (1, 2, 4, 3, 8, 5, 10, 16, 100, 1000, 2**16)
 COARSE = (1, 2, 4, 3, 8)
 _REACH = 16
 
 
-@lru_cache(maxsize=1024)
 def rationals(
     lower: NumberLike = -math.inf,
     upper: NumberLike = math.inf,
@@ -25,10 +26,19 @@ def rationals(
 ) -> st.SearchStrategy[Fraction]:
     """Fractions in [lower, upper], both ends included, that shrink toward whole numbers near 0.
 
-    On a side with no end they mostly stay within 16, and now and then go 1000 times as far.
-    `--prove` and `replay` take the ends as hypotheses.
+    On a side with no end they mostly stay within 16, and now and then go 1000 times as far. The
+    search goes on to any fraction in the range, unless `denominators` are given. `--prove` and
+    `replay` take the ends as hypotheses.
     """
-    bounds = Interval(extended(lower, "lower"), extended(upper, "upper"))
+    return _rationals(extended(lower, "lower"), extended(upper, "upper"), denominators)
+
+
+@lru_cache(maxsize=1024)
+def _rationals(
+    lower: Any, upper: Any, denominators: tuple[int, ...], role: str = ""
+) -> st.SearchStrategy[Fraction]:
+    """With a `role`, the search may leave the lattices whatever they are."""
+    bounds = Interval(lower, upper)
     centre = rational(bounds.project(0))
     ends = [rational(end) for end in bounds.ends]
     scales = [(d, _REACH) for d in dict.fromkeys((*denominators, *(e.denominator for e in ends)))]
@@ -43,16 +53,34 @@ def rationals(
         first, last = math.ceil(low * denominator), math.floor(high * denominator)
         if first <= last:
             lattices.append((denominator, st.integers(first, last)))
-    strategy = _on_one_of(st.sampled_from(lattices))
-    return StrategyRange(bounds, is_dense=denominators == FINE).declared_for(strategy)
+    is_dense = bool(role) or denominators == FINE
+    slot = Slot(role or "number", Kind.REAL, lower, upper, centre) if is_dense else None
+    strategy = _on_one_of(st.sampled_from(lattices), slot)
+    return StrategyRange(bounds, is_dense=is_dense).declared_for(strategy)
 
 
 @st.composite
 def _on_one_of(
-    draw: st.DrawFn, lattices: st.SearchStrategy[tuple[int, st.SearchStrategy[int]]]
+    draw: st.DrawFn,
+    lattices: st.SearchStrategy[tuple[int, st.SearchStrategy[int]]],
+    slot: Slot | None,
 ) -> Fraction:
-    denominator, numerators = draw(lattices)
-    return Rational(draw(numerators), denominator)
+    def usual() -> Fraction:
+        denominator, numerators = draw(lattices)
+        return Rational(draw(numerators), denominator)
+
+    return usual() if slot is None else slot.filled(usual)
+
+
+_RATIONALS = rationals()
+
+
+def sequences(
+    elements: st.SearchStrategy[Any] = _RATIONALS, min_size: int = 1
+) -> st.SearchStrategy[list[Any]]:
+    """Lists of any length from `min_size` on. The search varies the length, and moves the terms
+    together."""
+    return st.lists(elements, min_size=min_size)
 
 
 _SIZES = st.integers(1, 16)
@@ -61,17 +89,23 @@ _UNITS = st.sampled_from([Rational(1, d) for d in (1, 2, 4, 3, 8, 5, 10, 16, 64,
 
 @cache
 def positives() -> st.SearchStrategy[Fraction]:
-    """Simple fractions from 1/1000 to 16, that shrink toward 1. A proof is for every x > 0."""
+    """Fractions above 0, that shrink toward 1. They are drawn from 1/1000 to 16, and the search
+    goes on to any magnitude."""
     return StrategyRange(Interval(0), excludes_zero=True).declared_for(_positives())
+
+
+_POSITIVE = Slot.positive("positive")
 
 
 @st.composite
 def _positives(draw: st.DrawFn) -> Fraction:
-    unit = draw(_UNITS)
-    return draw(_SIZES) * unit
+    number: Fraction = _POSITIVE.filled(lambda: draw(_UNITS) * draw(_SIZES))
+    return number
 
 
 _SHAPES = st.sampled_from(["line", "bounded", "above", "below", "bounded", "bounded", "point"])
+_ENDS = adjustable(rationals(-4, 4, COARSE), Slot("end"))
+_WIDTHS = adjustable(rationals("1/8", 8, COARSE), Slot.positive("width"))
 
 
 @st.composite
@@ -80,15 +114,14 @@ def intervals(draw: st.DrawFn, bounded: bool = False) -> Interval:
     shape = draw(_SHAPES)
     if shape == "line" and not bounded:
         return Interval()
-    end = draw(rationals(-4, 4, COARSE))
+    end = draw(_ENDS)
     if shape in ("above", "below") and not bounded:
         return Interval(lower=end) if shape == "above" else Interval(upper=end)
-    return Interval(end, end if shape == "point" else end + draw(rationals("1/8", 8, COARSE)))
+    return Interval(end, end if shape == "point" else end + draw(_WIDTHS))
 
 
 def points_in(interval: Interval | Box) -> st.SearchStrategy[Any]:
-    """Points of an interval or a box on coarse lattices, its ends included."""
+    """Points of an interval or a box, its ends included. They are drawn on coarse lattices."""
     if isinstance(interval, Box):
         return st.tuples(*map(points_in, interval.sides)).map(Vector)
-    ends: tuple[Any, Any] = interval.lower, interval.upper
-    return rationals(*ends, COARSE)
+    return _rationals(extended(interval.lower), extended(interval.upper), COARSE, "point")

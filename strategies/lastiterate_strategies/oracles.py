@@ -6,13 +6,18 @@ from lastiterate.arithmetic import Rational
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.model import FiniteSum, Interval, Law, Objective, OneBit, Sampling
 from lastiterate.model.problem import Noise
+from lastiterate.model.slot import Slot
 from lastiterate.model.space.box import Box, sides_of
-from lastiterate_strategies.parts import COIN
-from lastiterate_strategies.vectors import COORDINATES, draw_point
+from lastiterate_strategies.parts import COIN, adjustable
+from lastiterate_strategies.vectors import coordinates, draw_point
 
 _KINDS = st.sampled_from(["none", "pair", "pair", "triple", "gradients", "gradients"])
 _WEIGHTS = st.sampled_from([1, 2, 3, 7, 30])
-_MOVES = st.sampled_from([Rational(n, 4) for n in (4, 8, 2, -4, 1, 16, -12)])
+_ODDS = adjustable(_WEIGHTS, Slot.positive("odds"))
+_MOVES = adjustable(
+    st.sampled_from([Rational(n, 4) for n in (4, 8, 2, -4, 1, 16, -12)]), Slot("noise", simplest=1)
+)
+_MORE_MOVES = coordinates("more noise")
 
 
 def dimension_of(f: Objective) -> int:
@@ -31,11 +36,11 @@ def draw_noise(draw: st.DrawFn, f: Objective) -> Noise:
     if kind == "none":
         return Law.uniform([values[0] * 0])
     if kind == "triple":
-        values.append(draw_point(draw, d, COORDINATES))
-    weight = draw(_WEIGHTS)
-    total = weight + len(values)
-    opposite = (-sum(values) / weight, Rational(weight, total))
-    return Law([*((value, Rational(1, total)) for value in values), opposite])
+        values.append(draw_point(draw, d, _MORE_MOVES))
+    weight = draw(_ODDS)
+    total = weight + Rational(len(values))
+    opposite = (-sum(values) / weight, weight / total)
+    return Law([*((value, 1 / total) for value in values), opposite])
 
 
 @st.composite

@@ -9,13 +9,17 @@ from lastiterate.arithmetic import Number, NumberLike, Rational, sqrt
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.model import Interval, PiecewiseLinear, Problem
 from lastiterate.model.problem import RULES, Noise, Schedule
+from lastiterate.model.slot import Slot
 from lastiterate_strategies.laws import centred_laws
 from lastiterate_strategies.numbers import COARSE, intervals, points_in, rationals
-from lastiterate_strategies.parts import COIN, Part, pick
+from lastiterate_strategies.parts import COIN, Part, adjustable, pick
 
 _INTERVALS = intervals()
 _RARELY = st.sampled_from([False, False, False, True])
-_SLOPES = st.sampled_from([Rational(n, 4) for n in (4, 0, 2, 8, 1, 3, 16)])
+_SLOPES = adjustable(
+    st.sampled_from([Rational(n, 4) for n in (4, 0, 2, 8, 1, 3, 16)]),
+    Slot("steepness", low=0, simplest=1),
+)
 
 
 @st.composite
@@ -42,14 +46,16 @@ def objectives(
     return PiecewiseLinear(sorted(kinks), slopes, interval, max(map(abs, slopes)) + spare)
 
 
-_STEPS = st.sampled_from(
+_SIMPLE_STEPS = st.sampled_from(
     [Rational(text) for text in "1 1/2 1/4 1/8 1/3 1/10 3/10 2 1/16 1/64 3/4 1/1024 16".split()]  # noqa: SIM905
 )
+_STEPS = adjustable(_SIMPLE_STEPS, Slot.positive("stepsize"))
+_SCHEDULED_STEPS = adjustable(rationals(0, 2, COARSE), Slot("step", low=0))
 
 
 @st.composite
 def stepsizes(draw: st.DrawFn, horizon: int | None = None) -> Number:
-    """Rational steps from 1/1024 to 16. Given the horizon n, also c/√n."""
+    """Rational steps, drawn from 1/1024 to 16. Given the horizon n, also c/√n."""
     step = draw(_STEPS)
     return step / sqrt(horizon) if horizon and draw(_RARELY) else step
 
@@ -57,12 +63,13 @@ def stepsizes(draw: st.DrawFn, horizon: int | None = None) -> Number:
 @st.composite
 def schedules(draw: st.DrawFn, horizon: int) -> tuple[Fraction, ...]:
     """The horizon − 1 steps of a run, in any order; some may be 0."""
-    return tuple(draw(rationals(0, 2, COARSE)) for _ in range(horizon - 1))
+    return tuple(draw(_SCHEDULED_STEPS) for _ in range(horizon - 1))
 
 
 _OBJECTIVES = objectives()
 _LAWS = centred_laws()
-_HORIZONS = st.integers(2, 24)
+HORIZON = Slot.size("horizon", 2, 4096)
+_HORIZONS = adjustable(st.integers(2, 24), HORIZON)
 _RULES = st.sampled_from([*RULES, "any"])
 _STARTS = st.sampled_from(["corner", "anywhere", "steps away"])
 

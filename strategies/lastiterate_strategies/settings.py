@@ -19,6 +19,7 @@ from lastiterate.model import (
     Quadratic,
 )
 from lastiterate.model.problem import Noise, Schedule
+from lastiterate.model.slot import Slot
 from lastiterate_strategies.functions import (
     LINE,
     finite_sums,
@@ -29,27 +30,41 @@ from lastiterate_strategies.functions import (
 from lastiterate_strategies.laws import continuous_laws
 from lastiterate_strategies.numbers import intervals, positives
 from lastiterate_strategies.oracles import dimension_of, draw_noise
-from lastiterate_strategies.parts import Part, pick
-from lastiterate_strategies.problems import objectives
-from lastiterate_strategies.vectors import INTERVALS, draw_point
+from lastiterate_strategies.parts import Part, adjustable, pick
+from lastiterate_strategies.problems import HORIZON, objectives
+from lastiterate_strategies.vectors import DIMENSION_REACH, INTERVALS, coordinates, draw_point
 
 _LONGEST_WITHOUT_NOISE = 12
-_LONG_HORIZONS = st.sampled_from([2, 3, 4, 5, 9, 17, 33, 65, 150])
-_SHARES = st.sampled_from([Rational(n, 64) for n in (64, 32, 16, 48, 8, 60, 1)])
+_LONG_HORIZONS = adjustable(st.sampled_from([2, 3, 4, 5, 9, 17, 33, 65, 150]), HORIZON)
+_SHARES = adjustable(
+    st.sampled_from([Rational(n, 64) for n in (64, 32, 16, 48, 8, 60, 1)]),
+    Slot.positive("share of the largest step", high=1),
+)
+_STARTS = coordinates("start")
+_SEVERAL_DIMENSIONS = adjustable(st.integers(2, 3), Slot.size("dimension", 2, DIMENSION_REACH))
+_FEW_DIMENSIONS = adjustable(st.integers(1, 2), Slot.size("dimension", 1, DIMENSION_REACH))
+_OUTCOMES = 16
 _CONTINUOUS = continuous_laws()
 _RARELY = st.sampled_from([False, False, False, True])
 _BOUNDED = intervals(bounded=True)
 
 
-def _problem(draw: st.DrawFn, f: Objective, stepsize: Any, outcomes: int) -> Problem:
+def _problem(draw: st.DrawFn, f: Objective, stepsize: Any, outcomes: int | None) -> Problem:
     has_moments = isinstance(f, Quadratic) and f.is_unconstrained
     is_continuous = has_moments and draw(_RARELY)
     noise = draw(_CONTINUOUS) if is_continuous else draw_noise(draw, f)
     if has_moments:
         return Problem(f, noise, _start(draw, f), stepsize, draw(_LONG_HORIZONS))
     # Many bounds say nothing until after a few steps.
-    horizons = st.integers(2, _longest(f, noise, outcomes))
-    return Problem(f, noise, _start(draw, f), stepsize, max(draw(horizons), draw(horizons)))
+    horizons = st.integers(2, _longest(f, noise, _OUTCOMES if outcomes is None else outcomes))
+
+    def short() -> int:
+        return max(draw(horizons), draw(horizons))
+
+    start = _start(draw, f)
+    return Problem(
+        f, noise, start, stepsize, HORIZON.filled(short) if outcomes is None else short()
+    )
 
 
 def _longest(f: Objective, noise: Noise, outcomes: int) -> int:
@@ -64,7 +79,7 @@ def _longest(f: Objective, noise: Noise, outcomes: int) -> int:
 
 def _start(draw: st.DrawFn, f: Objective) -> Point:
     """Bounds tend to be tight at a minimiser, or else far from one."""
-    x = f.domain.project(draw_point(draw, dimension_of(f)))
+    x = f.domain.project(draw_point(draw, dimension_of(f), _STARTS))
     return f.nearest_minimiser(x) if draw(_RARELY) else x
 
 
@@ -73,16 +88,20 @@ def runs(
     draw: st.DrawFn,
     objective: Part[Objective],
     stepsize: Part[NumberLike | Schedule] = 1,
-    outcomes: int = 16,
+    outcomes: int | None = None,
 ) -> Problem:
     """A run on any objective. Unless that is an unconstrained quadratic, the noise has at most
-    about `outcomes` outcomes over the whole run."""
+    about `outcomes` outcomes over the whole run. By default that is 16, and the search goes on to
+    longer runs as far as it can afford."""
     return _problem(draw, pick(draw, objective), pick(draw, stepsize), outcomes)
 
 
 @st.composite
 def smooth_runs(
-    draw: st.DrawFn, objective: Part[Objective], largest_step: NumberLike = 1, outcomes: int = 16
+    draw: st.DrawFn,
+    objective: Part[Objective],
+    largest_step: NumberLike = 1,
+    outcomes: int | None = None,
 ) -> Problem:
     """Like `runs`, with a fixed step of at most `largest_step`/L."""
     f = pick(draw, objective)
@@ -91,10 +110,10 @@ def smooth_runs(
 
 
 def lipschitz_objectives(side: Part[Interval] = INTERVALS) -> st.SearchStrategy[Objective]:
-    """Convex and Lipschitz: piecewise linear in up to three dimensions, or like Huber's loss."""
+    """Convex and Lipschitz: piecewise linear in any dimension, or like Huber's loss."""
     rounded = piecewise_quadratics(side, "lipschitz", smooth=False)
     return st.one_of(
-        objectives(side), objectives(side, 1), rounded, max_affines(st.integers(2, 3), side)
+        objectives(side), objectives(side, 1), rounded, max_affines(_SEVERAL_DIMENSIONS, side)
     )
 
 
@@ -111,7 +130,7 @@ def smooth_objectives(
 
 def strongly_convex_objectives(side: Part[Interval] = _BOUNDED) -> st.SearchStrategy[Objective]:
     """Smooth or not. On a bounded domain, the default, they are Lipschitz too."""
-    dimensions = st.integers(1, 2)
+    dimensions = _FEW_DIMENSIONS
     kinked = piecewise_quadratics(side, "strong", smooth=False)
     return st.one_of(quadratics(dimensions, side), kinked, finite_sums(dimensions, side))
 

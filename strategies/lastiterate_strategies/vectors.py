@@ -6,14 +6,24 @@ from hypothesis import strategies as st
 
 from lastiterate.arithmetic import Rational
 from lastiterate.model import Box, Interval, Point, Vector
+from lastiterate.model.slot import Slot
 from lastiterate_strategies.numbers import intervals
-from lastiterate_strategies.parts import Part, pick
+from lastiterate_strategies.parts import Part, adjustable, pick
 
-DIMENSIONS = st.sampled_from([1, 1, 2, 3])
-COORDINATES = st.sampled_from(
+DIMENSION_REACH = 16
+DIMENSIONS = adjustable(st.sampled_from([1, 1, 2, 3]), Slot.size("dimension", 1, DIMENSION_REACH))
+_SIMPLE = st.sampled_from(
     [Rational(text) for text in "0 1 -1 2 -2 1/2 -1/2 3 -3 1/4 -1/3 -3/4 5/2 8 -1/16".split()]  # noqa: SIM905
 )
 INTERVALS = intervals()
+
+
+def coordinates(role: str) -> st.SearchStrategy[Fraction]:
+    """Simple numbers, which the search moves apart from those of any other role."""
+    return adjustable(_SIMPLE, Slot(role))
+
+
+COORDINATES = coordinates("coordinate")
 
 
 def draw_point(

@@ -18,6 +18,7 @@ from lastiterate.arithmetic.rationals import Rational, as_rational, fraction, ha
 from lastiterate.arithmetic.spelling import brief
 from lastiterate.arithmetic.surd import Exact, Surd, bracket
 from lastiterate.arithmetic.watch import UndecidedError, noted_float, recorded
+from lastiterate.arithmetic.work import spend
 from lastiterate.notebook import html_table
 
 _ENGINES = {
@@ -238,6 +239,7 @@ def _end(value: Any) -> Number:
         return value
     if isinstance(value, float | mpfr) and not gmpy2.is_finite(value):
         return float(value)
+    spend(15_000 + (4 * abs(gmpy2.get_exp(value)) if isinstance(value, mpfr) else 0))
     return fraction(mpq(value))
 
 

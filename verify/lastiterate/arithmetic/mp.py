@@ -15,6 +15,7 @@ from mpmath.libmp import fone, from_int, fzero, mpf_add, mpf_cmp, mpf_mul, mpf_n
 
 from lastiterate.arithmetic.number import Operators, Relation
 from lastiterate.arithmetic.rationals import Rational, as_rational, handed
+from lastiterate.arithmetic.work import spend
 
 
 def _binary(operation: Callable[[MpRatio, MpRatio], Any]) -> Any:
@@ -23,6 +24,8 @@ def _binary(operation: Callable[[MpRatio, MpRatio], Any]) -> Any:
     def apply(a: MpRatio, b: Any) -> Any:
         if type(b) is not MpRatio and (b := MpRatio.of(b)) is None:
             return NotImplemented
+        # The last field of a raw number is its length in bits.
+        spend(3000 + 4 * (a.above[3] + a.below[3] + b.above[3] + b.below[3]))
         return operation(a, b)
 
     return apply

@@ -17,6 +17,7 @@ from lastiterate.arithmetic.elementary import power
 from lastiterate.arithmetic.floats import typed_ratio
 from lastiterate.arithmetic.number import NumPyMethods, Operators
 from lastiterate.arithmetic.watch import WATCH, noted_float
+from lastiterate.arithmetic.work import spend_on_power, spend_on_product
 
 Handed = TypeVar("Handed")
 
@@ -78,6 +79,7 @@ def _both_ways(
     def forward(a: Any, b: Any) -> Any:
         if type(b) in _PLAIN:
             (p, q), (r, s) = a.as_integer_ratio(), b.as_integer_ratio()
+            spend_on_product((abs(p) | q).bit_length(), (abs(r) | s).bit_length())
             if q < _SHORT > s:
                 return compute(p, q, r, s)
             return _ours(operation(Fraction(a), Fraction(b)))
@@ -110,6 +112,7 @@ def _comparison(relation: Callable[[Any, Any], Any]) -> Any:
 def _power(base: Any, exponent: Any) -> Any:
     if type(base) in _PLAIN and type(exponent) in _PLAIN and exponent.denominator == 1:
         (p, q), n = base.as_integer_ratio(), exponent.numerator
+        spend_on_power((p, q), n)
         is_short = 0 <= n <= _SHORT_POWER and q < _SHORT
         return Rational(p**n, q**n) if is_short else Rational(Fraction(p, q) ** n)
     if isinstance(exponent, Operators) or not all(
@@ -244,6 +247,7 @@ class Whole(_Exactly):
 
     def __pow__(self, exponent: Any, modulus: Any = None) -> Any:
         if type(exponent) in _WHOLE and (exponent >= 0 or modulus):
+            spend_on_power(self.as_integer_ratio(), 1 if modulus else int(exponent))
             return Whole(pow(self.numerator, int(exponent), modulus and int(modulus)))
         return _power(self, exponent)
 

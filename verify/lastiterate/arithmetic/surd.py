@@ -13,6 +13,7 @@ from lastiterate.arithmetic.elementary import power
 from lastiterate.arithmetic.number import Number, Operators, Relation
 from lastiterate.arithmetic.rationals import Rational, as_rational, fraction, handed
 from lastiterate.arithmetic.watch import noted_float
+from lastiterate.arithmetic.work import spend
 
 _SMALL_PRIMES = [p for p in range(2, 200) if all(p % q for q in range(2, p))]
 
@@ -79,6 +80,7 @@ class Surd(Operators):
         """Rationals on either side, of the same sign, that agree to `bits` bits."""
         shift = bits + 8
         while True:
+            spend(len(self.terms) * (3000 + 10 * shift))
             low = high = mpq(0)
             for radicand, coefficient in self.terms.items():
                 below = isqrt(radicand << 2 * shift)
@@ -136,7 +138,9 @@ def _collect(terms: dict[Any, Any], more: Iterable[tuple[Any, Any]]) -> Exact:
 
 def _merged(terms: dict[Any, Any], more: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
     for radicand, coefficient in more:
+        spend(4000 + 20 * (coefficient.denominator.bit_length() + radicand.bit_length() // 4))
         if radicand not in terms:
+            spend(len(terms) * (150 + radicand.bit_length() // 2))
             for known in (1, *terms):
                 if is_square(known * radicand):
                     radicand, coefficient = known, coefficient * isqrt(known * radicand) / known

@@ -35,6 +35,16 @@ class Meter:
 _METER: ContextVar[Meter | None] = ContextVar("meter", default=None)
 
 
+def spend_on_product(bits: int, other_bits: int) -> None:
+    """For an operation on two rationals of these sizes."""
+    spend(2000 + bits + other_bits + (bits * other_bits >> 9))
+
+
+def spend_on_power(ratio: tuple[int, int], exponent: int) -> None:
+    bits = (max(abs(ratio[0]), ratio[1]).bit_length() - 1) * abs(exponent)
+    spend(3000 + min(bits, 2**64) ** 1.6 / 50)
+
+
 def spend(nanoseconds: float) -> None:
     """Call this before the work is done. Outside a `Meter` it does nothing."""
     if (meter := _METER.get()) is not None:

@@ -10,6 +10,7 @@ from itertools import count, islice
 from lastiterate import progress
 from lastiterate.arithmetic.attempt import RISK_PER_RUN, RISK_PER_SAMPLE
 from lastiterate.checking import journal
+from lastiterate.checking.deadline import WithDeadline
 from lastiterate.checking.plan import Plan
 from lastiterate.checking.result import Result, Verdict
 from lastiterate.checking.workers import Outcome, Shard, Work, Workers, workers
@@ -29,6 +30,9 @@ def campaign(
     from the answer if the budget ended before it began, or if it failed and `on_failure` was told.
     Without `on_failure`, its error ends the campaign."""
     state = _Campaign(tasks, plan, on_failure)
+    if plan.budget:
+        end = time.time() + plan.budget - state.seconds
+        work = WithDeadline(work, end, grace=plan.budget / 4)
     with closing(workers(work, plan, sum(state.limits.values()))) as available:
         state.run(available)
     if plan.journal is not None:

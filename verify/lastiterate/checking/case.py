@@ -29,6 +29,7 @@ class Status(Enum):
     UNDECIDED = "undecided"
     VACUOUS = "vacuous"
     UNMET = "outside the hypotheses"
+    LEFT_OUT = "left out"
 
 
 @dataclass(slots=True, repr=False)

@@ -24,6 +24,8 @@ Statement: TypeAlias = Callable[..., Comparison | Iterable[Comparison]]
 Argument = TypeVar("Argument", bound=Callable[..., Iterable[Comparison] | None])
 Expected: TypeAlias = Literal["passed", "refuted"]
 
+DRAWS = 300
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Claim:
@@ -200,7 +202,7 @@ def claim(
     indexing: str = "",
     uses: Iterable[str] = (),
     expected: Expected = "passed",
-    draws: int = 300,
+    draws: int = DRAWS,
     pointwise: bool = False,
 ) -> Callable[[Statement], Claim]:
     """Turn a function that returns or yields comparisons into a claim.

@@ -16,12 +16,17 @@ from typing import Any
 from hypothesis.internal.conjecture.providers import AVAILABLE_PROVIDERS, PrimitiveProvider
 from hypothesis.strategies import integers
 
+from lastiterate.arithmetic import Rational
 from lastiterate.arithmetic.floats import DIGITS, ratio_if_typed
-from lastiterate.checking.tape import Tape
+from lastiterate.checking.tape import TAPE, Tape
+from lastiterate.model.slot import FILLER, Slot
 
 BACKEND = "lastiterate"
 NEXT_TAPE: ContextVar[Callable[[], Tape]] = ContextVar("next_tape")
 """Called before each draw."""
+
+FLOAT = "float"
+"""The role of a float's slot."""
 
 _WIDEST = 1 << 64
 _LONGEST_EXTRA = 16
@@ -39,7 +44,12 @@ class _TapeProvider(PrimitiveProvider):
     @contextmanager
     def per_test_case_context_manager(self) -> Iterator[None]:
         self.tape = NEXT_TAPE.get()()
-        yield
+        tape, filler = TAPE.set(self.tape), FILLER.set(self.tape.fill)
+        try:
+            yield
+        finally:
+            TAPE.reset(tape)
+            FILLER.reset(filler)
 
     def draw_boolean(self, p: float = 0.5) -> bool:
         return bool(self.tape.choose(0, 1, 0, p)) if 0 < p < 1 else p >= 1
@@ -66,16 +76,30 @@ class _TapeProvider(PrimitiveProvider):
         allow_nan: bool = True,
         smallest_nonzero_magnitude: float,
     ) -> float:
+        def allowed(value: float) -> float:
+            value = value if abs(value) >= smallest_nonzero_magnitude else 0.0
+            return float(min_value if value <= min_value else min(max_value, value))
+
+        def usual() -> float:
+            return allowed(self._any_float(min_value, max_value))
+
+        if self.tape.long_floats:
+            return usual()
+        low, high = (_typed(end) for end in (min_value, max_value))
+        slot = Slot(FLOAT, low=low, high=high, simplest=min(max(low, 0), high))
+        number = self.tape.fill(
+            slot, lambda: Rational(repr(_shortened(usual(), min_value, max_value)))
+        )
+        return _shortened(allowed(float(number)), min_value, max_value)
+
+    def _any_float(self, min_value: float, max_value: float) -> float:
         if self.draw_boolean(0.2):
             (value,) = struct.unpack("<d", self.draw_integer(0, _WIDEST - 1).to_bytes(8, "little"))
         elif math.isfinite(width := max_value - min_value):
             value = min_value + width * (self.draw_integer(0, 1 << 20) / (1 << 20))
         else:
             value = self.draw_integer() / 16
-        if not abs(value) >= smallest_nonzero_magnitude:
-            value = 0.0
-        value = float(min_value if value <= min_value else min(max_value, value))
-        return value if self.tape.long_floats else _shortened(value, min_value, max_value)
+        return float(value)
 
     def draw_string(self, intervals: Any, *, min_size: int = 0, max_size: int = 10**10) -> str:
         codes = self._items(len(intervals), min_size, max_size if len(intervals) else 0)
@@ -87,6 +111,11 @@ class _TapeProvider(PrimitiveProvider):
     def _items(self, alphabet: int, least: int, most: int) -> list[int]:
         length = self.draw_integer(least, min(most, least + _LONGEST_EXTRA))
         return [self.draw_integer(0, alphabet - 1) for _ in range(length)]
+
+
+def _typed(end: float) -> Any:
+    """An end of a range of floats, as the user wrote it."""
+    return Rational(repr(float(end))) if abs(end) <= 1e308 else math.copysign(math.inf, end)
 
 
 def _shortened(value: float, low: float, high: float) -> float:

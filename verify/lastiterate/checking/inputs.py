@@ -13,6 +13,7 @@ from lastiterate.arithmetic import Rational, Whole
 from lastiterate.arithmetic.number import Operators
 from lastiterate.arithmetic.rationals import as_rational
 from lastiterate.arithmetic.watch import Watch
+from lastiterate.checking.tape import TAPE
 from lastiterate.errors import InputError, TooLargeError, UserCodeError
 from lastiterate.model.value import literal
 
@@ -56,6 +57,8 @@ def joint_strategy(given: Sources, fixed: Inputs) -> SearchStrategy[Inputs]:
             strategy = _resolve(source, drawn)
             if not isinstance(strategy, SearchStrategy):
                 raise InputError(f"given: {name}={strategy!r} is not a Hypothesis strategy")
+            if (tape := TAPE.get()) is not None:
+                tape.input = name
             drawn[name] = draw(strategy)
         return drawn
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from lastiterate.arithmetic import Evidence
 from lastiterate.arithmetic.attempt import RISK_PER_SAMPLE
+from lastiterate.checking.coverage import Coverage
 from lastiterate.notebook import html_table
 
 
@@ -49,6 +50,12 @@ class Result:
     hypotheses: tuple[str, ...] = ()
     others: tuple[Result, ...] = ()
     """What a shard found against other claims, on its way."""
+    coverage: Coverage = field(default_factory=Coverage, repr=False, hash=False)
+
+    @property
+    def warnings(self) -> list[str]:
+        """Why a pass may say less than it seems to."""
+        return self.coverage.warnings() if self.verdict is Verdict.PASSED else []
 
     @property
     def as_expected(self) -> bool:
@@ -65,12 +72,16 @@ class Result:
         counts = {name: getattr(self, name) + getattr(later, name) for name in _COUNTS}
         refuted = later.verdict is Verdict.REFUTED
         ratios = [r for r in (self.tightness, later.tightness) if r is not None]
+        verdict = later.verdict if refuted else unrefuted(counts["cases"], counts["undecided"])
+        # A shard that had no case of its own says why, which is no remark on a pass.
+        keeps_notes = self.undecided or (verdict is Verdict.PASSED and not later.cases)
         return replace(
             later,
-            verdict=later.verdict if refuted else unrefuted(counts["cases"], counts["undecided"]),
+            verdict=verdict,
+            coverage=self.coverage.merged(later.coverage),
             evidence=later.evidence if refuted else max(self.evidence, later.evidence),
             tightness=max(ratios, default=None),
-            notes=self.notes if self.undecided and not refuted else later.notes,
+            notes=self.notes if keeps_notes and not refuted else later.notes,
             hypotheses=tuple(dict.fromkeys(self.hypotheses + later.hypotheses)),
             others=tuple({(r.id, r.verdict): r for r in later.others + self.others}.values()),
             **counts,
@@ -82,6 +93,8 @@ class Result:
             "evidence": str(self.evidence),
             "tightness": None if unbounded else self.tightness,
             "tightness_is_infinite": unbounded,
+            "coverage": self.coverage.to_json(),
+            "warnings": self.warnings,
             "others": [other.to_json() for other in self.others],
         }
         return {name: value for name, value in document.items() if value or name != "others"}
@@ -98,6 +111,8 @@ class Result:
             fields["tightness"] = math.inf
         fields["evidence"] = Evidence[fields["evidence"].upper()]
         fields |= {name: Verdict(fields[name]) for name in ("verdict", "expected")}
+        del fields["warnings"]
+        fields["coverage"] = Coverage.from_json(fields["coverage"], fields["tightness"])
         fields["others"] = tuple(map(cls.from_json, fields.get("others", ())))
         return cls(**fields)
 
@@ -150,7 +165,7 @@ def _table(results: Iterable[Result], caption: str = "") -> str:
     def row(result: Result) -> tuple[object, ...]:
         verdict = result.verdict + f" (expected: {result.expected})" * (not result.as_expected)
         found = "{sides} at {case}".format_map(result.witness["simplest"]) if result.witness else ""
-        remarks = "\n".join(filter(None, [found, *result.notes]))
+        remarks = "\n".join(filter(None, [found, *result.notes, *result.warnings]))
         return result.id, verdict, result.evidence, result.cases, result.tightness, remarks
 
     header = ("claim", "verdict", "evidence", "cases", "tightness", "witness and notes")

@@ -13,11 +13,14 @@ from hypothesis.errors import Unsatisfiable
 from hypothesis.strategies import DrawFn, SearchStrategy, composite
 
 from lastiterate.arithmetic.watch import Watch
+from lastiterate.arithmetic.work import Meter, OutOfWork
 from lastiterate.checking.hypothesis_backend import BACKEND, NEXT_TAPE, PADDING
-from lastiterate.checking.tape import Tape
+from lastiterate.checking.tape import TAPE, Tape
 from lastiterate.errors import InputError, UserCodeError
 
 Drawn = TypeVar("Drawn")
+
+_MOST_WORK_FOR_A_DRAW = 3e8
 
 
 def steer(strategy: SearchStrategy[Drawn], tapes: Generator[Tape, Drawn | None, None]) -> None:
@@ -57,8 +60,14 @@ def steer(strategy: SearchStrategy[Drawn], tapes: Generator[Tape, Drawn | None, 
 @composite
 def _watched(draw: DrawFn, strategy: SearchStrategy[Drawn]) -> Drawn:
     """A strategy runs the user's maps and filters, whose floats must mean what they say."""
-    with Watch(plain_ints=True):
-        return draw(strategy)
+    if (tape := TAPE.get()) is None or not tape.may_fail:
+        with Watch(plain_ints=True):
+            return draw(strategy)
+    try:
+        with Meter(_MOST_WORK_FOR_A_DRAW), Watch(plain_ints=True):
+            return draw(strategy)
+    except (Exception, OutOfWork):
+        hypothesis.reject()
 
 
 class _Finished(BaseException):

@@ -1,27 +1,61 @@
-"""The choices behind one draw of a strategy, which can be replayed, nudged and simplified."""
+"""The choices behind one draw of a strategy, and the tape that replays them."""
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+import math
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from lastiterate.arithmetic import Rational
+from lastiterate.model.slot import Kind, Slot
+
+FEW_OPTIONS = 8
+"""A choice with a range no wider than this is taken for a list of options, and not for a number."""
+_IN_SLOTS = (Kind.REAL, Kind.POSITIVE, Kind.SIZE)
 
 
 class Choice(NamedTuple):
-    """An integer drawn from [low, high]."""
+    """A number from [low, high]. The `role` starts with the name of the input that it went into."""
 
-    low: int
-    high: int
-    simplest: int
-    value: int
+    low: Any
+    high: Any
+    simplest: Any
+    value: Any
+    role: str = ""
+    kind: Kind = Kind.INTEGER
 
-    def to(self, value: int) -> Choice:
-        return Choice(self.low, self.high, self.simplest, min(max(value, self.low), self.high))
+    def to(self, value: Any) -> Choice:
+        """With the nearest value that is allowed. A positive number stays put rather than be 0."""
+        value = max(value, self.low)
+        if self.kind is not Kind.SIZE:
+            value = min(value, self.high)
+        if self.kind is Kind.POSITIVE and not value:
+            return self
+        if self.is_real and type(value) is not Rational:
+            value = Rational(value)
+        return Choice(self.low, self.high, self.simplest, value, self.role, self.kind)
+
+    @property
+    def is_real(self) -> bool:
+        return self.kind is Kind.REAL or self.kind is Kind.POSITIVE
+
+    @property
+    def is_in_slot(self) -> bool:
+        return self.kind in _IN_SLOTS
+
+    @property
+    def is_number(self) -> bool:
+        return self.is_in_slot or self.high - self.low > FEW_OPTIONS
 
     @property
     def complexity(self) -> int:
-        return 2 * abs(self.value - self.simplest) - (self.value > self.simplest)
+        if self.is_real and self.value != self.simplest:
+            above, below = self.value.as_integer_ratio()
+            return int(2 * (abs(above) + below) + (above < 0))
+        return int(2 * abs(self.value - self.simplest) - (self.value > self.simplest))
 
 
 Choices = tuple[Choice, ...]
@@ -31,97 +65,141 @@ class Tape:
     """Answers a strategy's requests from `script`, and after that at random or, with no `random`,
     as simply as it can.
 
-    A request takes the next scripted choice with the same range. So a change that lengthens one
-    list leaves the choices for the other inputs where they were. With `long_floats`, a float is
-    drawn with all its digits, as it was for the witnesses that release 0.1.0 stored.
+    A request takes the next scripted choice with the same role and range. So a change that
+    lengthens one list leaves the choices for the other inputs where they were. A scripted number
+    for a slot takes the place of the choices that would have drawn one, and the last number of a
+    role is repeated if more are needed.
+
+    `made` has Hypothesis's choices as they were made. `parts` describes the same draw with each
+    slot's number in the place of the choices behind it.
     """
 
-    def __init__(
-        self, script: Iterable[Choice] = (), random: Random | None = None, long_floats: bool = False
-    ) -> None:
-        self._script, self._random, self.long_floats = tuple(script), random, long_floats
-        self._queues: dict[tuple[int, int], deque[int]] = defaultdict(deque)
+    long_floats = False
+    """Draw a float with all its digits, as for the witnesses that release 0.1.0 stored."""
+    may_fail = False
+    """Whether the script may hold numbers that the user's strategies were never run on."""
+
+    def __init__(self, script: Iterable[Choice] = (), random: Random | None = None) -> None:
+        self._script, self._random = tuple(script), random
+        self._queues: dict[tuple[str, int, int], deque[int]] = defaultdict(deque)
+        self._numbers: dict[str, deque[Choice]] = defaultdict(deque)
         for choice in self._script:
-            self._queues[choice.low, choice.high].append(choice.value)
+            if choice.is_in_slot:
+                self._numbers[choice.role].append(choice)
+            else:
+                self._queues[choice.role, choice.low, choice.high].append(choice.value)
+        self._slot: Slot | None = None
+        self.input = ""
+        """The name of the input that is being drawn."""
         self.made: list[Choice] = []
+        self.parts: list[Choice] = []
+
+    @property
+    def choices(self) -> Choices:
+        """A script that gives this draw again."""
+        return tuple(self.parts if self._numbers else self.made)
 
     def choose(self, low: int, high: int, simplest: int, chance: float | None = None) -> int:
         """`chance` is the probability of 1, where the choice is a coin."""
-        position = len(self.made)
-        if queue := self._queues.get((low, high)):
+        role, kind = self.input, Kind.INTEGER
+        if self._slot is not None:
+            role = f"{role}: {self._slot.role}"
+        elif chance is not None and chance > 0.5:
+            # Two lists of one input are told apart by how long they tend to be.
+            role, kind = f"{role}: list {chance:.3f}", Kind.MORE
+        position = len(self.parts if self._numbers else self.made)
+        old = self._script[position] if position < len(self._script) else None
+        if queue := self._queues.get((role, low, high)) or self._queues.get(("", low, high)):
             value = queue.popleft()
-        elif position < len(self._script) and (old := self._script[position]).high - old.low > 1:
+        elif old and old.role in (role, "") and not old.is_in_slot and old.high - old.low > 1:
             # The range depends on an earlier choice that changed: keep the place within it.
             value = (
                 low + ((old.value - old.low) * (high - low) * 2 // (old.high - old.low) + 1) // 2
             )
-        elif self._random is None:
-            value = simplest
-        elif chance is not None:
-            value = int(self._random.random() < chance)
         else:
-            value = _fresh(self._random, low, high, simplest)
-        self.made.append(Choice(low, high, simplest, value))
+            value = self._unscripted(Choice(low, high, simplest, simplest, role, kind), chance)
+        self.made.append(choice := Choice(low, high, simplest, value, role, kind))
+        if self._slot is None:
+            self.parts.append(choice)
+        return value
+
+    def _unscripted(self, choice: Choice, chance: float | None) -> int:
+        if self._random is None:
+            return int(choice.simplest)
+        if chance is not None:
+            return int(self._random.random() < chance)
+        return at_random(choice, self._random)
+
+    def fill(self, slot: Slot, usual: Callable[[], Any]) -> Any:
+        """The number for a slot."""
+        if self._slot is not None:
+            return usual()
+        role = f"{self.input}: {slot.role}"
+        if queue := self._numbers.get(role):
+            old = queue.popleft() if len(queue) > 1 else queue[0]
+            choice = Choice(slot.low, slot.high, slot.simplest, slot.simplest, role, slot.kind)
+            self.parts.append(choice := choice.to(_in_the_same_place(old, slot)))
+            return choice.value
+        self._slot = slot
+        try:
+            value = usual()
+        finally:
+            self._slot = None
+        kept = Rational(value) if type(value) is int and slot.kind is not Kind.SIZE else value
+        self.parts.append(Choice(slot.low, slot.high, slot.simplest, kept, role, slot.kind))
         return value
 
 
-def _fresh(random: Random, low: int, high: int, simplest: int) -> int:
+TAPE: ContextVar[Tape | None] = ContextVar("tape", default=None)
+"""That of the draw in progress."""
+
+
+class SmallTape(Tape):
+    """A random draw whose horizons, dimensions and lengths are `excess` above their least. About
+    half of the roles have only their simplest number, which puts points on kinks and ends."""
+
+    def __init__(self, random: Random, excess: int) -> None:
+        super().__init__((), random)
+        self._excess, self._seen = excess, Counter[str]()
+        self._is_plain: dict[str, bool] = defaultdict(lambda: random.random() < 0.5)
+
+    def _unscripted(self, choice: Choice, chance: float | None) -> int:
+        self._seen[choice.role] += choice.is_number or choice.kind is Kind.MORE
+        if choice.kind is Kind.MORE:
+            return int(self._seen[choice.role] % (self._excess + 1) != 0)
+        if self._slot is None:
+            is_size = choice.is_number and self._seen[choice.role] == 1
+        else:
+            is_size = self._slot.kind is Kind.SIZE
+        if is_size:
+            return int(min(choice.simplest + self._excess, choice.high))
+        if self._slot is not None and self._is_plain[choice.role]:
+            return int(choice.simplest)
+        return super()._unscripted(choice, chance)
+
+
+def _in_the_same_place(old: Choice, slot: Slot) -> Any:
+    """The range may depend on an earlier input that has changed."""
+    if not old.is_real or (old.low == slot.low and old.high == slot.high):
+        return old.value
+    ends = (old.low, old.high, slot.low, slot.high)
+    if math.inf not in map(abs, ends) and old.low < old.high:
+        return slot.low + (old.value - old.low) * (slot.high - slot.low) / (old.high - old.low)
+    for before, after in ((old.low, slot.low), (old.high, slot.high)):
+        if math.inf not in (abs(before), abs(after)):
+            return old.value + after - before
+    return old.value
+
+
+def at_random(choice: Choice, random: Random) -> int:
+    """Any whole number of the choice's range, and more often an end or a small one."""
+    low, high, simplest = map(int, choice[:3])
     kind, span = random.random(), high - low
-    if span > 8 and kind < 0.15:
+    if span > FEW_OPTIONS and kind < 0.15:
         return random.choice((low, high, simplest))
-    if span > 8 and kind < (0.35 if span < 1 << 24 else 0.9):
+    if span > FEW_OPTIONS and kind < (0.35 if span < 1 << 24 else 0.9):
         offset = random.getrandbits(1 + int(random.random() ** 2 * span.bit_length()))
         for value in random.sample((simplest + offset, simplest - offset), 2):
             if low <= value <= high:
                 return value
     return low + random.randrange(span + 1)
-
-
-def nudged(choices: Choices, random: Random) -> Tape:
-    """A neighbour: a few choices moved a little, moved far, or reset."""
-    script = list(choices)
-    while script:
-        position, kind = random.randrange(len(script)), random.random()
-        low, high, simplest, value = choice = script[position]
-        if kind < 0.15:
-            script[position] = choice.to(simplest)
-        elif kind < 0.45 or high - low < 3:
-            script[position] = choice.to(_fresh(random, low, high, simplest))
-        else:
-            reach = min(high - low, 4 * abs(value - simplest) + 16).bit_length() - 1
-            step = 1 + random.getrandbits(random.randrange(reach))
-            script[position] = choice.to(value + random.choice((step, -step)))
-        if random.random() < 0.55:
-            break
-    return Tape(script, random)
-
-
-def complexity(choices: Choices) -> tuple[int, list[int]]:
-    return len(choices), [choice.complexity for choice in choices]
-
-
-def simplifications(choices: Choices, position: int) -> Iterator[Choices]:
-    """Simpler scripts that differ from `position` on, the boldest first."""
-    before, choice, after = choices[:position], choices[position], choices[position + 1 :]
-    if not (distance := choice.value - choice.simplest):
-        return
-    size = abs(distance)
-    for kept in dict.fromkeys((0, 1, 2, size // 16, size // 2, size - 1 - size // 8, size - 1)):
-        if kept < size:
-            yield (*before, choice.to(choice.simplest + (kept if distance > 0 else -kept)), *after)
-    if distance < 0 and choice.simplest + size <= choice.high:
-        yield (*before, choice.to(choice.simplest + size), *after)
-    if choice.high - choice.low == 1:
-        # A coin that came up 1 may have added an item to a list: cut the item out with it.
-        for length in range(1, min(len(after), 6) + 1):
-            yield (*before, *after[length:])
-
-
-def onward(old: Choices, new: Choices, factor: int) -> Choices | None:
-    """`old`, moved `factor` times as far as `new` is from it; None if their shapes differ."""
-    if len(old) != len(new) or any(a[:2] != b[:2] for a, b in zip(old, new, strict=True)):
-        return None
-    moved = tuple(
-        a.to(a.value + factor * (b.value - a.value)) for a, b in zip(old, new, strict=True)
-    )
-    return None if moved in (old, new) else moved

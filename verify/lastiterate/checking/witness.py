@@ -8,6 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+from lastiterate.arithmetic import extended, spell
 from lastiterate.checking.case import Case, Status, describe, judge, plainly
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.encoding import (
@@ -24,6 +25,7 @@ from lastiterate.checking.steering import steer
 from lastiterate.checking.tape import Choice, Choices, Tape
 from lastiterate.errors import InputError
 from lastiterate.model import Value
+from lastiterate.model.slot import Kind
 
 FORMAT = "lastiterate-witness"
 VERSION = 1
@@ -62,7 +64,20 @@ def _record(claim: Claim, case: Case, choices: Choices) -> dict[str, Any]:
         "case": describe(inputs),
         "sides": case.comparison.describe(holds=False),
     }
-    return record | {"choices": [list(c) for c in choices]} if is_opaque(record) else record
+    return record | {"choices": list(map(_row, choices))} if is_opaque(record) else record
+
+
+def _row(choice: Choice) -> list[Any]:
+    """Release 0.1.0 stored only the first four fields, and only Hypothesis's own choices."""
+    numbers = [spell(number) if choice.is_real else number for number in choice[:4]]
+    return [*numbers, *([choice.role, str(choice.kind)] if choice.role else [])]
+
+
+def _choice(row: list[Any]) -> Choice:
+    role, kind = (str(row[4]), Kind(row[5])) if row[4:] else ("", Kind.INTEGER)
+    read = extended if kind in (Kind.REAL, Kind.POSITIVE) else int
+    low, high, simplest, value = map(read, row[:4])
+    return Choice(low, high, simplest, simplest, role, kind).to(value)
 
 
 def _snippet(claim: Claim, seed: int, case: Case, constants: Inputs) -> str:
@@ -165,7 +180,7 @@ def _stored_inputs(claim: Claim, record: dict[str, Any], kind: str) -> tuple[Inp
         try:
             return {name: decode(data, name) for name, data in stored.items()}, ()
         except OpaqueError:
-            choices = tuple(Choice(*map(int, row)).to(int(row[3])) for row in record["choices"])
+            choices = tuple(map(_choice, record["choices"]))
             return _drawn_again(claim, choices, stored), choices
     except InputError:
         raise
@@ -177,8 +192,10 @@ def _drawn_again(claim: Claim, choices: Choices, stored: dict[str, Any]) -> Inpu
     """For inputs that are no data, such as functions: the same choices give the same draw."""
     candidates: list[Inputs] = []
 
-    def pilot() -> Generator[Tape, Inputs | None, None]:
-        for tape in (Tape(choices), Tape(choices, long_floats=True)):
+    def tapes() -> Generator[Tape, Inputs | None, None]:
+        for long_floats in (False, True):
+            tape = Tape(choices)
+            tape.long_floats = long_floats
             if (drawn := (yield tape)) is not None:
                 # As in a stored input, a float that a strategy drew stands for itself.
                 exactly = {
@@ -186,7 +203,7 @@ def _drawn_again(claim: Claim, choices: Choices, stored: dict[str, Any]) -> Inpu
                 }
                 candidates.extend(cases_of(claim.at, exactly, claim.fixed))
 
-    steer(joint_strategy(claim.given, claim.fixed), pilot())
+    steer(joint_strategy(claim.given, claim.fixed), tapes())
     data = {k: handed_over(decode(v, k)) for k, v in stored.items() if not is_opaque(v)}
     matching = [c for c in candidates if all(c[name] == data[name] for name in data)]
     if not matching:

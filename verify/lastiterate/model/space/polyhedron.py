@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 
 from gmpy2 import mpq
 
+from lastiterate.arithmetic.work import spend
+
 Row: TypeAlias = Sequence[Any]
 HalfSpace: TypeAlias = tuple[Row, Any]
 """(a, b) stands for ⟨a, x⟩ ≤ b."""
@@ -20,6 +22,7 @@ def nearest_point(x: Row, half_spaces: Sequence[HalfSpace]) -> list[Any] | None:
 
 
 def dot(a: Row, b: Row) -> Any:
+    spend(1500 + 700 * len(a))
     return sum(map(mul, a, b))
 
 

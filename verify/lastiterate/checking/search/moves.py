@@ -1,0 +1,160 @@
+"""Random changes to the parts of a draw, at every scale. Each is a function, so that one that
+gains can be made again."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from random import Random
+from typing import TypeAlias
+
+from lastiterate.checking.search.allowance import Allowance
+from lastiterate.checking.search.parts import (
+    Size,
+    anchor_of,
+    as_float,
+    groups_of,
+    offset_of,
+    placed,
+    placed_at,
+    sizes_of,
+)
+from lastiterate.checking.tape import Choice, Choices, at_random
+
+Move: TypeAlias = Callable[[Choices], Choices]
+
+_COARSE = 1 / 12
+"""An engine is quickest where the numbers lie on one coarse lattice."""
+
+
+class Moves:
+    def __init__(self, random: Random, allowance: Allowance) -> None:
+        self.random, self.allowance = random, allowance
+
+    def any(self, parts: Choices) -> Move:
+        """One that applies to these parts."""
+        groups, sizes = groups_of(parts), sizes_of(parts, self.allowance)
+        options = [place for place, part in enumerate(parts) if not part.is_number]
+        kinds: list[Callable[[], Move]] = [lambda: tuple]
+        if groups:
+            group = self.random.choice(groups)
+            one = [self.random.choice(group)]
+            some = [p for g in groups if g is group or self.random.random() < 0.5 for p in g]
+            kinds = [
+                lambda: self.scaling(one),
+                lambda: self.scaling(group),
+                lambda: self.scaling(some),
+                lambda: self.shift(parts, one, group),
+                lambda: self.shift(parts, group, group),
+                lambda: self.reset(parts, self.random.choice((one, group))),
+            ]
+            kinds += [lambda: self.shape(parts, group)] * (len(group) > 2)
+        kinds += [lambda: self.resizing(self.random.choice(sizes))] * bool(sizes)
+        kinds += [lambda: self.switch(parts, self.random.choice(options))] * bool(options)
+        return self.random.choice(kinds)()
+
+    def far(self, parts: Choices) -> Choices:
+        """The same draw with some of its groups at other magnitudes, or in a regular shape."""
+        groups = groups_of(parts)
+        for group in groups:
+            if len(group) > 2 and self.random.random() < 0.5:
+                parts = self.shape(parts, group)(parts)
+            if self.random.random() < 1.5 / (len(groups) + 1):
+                exponent = self.allowance.digits * self.random.uniform(-1, 1) ** 3
+                parts = self._scaled(group, 10**exponent, _COARSE)(parts)
+        return parts
+
+    def resized(self, parts: Choices, to_the_limit: bool) -> Choices:
+        """With every size at its reach, or else spread evenly over its orders of magnitude."""
+        for size in sizes_of(parts, self.allowance):
+            share = 1 if to_the_limit else self.random.random()
+            parts = size.set(parts, size.least + round((size.most - size.least + 1) ** share) - 1)
+        return parts
+
+    def scaling(self, places: Sequence[int]) -> Move:
+        octaves = 2 ** self.random.uniform(-5, 5)
+        factor = 2 ** self.random.choice((octaves, -octaves))
+        return self._scaled(places, factor, min(_COARSE, octaves / 4))
+
+    def _scaled(self, places: Sequence[int], factor: float, tolerance: float) -> Move:
+        def scale(part: Choice, _: int) -> Choice:
+            anchor, offset = offset_of(part)
+            return placed(part, anchor, offset * factor, tolerance, self.allowance.digits)
+
+        return _at(places, scale)
+
+    def shift(self, parts: Choices, places: Sequence[int], group: Sequence[int]) -> Move:
+        """By amounts in proportion to the group's numbers, so that one can leave 0 or cross it."""
+        share = 2 ** self.random.uniform(-5, 0.5)
+        steps = [self.random.gauss(0, share * _magnitude(parts, group)) for _ in places]
+        tolerance, digits = min(_COARSE, share / 4), self.allowance.digits
+        return _at(
+            places,
+            lambda part, i: placed_at(part, as_float(part.value) + steps[i], tolerance, digits),
+        )
+
+    def reset(self, parts: Choices, places: Sequence[int]) -> Move:
+        """To where a kink or a tie is likely: the simplest number, an end, or another part."""
+        first = parts[places[0]]
+        other = self.random.choice([part for part in parts if part.is_real == first.is_real]).value
+        ends = [end for end in first[:2] if abs(end) != math.inf]
+        value = self.random.choice([first.simplest, 0, other, -other, *ends])
+        return _at(places, lambda part, _: part.to(value))
+
+    def shape(self, parts: Choices, group: Sequence[int]) -> Move:
+        """The sequences at which inequalities tend to be tight: constant, with a spike, a ramp, a
+        power of the index, geometric, or sorted; either way round; of one sign or alternating."""
+        random, first, n = self.random, parts[group[0]], len(group)
+        anchor = anchor_of(first, 0)
+        sign = 1 if anchor < first.high else -1
+        end = as_float(first.high if sign > 0 else first.low) - as_float(anchor)
+        top = end if abs(end) < 1e18 and random.random() < 0.7 else sign * _magnitude(parts, group)
+        power, rest = random.choice((0.5, 1, 2)), random.choice((0, random.random()))
+        ratio = 10 ** -(self.allowance.digits * random.random() ** 3 / n)
+        shapes: list[Callable[[int], float]] = [
+            lambda t: top,
+            lambda t: top * rest if t else top,
+            lambda t: top * (n - t) / n,
+            lambda t: top / (t + 1) ** power,
+            lambda t: top * ratio**t,
+        ]
+        if (which := random.randrange(len(shapes) + 1)) == len(shapes):
+            ordered = sorted((parts[p].value for p in group), reverse=random.random() < 0.5)
+            return _at(group, lambda part, t: part.to(ordered[t]))
+        offsets = [shapes[which](t) for t in range(n)][:: random.choice((1, -1))]
+        if first.low < anchor < first.high and random.random() < 0.2:
+            offsets = [offset * (-1) ** t for t, offset in enumerate(offsets)]
+        digits = self.allowance.digits
+        return _at(group, lambda part, t: placed(part, anchor, offsets[t], 0.01, digits))
+
+    def resizing(self, size: Size) -> Move:
+        factor, step = self.random.choice(((2, 0), (2, 0), (1.25, 1), (1, 1), (1, -1), (0.5, 0)))
+
+        def resize(parts: Choices) -> Choices:
+            same = [s for s in sizes_of(parts, self.allowance) if s.first[4:] == size.first[4:]]
+            if not same:
+                return parts
+            return same[0].set(parts, round(max(same[0].value, step == 0) * factor) + step)
+
+        return resize
+
+    def switch(self, parts: Choices, place: int) -> Move:
+        """Another of a few options, such as the kind of objective."""
+        value = at_random(parts[place], self.random)
+        return _at([place], lambda part, _: part.to(value))
+
+
+def _at(places: Sequence[int], change: Callable[[Choice, int], Choice]) -> Move:
+    def move(parts: Choices) -> Choices:
+        script = list(parts)
+        for index, place in enumerate(places):
+            script[place] = change(script[place], index)
+        return tuple(script)
+
+    return move
+
+
+def _magnitude(parts: Choices, group: Sequence[int]) -> float:
+    largest = max(abs(offset_of(parts[place])[1]) for place in group)
+    width = as_float(parts[group[0]].high - parts[group[0]].low)
+    return min(largest, 1e100) or min(width, 1)
