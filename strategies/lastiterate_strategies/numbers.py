@@ -30,7 +30,8 @@ def rationals(
     search goes on to any fraction in the range, unless `denominators` are given. `--prove` and
     `replay` take the ends as hypotheses.
     """
-    return _rationals(extended(lower, "lower"), extended(upper, "upper"), denominators)
+    ends: tuple[Any, Any] = extended(lower, "lower"), extended(upper, "upper")
+    return _rationals(*ends, denominators)
 
 
 @lru_cache(maxsize=1024)
@@ -124,4 +125,5 @@ def points_in(interval: Interval | Box) -> st.SearchStrategy[Any]:
     """Points of an interval or a box, its ends included. They are drawn on coarse lattices."""
     if isinstance(interval, Box):
         return st.tuples(*map(points_in, interval.sides)).map(Vector)
-    return _rationals(extended(interval.lower), extended(interval.upper), COARSE, "point")
+    ends: tuple[Any, Any] = extended(interval.lower), extended(interval.upper)
+    return _rationals(*ends, COARSE, "point")

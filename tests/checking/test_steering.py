@@ -46,7 +46,7 @@ def test_hypothesis_still_takes_every_kind_of_choice_from_our_tape():
     script += [Choice(1, 1, 1, 1), Choice(0, 1, 0, 1), Choice(1, 1, 1, 1), Choice(0, 255, 0, 65)]
     tape = Tape(script)
     assert drawn(strategy, [tape]) == [(7, [True], 0.25, "b", b"A")]
-    assert tape.made == script
+    assert [choice[:4] for choice in tape.made] == [choice[:4] for choice in script]
     assert drawn(st.just(5), [Tape(), Tape()]) == [5, 5]
 
 

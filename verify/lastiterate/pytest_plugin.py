@@ -47,7 +47,7 @@ class ClaimItem(pytest.Item):
         from lastiterate.api import audit
         from lastiterate.errors import InputError
         from lastiterate.formats.witness_file import write_witness
-        from lastiterate.report.verdicts import explanation
+        from lastiterate.report.verdicts import coverage_text, explanation
 
         option = self.config.option
         try:
@@ -61,6 +61,9 @@ class ClaimItem(pytest.Item):
         except InputError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         self.user_properties += [("verdict", str(result.verdict)), ("cases", result.cases)]
+        self.user_properties += [("covered", coverage_text(result))]
+        self.user_properties += [("warning", warning) for warning in result.warnings]
+        self.add_report_section("call", "lastiterate", explanation(result))
         verdict = f"{explanation(result)}\n  seed: {option.claim_seed}"
         if result.witness and option.claim_witnesses:
             try:

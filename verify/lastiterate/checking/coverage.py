@@ -134,7 +134,13 @@ class Coverage:
     @classmethod
     def from_json(cls, document: dict[str, Any], tightness: float | None) -> Coverage:
         ranges = {label: Extent(**extent) for label, extent in document["ranges"].items()}
-        return cls(**document | {"ranges": ranges, "tightness": tightness})
+        return cls(
+            ranges,
+            tightness,
+            document["at_tightest"],
+            document["left_out"],
+            document["first_error"],
+        )
 
 
 def _may_be_an_edge(x: float) -> bool:

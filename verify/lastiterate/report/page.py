@@ -11,7 +11,7 @@ from lastiterate.catalogue.paper import paper
 from lastiterate.report.console import harmless
 from lastiterate.report.entries import MARKS, tone_of
 from lastiterate.report.typeset import typeset
-from lastiterate.report.verdicts import counts_text, tightness_text
+from lastiterate.report.verdicts import counts_text, coverage_text, tightness_text
 
 CITATION = paper("").removesuffix(", ")
 
@@ -37,6 +37,7 @@ def _templates() -> Environment:
         "tone": tone_of,
         "tightness": tightness_text,
         "counts": counts_text,
+        "coverage": coverage_text,
         "rounded": "{:.5g}".format,
         "base64": lambda data: base64.b64encode(data).decode(),
     }

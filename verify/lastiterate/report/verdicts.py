@@ -31,7 +31,25 @@ def counts_text(result: Result) -> str:
     text = f"{result.cases:,} case{'s' * (result.cases != 1)} could have failed"
     if result.in_mpmath:
         text += f", {result.in_mpmath:,} of them in exact mpmath"
-    return "; ".join([text, *(f"{count:,} {what}" for what, count in others.items() if count)])
+    counts = [f"{count:,} {what}" for what, count in others.items() if count]
+    return "; ".join([text, *counts, *([] if coverage_text(result) else _left_out(result))])
+
+
+def coverage_text(result: Result) -> str:
+    """How far a pass looked. Nothing for any other verdict."""
+    if result.verdict is not Verdict.PASSED:
+        return ""
+    ranges = [f"{label} {extent}" for label, extent in result.coverage.ranges.items()]
+    return "; ".join(ranges + _left_out(result) * bool(ranges))
+
+
+def _left_out(result: Result) -> list[str]:
+    return [f"{count:,} left out that {why}" for why, count in result.coverage.left_out.items()]
+
+
+def _coverage_lines(result: Result) -> list[str]:
+    covered = [f"covered: {text}"] if (text := coverage_text(result)) else []
+    return covered + [f"warning: {warning}" for warning in result.warnings]
 
 
 def witness_text(witness: Witness) -> str:
@@ -45,7 +63,7 @@ def witness_text(witness: Witness) -> str:
 def explanation(result: Result) -> str:
     """All that a row of the table leaves out."""
     expected = "" if result.as_expected else f" (expected: {result.expected})"
-    lines = [counts_text(result), *result.notes]
+    lines = [counts_text(result), *_coverage_lines(result), *result.notes]
     if result.witness is not None:
         lines.append(witness_text(result.witness))
     if result.in_doubt:
@@ -85,7 +103,11 @@ def display_audit(audit: Audit, in_full: bool = False) -> None:
     for result in audit:
         if in_full or not result.as_expected:
             say("\n" + explanation(result))
-    passed = (r for r in audit if r.verdict is Verdict.PASSED and r.as_expected)
+    passed = [r for r in audit if r.verdict is Verdict.PASSED and r.as_expected]
+    covered = [(r.id, "\n".join(lines)) for r in passed if (lines := _coverage_lines(r))]
+    if covered and not in_full:
+        say()
+        table((), covered)
     noted = [(result.id, result.notes[-1]) for result in passed if result.notes and not in_full]
     if len(noted) > _MOST_NOTES:
         say(f"\n{len(noted)} claims passed and were not proved; --json says why, for each.")

@@ -86,10 +86,11 @@ class _Programme:
 
     def _choose_coordinates(self, in_logarithms: bool) -> None:
         parts, reach = self.case.parts, 10.0**self.digits
-        typical = {}
+        typical: dict[int, float] = {}
         for group in groups_of(parts):
             typical |= dict.fromkeys(group, max(abs(as_float(parts[p].value)) for p in group) or 1)
-        self.anchors, rows = [], []
+        self.anchors: list[Any] = []
+        rows: list[tuple[float, ...]] = []
         for place, part in zip(self.case.free, self.parts, strict=True):
             anchor, offset = offset_of(part)
             if is_logarithm := bool(offset and (in_logarithms or part.kind is Kind.POSITIVE)):

@@ -57,7 +57,7 @@ class _Solver:
         translation = Translation()
         guards = [guard for guard in case.guards if _is_simple(guard.expression)][:_QUESTIONS]
         path = [translation.guard(guard.expression, guard.value) for guard in guards]
-        questions = []
+        questions: list[tuple[int, Hashable, Any]] = []
         for lhs, relation, rhs in case.sides:
             if _is_simple(lhs) and _is_simple(rhs):
                 left, right = translation(lhs), translation(rhs)

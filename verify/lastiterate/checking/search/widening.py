@@ -99,7 +99,7 @@ class Widening:
             yield size.first.role, size.value.bit_length()
         for name, value in visit.extreme.inputs.items():
             fields = value.arguments().values() if isinstance(value, Value) else ()
-            yield from ((name, type(x)) for x in (value, *fields) if isinstance(x, Value))
+            yield from ((name, type(x).__name__) for x in (value, *fields) if isinstance(x, Value))
 
     def _best(self) -> Drawing[Visit | None]:
         yield from ()
