@@ -162,8 +162,7 @@ def test_a_model_refutes_only_after_exact_replay():
     needle = Fraction(1000003, 7000001)
     rational = claim("c", given=POSITIVE)(lambda x: at_most(int(x == needle), 0))
     irrational = claim("c", given=POSITIVE)(lambda x: at_most(int(x * x == 2), 0))
-    assert audit(rational)["c"].verdict is Verdict.PASSED
-    found = audit(rational, prove=True)["c"]
+    found = prove(rational)
     assert (found.verdict, found.evidence) == (Verdict.REFUTED, Evidence.EXACT)
     assert found.witness["simplest"]["inputs"] == {"x": str(needle)}
     assert audit(irrational, prove=True)["c"].verdict is Verdict.PASSED

@@ -111,7 +111,8 @@ class Search:
         """The simplest case, then small ones in order of size, and then any."""
         if self.shard == number == 0:
             return Tape()
-        if number < (small := int(_SMALL_SHARE * count)):
+        # `fuzz` and `check_step` try the shortest runs by themselves.
+        if number < (small := int(_SMALL_SHARE * count)) and not self.claim.subject:
             return SmallTape(self.visitor.random, _SMALL_SIZES * number // small)
         return Tape((), self.visitor.random)
 
