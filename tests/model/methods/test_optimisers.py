@@ -12,6 +12,7 @@ from lastiterate import (
     AdaGrad,
     Adam,
     Average,
+    FiniteSum,
     InputError,
     Law,
     Method,
@@ -20,6 +21,8 @@ from lastiterate import (
     PiecewiseLinear,
     Problem,
     Quadratic,
+    Sampling,
+    Stale,
     TimeAverage,
     expectation,
     law_of,
@@ -151,8 +154,23 @@ def test_an_interval_that_holds_a_kink_decides_nothing():
     def to_the_kink(step, state):
         return sqrt(sqrt(2)) ** 4 - 2, state
 
-    with pytest.raises(TooLargeError, match="leaves a comparison open"):
+    with pytest.raises(TooLargeError, match="leaves a question open"):
         expectation(RUN.replace(method=Method(to_the_kink)), engine="exact")
+
+
+@pytest.mark.parametrize("delay", [0, 2])
+def test_an_oracle_may_read_a_state_that_is_an_interval(delay):
+    """The terms are (x − 1)²/2 and (x + 1)², so f has the gradient 3x/2 + 1/2."""
+    f, step, errors = FiniteSum([Quadratic(1, 1), Quadratic(2, -1)]), adam(0.9, 0.999, 1e-8), []
+    for terms in itertools.product([lambda x: x - 1, lambda x: 2 * x + 2], repeat=5):
+        xs, kept = [1.0], {}
+        for t, term in enumerate(terms, 1):
+            lag = 1.5 * (xs[max(t - 1 - delay, 0)] - xs[-1])
+            xs.append(step(t, xs[-1], term(xs[-1]) + lag, 0.3, kept))
+        errors.append(0.75 * (xs[-1] + 1 / 3) ** 2)
+    noise = Stale(Sampling(f), delay) if delay else Sampling(f)
+    found = expectation(Problem(f, noise, 1, 0.3, 6, method=Adam()))
+    assert found.floats() == pytest.approx([np.mean(errors)] * 2, rel=1e-12)
 
 
 def test_a_counter_serves_as_an_index():

@@ -18,6 +18,7 @@ from lastiterate.engines.states.lattice import Lattice
 from lastiterate.engines.states.spaces import float_cost, state_space
 from lastiterate.errors import InputError, TooLargeError, UserCodeError, unknown
 from lastiterate.model import ContinuousLaw, Law, Point, Problem, TracedOracle
+from lastiterate.model.memory import numbers_of
 from lastiterate.model.user_code import call
 from lastiterate.model.value import literal
 
@@ -79,7 +80,7 @@ def _answer(
             if engine != "auto":
                 raise TooLargeError(
                     f"method: a state is known only to lie in an interval, which leaves a "
-                    f"comparison open ({error}); use 'sample'"
+                    f"question open ({error}); use 'sample'"
                 ) from None
     from lastiterate.engines.sample import sample
 
@@ -125,8 +126,13 @@ def law_of(problem: Problem, *, iterate: Iterate | None = None) -> Law:
     question = Question.read(problem, None, iterate)
     space = state_space(question, MAX_EDGES, lattice_cost)
     masses = exact_masses(question, space, MAX_COST)
-    scale = Rational(1, int(masses.total))
-    return Law((point, plain(weight * scale)) for point, weight in masses.atoms(space))
+    atoms, scale = list(masses.atoms(space)), Rational(1, int(masses.total))
+    if problem.method and Estimate in map(type, numbers_of(tuple(point for point, _ in atoms))):
+        raise InputError(
+            "method: its iterates are known only as intervals, so they have no exact law; use "
+            "`expectation` or `probability`"
+        )
+    return Law((point, plain(weight * scale)) for point, weight in atoms)
 
 
 def _computed(

@@ -58,9 +58,9 @@ def expected_error(
         asked = problem.replace(noise=noise)
         estimate = expectation(asked, iterate=iterate, engine=engine, paths=paths)
     laws = noise.laws() if isinstance(noise, TracedOracle) else [noise]
-    moments = (
-        math.inf if isinstance(w, Stateful) else second_moment(w, problem.start) for w in laws
-    )
+    # Under a method an oracle may have been asked only near the true states.
+    is_unknown = isinstance(noise, Stateful) or (problem.method and isinstance(noise, TracedOracle))
+    moments = (math.inf if is_unknown else second_moment(w, problem.start) for w in laws)
     variance = max(moments, default=Rational(0))
     unsuited = _unsuited(problem, iterate, variance)
     if isinstance(noise, TracedOracle) and noise.not_finite:

@@ -2,12 +2,13 @@
 them. It is kept in a form that can be hashed, and handed to the user's function in one that NumPy
 can work on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from numbers import Integral
 from typing import Any, TypeAlias
 
 from lastiterate.arithmetic import Estimate, Whole, exact
 from lastiterate.arithmetic.quick import plain
+from lastiterate.errors import InputError
 from lastiterate.model.space.vector import Vector
 from lastiterate.symbolic import StandIn
 
@@ -24,6 +25,8 @@ def kept(value: Any, name: str) -> Memory:
         return Vector.unchecked(kept(coordinate, name) for coordinate in value)
     if isinstance(value, Estimate) and value.exact is None:
         return value
+    if isinstance(value, Mapping):
+        raise InputError(f"{name}: a state is a number, a vector or a tuple of them, not a mapping")
     if isinstance(value, Whole):
         return value
     # A whole number stays one, so that it can serve as an index.

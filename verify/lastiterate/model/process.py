@@ -22,6 +22,7 @@ from lastiterate.errors import InputError
 from lastiterate.model.memory import Memory
 from lastiterate.model.methods.method import CheckedCalls, Method
 from lastiterate.model.noise.continuous import ContinuousLaw
+from lastiterate.model.noise.interval_queries import law_around
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.oracle import MEMORY
 from lastiterate.model.noise.query import Query, QueryWithState
@@ -191,7 +192,12 @@ class Process:
         return QueryWithState.of(fields, oracle) if self._has_state else _new(Query, fields)
 
     def _draws(self, k: int, state: State, g: Point) -> _Draws:
-        law: Any = self.oracle.ask(self._query(k, state, g))[0] if self.oracle else self.noise
+        law: Any = self.noise
+        if self.oracle:
+            query = self._query(k, state, g)
+            law = (
+                law_around(self.oracle, query) if self.problem.method else self.oracle.ask(query)[0]
+            )
         if (known := self._draws_by_law.get(id(law))) is None:
             if type(law) is not Law and isinstance(law, ContinuousLaw):
                 raise InputError(

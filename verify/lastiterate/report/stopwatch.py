@@ -28,8 +28,9 @@ class Stopwatch:
     def __exit__(self, *_: object) -> None:
         self._pause()
         builtins.__import__ = self._import
-        for kind in _COMPILING if self._listener is not None else ():
-            sys.modules["numba.core.event"].unregister(kind, self._listener)
+        if self._listener is not None:
+            for kind in _COMPILING:
+                sys.modules["numba.core.event"].unregister(kind, self._listener)
 
     def _pause(self, *_: object) -> None:
         with self._lock:
