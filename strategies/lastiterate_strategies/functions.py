@@ -15,6 +15,7 @@ from lastiterate.model import (
     Quadratic,
     Vector,
 )
+from lastiterate.model.scope import Objectives, stands_for
 from lastiterate.model.slot import Slot
 from lastiterate_strategies.parts import COIN, Part, adjustable, pick
 from lastiterate_strategies.vectors import (
@@ -86,6 +87,7 @@ def finite_sums(
     return FiniteSum(terms)
 
 
+@stands_for(lambda dimension=2, side=LINE: Objectives.on("convex Lipschitz", side, dimension))
 @st.composite
 def max_affines(
     draw: st.DrawFn, dimension: Part[int] = 2, side: Part[Interval] = LINE

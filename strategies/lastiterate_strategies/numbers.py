@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from lastiterate.arithmetic import NumberLike, Rational, extended, rational
 from lastiterate.arithmetic.number import is_infinite
-from lastiterate.model import Box, Interval, Vector
+from lastiterate.model import Box, ConvexHull, Interval, Vector
 from lastiterate.model.range import StrategyRange
+from lastiterate.model.scope import Domains, Members, stands_for
 from lastiterate.model.slot import Kind, Slot
 from lastiterate_strategies.parts import adjustable
 
@@ -109,6 +110,7 @@ _ENDS = adjustable(rationals(-4, 4, COARSE), Slot("end"))
 _WIDTHS = adjustable(rationals("1/8", 8, COARSE), Slot.positive("width"))
 
 
+@stands_for(Domains)
 @st.composite
 def intervals(draw: st.DrawFn, bounded: bool = False) -> Interval:
     """The line, half-lines, bounded intervals and single points; only the last two if `bounded`."""
@@ -121,8 +123,12 @@ def intervals(draw: st.DrawFn, bounded: bool = False) -> Interval:
     return Interval(end, end if shape == "point" else end + draw(_WIDTHS))
 
 
-def points_in(interval: Interval | Box) -> st.SearchStrategy[Any]:
-    """Points of an interval or a box, its ends included. They are drawn on coarse lattices."""
+@stands_for(lambda interval: None if isinstance(interval, Interval) else Members(interval))
+def points_in(interval: Interval | Box | ConvexHull) -> st.SearchStrategy[Any]:
+    """Points of an interval or a box, its ends included. They are drawn on coarse lattices. Of a
+    hull, only the corners are drawn."""
+    if isinstance(interval, ConvexHull):
+        return st.sampled_from(interval.corners)
     if isinstance(interval, Box):
         return st.tuples(*map(points_in, interval.sides)).map(Vector)
     ends: tuple[Any, Any] = extended(interval.lower), extended(interval.upper)

@@ -19,6 +19,7 @@ from lastiterate.model import (
     Quadratic,
 )
 from lastiterate.model.problem import Noise, Schedule
+from lastiterate.model.scope import LowerBounds, Objectives, Runs, UpperBounds, stands_for
 from lastiterate.model.slot import Slot
 from lastiterate_strategies.functions import (
     LINE,
@@ -83,6 +84,7 @@ def _start(draw: st.DrawFn, f: Objective) -> Point:
     return f.nearest_minimiser(x) if draw(_RARELY) else x
 
 
+@stands_for(Runs.on)
 @st.composite
 def runs(
     draw: st.DrawFn,
@@ -96,6 +98,7 @@ def runs(
     return _problem(draw, pick(draw, objective), pick(draw, stepsize), outcomes)
 
 
+@stands_for(lambda objective, largest_step=1, **_: Runs.on(objective, largest_step=largest_step))
 @st.composite
 def smooth_runs(
     draw: st.DrawFn,
@@ -109,6 +112,7 @@ def smooth_runs(
     return _problem(draw, f, stepsize, outcomes)
 
 
+@stands_for(lambda side=INTERVALS: Objectives.on("convex Lipschitz", side))
 def lipschitz_objectives(side: Part[Interval] = INTERVALS) -> st.SearchStrategy[Objective]:
     """Convex and Lipschitz: piecewise linear in any dimension, or like Huber's loss."""
     rounded = piecewise_quadratics(side, "lipschitz", smooth=False)
@@ -117,6 +121,7 @@ def lipschitz_objectives(side: Part[Interval] = INTERVALS) -> st.SearchStrategy[
     )
 
 
+@stands_for(Objectives.smooth)
 def smooth_objectives(
     strongly_convex: bool, side: Part[Interval] = LINE
 ) -> st.SearchStrategy[Objective]:
@@ -151,6 +156,7 @@ def power_laws(
 _LOOSENESS = st.sampled_from([1, 1, 1, 2, 5])
 
 
+@stands_for(UpperBounds)
 @st.composite
 def upper_bounds(draw: st.DrawFn, number: Number) -> Number:
     """Rationals > 0 that are at least `number`, such as a radius R or a bound G. Most are the
@@ -160,6 +166,7 @@ def upper_bounds(draw: st.DrawFn, number: Number) -> Number:
     return number * Rational(draw(_LOOSENESS))
 
 
+@stands_for(LowerBounds)
 @st.composite
 def lower_bounds(draw: st.DrawFn, number: Number) -> Number:
     """Numbers in (0, `number`], such as a valid μ. Most are the number itself."""

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from lastiterate.arithmetic import Rational
 from lastiterate.model import Box, Interval, Point, Vector
+from lastiterate.model.scope import Points, stands_for
 from lastiterate.model.slot import Slot
 from lastiterate_strategies.numbers import intervals
 from lastiterate_strategies.parts import Part, adjustable, pick
@@ -38,6 +39,7 @@ def draw_domain(draw: st.DrawFn, dimension: int, side: Part[Interval]) -> Interv
     return Box(sides) if dimension > 1 else sides[0]
 
 
+@stands_for(Points)
 @st.composite
 def points(draw: st.DrawFn, dimension: Part[int] = DIMENSIONS) -> Point:
     """Numbers in one dimension and vectors in more, with simple coordinates."""
@@ -55,6 +57,7 @@ def domains(
 _SHARED_DIMENSION = st.shared(DIMENSIONS, key="dimension")
 
 
+@stands_for(Points)
 @st.composite
 def vectors(draw: st.DrawFn) -> Vector:
     """Vectors of 1 to 16 coordinates. All those of one case have the same number."""

@@ -47,11 +47,13 @@ from .model import BlackBox as BlackBox
 from .model import Box as Box
 from .model import Clipped as Clipped
 from .model import ContinuousLaw as ContinuousLaw
+from .model import ConvexHull as ConvexHull
 from .model import Descent as Descent
 from .model import ErrorFeedback as ErrorFeedback
 from .model import Excursion as Excursion
 from .model import FiniteSum as FiniteSum
 from .model import ImportanceSampled as ImportanceSampled
+from .model import Interpolant as Interpolant
 from .model import Interval as Interval
 from .model import LabelledStates as LabelledStates
 from .model import LabelledTimes as LabelledTimes

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from lastiterate.checking.campaign import campaign
 from lastiterate.checking.claim import Claim
+from lastiterate.checking.gram.stage import in_any_dimension
 from lastiterate.checking.plan import Plan
 from lastiterate.checking.result import Audit, Result, Verdict
 from lastiterate.checking.search import search
@@ -40,7 +41,8 @@ class Auditor:
             from lastiterate.checking.proving import prove
 
             return prove(self.claims[task.removesuffix(_PROOF)], self.seed)
-        return search(self.claims[task], self.seed, shard, self.cross_check)
+        searched = search(self.claims[task], self.seed, shard, self.cross_check)
+        return in_any_dimension(self.claims[task], searched, self.seed, shard)
 
     def run(self, plan: Plan, prove: bool = False, known: Iterable[Claim] = ()) -> Audit:
         """A refutation casts doubt on whatever uses it, among these claims and those `known`."""

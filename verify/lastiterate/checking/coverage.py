@@ -49,13 +49,17 @@ class Extent(NamedTuple):
 class Coverage:
     """`ranges` has an entry for each number, length, horizon and dimension among the inputs.
     `at_tightest` has their values, in the case of that `tightness`, that would be an edge if the
-    search had gone no further. `left_out` counts the cases that were not judged, by the reason."""
+    search had gone no further. `left_out` counts the cases that were not judged, by the reason.
+    `programmes` counts the semidefinite ones that led to no counterexample, and `most_vectors` is
+    the size of the largest."""
 
     ranges: dict[str, Extent] = field(default_factory=dict)
     tightness: float | None = None
     at_tightest: dict[str, list[float]] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)
     first_error: str = ""
+    programmes: int = 0
+    most_vectors: int = 0
 
     def add(self, cases: Sequence[Case], names: Iterable[str], parts: Choices) -> None:
         """The cases of one draw, whose `parts` show the ends that its strategies state."""
@@ -96,6 +100,8 @@ class Coverage:
                 for reason in self.left_out | later.left_out
             },
             self.first_error or later.first_error,
+            self.programmes + later.programmes,
+            max(self.most_vectors, later.most_vectors),
         )
         both._extend(later.ranges)
         return both
@@ -129,6 +135,8 @@ class Coverage:
             "at_tightest": {label: xs for label, xs in self.at_tightest.items() if xs},
             "left_out": self.left_out,
             "first_error": self.first_error,
+            "programmes": self.programmes,
+            "most_vectors": self.most_vectors,
         }
 
     @classmethod
@@ -140,6 +148,8 @@ class Coverage:
             document["at_tightest"],
             document["left_out"],
             document["first_error"],
+            document["programmes"],
+            document["most_vectors"],
         )
 
 

@@ -54,7 +54,7 @@ def joint_strategy(given: Sources, fixed: Inputs) -> SearchStrategy[Inputs]:
             if name in fixed:
                 drawn[name] = fixed[name]
                 continue
-            strategy = _resolve(source, drawn)
+            strategy = resolve(source, drawn)
             if not isinstance(strategy, SearchStrategy):
                 raise InputError(f"given: {name}={strategy!r} is not a Hypothesis strategy")
             if (tape := TAPE.get()) is not None:
@@ -95,7 +95,7 @@ def cases_of(at: Sources, drawn: Inputs, fixed: Inputs) -> list[Inputs]:
 
 
 def _points(name: str, source: Any, known: Inputs) -> Sequence[Any]:
-    points = listed(name, _resolve(source, known)) if callable(source) else source
+    points = listed(name, resolve(source, known)) if callable(source) else source
     return (known[name], *points) if name in known else points
 
 
@@ -104,7 +104,7 @@ def reads(source: Any) -> tuple[str, ...]:
     return _parameters(source) if callable(source) else ()
 
 
-def _resolve(source: Any, known: Inputs) -> Any:
+def resolve(source: Any, known: Inputs) -> Any:
     if not callable(source):
         return source
     names = _parameters(source)

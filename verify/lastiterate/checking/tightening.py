@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
@@ -11,6 +11,7 @@ from lastiterate import progress
 from lastiterate.arithmetic import Evidence, Rational, rational, spell
 from lastiterate.checking.case import Case, Status, judge
 from lastiterate.checking.claim import Claim
+from lastiterate.checking.gram.stage import counterexample, free_cases
 from lastiterate.checking.inputs import Inputs
 from lastiterate.checking.plan import Plan
 from lastiterate.checking.result import Result, Verdict
@@ -19,6 +20,7 @@ from lastiterate.checking.tape import Choices
 from lastiterate.checking.witness import Witness, witness_of
 from lastiterate.errors import InputError, unknown
 from lastiterate.notebook import html_table
+from lastiterate.proofs.theorem import Unprovable
 
 DIGITS = 4
 """The bracket's ends are this many significant digits apart."""
@@ -31,7 +33,8 @@ _FACTORS = [Rational(base) ** sign for base in (2, 16, 1024) for sign in (-1, 1)
 
 @dataclass(frozen=True)
 class Bracket:
-    """`refuted_at` rests on its `witness`. `passed_at` is only as good as a search of `cases`."""
+    """`refuted_at` rests on its `witness`. `passed_at` is only as good as a search of `cases`,
+    unless it is `certified`, which then says for what. Otherwise `notes` may say why it is not."""
 
     id: str
     constant: str
@@ -41,6 +44,8 @@ class Bracket:
     cases: int
     evidence: Evidence
     witness: Witness | None = field(repr=False)
+    certified: str | None = None
+    notes: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         ends = {"refuted_at": self.refuted_at, "passed_at": self.passed_at}
@@ -54,9 +59,9 @@ class Bracket:
     def _repr_html_(self) -> str:
         rows = [
             ("refuted at", self.refuted_at, self.witness and self.witness["simplest"]["case"]),
-            ("passed at", self.passed_at, f"a search of {self.cases:,} cases"),
+            ("passed at", self.passed_at, self.certified or f"a search of {self.cases:,} cases"),
         ]
-        found = ((end, f"{at} ≈ {float(at):g}", why) for end, at, why in rows if at is not None)
+        found = ((end, f"{at} ≈ {float(at):.9g}", why) for end, at, why in rows if at is not None)
         return html_table(("", self.constant, "it rests on"), found, self.id)
 
 
@@ -73,6 +78,12 @@ def tighten(claim: Claim, constant: str, fix: Inputs, plan: Plan) -> Bracket:
         plan.seed,
         plan.effort * min(_MAX_SHARDS, math.ceil(_DRAWS / claim.draws)),
     )
+    notes: tuple[str, ...] = ()
+    try:
+        if certified := trials.certified(start):
+            return certified
+    except Unprovable as obstacle:
+        notes = (f"no certificate for every dimension: {obstacle}",)
     with progress.task(f"tightening {constant}", _ROUNDS) as advance:
         for value in dict.fromkeys([start, *((start or 1) * f for f in _FACTORS), Rational(0)]):
             if len(trials.passed) * len(trials.refuted) == 0:
@@ -89,7 +100,7 @@ def tighten(claim: Claim, constant: str, fix: Inputs, plan: Plan) -> Bracket:
                 _between(good, beyond) or beyond if number > 8 and number % 2 else beyond
             ):
                 break
-    return trials.conclusion()
+    return replace(trials.conclusion(), notes=notes)
 
 
 class _Trials:
@@ -102,6 +113,20 @@ class _Trials:
     def _at(self, value: Fraction) -> Claim:
         changes: dict[str, Any] = {self.constant: value}
         return self.claim.variant(self.claim.id, self.claim.text, fix=self.fix, **changes)
+
+    def certified(self, start: Fraction) -> Bracket | None:
+        """For a claim about vectors or a class of objectives, by a semidefinite programme. If it
+        raises `Unprovable`, the search keeps any counterexample that it has found."""
+        if not (cases := free_cases(self._at(start), str(self.seed))):
+            return None
+        from lastiterate.checking.gram.bracket import WorstCase
+
+        worst = WorstCase(self.claim, self.constant, self.fix, cases, self.seed)
+        best, side = worst.estimate(start)
+        bad, case = worst.nearest_failure(best, -side)
+        self.refuted[bad] = case, ()
+        good = worst.nearest_certificate(best, side, case)
+        return replace(self.conclusion(), passed_at=good, certified=worst.scope)
 
     def search_at(self, value: Fraction) -> bool:
         """False where the search settles nothing."""
@@ -120,6 +145,10 @@ class _Trials:
                 self._retest(search.worst.extreme, search.worst.choices)
                 return True
             result = found if result is None else result.merged(found)
+        if (beyond := counterexample(claim, self.seed)) is not None:
+            self.refuted[value] = beyond, ()
+            self._retest(beyond, ())
+            return True
         if result is None or result.verdict is not Verdict.PASSED:
             return False
         self.passed[value] = result

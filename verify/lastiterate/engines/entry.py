@@ -24,6 +24,9 @@ def entry_point(
     def run(problem: Problem, *arguments: Options.args, **named: Options.kwargs) -> Result:
         if not isinstance(problem, Problem):
             raise InputError(f"problem: {literal(problem)} is not a Problem")
+        if hasattr(type(f := problem.objective), "answer"):
+            # A stand-in for a whole class of objectives answers for itself.
+            return f.answer(function.__name__, problem, *arguments, **named)  # type: ignore[attr-defined,no-any-return]
         process = Process(problem)
         if isinstance(process.noise, TracedOracle) and process.noise is not problem.noise:
             problem = problem.replace(noise=process.noise)

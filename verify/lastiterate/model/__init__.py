@@ -32,6 +32,7 @@ from lastiterate.model.noise.sampler import Sampler
 from lastiterate.model.noise.stateful import Stateful
 from lastiterate.model.noise.traced import TracedOracle
 from lastiterate.model.objectives.finite_sum import FiniteSum
+from lastiterate.model.objectives.interpolant import Interpolant
 from lastiterate.model.objectives.max_affine import MaxAffine
 from lastiterate.model.objectives.objective import Objective
 from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
@@ -46,6 +47,7 @@ from lastiterate.model.problem import Problem
 from lastiterate.model.process import Process, State
 from lastiterate.model.schedule import PowerLaw
 from lastiterate.model.space.box import Box
+from lastiterate.model.space.hull import ConvexHull
 from lastiterate.model.space.interval import Interval
 from lastiterate.model.space.vector import Point, Vector, inner, squared_norm
 from lastiterate.model.value import Value
@@ -59,12 +61,14 @@ __all__ = [
     "Box",
     "Clipped",
     "ContinuousLaw",
+    "ConvexHull",
     "Descent",
     "ErrorFeedback",
     "Excursion",
     "FiniteSum",
     "GradientMoments",
     "ImportanceSampled",
+    "Interpolant",
     "Interval",
     "LabelledStates",
     "LabelledTimes",

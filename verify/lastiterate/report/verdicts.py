@@ -40,6 +40,9 @@ def coverage_text(result: Result) -> str:
     if result.verdict is not Verdict.PASSED:
         return ""
     ranges = [f"{label} {extent}" for label, extent in result.coverage.ranges.items()]
+    if count := result.coverage.programmes:
+        solved = f"{count:,} semidefinite programme{'s' * (count > 1)}"
+        ranges.append(f"{solved} with no noise, in up to {result.coverage.most_vectors} vectors")
     return "; ".join(ranges + _left_out(result) * bool(ranges))
 
 
@@ -127,7 +130,7 @@ def display_audit(audit: Audit, in_full: bool = False) -> None:
 
 def display_bracket(bracket: Bracket) -> None:
     def shown(value: object) -> str:
-        return f"{float(value):g}" if len(brief(value)) > 4 else brief(value)  # type: ignore[arg-type]
+        return f"{float(value):.9g}" if len(brief(value)) > 4 else brief(value)  # type: ignore[arg-type]
 
     say(f"{bracket.id}, {bracket.constant}", "bold")
     refuted, passed = "no value that was tried", "no value that was tried"
@@ -135,6 +138,10 @@ def display_bracket(bracket: Bracket) -> None:
         refuted = f"{shown(bracket.refuted_at)}, by the case below ({bracket.evidence})"
     if bracket.passed_at is not None:
         passed = f"{shown(bracket.passed_at)}, which is only as good as {bracket.cases:,} cases"
-    table((), [("refuted at", refuted), ("passed at", passed)])
+    if bracket.certified:
+        passed = f"{shown(bracket.passed_at)}, by {bracket.certified}"
+    table((), [("refuted at", refuted), ("holds at" if bracket.certified else "passed at", passed)])
+    for note in bracket.notes:
+        say(note)
     if bracket.witness is not None:
         say("\n" + witness_text(bracket.witness).replace("simplest: ", "", 1))

@@ -16,6 +16,7 @@ MODULES = (
     "eq_18",
     "theorem_2",
     "theorem_2_kernel_oracles",
+    "theorem_2_higher_dimensions",
     "eq_3",
     "eq_22",
     "lemma_13",

@@ -28,7 +28,9 @@ class Law(Value):
 
     def __init__(self, atoms: Mapping[Any, NumberLike] | Iterable[tuple[Any, NumberLike]]) -> None:
         if isinstance(atoms, Mapping):
-            release_keys(coordinate for key in atoms for coordinate in coordinates_of(key))
+            # A stand-in for a vector has no coordinates.
+            keys = (key for key in atoms if type(key) is Vector or not isinstance(key, Vector))
+            release_keys(coordinate for key in keys for coordinate in coordinates_of(key))
             atoms = atoms.items()
         pairs = [(point(value, "values"), exact(mass, "probabilities")) for value, mass in atoms]
         if len({len(value) if type(value) is Vector else 0 for value, _ in pairs}) > 1:

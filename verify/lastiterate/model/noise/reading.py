@@ -73,7 +73,10 @@ def as_noise(given: Any, name: str = "noise") -> Noise:
 @unwatched
 def noise_for(given: Any, start: Point) -> Noise:
     """For a run from this point. A sampler that takes no query is simply its law."""
-    if not isinstance(noise := as_noise(given), Sampler) or noise.takes_query:
+    noise = as_noise(given)
+    if isinstance(start, Vector) and type(noise) is Law and noise.values == (0,):
+        return Law([(0 * start, 1)])  # No noise is written alike in every dimension.
+    if not isinstance(noise, Sampler) or noise.takes_query:
         return noise
     try:
         return noise.law_in(len(start) if isinstance(start, Vector) else 0)

@@ -15,9 +15,10 @@ from lastiterate.arithmetic.number import is_infinite
 from lastiterate.errors import InputError
 from lastiterate.model.objectives.objective import Objective
 from lastiterate.model.space.box import Box, domain_for, span
+from lastiterate.model.space.hull import rational_vectors
 from lastiterate.model.space.interval import Interval
 from lastiterate.model.space.polyhedron import HalfSpace, nearest_point
-from lastiterate.model.space.vector import Vector, rational_point
+from lastiterate.model.space.vector import Vector
 from lastiterate.model.value import lift, literal
 
 
@@ -42,9 +43,7 @@ class MaxAffine(Objective):
         intercepts: Iterable[NumberLike] | None = None,
         domain: Interval | Box | Sequence[Any] | None = None,
     ) -> None:
-        rows = tuple(rational_point(slope, "slopes") for slope in slopes)
-        if not all(isinstance(row, Vector) for row in rows) or len(set(map(len, rows))) != 1:
-            raise InputError(f"slopes: {literal(rows)} must be one or more vectors of one length")
+        rows = rational_vectors(slopes, "slopes")
         typed = [0] * len(rows) if intercepts is None else intercepts
         self._store(
             slopes=rows,

@@ -37,7 +37,7 @@ def _residual(columns: list[list[Any]], target: Row) -> Row:
             return residual
         weights[best] = 0
         while True:
-            wanted = _least_squares([columns[j] for j in weights], target)
+            wanted = least_squares([columns[j] for j in weights], target)
             pairs = list(zip(weights.items(), wanted, strict=True))
             share = min((old / (old - new) for (_, old), new in pairs if new < 0), default=1)
             weights = {j: w for (j, old), new in pairs if (w := old + share * (new - old))}
@@ -48,7 +48,7 @@ def _residual(columns: list[list[Any]], target: Row) -> Row:
         ]
 
 
-def _least_squares(columns: list[list[Any]], target: Row) -> list[Any]:
+def least_squares(columns: list[list[Any]], target: Row) -> list[Any]:
     """By the normal equations, which are positive definite and so need no pivoting."""
     rows = [[dot(column, other) for other in (*columns, target)] for column in columns]
     for i in range(len(rows)):

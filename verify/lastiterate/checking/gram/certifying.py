@@ -1,0 +1,94 @@
+"""From the solver's weights to exact ones, which `proofs/certificate.py` accepts or refuses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from gmpy2 import mpq
+
+from lastiterate.arithmetic import UndecidedError
+from lastiterate.checking.gram.numerics import Numerics, Recession
+from lastiterate.proofs.certificate import certifies, remainder
+from lastiterate.proofs.gram.linear import Form, combination
+from lastiterate.proofs.gram.programme import Programme
+from lastiterate.proofs.gram.run import Gap, Inner
+
+_REDUCTIONS = 3
+
+
+def is_certified(programme: Programme) -> bool:
+    with suppress(UndecidedError):
+        return any(certifies(programme, weights) for weights in _proposals(programme))
+    return False
+
+
+def _proposals(programme: Programme) -> Iterator[list[Any]]:
+    for _ in range(_REDUCTIONS + 1):
+        numerics = Numerics(programme)
+        yield from (_without_gaps(programme, weights) for weights in numerics.weights())
+        if (recession := numerics.recession()) is None:
+            return
+        programme = _reduced(programme, recession)
+
+
+def _reduced(programme: Programme, recession: Recession) -> Programme:
+    """Facial reduction. A certificate must give no weight to a slack inequality, and its matrix
+    must send each direction to exactly 0, which rounding would spoil. So each entry of that image
+    is named as one more gap, to be cancelled like the others, and one vector of the basis is
+    dropped for each direction. The weights keep their places."""
+    directions, slack = recession
+    vectors = programme.vectors
+    shares = {
+        pivot: [sum(c * direction.get(i, 0) for i, c in vector.items()) for vector in vectors]
+        for pivot, direction in directions.items()
+    }
+
+    def with_images(form: Form) -> Form:
+        images = (
+            (c * share[u], {Gap(f"direction {pivot}", i): entry for i, entry in vectors[v].items()})
+            for name, c in form.items()
+            if isinstance(name, Inner)
+            for pivot, share in shares.items()
+            for u, v in (name, name[::-1])
+            if share[u]
+        )
+        return combination((1, form), *images)
+
+    return replace(
+        programme,
+        vectors=[{i: c for i, c in vector.items() if i not in directions} for vector in vectors],
+        inequalities=[
+            {} if i in slack else with_images(form) for i, form in enumerate(programme.inequalities)
+        ],
+        equations=list(map(with_images, programme.equations)),
+        lhs=with_images(programme.lhs),
+        rhs=with_images(programme.rhs),
+    )
+
+
+def _without_gaps(programme: Programme, weights: list[Any]) -> list[Any]:
+    """Rounded weights leave a trace of each gap, which the largest of them are moved to cancel."""
+
+    def gaps_of(form: Form) -> Form:
+        return {name: c for name, c in form.items() if isinstance(name, Gap)}
+
+    forms = [*programme.inequalities, *programme.equations]
+    pivots: list[tuple[Gap, Form]] = []
+
+    def reduced(row: Any) -> Any:
+        for name, pivot in pivots:
+            row = combination((1, row), (-row[name] / pivot[name], pivot)) if name in row else row
+        return row
+
+    # A row holds gaps, and under the index of each form how much of that it is made of.
+    left = gaps_of(remainder(programme, weights))
+    for index in sorted(range(len(forms)), key=lambda i: -abs(weights[i])):
+        if not gaps_of(left):
+            break
+        if gaps := gaps_of(row := reduced({**gaps_of(forms[index]), index: mpq(1)})):
+            pivots.append((next(iter(gaps)), row))  # type: ignore[arg-type]
+            left = reduced(left)
+    return [weight - left.get(index, 0) for index, weight in enumerate(weights)]  # type: ignore[call-overload]

@@ -1,0 +1,222 @@
+"""A programme in floats: its worst ratio, and proposals for a counterexample or a certificate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+from gmpy2 import mpq
+from scipy import linalg, sparse
+
+from lastiterate.engines.semidefinite import Array, maximise, packed, unpacked
+from lastiterate.proofs.gram.linear import Form, combination
+from lastiterate.proofs.gram.programme import Programme
+from lastiterate.proofs.gram.run import Gap, Inner
+
+_NOISE = 1e-10
+"""Relative sizes below this are taken for the solver's error."""
+
+_MAX_DIGITS = 13
+_REWEIGHTINGS = 3
+_SIMPLE = 40
+
+
+class Proposal(NamedTuple):
+    """Rational coordinates for each vector of the basis, and a value for each gap."""
+
+    basis: list[list[Any]]
+    gaps: dict[Gap, Any]
+
+
+class Recession(NamedTuple):
+    """Each of the `directions` adds multiples of one long vector to several of the basis, and is
+    listed under one that no other direction moves. The `slack` inequalities grow on the way."""
+
+    directions: dict[int, dict[int, Any]]
+    slack: set[int]
+
+
+class Numerics:
+    """The unknowns are the packed Gram matrix, the gaps, and a factor τ ≥ 0 on the constant terms.
+    With τ every form is homogeneous, so any one of them can be brought to 1. Each row has the
+    length 1, and gradients and gaps are measured in units of L."""
+
+    def __init__(self, programme: Programme) -> None:
+        self.programme = programme
+        violation = combination((1, programme.lhs), (-1, programme.rhs))
+        forms = [*programme.inequalities, *programme.equations]
+        forms += [programme.lhs, programme.rhs, violation]
+        names = list(dict.fromkeys(name for form in forms for name in form))
+        self.gaps = [name for name in names if isinstance(name, Gap)]
+        self.has_constants = None in names
+        slopes = (
+            v for k, v in programme.constants.items() if k.field in ("smoothness", "lipschitz")
+        )
+        steepest = max(slopes, default=1)
+        self.exact_units = [steepest if is_one else 1 for is_one in programme.is_gradient]
+        self.unit = float(steepest)
+        self.units = np.where(programme.is_gradient, self.unit, 1.0)
+        matrices = self._matrices(forms, [name for name in names if isinstance(name, Inner)])
+        self.kept = _independent(matrices, programme.is_gradient)
+        self.size = len(self.kept)
+        rows = np.hstack(
+            [
+                packed(matrices[:, self.kept][:, :, self.kept]),
+                self.unit * _coefficients(forms, self.gaps).toarray(),
+                _coefficients(forms, [None] * self.has_constants).toarray(),
+            ]
+        )
+        lengths = np.linalg.norm(rows, axis=1)
+        self.lengths = np.where(lengths > 0, lengths, 1)
+        rows /= self.lengths[:, None]
+        count = len(programme.inequalities)
+        self.active = np.flatnonzero(lengths[:count])
+        tau = np.eye(rows.shape[1])[rows.shape[1] - self.has_constants :]
+        self.inequalities = np.vstack([rows[self.active], tau])
+        self.equations = rows[count:-3]
+        self.lhs, self.rhs, self.violation = rows[-3:]
+        self.trace = self._of_matrix(np.eye(self.size)) + tau.sum(axis=0)
+
+    def _matrices(self, forms: Sequence[Form], names: Sequence[Inner]) -> Array:
+        size = self.programme.size
+        vectors = np.zeros((len(self.programme.vectors), size))
+        for row, vector in zip(vectors, self.programme.vectors, strict=True):
+            row[list(vector)] = list(map(float, vector.values()))
+        vectors *= self.units
+        left, right = (vectors[[name[side] for name in names]] for side in (0, 1))
+        products = (left[:, :, None] * right[:, None, :]).reshape(len(names), size * size)
+        halves = (_coefficients(forms, names) @ products).reshape(len(forms), size, size) / 2
+        return halves + halves.transpose(0, 2, 1)  # type: ignore[no-any-return]
+
+    def _of_matrix(self, matrix: Array) -> Array:
+        return np.concatenate([packed(matrix), np.zeros(len(self.gaps) + self.has_constants)])
+
+    def worst_ratio(self) -> float | None:
+        """The largest lhs/rhs, if it is finite."""
+        inequalities = np.vstack([_with(self.inequalities, 0), _with(-self.rhs, 1)])
+        found = maximise(self.lhs, self.size, inequalities, _with(self.equations, 0))
+        return None if found is None else found.value * self.lengths[-3] / self.lengths[-2]
+
+    def counterexamples(self) -> Iterator[Proposal]:
+        """Those of the lowest dimension and the fewest digits come first. The solution keeps as far
+        as it can from the boundary of every inequality, so that it survives rounding."""
+        # The violation is to stay plain to see, so it gets a wider margin than the rest.
+        strict = np.vstack([self.inequalities, self.violation / self.size**2])
+        equations = np.vstack([_with(self.equations, 0, 0), _with(self.trace, 0, -1)])
+        margin = _with(0 * self.trace, 1)[0]
+        found = maximise(margin, self.size, _with(strict, -1, 0), equations, _NOISE)
+        if found is None or found.value < _NOISE:
+            return
+        solutions = [found.unknowns[:-1]]
+        inequalities, equations = _with(strict, -found.value / 8), np.delete(equations, -2, axis=1)
+        for _ in range(_REWEIGHTINGS):
+            # This is the log-det heuristic of Fazel, Hindi and Boyd, which lowers the rank.
+            gram = unpacked(solutions[-1], self.size)
+            weights = np.linalg.inv(gram + np.eye(self.size) * np.trace(gram) / 1000)
+            cost = self._of_matrix(weights / np.abs(weights).max())
+            if (lower := maximise(-cost, self.size, inequalities, equations, _NOISE)) is None:
+                break
+            solutions.append(lower.unknowns)
+        for dimension in range(1, self.size + 1):
+            roundings = (list(self._rounded(u, dimension, strict)) for u in reversed(solutions))
+            # A claim that meets an equation only nearly may need more digits than the floats show.
+            yield from next(filter(None, roundings), [])[: 7 if len(self.equations) else 1 : 3]
+
+    def _rounded(self, unknowns: Array, dimension: int, strict: Array) -> Iterator[Proposal]:
+        gram = unpacked(unknowns, self.size)
+        scale = unknowns[-1] if self.has_constants else gram.diagonal().max()
+        if scale <= 0:
+            return
+        values, axes = np.linalg.eigh(gram / scale)
+        factor = axes[:, -dimension:] * np.sqrt(np.maximum(values[-dimension:], 0))
+        # A rotation makes many coordinates 0.
+        factor = np.linalg.qr(factor.T).R.T
+        gaps = unknowns[len(packed(gram)) :][: len(self.gaps)] / scale
+        for digits in range(_MAX_DIGITS):
+            places = 10**digits
+            coordinates = np.round(factor * self.units[self.kept, None] * places)
+            heights = np.round(gaps * self.unit * places)
+            vectors = coordinates / self.units[self.kept, None] / places
+            rounded = [packed(vectors @ vectors.T), heights / self.unit / places]
+            point = np.concatenate([*rounded, [1.0] * self.has_constants])
+            if (strict @ point > 0).all() and (np.abs(self.equations @ point) < 1e-2).all():
+                basis = [[mpq(0)] * dimension for _ in range(self.programme.size)]
+                for index, row in zip(self.kept, coordinates, strict=True):
+                    basis[index] = [mpq(int(c), places) for c in row]
+                exact = (mpq(int(height), places) for height in heights)
+                yield Proposal(basis, dict(zip(self.gaps, exact, strict=True)))
+
+    def weights(self) -> Iterator[list[Any]]:
+        """For the inequalities and the equations. The first leave the most room for rounding, both
+        in the matrix of a certificate and in each weight. Where some weight has to be 0 there is no
+        such room, and then the later ones leave it in the matrix alone."""
+        count, inequalities = len(self.programme.inequalities), _with(self.inequalities, 0)
+        for share in (1 / max(len(self.active), 1), 0):
+            size = self.trace + share * self.inequalities[: len(self.active)].sum(axis=0)
+            equations = np.vstack([_with(self.equations, 0), _with(size, -1)])
+            found = maximise(self.violation, self.size, inequalities, equations, _NOISE / 100)
+            if found is None or found.value > 0:
+                continue
+            weights = np.zeros(len(self.lengths) - 3)
+            weights[self.active] = found.weights[: len(self.active)] - share * found.value
+            weights[count:] = found.weights[len(inequalities) :][: len(self.equations)]
+            weights[np.abs(weights) < _NOISE * (not share)] = 0
+            yield list(map(mpq, weights * self.lengths[-1] / self.lengths[:-3]))
+
+    def recession(self) -> Recession | None:
+        """How a solution can grow without bound while rhs stays as it is, if it can."""
+        slacks = self.inequalities[: len(self.active)]
+        inequalities = _with(np.vstack([self.inequalities, -self.rhs]), 0)
+        size = self.trace + slacks.sum(axis=0)
+        equations = np.vstack([_with(self.equations, 0), _with(size, -1)])
+        if (found := maximise(0 * size, self.size, inequalities, equations)) is None:
+            return None
+        values, axes = np.linalg.eigh(unpacked(found.unknowns, self.size))
+        growth = slacks @ found.unknowns
+        plain = max(values.max(), growth.max(initial=0)) / 100
+        span = axes[:, values > plain].T
+        pivots = linalg.qr(span, pivoting=True)[2][: len(span)] if len(span) else []
+        rows = np.linalg.solve(span[:, pivots], span)
+        directions = {
+            self.kept[pivot]: {
+                index: mpq(Fraction(share).limit_denominator(_SIMPLE)) * self.exact_units[index]
+                for index, share in zip(self.kept, row, strict=True)
+            }
+            for pivot, row in zip(pivots, rows, strict=True)
+        }
+        return Recession(directions, set(self.active[growth > plain].tolist()))
+
+
+def _coefficients(forms: Sequence[Form], names: Sequence[Any]) -> Any:
+    columns = {name: column for column, name in enumerate(names)}
+    entries = [
+        (float(coefficient), row, columns[name])
+        for row, form in enumerate(forms)
+        for name, coefficient in form.items()
+        if name in columns
+    ]
+    values, rows, places = np.reshape(entries, (-1, 3)).T
+    where = rows.astype(int), places.astype(int)
+    return sparse.csr_matrix((values, where), shape=(len(forms), len(names)))
+
+
+def _independent(matrices: Array, is_gradient: Sequence[bool]) -> list[int]:
+    """The vectors of the basis that cannot be set to 0 by a move that no form sees, such as a shift
+    of every point. Such a move would leave the solver with no interior to work in."""
+    sizes = np.abs(matrices).max(axis=(1, 2), keepdims=True, initial=0)
+    stacked = (matrices / np.where(sizes > 0, sizes, 1)).reshape(-1, len(is_gradient))
+    left, kept = stacked.T @ stacked, []
+    floor = _NOISE * np.maximum(left.diagonal(), _NOISE)
+    for index in sorted(range(len(is_gradient)), key=lambda i: not is_gradient[i]):
+        if left[index, index] > floor[index]:
+            kept.append(index)
+            left = left - np.outer(left[index], left[index]) / left[index, index]
+    return sorted(kept)
+
+
+def _with(rows: Array, *columns: float) -> Array:
+    """One row or several, with these entries added to each."""
+    rows = np.atleast_2d(rows)
+    return np.hstack([rows, np.tile(columns, (len(rows), 1))])

@@ -1,0 +1,76 @@
+"""Where an audit and `tighten` call on the programmes."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from dataclasses import replace
+from random import Random
+
+from lastiterate.checking.case import Case
+from lastiterate.checking.claim import Claim
+from lastiterate.checking.coverage import Coverage
+from lastiterate.checking.deadline import is_past_deadline
+from lastiterate.checking.encoding import encode, is_opaque
+from lastiterate.checking.inputs import Inputs, cases_of, joint_strategy
+from lastiterate.checking.result import Result, Verdict
+from lastiterate.checking.steering import steer
+from lastiterate.checking.tape import Tape
+from lastiterate.checking.witness import witness_of
+from lastiterate.model.scope import scope_of
+
+_DRAWS = 48
+
+
+def in_any_dimension(claim: Claim, searched: Result, seed: int, shard: int) -> Result:
+    """The result of one shard, after a look for a counterexample that the strategies never draw."""
+    if searched.verdict is Verdict.REFUTED:
+        return searched
+    case, coverage = _look(claim, seed, f"{seed} {shard}")
+    if case is None:
+        return replace(searched, coverage=searched.coverage.merged(coverage))
+    found = Result(
+        claim.id,
+        Verdict.REFUTED,
+        searched.expected,
+        case.evidence,
+        cases=1,
+        tightness=case.tightness,
+        witness=witness_of(claim, seed, (case, ()), (case, ())),
+        samples=case.samples,
+        notes=("proposed by a semidefinite programme, and replayed exactly",),
+    )
+    return searched.merged(found)
+
+
+def counterexample(claim: Claim, seed: int) -> Case | None:
+    return _look(claim, seed, str(seed))[0]
+
+
+def _look(claim: Claim, seed: int, draws_seed: str) -> tuple[Case | None, Coverage]:
+    if is_past_deadline() or not (cases := free_cases(claim, draws_seed)):
+        return None, Coverage()
+    from lastiterate.checking.gram.counterexample import Refuter
+
+    case = (refuter := Refuter(claim, seed)).counterexample(cases)
+    sizes = [programme.size for programme in refuter.solved]
+    return case, Coverage(programmes=len(sizes), most_vectors=max(sizes, default=0))
+
+
+def free_cases(claim: Claim, seed: str) -> list[Inputs]:
+    """A few drawn cases, or none unless an input stands for every vector or objective of a kind.
+    A witness holds the other inputs as they were drawn, so those must be data."""
+    if claim.subject or not any(callable(s) or scope_of(s) for s in claim.given.values()):
+        return []
+    from lastiterate.checking.gram.tracing import Setting
+
+    cases: list[Inputs] = []
+
+    def tapes() -> Generator[Tape, Inputs | None, None]:
+        for number in range(_DRAWS):
+            if (drawn := (yield Tape((), Random(f"{seed} {number}")))) is not None:
+                if not cases and not Setting(claim, drawn).free:
+                    return
+                cases.extend(cases_of(claim.at, drawn, claim.fixed))
+
+    steer(joint_strategy(claim.given, claim.fixed), tapes())
+    return [case for case in cases if not is_opaque(encode(tuple(case.values())))]

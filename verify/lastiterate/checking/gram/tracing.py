@@ -1,0 +1,140 @@
+"""A claim with its numbers fixed, and its vectors and objectives left free."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from lastiterate.arithmetic import Whole
+from lastiterate.arithmetic.watch import Watch
+from lastiterate.checking.claim import Claim
+from lastiterate.checking.comparison import Comparison, Unmet
+from lastiterate.checking.inputs import Inputs, handed_over, listed, reads, resolve
+from lastiterate.model import Law, Problem
+from lastiterate.model.range import StrategyRange
+from lastiterate.model.scope import Members, Objectives, Points, Runs, Scope, scope_of
+from lastiterate.proofs.gram.objective import ClassMember
+from lastiterate.proofs.gram.run import Run
+from lastiterate.proofs.theorem import Unprovable
+
+
+class Branch(NamedTuple):
+    """One way through the claim. It has no `goals` if a hypothesis fails, or if there was an
+    `obstacle`."""
+
+    run: Run
+    inputs: Inputs
+    goals: Sequence[Comparison] | None
+    obstacle: str = ""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The inputs of the `case` that was drawn, of which those that are `free` may be replaced. A
+    `horizon` takes the place of that of a free problem."""
+
+    claim: Claim
+    case: Inputs
+    horizon: int | None = None
+
+    @cached_property
+    def free(self) -> dict[str, Any]:
+        """The scope of each input that stands for all vectors, objectives or runs of some kind."""
+        drawn = (name for name in self.claim.given if name not in self.claim.fixed)
+        scopes = {name: scope_of(_resolved(self.claim.given[name], self.case)) for name in drawn}
+        kinds = Points | Members | Objectives | Runs
+        return {name: scope for name, scope in scopes.items() if isinstance(scope, kinds)}
+
+    def horizon_of(self, name: str) -> int:
+        drawn: int = self.case[name].horizon
+        return (self.horizon or drawn) if self.free[name].has_any_horizon else drawn
+
+    def branches(self) -> Iterator[Branch]:
+        for run in Run.every():
+            inputs = dict(self.case)
+            try:
+                with Watch():
+                    for name, scope in self.free.items():
+                        inputs[name] = self._stand_in(run, name, scope)
+                    self._assume_scopes(inputs)
+                    goals = self.claim(**self.claim.prepare(inputs))
+            except Unmet:
+                yield Branch(run, inputs, None)
+            except (Unprovable, Exception, SystemExit) as error:
+                yield Branch(run, inputs, None, str(error) or type(error).__name__)
+            else:
+                yield Branch(run, inputs, goals)
+
+    def _stand_in(self, run: Run, name: str, scope: Scope) -> Any:
+        def real(case: Any) -> Any:
+            return case.inputs[name]
+
+        if isinstance(scope, Points):
+            return run.basis_vector(real)
+        if isinstance(scope, Members):
+            x = run.basis_vector(real)
+            for f in run.objectives:
+                drawn: Any = self.case[f.name]
+                is_its_own = (
+                    drawn.objective if isinstance(drawn, Problem) else drawn
+                ).domain is scope.domain
+                if is_its_own and f.name in reads(self.claim.given[name]):
+                    f.domain.members.append(x)
+            return x
+        if isinstance(scope, Objectives):
+            return ClassMember(run, name, scope, real)
+        assert isinstance(scope, Runs)
+        f = ClassMember(run, name, scope.objectives, lambda case: real(case).objective)
+        f.domain.members.append(start := run.basis_vector(lambda case: real(case).start))
+        stepsize, horizon = self.case[name].stepsize, self.horizon_of(name)
+        problem = Problem(f, Law([(0 * start, 1)]), start, stepsize, horizon)
+        if not scope.allows_its_step(problem):
+            raise Unmet
+        return problem
+
+    def _assume_scopes(self, inputs: Inputs) -> None:
+        """A number that was drawn to fit a free input, such as a radius, must still fit it."""
+        for name, source in self.claim.given.items():
+            if name not in {*self.free, *self.claim.fixed} and self._reads_free(source):
+                if (scope := scope_of(_resolved(source, inputs))) is None:
+                    raise Unprovable(f"nothing says which values of {name} fit the other inputs")
+                if not scope.admits(inputs[name], None):
+                    raise Unmet
+
+    def _reads_free(self, source: Any) -> bool:
+        return not {*self.free, "self"}.isdisjoint(reads(source))
+
+    def admits(self, inputs: Inputs) -> bool:
+        """Whether these inputs, which differ from the case only where it is free, lie within all
+        that the claim's strategies and points stand for."""
+        claim = self.claim
+        for name, source in (claim.at | claim.given).items():  # type: ignore[operator]
+            if name in claim.fixed or not (name in self.free or self._reads_free(source)):
+                continue
+            if (resolved := _resolved(source, inputs)) is None:
+                return False
+            if name not in claim.given:
+                fits = inputs[name] in map(handed_over, listed(name, resolved))
+            elif (scope := scope_of(resolved)) is not None:
+                # What was drawn from another strategy says nothing of this one.
+                drawn = None if self._reads_free(source) else self.case[name]
+                fits = scope.admits(inputs[name], drawn)
+            else:
+                bounds = StrategyRange.of(resolved)
+                fits = bool(bounds and bounds.is_dense and inputs[name] in bounds)
+            if not fits:
+                return False
+        return True
+
+
+def _resolved(source: Any, inputs: Inputs) -> Any:
+    """A strategy or a list of points, or None if the user's function cannot make one for these
+    inputs, which are not of its strategies' own making."""
+    plain = {name: int(value) if type(value) is Whole else value for name, value in inputs.items()}
+    try:
+        with Watch(plain_ints=True):
+            return resolve(source, plain)
+    except Exception:
+        return None

@@ -1,0 +1,71 @@
+"""Semidefinite programmes, in floats, by Clarabel. An answer is only ever a proposal."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any, NamedTuple, TypeAlias
+
+import clarabel
+import numpy as np
+from scipy import sparse
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
+
+_USABLE = ("Solved", "AlmostSolved", "InsufficientProgress", "MaxIterations")
+
+
+class Solution(NamedTuple):
+    """`weights` are the multipliers of the inequalities, and then of the equations."""
+
+    unknowns: Array
+    value: float
+    weights: Array
+
+
+@cache
+def _triangle(size: int) -> tuple[Any, Any, Array]:
+    """Clarabel's order of the entries, and the factors that make packing keep inner products."""
+    rows, columns = np.tril_indices(size)
+    return rows, columns, np.where(rows == columns, 1, np.sqrt(2))
+
+
+def packed(matrices: Array) -> Array:
+    """Each symmetric matrix as a vector."""
+    rows, columns, factors = _triangle(matrices.shape[-1])
+    return matrices[..., rows, columns] * factors
+
+
+def unpacked(unknowns: Array, size: int) -> Array:
+    """The matrix at the start of a vector of unknowns."""
+    rows, columns, factors = _triangle(size)
+    matrix = np.empty((size, size))
+    matrix[rows, columns] = matrix[columns, rows] = unknowns[: len(rows)] / factors
+    return matrix
+
+
+def maximise(
+    objective: Array, size: int, inequalities: Array, equations: Array, tolerance: float = 1e-8
+) -> Solution | None:
+    """The largest objective·u, where u starts with a packed positive semidefinite matrix of this
+    `size`. A row (a, b) of `inequalities` says a·u + b ≥ 0, and one of `equations` a·u + b = 0.
+    None if there is no such u, or no largest value. The answer depends on no clock."""
+    count, entries = len(objective), size * (size + 1) // 2
+    rows = np.vstack([inequalities, equations, np.eye(entries, count + 1)])
+    cones = [
+        clarabel.NonnegativeConeT(len(inequalities)),
+        clarabel.ZeroConeT(len(equations)),
+        clarabel.PSDTriangleConeT(size),
+    ]
+    settings = clarabel.DefaultSettings()
+    settings.verbose, settings.max_threads, settings.max_iter = False, 1, 60
+    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = tolerance
+    settings.direct_solve_method = "faer"
+    no_quadratic, constraints = sparse.csc_matrix((count, count)), sparse.csc_matrix(-rows[:, :-1])
+    solver = clarabel.DefaultSolver(
+        no_quadratic, -objective, constraints, rows[:, -1], cones, settings
+    )
+    found = solver.solve()
+    unknowns, weights = np.array(found.x), np.array(found.z)[: len(rows) - entries]
+    if str(found.status) not in _USABLE or not np.isfinite([*unknowns, *weights]).all():
+        return None
+    return Solution(unknowns, -found.obj_val, weights)

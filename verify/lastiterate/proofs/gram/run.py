@@ -1,0 +1,268 @@
+"""One run of a function on vectors of no particular dimension."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from numbers import Number as AnyNumber
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias
+
+from gmpy2 import mpq
+
+from lastiterate.arithmetic import Rational
+from lastiterate.arithmetic.quick import plain, quick
+from lastiterate.arithmetic.watch import recorded
+from lastiterate.errors import users_line
+from lastiterate.model import Vector
+from lastiterate.proofs.theorem import Unprovable
+from lastiterate.symbolic import (
+    Expression,
+    Guard,
+    Operation,
+    Recorder,
+    StandIn,
+    constant,
+    expression_of,
+    variable,
+)
+from lastiterate.symbolic.evaluation import EXACTLY
+
+if TYPE_CHECKING:
+    from lastiterate.proofs.confirmation import Meaning, Valuation
+    from lastiterate.proofs.gram.objective import ClassMember
+
+MAX_VECTORS = 40
+"""In the basis. The time to solve a programme grows like the fourth power of their number."""
+
+MAX_FORKS = 64
+
+Coefficient: TypeAlias = Any
+"""An exact number, or an `Expression` if it depends on something unknown, such as L."""
+
+Combination: TypeAlias = Mapping[int, Coefficient]
+"""The coefficient of each vector of the basis."""
+
+
+class Inner(NamedTuple):
+    """The name of ⟨u, v⟩, by the places of u and v in `Run.vectors`."""
+
+    left: int
+    right: int
+
+    @staticmethod
+    def of(left: int, right: int) -> Inner:
+        return Inner(left, right) if left <= right else Inner(right, left)
+
+
+class Gap(NamedTuple):
+    """The name of f(x) − f⋆, by the name of f and the place of x in `Run.vectors`."""
+
+    objective: str
+    point: int
+
+
+def untraceable(reason: str) -> Unprovable:
+    """Use as `raise untraceable(...)`. The obstacle stands even if the function catches it."""
+    return recorded(Unprovable(f"{reason} ({users_line()})"))
+
+
+class Run(Recorder):
+    """Each condition is answered from `answers`, and then with True. The `guards` record them.
+
+    A number that cannot be negative, such as a norm, is taken to be positive when it is compared
+    with 0. So no run covers the inputs at which such a number is 0.
+    """
+
+    has_values = False
+
+    def __init__(self, answers: list[bool]) -> None:
+        self.answers, self.forks = answers, 0
+        self.untried: list[list[bool]] = []
+        self.guards: list[Guard] = []
+        self.conditions: list[Guard] = []
+        """The guards, and among them those comparisons with 0."""
+        self.meanings: dict[Any, Meaning] = {}
+        """How a concrete case gives each variable its value, and each vector of the basis."""
+        self.is_gradient: list[bool] = []
+        """For each vector of the basis. The others are points."""
+        self.vectors: list[Combination] = []
+        """Those that enter an inner product, or at which an objective is evaluated."""
+        self.objectives: list[ClassMember] = []
+        self.positive: set[Expression] = set()
+        self._places: dict[Hashable, int] = {}
+
+    @staticmethod
+    def every() -> Iterator[Run]:
+        """One for each way through the function's conditions, if each is used before the next."""
+        pending: list[list[bool]] = [[]]
+        while pending:
+            yield (run := Run(pending.pop()))
+            run.is_over = True
+            pending += run.untried
+
+    def basis_vector(self, meaning: Meaning, is_gradient: bool = False) -> FreeVector:
+        if (index := len(self.is_gradient)) == MAX_VECTORS:
+            raise untraceable(f"it needs more than {MAX_VECTORS} independent vectors")
+        self.is_gradient.append(is_gradient)
+        self.meanings[index] = meaning
+        return FreeVector(self, {index: mpq(1)})
+
+    def place_of(self, vector: FreeVector) -> int:
+        place = self._places.setdefault(frozenset(vector.terms.items()), len(self.vectors))
+        if place == len(self.vectors):
+            self.vectors.append(vector.terms)
+        return place
+
+    def number(self, name: Hashable, meaning: Meaning, is_positive: bool = False) -> Any:
+        self.meanings.setdefault(name, meaning)
+        self.positive |= {variable(name)} if is_positive else set()
+        return StandIn.new(self, variable(name))
+
+    def whether(self, name: str, meaning: Meaning) -> bool:
+        """Fork on a property of an input."""
+        self.meanings[name] = meaning
+        return self._decide(variable(name))
+
+    def expression(self, number: Any) -> Expression:
+        if isinstance(number, StandIn) and number.recorder is not self:
+            raise untraceable("it keeps a number from one call for the next")
+        if (expression := expression_of(number)) is None:
+            raise untraceable(f"it computes with {number!r}")
+        return expression
+
+    def apply(self, operation: Operation, *operands: StandIn) -> Any:
+        arguments = list(map(self.expression, operands))
+        result = operation(*arguments)
+        if operation in _KEEPING_SIGNS and all(map(self.is_positive, arguments)):
+            self.positive.add(result)
+        return StandIn.new(self, result)
+
+    def is_positive(self, number: Expression) -> bool:
+        if number.operation is Operation.CONSTANT:
+            return bool(number.content > 0)
+        return number in self.positive
+
+    def compare(self, operation: Operation, left: StandIn, right: StandIn) -> bool:
+        sides = self.expression(left), self.expression(right)
+        signs = [0 if _is_zero(s) else 1 if self.is_positive(s) else None for s in sides]
+        if signs in ([0, 1], [1, 0]):
+            answer = bool(EXACTLY[operation](*signs))
+            self.conditions.append(Guard(operation(*sides), answer))
+            return answer
+        return self._decide(operation(*sides))
+
+    def pin(self, number: StandIn, use: str) -> NoReturn:
+        raise untraceable(f"{use} needs the value of an input")
+
+    def _decide(self, condition: Expression) -> bool:
+        for guard in self.guards:
+            if guard.expression is condition:
+                return bool(guard.value)
+        if (depth := len(self.guards)) == len(self.answers):
+            if depth == MAX_FORKS:
+                raise untraceable("a loop depends on its inputs")
+            self.untried.append([*self.answers, False])
+            self.answers.append(True)
+        self.guards.append(Guard(condition, self.answers[depth]))
+        self.conditions.append(self.guards[-1])
+        return self.answers[depth]
+
+
+_KEEPING_SIGNS = {Operation.ADD, Operation.MULTIPLY, Operation.RECIPROCAL, Operation.SQRT}
+
+
+def _is_zero(number: Expression) -> bool:
+    return number.operation is Operation.CONSTANT and bool(number.content == 0)
+
+
+def _combined(operation: Operation, a: Coefficient, b: Coefficient) -> Coefficient:
+    """Known numbers are combined at once, so that x − x has no terms."""
+    if not (isinstance(a, Expression) or isinstance(b, Expression)):
+        return quick(EXACTLY[operation](a, b))
+    return operation(*(c if isinstance(c, Expression) else constant(c) for c in (a, b)))
+
+
+class FreeVector(Vector):
+    """Σ `terms`[i]·(vector i of the basis). It has sums and inner products, and no coordinates."""
+
+    run: Run
+    terms: Combination
+
+    def __init__(self, run: Run, terms: Combination) -> None:
+        kept = {i: c for i, c in terms.items() if type(c) is not mpq or c}
+        self._store(run=run, terms=kept)
+
+    def value_in(self, case: Valuation) -> Any:
+        """The vector, or in one dimension the number, that it is in a concrete case."""
+        return sum(
+            case(variable(i)) * (case(c) if isinstance(c, Expression) else plain(c))
+            for i, c in (self.terms or {0: mpq(0)}).items()
+        )
+
+    def like(self, other: Any) -> FreeVector:
+        """0 is the one number that is a vector in every dimension."""
+        if isinstance(other, FreeVector) and other.run is self.run:
+            return other
+        if isinstance(other, AnyNumber) and not isinstance(other, StandIn) and not other:
+            return FreeVector(self.run, {})
+        raise untraceable("it mixes any vector with a point of one dimension")
+
+    def __add__(self, other: Any) -> FreeVector:
+        terms = dict(self.terms)
+        for i, c in self.like(other).terms.items():
+            terms[i] = _combined(Operation.ADD, terms[i], c) if i in terms else c
+        return FreeVector(self.run, terms)
+
+    __radd__ = __add__
+
+    def __sub__(self, other: Any) -> FreeVector:
+        other = self.like(other)
+        # An unknown coefficient cancels only where it is seen to be the same on both sides.
+        same = {i for i, c in other.terms.items() if self.terms.get(i) is c}
+        ours, theirs = ({i: c for i, c in v.terms.items() if i not in same} for v in (self, other))
+        return FreeVector(self.run, ours) + -FreeVector(self.run, theirs)
+
+    def __mul__(self, factor: Any) -> FreeVector:
+        if isinstance(factor, Vector):
+            self._refuse()
+        read = self.run.expression(factor)
+        by = read.content if read.operation is Operation.CONSTANT else read
+        if type(by) is mpq and by in (0, 1):
+            return self if by else FreeVector(self.run, {})
+        scaled = {i: _combined(Operation.MULTIPLY, c, by) for i, c in self.terms.items()}
+        return FreeVector(self.run, scaled)
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: Any) -> FreeVector:
+        return self.__mul__(Rational(1) / divisor)
+
+    def __matmul__(self, other: Any) -> Any:
+        other, run = self.like(other), self.run
+        if not (self.terms and other.terms):
+            return Rational(0)
+
+        def meaning(case: Valuation) -> Any:
+            u, v = self.value_in(case), other.value_in(case)
+            return u @ v if isinstance(u, Vector) else u * v
+
+        name = Inner.of(run.place_of(self), run.place_of(other))
+        return run.number(name, meaning, is_positive=name.left == name.right)
+
+    __rmatmul__ = __matmul__
+
+    def __eq__(self, other: object) -> bool:
+        difference = self - other
+        return bool(difference @ difference == 0)
+
+    def __hash__(self) -> int:
+        # The zero vector is the key of the law of no noise.
+        return self._refuse() if self.terms else 0
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise untraceable("it needs the coordinates of a vector")
+
+    coordinates = property(_refuse)
+    arguments: Callable[..., Any] = _refuse
+
+    def __repr__(self) -> str:
+        return "any vector"
