@@ -4,6 +4,13 @@ from fractions import Fraction
 from pathlib import Path
 
 from lastiterate import Law, PiecewiseLinear, Problem
+from lastiterate.checking.result import Result, Verdict
+from lastiterate.fuzzing.assumptions import examine_assumptions
+from lastiterate.fuzzing.claims import assumption_result
+from lastiterate.fuzzing.findings import ASSUMPTIONS
+from lastiterate.fuzzing.fuzzer import stated_variance
+from lastiterate.fuzzing.job import Job
+from lastiterate.fuzzing.proving import with_proofs
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "fuzzing"
 COIN = Law.uniform([-1, 1])
@@ -24,3 +31,14 @@ def with_verdict(diagnosis, verdict):
 
 def refuted(diagnosis):
     return with_verdict(diagnosis, "refuted")
+
+
+def examined(oracle, sigma, prove=False):
+    """The results on the assumptions alone, without the cost of measuring any run."""
+    job = Job(lambda: oracle, stated_variance(sigma, None), None, prove=prove)
+    subject = job.subject()
+    found = examine_assumptions(job, subject)
+    results = {id: assumption_result(subject, id, found, job.variance, 0) for id in ASSUMPTIONS}
+    if prove:
+        results = with_proofs(job, results | {BOUND: Result(BOUND, Verdict.INCONCLUSIVE)}, found)
+    return [results[id] for id in ASSUMPTIONS]

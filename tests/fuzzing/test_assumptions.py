@@ -148,7 +148,8 @@ def test_an_exception_is_the_users_and_names_the_query():
     [
         ("coin", {}, "neither a law nor an oracle"),
         (lambda query: {query.k: 1}, {}, "not a Law"),
-        (Law({(0, 0): 1}), {}, "vectors"),
+        (Law({(0, 0): 1}), {"problem": run()}, "dimension"),
+        (COIN, {"dimension": 9}, "dimension: 9"),
         (COIN, {"sigma": -1}, "sigma: -1 is negative"),
         (COIN, {"sigma": 1, "variance": 1}, "not both"),
         (COIN, {"problem": run(1)}, "horizon: 1"),

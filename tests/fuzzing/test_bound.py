@@ -3,7 +3,7 @@ from fractions import Fraction
 import pytest
 
 from fuzzing.oracles import BOUND, COIN, EXAMPLES, MEAN, MEMORY, STATE, TIME, VARIANCE, refuted, run
-from lastiterate import Law, Markov, PiecewiseLinear, replay
+from lastiterate import Clipped, Law, Markov, PiecewiseLinear, replay
 from lastiterate.formats.code import load_object
 from lastiterate.fuzzing.fuzzer import fuzz
 from lastiterate.fuzzing.job import Job
@@ -161,3 +161,18 @@ def test_a_breach_from_the_search_leads_to_the_assumption_that_fails():
 def test_noise_that_theorem_2_covers_passes_though_long_runs_are_too_costly(monkeypatch):
     monkeypatch.setattr("lastiterate.fuzzing.growth._ALLOWANCE", 10)
     assert fuzz(lambda query: COIN if query.x else Law(COIN.atoms), sigma=1)
+
+
+def test_the_search_for_a_breach_is_aimed_at_the_bias():
+    """No run with a slope near σ is clipped, and so none of those can break (2)."""
+    oracle = Clipped(COIN, 50)
+    bound = fuzz(oracle, sigma=1)[BOUND]
+    assert bound.verdict == "refuted"
+    assert replay(bound.witness, oracle)
+
+
+def test_growth_starts_where_the_noise_is_not_zero():
+    diagnosis = fuzz(lambda query: COIN if query.subgradient else Law({0: 1}), sigma=1)
+    first = diagnosis.growth[0].points[0]
+    assert first.run.subgradient_at(1, first.run.start) != 0
+    assert first.error.lower > 0

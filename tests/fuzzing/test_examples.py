@@ -10,13 +10,14 @@ SHOWN = {
     "scipy_law": ["assumption-3.mean: passed", "theorem-2: passed"],
     "sampler": ["assumption-3.mean: refuted", "assumption-3.variance: inconclusive"],
     "recorded": ["theorem-2: inconclusive", "theorem-2: passed"],
+    "compressors": ["theorem-2: inconclusive", "assumption-4: refuted"],
     "quantile": ["assumption-5: passed", "assumption-6: refuted", "error: "],
     "combined": ["assumption-3.mean: refuted: 1/4 ≠ 0", "assumption-5: passed"],
     "own_step": ["the projection is missing"],
     "sklearn_step": ["step 1: ", "the projection is missing"],
     "optax_step": ["step 1: ", "no usual slip fits"],
 }
-SLOW = {"late_kicks", "optax_step"}
+SLOW = {"compressors", "late_kicks", "optax_step"}
 LIBRARIES = {"sklearn_step": "sklearn", "optax_step": "optax"}
 
 

@@ -12,6 +12,7 @@ from fuzzing.oracles import (
     STATE,
     TIME,
     VARIANCE,
+    examined,
     refuted,
     run,
     with_verdict,
@@ -151,3 +152,33 @@ def test_a_discrete_law_keeps_a_shift_that_is_not_whole(coin):
     error = diagnosis.growth[0].points[-1].error
     assert 0 < error.lower <= 0.5 <= error.upper
     assert diagnosis[MEAN].verdict == "passed"
+
+
+@pytest.mark.parametrize(
+    ("period", "repeats", "jitter", "words"),
+    [
+        (10, 12, 0, "every 10 values"),
+        (500, 2, 0, "every 500 values"),
+        (97, 60, 0.1, "steps before"),
+    ],
+)
+def test_a_recording_with_a_period_is_not_iid(period, repeats, jitter, words):
+    generator = np.random.default_rng(0)
+    values = np.tile(generator.normal(size=period), repeats)
+    note = fuzz(values + jitter * generator.normal(size=len(values)), sigma=2)[MEMORY].notes[0]
+    assert "not i.i.d." in note
+    assert words in note or "sign of the one before" in note
+
+
+@pytest.mark.parametrize("values", [[0] * 500, [1, -1] * 3, np.random.default_rng(1).random(9000)])
+def test_a_recording_that_chance_can_explain_is_not_called_dependent(values):
+    assert "not i.i.d." not in fuzz(values, sigma=2)[MEMORY].notes[0]
+
+
+def test_noise_that_can_only_be_drawn_is_asked_at_awkward_values():
+    def clipped(rng, query):
+        return np.clip(query.subgradient + rng.normal(), -500, 500) - query.subgradient
+
+    results = examined(clipped, sigma=2)
+    assert {MEAN, VARIANCE} <= refuted(results)
+    assert replay(results[0].witness, clipped)

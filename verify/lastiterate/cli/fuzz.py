@@ -24,6 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--problem", type=Path, metavar="PROBLEM.toml", help="try this run, and no other"
     )
+    parser.add_argument("--prove", action="store_true", help="prove what holds for every query")
+    parser.add_argument("--dimension", type=int, metavar="D", help="ask on vectors of this length")
     options.add_campaign(parser)
     reporting.add_report(parser)
     subject.add_data_options(parser)
@@ -39,7 +41,10 @@ def run(arguments: argparse.Namespace) -> Answer:
         if isinstance(oracle := load(), Tabulated):
             problem = oracle.applied_to(problem)
     plan = options.plan_of(arguments, files)
-    diagnosis = diagnose(Job(load, variance, problem, plan.seed, plan.effort), plan)
+    diagnosis = diagnose(
+        Job(load, variance, problem, plan.seed, plan.effort, arguments.prove, arguments.dimension),
+        plan,
+    )
     if arguments.report is not None:
         from lastiterate.report.fuzz_page import fuzz_page
 

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from random import Random
 
-from lastiterate.arithmetic import Number, Rational
+from lastiterate.arithmetic import Estimate, Number, Rational
+from lastiterate.engines.sample.confidence import as_float
 from lastiterate.fuzzing import runs
+from lastiterate.fuzzing.awkward import examine_awkward_values
+from lastiterate.fuzzing.examining import examine
 from lastiterate.fuzzing.findings import (
     MEAN,
     NO_MEMORY,
@@ -16,53 +20,111 @@ from lastiterate.fuzzing.findings import (
     SYMMETRIES,
     VARIANCE,
     Findings,
+    Inspection,
     Probe,
 )
 from lastiterate.fuzzing.job import Job
-from lastiterate.fuzzing.judging import exceeds
-from lastiterate.fuzzing.subject import Measurement, Subject
-from lastiterate.model import Law, Mixture, Problem
-from lastiterate.model.noise.oracle import MEMORY, STATE
+from lastiterate.fuzzing.judging import exceeds, is_biased
+from lastiterate.fuzzing.measuring import Measurement
+from lastiterate.fuzzing.subject import Subject
+from lastiterate.model import Law, Mixture, PiecewiseLinear, Problem, Vector
+from lastiterate.model.noise.oracle import PAST, STATE
 
 _BREADTH = 64
+_VECTOR_BREADTH = 4
+_ENORMOUS = 10**20
 _GIVEN_BREADTH = 2**16
 _WIDER_BREADTHS = (2**14, 2**18)
 _HORIZONS = [2, 3, 5, 8, 16, 17, 32, 64, 100]
-_DEPENDS_ON = {NO_MEMORY: MEMORY, SAME_IN_TIME: {"k"}, SAME_IN_STATE: STATE - MEMORY}
+_DEPENDS_ON = {NO_MEMORY: PAST, SAME_IN_TIME: {"k"}, SAME_IN_STATE: STATE - PAST}
 
 
 def examine_assumptions(job: Job, subject: Subject) -> Findings:
-    """The simplest runs come first, so that the first fault is easy to read."""
+    """The simplest runs come first, so that the first fault is easy to read. Then z3 reads the
+    oracle. Where that does not settle everything, more runs follow, and then awkward values."""
+    found = _first_surveys(job, subject)
+    if subject.is_for_vectors:
+        found = found.merged(Findings(unproved="it acts on vectors"))
+    elif subject.oracle is None:
+        found = found.merged(Findings(unproved="it gives no exact law"))
+    elif subject.reads or job.prove:
+        from lastiterate.fuzzing.branches import read_branches
+
+        found = read_branches(job, subject, found)
+    if not subject.takes_queries or (_is_settled(found) and not job.prove):
+        return found
+    if job.problem is None and not _is_settled(found):
+        found = found.merged(_further_surveys(job, subject, found))
+    return _with_awkward_values(job, subject, found)
+
+
+def _is_settled(found: Findings) -> bool:
+    return all(id in found.theorems for id in found.unrefuted)
+
+
+def _first_surveys(job: Job, subject: Subject) -> Findings:
     if job.problem is not None:
-        breadth = _GIVEN_BREADTH * min(job.effort, 16)
-        return subject.examine(job.problem, job.variance, breadth, job.seed)
-    families = runs.families(subject.noise, Rational(1))
+        breadth = (
+            _GIVEN_BREADTH * min(job.effort, 16)
+            if isinstance(job.problem.objective, PiecewiseLinear)
+            else _breadth(job.problem)
+        )
+        return examine(subject, Inspection(job.problem, breadth), job.variance, job.seed)
+    families = runs.families(subject.noise, dimension=subject.dimensions[0])
     short = [family.replace(horizon=4) for family in families]
-    if not subject.takes_queries:
-        return survey_each(job, subject, short[:1])
-    if subject.oracle is None:
-        return survey_each(job, subject, [short[0], runs.stretched(families[-1], 256)])
-    chosen = [
-        *short,
-        families[0].replace(stepsize=families[0].fixed_stepsize / 256, horizon=32),
-        *drawn_runs(subject, Random(f"{job.seed} 0")),
-        *(runs.stretched(family, 256) for family in families[-2:]),
-        *runs.own_runs(subject.noise),
-    ]
-    found = survey_each(job, subject, chosen[: 1 if subject.is_slow else None])
-    longest = runs.stretched(families[0], _longest(subject.oracle.reads, found))
-    return found.merged(survey_each(job, subject, [longest]))
+    is_cheap = subject.takes_queries and subject.oracle is not None and not subject.is_slow
+    return survey_each(job, subject, short if is_cheap else short[:1])
+
+
+def _further_surveys(job: Job, subject: Subject, found: Findings) -> Findings:
+    families = runs.families(subject.noise, dimension=subject.dimensions[0])
+    usual = runs.usual_query(subject.dimensions[0])
+    is_tied = runs.own_objective(subject.noise) is not None
+    chosen = [runs.held_at(usual._replace(horizon=8))] if found.remembers and not is_tied else []
+    if subject.is_for_vectors:
+        # The other dimensions are asked at awkward values, which is cheaper than a survey.
+        if subject.reads & (PAST | {"k"}):
+            chosen.append(runs.stretched(families[0], 256))
+    elif subject.oracle is None:
+        chosen.append(runs.stretched(families[-1], 256))
+    else:
+        if not subject.is_slow:
+            chosen.append(
+                families[0].replace(stepsize=families[0].fixed_stepsize / 256, horizon=32)
+            )
+            chosen += drawn_runs(subject, Random(f"{job.seed} 0"))
+            chosen += [runs.stretched(family, 256) for family in families[-2:]]
+        more = survey_each(job, subject, [*chosen, *runs.own_runs(subject.noise)])
+        longest = runs.stretched(families[0], _longest(subject.reads, found.merged(more)))
+        return more.merged(survey_each(job, subject, [longest]))
+    return survey_each(job, subject, chosen)
+
+
+def _with_awkward_values(job: Job, subject: Subject, found: Findings) -> Findings:
+    """With no σ stated, a variance that grows with those values is not taken for the least σ²."""
+    usual = found.largest
+    found = examine_awkward_values(job, subject, found)
+    if job.variance is None and max(_ENORMOUS, 10**6 * usual) < found.largest < math.inf:
+        doubt = (
+            f"E[W²] reaches {as_float(found.largest):.3g} at extreme values, so it seems unbounded"
+        )
+        return replace(found, largest=usual).merged(Findings(doubts={VARIANCE: doubt}))
+    return found
 
 
 def _longest(reads: frozenset[str], found: Findings) -> int:
     """Long runs are free where the oracle never reads k, and worth their price where it does to no
     effect so far."""
-    if reads & MEMORY or ("k" in reads and reads & STATE):
+    if reads & PAST or ("k" in reads and reads & STATE):
         return 1024
     return 4096 if "k" in reads and found.faults else 2**16
 
 
 def drawn_runs(subject: Subject, random: Random) -> list[Problem]:
+    if subject.is_for_vectors:
+        dimension = random.choice(subject.dimensions)
+        start = Vector(Rational(random.randint(-400, 400), 100) for _ in range(dimension))
+        return [f.replace(start=start, horizon=4) for f in runs.families(None, dimension=dimension)]
     few = subject.is_slow or isinstance(subject.noise, runs.BringsObjective)
     strategy = runs.varied(subject.noise, Rational(1), _HORIZONS)
     return runs.some_of(strategy, 1 if few else 12, random)
@@ -73,12 +135,14 @@ def survey_each(job: Job, subject: Subject, chosen: Iterable[Problem]) -> Findin
     found = Findings()
     for run in chosen:
         may_sample = not found.samples
-        more = subject.examine(run, job.variance, _breadth(run), job.seed, may_sample=may_sample)
-        found = found.merged(more)
+        where = Inspection(run, _breadth(run))
+        found = found.merged(examine(subject, where, job.variance, job.seed, may_sample))
     return found
 
 
 def _breadth(run: Problem) -> int:
+    if isinstance(run.start, Vector):
+        return _VECTOR_BREADTH * run.horizon
     return _BREADTH * math.isqrt(min(run.horizon, 1024))
 
 
@@ -108,11 +172,12 @@ def _examine_run(job: Job, subject: Subject, met: Measurement, unrefuted: list[s
         probe
         for query, law in met.answers
         if at_risk or broken.intersection(_broken(law, job.variance))
-        for probe in (Probe(query.k, query.x), Probe(1, query.x), Probe(query.k, run.start))
+        for x in [runs.nearby(query.x) if isinstance(query.x, Estimate) else query.x]
+        for probe in (Probe(query.k, x), Probe(1, x), Probe(query.k, run.start))
     )
-    needs_paths = met.reads & MEMORY or len(met.answers) < len(met.laws)
+    needs_paths = met.reads & PAST or len(met.answers) < len(met.laws)
     for breadth in (_breadth(run) if needs_paths else 0, *_WIDER_BREADTHS):
-        found = subject.examine(run, job.variance, breadth, job.seed, probes)
+        found = examine(subject, Inspection(run, breadth, list(probes)), job.variance, job.seed)
         unexplained = broken.intersection(found.unrefuted)
         if at_risk and set(SYMMETRIES) <= set(unrefuted).intersection(found.unrefuted):
             unexplained.update(at_risk)
@@ -123,7 +188,7 @@ def _examine_run(job: Job, subject: Subject, met: Measurement, unrefuted: list[s
 
 
 def _broken(law: Law | Mixture, variance: Number | None) -> Iterator[str]:
-    if law.mean != 0:
+    if is_biased(law):
         yield MEAN
     if exceeds(law.second_moment, variance):
         yield VARIANCE

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from lastiterate.arithmetic import Attempt, Number, UndecidedError
@@ -16,32 +17,37 @@ from lastiterate.checking.encoding import encode
 from lastiterate.checking.result import Result, Verdict, unrefuted
 from lastiterate.checking.witness import witness_of
 from lastiterate.engines.sample.confidence import as_float
-from lastiterate.fuzzing.findings import ASSUMPTIONS, BOUND, VARIANCE, Findings, Probe
+from lastiterate.fuzzing.examining import examine
+from lastiterate.fuzzing.findings import ASSUMPTIONS, BOUND, VARIANCE, Findings, Inspection, Probe
+from lastiterate.fuzzing.measuring import Measurement, measure
 from lastiterate.fuzzing.recording import Recording
-from lastiterate.fuzzing.subject import Measurement, Subject
+from lastiterate.fuzzing.subject import Subject
 from lastiterate.model import Problem, Query
 from lastiterate.model.bound import last_iterate_bound
-from lastiterate.model.noise.continuous import BlackBox
+from lastiterate.model.noise.oracle import STATE
 
 SUBJECT = "oracle"
 """What a witness of one of these claims has for its `subject`."""
+
+Reader = Callable[[Problem], Subject]
+"""Gives the noise for a run, as the run tells whether that is in one dimension."""
 
 
 def claims_about(oracle: Any, cited: Sequence[Query] = ()) -> dict[str, Claim]:
     """By id. They take the inputs that a witness of `fuzz` stores. `cited` has the queries of a
     witness that stores no probes."""
-    subject = Subject.of(oracle)
-    assumptions = {id: assumption_claim(subject, id, cited) for id in ASSUMPTIONS}
-    return assumptions | {BOUND: bound_claim(subject, {})}
+    subject_in = partial(Subject.of, oracle)
+    assumptions = {id: assumption_claim(subject_in, id, cited) for id in ASSUMPTIONS}
+    return assumptions | {BOUND: bound_claim(subject_in, {})}
 
 
-def assumption_claim(subject: Subject, id: str, cited: Sequence[Query] = ()) -> Claim:
+def assumption_claim(subject_in: Reader, id: str, cited: Sequence[Query] = ()) -> Claim:
     @claim(id, given=dict.fromkeys(("run", "variance", "breadth")))
     def holds(run: Problem, variance: Number | None, breadth: int, probes: Any = ()) -> Comparison:
         """No query at the probes, or in a survey of this run, breaks the assumption."""
         attempt = Attempt.current()
-        places = [Probe(*probe) for probe in probes]
-        findings = subject.examine(run, variance, breadth, attempt.seed, places, cited)
+        where = Inspection(run, breadth, [Probe(*probe) for probe in probes], cited)
+        findings = examine(subject_in(run), where, variance, attempt.seed)
         attempt.rely_on(findings.evidence)
         if (fault := findings.fault(id)) is not None:
             return fault.comparison
@@ -71,7 +77,7 @@ def assumption_result(
                 result, verdict=Verdict.INCONCLUSIVE, undecided=int(is_open), notes=(doubt,)
             )
         return result
-    stated = assumption_claim(subject, id)
+    stated = assumption_claim(lambda _: subject, id)
     if fault.probes:
         stated = stated.variant(id, stated.text, probes=tuple(map(tuple, fault.probes)))
     inputs = {"run": fault.run, "variance": variance, "breadth": fault.breadth}
@@ -86,7 +92,7 @@ def assumption_result(
 
 
 def bound_claim(
-    subject: Subject,
+    subject_in: Reader,
     measured: dict[Problem, Measurement],
     allowance: float = math.inf,
     is_guessed: bool = False,
@@ -98,18 +104,22 @@ def bound_claim(
     @claim(BOUND, given=dict.fromkeys(("run", "variance")))
     def last_iterate(run: Problem, variance: Number) -> Comparison:
         """Inequality (2), whatever the assumptions."""
+        subject = subject_in(run)
         assuming(not isinstance(subject.noise, Recording), "the noise has a known law")
         limit, attempt = last_iterate_bound(run, variance), Attempt.current()
         found = measured.get(run)
         if found is not None and not attempt.refinement:
             attempt.samples += found.samples
         else:
-            if found is not None and isinstance(subject.noise, BlackBox):
+            if found is not None and subject.is_drawn:
                 _give_up_if_unbounded(found, limit)
-            if (found := subject.measure(run, allowance)) is not None:
+            if (found := measure(subject, run, allowance)) is not None:
                 measured[run] = found
         if found is None or (is_guessed and found.largest > variance):
             raise Unmet("the run is affordable, and within σ")
+        if is_guessed and found.samples and found.reads & STATE:
+            # The sampler does not show every law of such an oracle, so some may exceed the guess.
+            assuming(found.error.lower <= limit, "the noise is known to be within σ")
         if allowance < math.inf and is_infinite(found.error.upper):
             assuming(found.error.lower > limit, "the error has an upper bound")
         label = "E[f(X_n) − f⋆] against (2)"

@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lastiterate.arithmetic import Evidence, Number, Rational
 from lastiterate.checking.comparison import Comparison
-from lastiterate.model import Point, Problem, Query
+from lastiterate.engines.sample.confidence import as_float
+from lastiterate.errors import InputError
+from lastiterate.model import Point, Problem, Query, Vector
+from lastiterate.model.memory import Memory
 from lastiterate.model.noise.oracle import MEMORY
+from lastiterate.model.space.vector import coordinates_of
 from lastiterate.model.value import literal
+
+if TYPE_CHECKING:
+    from lastiterate.proofs.rules.oracles import OracleTheorem
 
 MEAN = "assumption-3.mean"
 VARIANCE = "assumption-3.variance"
@@ -33,6 +40,16 @@ class Probe(NamedTuple):
     k: int
     x: Point
     path: tuple[Any, ...] = ()
+
+
+class Inspection(NamedTuple):
+    """Where to look: at the `probes` of a `run`, and then in a survey of it, unless its `breadth`
+    is 0. `cited` has the queries of a witness that stores no probes."""
+
+    run: Problem
+    breadth: int = 0
+    probes: Sequence[Probe] = ()
+    cited: Sequence[Query] = ()
 
 
 class Fault(NamedTuple):
@@ -66,6 +83,20 @@ class Findings:
     samples: int = 0
     horizon: int = 0
     """The longest among the runs in which queries were put."""
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """By field, the least and the greatest size other than 0 that was asked."""
+    noisy: Query | None = None
+    """The first query at which the noise was not 0."""
+    atoms: int = 0
+    """The most that any law had."""
+    remembers: bool = False
+    """Whether the noise was seen to read its memory."""
+    error: InputError | None = None
+    """The first that the oracle raised at a value that no ordinary run had asked."""
+    theorems: Mapping[str, OracleTheorem] = field(default_factory=dict)
+    unproved: str = ""
+    """Why the oracle's branches are not known to cover every query."""
+    notes: Mapping[str, str] = field(default_factory=dict)
 
     def merged(self, later: Findings) -> Findings:
         return Findings(
@@ -78,6 +109,14 @@ class Findings:
             self.queries + later.queries,
             self.samples + later.samples,
             max(self.horizon, later.horizon),
+            _joined(self.ranges, later.ranges),
+            self.noisy or later.noisy,
+            max(self.atoms, later.atoms),
+            self.remembers or later.remembers,
+            self.error or later.error,
+            {**later.theorems, **self.theorems},
+            self.unproved or later.unproved,
+            {**later.notes, **self.notes},
         )
 
     def fault(self, id: str) -> Fault | None:
@@ -96,11 +135,31 @@ class Findings:
         return tuple(id for id in ASSUMPTIONS if self.fault(id) is None)
 
 
-def place(query: Query, reads: Container[str] = ()) -> str:
-    """The step, the state, and as much of the memory as the oracle `reads`."""
-    remembered = [name for name in sorted(MEMORY) if name in reads and query.k > 1]
-    return ", ".join(f"{name} = {_bare(getattr(query, name))}" for name in ("k", "x", *remembered))
+def ranges_of(queries: Collection[Query]) -> dict[str, tuple[float, float]]:
+    ranges = {}
+    for name in ("k", "x", "subgradient", "stepsize"):
+        values = {id(value): value for query in queries for value in [getattr(query, name)]}
+        if sizes := [abs(as_float(c)) for v in values.values() for c in coordinates_of(v) if c]:
+            ranges[name] = min(sizes), max(sizes)
+    return ranges
 
 
-def _bare(number: Number) -> str:
-    return f"{number:.6g}" if isinstance(number, float) else literal(number).strip('"')
+def _joined(*ranges: Mapping[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
+    ends: dict[str, list[float]] = {}
+    for name, pair in (item for each in ranges for item in each.items()):
+        ends.setdefault(name, []).extend(pair)
+    return {name: (min(sizes), max(sizes)) for name, sizes in ends.items()}
+
+
+def place(query: Query, reads: Container[str], state: Memory = None, rounded: bool = False) -> str:
+    """The step and the state, and the subgradient and the memory if the oracle `reads` them."""
+
+    def bare(value: Any) -> str:
+        if isinstance(value, tuple | Vector):
+            return f"({', '.join(map(bare, value))})"
+        return f"{as_float(value):.6g}" if rounded else literal(value).strip('"')
+
+    names = ["subgradient", *(sorted(MEMORY) if query.k > 1 else ())]
+    shown = {name: getattr(query, name) for name in ("x", *(n for n in names if n in reads))}
+    shown |= {"state": state} if state is not None and query.k > 1 else {}
+    return ", ".join([f"k = {query.k}", *(f"{name} = {bare(v)}" for name, v in shown.items())])

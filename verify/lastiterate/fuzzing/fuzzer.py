@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
-from lastiterate.arithmetic import Evidence, Number, NumberLike, brief, exact, spell, sqrt
+from lastiterate.arithmetic import Number, NumberLike, brief, exact, spell, sqrt
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.watch import unwatched
 from lastiterate.checking.campaign import campaign
@@ -19,10 +21,13 @@ from lastiterate.engines.sample.confidence import as_float
 from lastiterate.errors import InputError
 from lastiterate.fuzzing import runs
 from lastiterate.fuzzing.assumptions import examine_assumptions, examine_laws_met
+from lastiterate.fuzzing.breaches import try_aimed_runs
 from lastiterate.fuzzing.claims import assumption_result, bound_claim, bound_result
-from lastiterate.fuzzing.findings import ASSUMPTIONS, BOUND, MEAN, VARIANCE
+from lastiterate.fuzzing.dimensions import MAX_DIMENSION
+from lastiterate.fuzzing.findings import ASSUMPTIONS, BOUND, MEAN, VARIANCE, Findings
 from lastiterate.fuzzing.growth import Growth, Measured, allowance, measure_growth, steepest_first
 from lastiterate.fuzzing.job import Job
+from lastiterate.fuzzing.proving import with_proofs
 from lastiterate.fuzzing.shards import Shards
 from lastiterate.fuzzing.subject import Subject
 from lastiterate.model import Problem
@@ -43,7 +48,14 @@ class Diagnosis(Audit):
     queries: int
     horizon: int
     growth: tuple[Growth, ...]
-    remarks: tuple[str, ...] = ()
+    remarks: tuple[str, ...]
+    ranges: Mapping[str, tuple[float, float]]
+    """By field of the query, the least and the greatest size other than 0 that was asked."""
+    dimensions: tuple[int, ...]
+    """Those that were tried, for noise that acts on vectors."""
+    exhausted: tuple[str, ...]
+    """The assumptions for which z3 found that no query fails, in any of the oracle's branches."""
+    is_plain_sgd: bool
 
     @property
     def least_sigma(self) -> Number:
@@ -61,6 +73,12 @@ class Diagnosis(Audit):
             "horizon": self.horizon,
             "growth": [curve.to_json() for curve in self.growth],
             "remarks": list(self.remarks),
+            "ranges": {
+                name: [min(end, sys.float_info.max) for end in ends]
+                for name, ends in self.ranges.items()
+            },
+            "dimensions": list(self.dimensions),
+            "exhausted": list(self.exhausted),
         }
 
     def __str__(self) -> str:
@@ -82,16 +100,21 @@ def fuzz(
     effort: int = 1,
     budget: float | None = None,
     jobs: int | None = 1,
+    prove: bool = False,
+    dimension: int | None = None,
 ) -> Diagnosis:
     """Judge an oracle, a law, a sampler or recorded noise. `problem` fixes the run; its own noise
-    is ignored. It writes no files, and the answer is true if nothing is refuted or in doubt.
+    is ignored. With `prove`, what holds for every query is `proved`. `dimension` asks it on vectors
+    of that length. It writes no files, and the answer is true if nothing is refuted or in doubt.
 
     >>> from lastiterate import Law
     >>> fuzz(Law({-1: "1/3", 1: "2/3"}), sigma=1)["assumption-3.mean"].verdict
     <Verdict.REFUTED: 'refuted'>
     """
     plan = Plan(seed, effort, jobs if CAN_FORK else 1, budget)
-    job = Job(lambda: oracle, stated_variance(sigma, variance), problem, seed, effort)
+    job = Job(
+        lambda: oracle, stated_variance(sigma, variance), problem, seed, effort, prove, dimension
+    )
     return diagnose(job, plan)
 
 
@@ -107,48 +130,78 @@ def stated_variance(sigma: NumberLike | None, variance: NumberLike | None) -> Nu
 
 
 def diagnose(job: Job, plan: Plan) -> Diagnosis:
-    """The first surveys and the growth are computed here, as the workers need their σ."""
+    """All but the last stage is computed here, as the workers need the σ that it finds."""
     deadline = time.monotonic() + (plan.budget or math.inf)
-    job = replace(job, problem=job.problem and _checked(job.problem))
+    job = _checked(job)
     subject = job.subject()
 
-    findings = examine_assumptions(job, subject)
-    measured = measure_growth(job, subject, findings.largest, deadline)
-    cases = [case for each in measured for case in each.cases]
-    findings = findings.merged(examine_laws_met(job, subject, cases, findings.unrefuted))
-    variance = job.assumed_variance(findings.largest)
-    has_bound = not subject.why_no_bound(job.variance, variance)
+    found = examine_assumptions(job, subject)
+    if found.error is not None and found.unrefuted == ASSUMPTIONS:
+        raise found.error
+    curves = measure_growth(job, subject, found, deadline)
+    cases = [case for curve in curves for case in curve.cases]
+    found = found.merged(examine_laws_met(job, subject, cases, found.unrefuted))
+    bound = _bound_in_growth(job, subject, found, curves)
+    is_searched = job.problem is None and not job.why_no_bound(subject, found.largest)
+    if is_searched and bound.verdict is not Verdict.REFUTED:
+        aimed, cases = try_aimed_runs(job, subject, found)
+        found = found.merged(examine_laws_met(job, subject, cases, found.unrefuted))
+        bound = reduce(Result.merged, aimed, bound)
 
     results = {
-        id: assumption_result(subject, id, findings, job.variance, job.seed) for id in ASSUMPTIONS
+        id: assumption_result(subject, id, found, job.variance, job.seed) for id in ASSUMPTIONS
     }
-    is_covered = all(result.as_expected for result in results.values())
-    results[BOUND] = _bound_in_runs(job, subject, measured, variance, is_covered)
+    results[BOUND] = bound
     _announce(plan, results.values())
+    left = plan.budget and max(deadline - time.monotonic(), 1e-3)
+    for later in _shared_out(job, subject, found, results, replace(plan, budget=left)):
+        results[later.id] = results[later.id].merged(later)
+    results = {id: _explained(result, job.variance, found) for id, result in results.items()}
 
-    tasks = [BOUND] * (job.problem is None and has_bound)
-    if job.problem is None and subject.takes_queries and (plan.effort > 1 or plan.budget):
-        # With no σ stated, no further query can break the bound on the variance.
-        tasks += [id for id in ASSUMPTIONS if id != VARIANCE or job.variance is not None]
-    if tasks := [id for id in tasks if results[id].verdict is not Verdict.REFUTED]:
-        left = plan.budget and max(deadline - time.monotonic(), 1e-3)
-        shards = Shards(job, variance, findings.unrefuted)
-        found = campaign(shards, dict.fromkeys(tasks, True), replace(plan, budget=left))
-        others = [other for result in found.values() for other in result.others]
-        for result in (*found.values(), *others):
-            results[result.id] = results[result.id].merged(replace(result, others=()))
-        _announce(plan, (results[other.id] for other in others if other.witness))
-    curves = (each.curve.against(variance) if has_bound else each.curve for each in measured)
+    variance, has_bound = (
+        job.assumed_variance(found.largest),
+        not job.why_no_bound(subject, found.largest),
+    )
     return Diagnosis(
         plan.seed,
-        tuple(_explained(result, job.variance) for result in results.values()),
+        tuple((with_proofs(job, results, found) if job.prove else results).values()),
         job.variance,
-        findings.largest,
-        max(findings.queries, results[MEAN].cases),
-        findings.horizon * subject.takes_queries,
-        steepest_first(curves),
-        subject.remarks,
+        found.largest,
+        max(found.queries, results[MEAN].cases),
+        found.horizon * subject.takes_queries,
+        steepest_first(c.curve.against(variance) if has_bound else c.curve for c in curves),
+        (*subject.remarks, *_remarks(found)),
+        found.ranges if subject.takes_queries else {},
+        subject.dimensions * subject.is_for_vectors,
+        tuple(id for id in found.theorems if results[id].as_expected and found.error is None),
+        job.problem is None or job.problem.method is None,
     )
+
+
+def _shared_out(
+    job: Job, subject: Subject, found: Findings, results: dict[str, Result], plan: Plan
+) -> list[Result]:
+    """The search for a breach, and at a higher effort the surveys of further runs."""
+    if job.problem is not None:
+        return []
+    tasks = [BOUND] * (not job.why_no_bound(subject, found.largest))
+    if subject.takes_queries and (plan.effort > 1 or plan.budget):
+        # With no σ stated, no further query can break the bound on the variance.
+        tasks += [id for id in ASSUMPTIONS if id != VARIANCE or job.variance is not None]
+    if not (tasks := [id for id in tasks if results[id].verdict is not Verdict.REFUTED]):
+        return []
+    shards = Shards(job, job.assumed_variance(found.largest), found.unrefuted)
+    merged = campaign(shards, dict.fromkeys(tasks, True), plan)
+    others = [other for result in merged.values() for other in result.others]
+    _announce(
+        plan, (other for other in others if not merged.get(other.id, results[other.id]).witness)
+    )
+    return [*(replace(result, others=()) for result in merged.values()), *others]
+
+
+def _remarks(found: Findings) -> Iterator[str]:
+    if found.error is not None:
+        yield f"Some unusual queries were left out, since {found.error}."
 
 
 def _announce(plan: Plan, results: Iterable[Result]) -> None:
@@ -157,22 +210,30 @@ def _announce(plan: Plan, results: Iterable[Result]) -> None:
             plan.on_refuted(result)
 
 
-def _checked(problem: Problem) -> Problem:
-    """Theorem 2 is about one dimension, a fixed step, and at least one update."""
-    _ = problem.piecewise_linear, problem.fixed_stepsize
-    if problem.horizon < 2:
+def _checked(job: Job) -> Job:
+    """Theorem 2 is about a fixed step, and at least one update."""
+    if job.dimension is not None:
+        if not (isinstance(job.dimension, int) and 1 <= job.dimension <= MAX_DIMENSION):
+            raise InputError(f"dimension: {job.dimension!r} is not from 1 to {MAX_DIMENSION}")
+        if job.problem is not None:
+            raise InputError("give a dimension or a problem, not both")
+    if job.problem is None:
+        return job
+    _ = job.problem.fixed_stepsize
+    if job.problem.horizon < 2:
         raise InputError("horizon: 1 leaves no step at which to ask the oracle")
-    return runs.without_noise(problem)
+    return replace(job, problem=runs.without_noise(job.problem))
 
 
-def _bound_in_runs(
-    job: Job, subject: Subject, measured: list[Measured], variance: Number, is_covered: bool
+def _bound_in_growth(
+    job: Job, subject: Subject, found: Findings, measured: list[Measured]
 ) -> Result:
-    """The runs that were measured are cases of (2). Unless the noise `is_covered` by Theorem 2, a
-    short run that was too costly leaves it open."""
-    if why := subject.why_no_bound(job.variance, variance):
-        evidence = Evidence.EXACT if subject.stated_moments else Evidence.STATISTICAL
-        return Result(BOUND, Verdict.INCONCLUSIVE, evidence=evidence, notes=(why,))
+    """The runs that were measured are cases of (2). Unless Theorem 2 covers the noise, a short run
+    that was too costly leaves it open."""
+    if why := job.why_no_bound(subject, found.largest):
+        return Result(BOUND, Verdict.INCONCLUSIVE, evidence=found.evidence, notes=(why,))
+    is_covered = not any(found.fault(id) or found.doubt(id) for id in ASSUMPTIONS)
+    variance = job.assumed_variance(found.largest)
     missed = [each.too_costly for each in measured if each.too_costly and not is_covered]
     notes = tuple(
         f"a run of only {run.horizon} iterates was too costly, and shorter ones say little; "
@@ -181,15 +242,22 @@ def _bound_in_runs(
     )
     result = Result(BOUND, Verdict.INCONCLUSIVE, undecided=len(missed), notes=notes)
     known = {case.run: case for each in measured for case in each.cases}
-    bound = bound_claim(subject, dict(known), math.inf if job.problem else allowance(job))
+    bound = bound_claim(
+        lambda _: subject,
+        dict(known),
+        math.inf if job.problem else allowance(job),
+        job.variance is None,
+    )
     for run in known:
         result = result.merged(bound_result(bound, run, variance, job.seed))
     return result
 
 
-def _explained(result: Result, variance: Number | None) -> Result:
+def _explained(result: Result, variance: Number | None, found: Findings) -> Result:
     """A pass keeps no note of a shard that had nothing to judge."""
-    notes = () if result.verdict is Verdict.PASSED else result.notes
+    notes = result.notes
+    if result.verdict is Verdict.PASSED:
+        notes = (found.notes[result.id],) if result.id in found.notes else ()
     if result.unmet and result.verdict is not Verdict.REFUTED:
         why = "as too costly to bound" + (", or as past the least σ seen" * (variance is None))
         notes += (f"runs that were drawn but left out, {why}: {result.unmet:,}",)

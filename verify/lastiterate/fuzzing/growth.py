@@ -9,14 +9,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from lastiterate.arithmetic import Attempt, Estimate, Number
+from lastiterate.arithmetic import Attempt, Estimate, Number, Rational
 from lastiterate.engines.sample.confidence import as_float
 from lastiterate.errors import ImpureError, InputError
 from lastiterate.fuzzing import runs
+from lastiterate.fuzzing.findings import Findings
 from lastiterate.fuzzing.job import Job
+from lastiterate.fuzzing.measuring import Measurement, measure
 from lastiterate.fuzzing.recording import Recording
-from lastiterate.fuzzing.subject import Measurement, Subject
-from lastiterate.model import Problem
+from lastiterate.fuzzing.subject import Subject
+from lastiterate.model import PiecewiseLinear, Problem
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate.progress import task
 
@@ -34,6 +36,8 @@ class GrowthPoint(NamedTuple):
 
     run: Problem
     error: Estimate
+    is_silent: bool
+    """Whether the noise was 0 throughout the run."""
     bound: Number | None = None
 
     @property
@@ -130,30 +134,37 @@ def allowance(job: Job) -> float:
     return _ALLOWANCE * min(job.effort, 16)
 
 
-def measure_growth(job: Job, subject: Subject, largest: Number, deadline: float) -> list[Measured]:
-    """One curve for each family of runs, until one breaks (2). `largest` is the greatest E[W²] that
-    has been seen."""
-    if isinstance(subject.noise, Recording):
+def measure_growth(job: Job, subject: Subject, found: Findings, deadline: float) -> list[Measured]:
+    """One curve for each family of runs, until one breaks (2). The first family starts where the
+    noise was found not to be 0, since a run that meets no noise may never move."""
+    if isinstance(subject.noise, Recording) or subject.is_for_vectors:
         return []
-    if job.problem is not None:
-        return [_up_to(job, subject, job.problem)]
-    sigma = runs.scale_of(job.assumed_variance(largest))
-    families = runs.families(subject.noise, sigma)[: 1 if subject.is_sampled else None]
-    found: list[Measured] = []
+    if (problem := job.problem) is not None:
+        return (
+            [_up_to(job, subject, problem)]
+            if isinstance(problem.objective, PiecewiseLinear)
+            else []
+        )
+    families = runs.families(subject.noise, runs.scale_of(job.assumed_variance(found.largest)))
+    if found.noisy is not None and runs.own_objective(subject.noise) is None:
+        first = runs.through(found.noisy._replace(stepsize=Rational(1), horizon=1))
+        families = list(dict.fromkeys([first, *families]))
+    curves: list[Measured] = []
     with task("measuring growth", len(families)) as report:
-        for family in families:
-            found.append(_along(job, subject, family, largest, deadline))
-            if job.variance is not None and found[-1].curve.is_breached:
+        for family in families[: 1 if subject.is_sampled else None]:
+            curves.append(_along(job, subject, family, found.largest, deadline))
+            if job.variance is not None and curves[-1].curve.is_breached:
                 break
-            report(len(found))
-    return found
+            report(len(curves))
+    return curves
 
 
 def steepest_first(curves: Iterable[Growth]) -> tuple[Growth, ...]:
-    """Of level ones, the highest comes first."""
+    """Of level ones, the highest comes first. Those that met no noise come last."""
 
-    def interest(curve: Growth) -> tuple[bool, float, float]:
-        return curve.is_breached, curve.is_rising * (curve.slope or 0), curve.points[-1].height
+    def interest(curve: Growth) -> tuple[bool, bool, float, float]:
+        rise = curve.is_rising * (curve.slope or 0)
+        return curve.is_breached, not curve.points[-1].is_silent, rise, curve.points[-1].height
 
     return tuple(sorted((curve for curve in curves if curve.points), key=interest, reverse=True))
 
@@ -165,14 +176,17 @@ def _up_to(job: Job, subject: Subject, problem: Problem) -> Measured:
         for horizon in (problem.horizon // 4**j for j in (4, 3, 2, 1)):
             if horizon > 1:
                 try:
-                    found.append(subject.measure(problem.replace(horizon=horizon), allowance(job)))
+                    found.append(measure(subject, problem.replace(horizon=horizon), allowance(job)))
                 except ImpureError:
                     raise
                 except InputError:
                     continue
-        found.append(subject.measure(problem, math.inf))
+        found.append(measure(subject, problem, math.inf))
     cases = [each for each in found if each is not None]
-    return Measured(Growth(tuple(GrowthPoint(each.run, each.error) for each in cases)), cases[-1:])
+    return Measured(
+        Growth(tuple(GrowthPoint(each.run, each.error, each.is_silent) for each in cases)),
+        cases[-1:],
+    )
 
 
 def _along(
@@ -196,13 +210,13 @@ def _along(
         is_rebuilt = isinstance(subject.noise, runs.BuiltForOneRun)
         measured = Subject(subject.noise.rebuilt_for(run)) if is_rebuilt else subject
         with Attempt(job.seed):
-            found = measured.measure(run, allowance(job))
+            found = measure(measured, run, allowance(job))
         if found is None:
             return Measured(curve, cases, run if horizon <= _LEAST_LAST else None)
         if not is_rebuilt:
             cases.append(found)
             largest = max(largest, found.largest)
-        curve = Growth((*curve.points, GrowthPoint(run, found.error)))
-        if not subject.why_no_bound(job.variance, variance := job.assumed_variance(largest)):
-            curve = curve.against(variance)
+        curve = Growth((*curve.points, GrowthPoint(run, found.error, found.is_silent)))
+        if not job.why_no_bound(subject, largest):
+            curve = curve.against(job.assumed_variance(largest))
     return Measured(curve, cases)

@@ -23,11 +23,14 @@ from lastiterate.fuzzing.findings import (
     Fault,
     Findings,
     place,
+    ranges_of,
 )
-from lastiterate.fuzzing.runs import without_noise
-from lastiterate.model import Law, Problem
+from lastiterate.fuzzing.runs import parts_of, without_noise
+from lastiterate.model import Law, Mixture, Problem, Vector
 from lastiterate.model.noise.mixture import difference
+from lastiterate.model.noise.oracle import PAST
 from lastiterate.model.process import Process
+from lastiterate.model.space.vector import coordinates_of
 from lastiterate.model.value import literal
 
 
@@ -53,21 +56,21 @@ def judge(
         queries += 1
         if not answer.counts:
             here = _Symmetry(NO_MEMORY, True), (answer.query.k, answer.position.state.x)
-            if (first := first_in_group.get(here, answer)).law is not answer.law:
+            if (first := first_in_group.get(here, answer)).differs_from(answer):
                 doubts.setdefault(NO_MEMORY, _unmet_paths(first, answer))
             continue
         cases.update((MEAN, VARIANCE, NO_MEMORY)[: 2 + (answer.query.k > 1)])
-        first_with_law.setdefault(id(answer.law), answer)
+        first_with_law.setdefault(id(answer.given), answer)
         for symmetry, shared in _groups(process, answer):
             if (first := first_in_group.setdefault((symmetry, shared), answer)) is not answer:
                 if not symmetry.is_certain:
                     cases[symmetry.id] += first.query[:2] != answer.query[:2]
-                if first.law is not answer.law:
-                    differing.setdefault(symmetry, (first, answer))
+                if symmetry not in differing and first.differs_from(answer):
+                    differing[symmetry] = first, answer
 
     def fault(comparison: Comparison, *blamed: Answer) -> Fault:
         for answer in blamed:
-            oracle_of(process).confirm(answer.query, answer.law)
+            oracle_of(process).confirm(answer.query, answer.given)
         asked, probes = zip(*((answer.query, answer.probe) for answer in blamed), strict=True)
         return Fault(comparison, without_noise(process.problem), asked, probes, breadth)
 
@@ -89,6 +92,10 @@ def judge(
         max((a.law.second_moment for a in first_with_law.values()), default=Rational(0)),
         queries=queries,
         horizon=process.problem.horizon,
+        ranges=ranges_of([a.query for (s, _), a in first_in_group.items() if not s.is_certain]),
+        noisy=next((a.query for a in first_with_law.values() if a.law.second_moment), None),
+        atoms=max((len(parts_of(a.given)) for a in first_with_law.values()), default=0),
+        remembers=not PAST.isdisjoint(oracle_of(process).reads),
     )
 
 
@@ -118,24 +125,27 @@ def _groups(process: Process, answer: Answer) -> Iterator[tuple[_Symmetry, Hasha
         yield _Symmetry(NO_MEMORY, True), (k, state.x)
     for name, held in ((SAME_IN_TIME, state.x), (SAME_IN_STATE, k)):
         yield _Symmetry(name, False), held
-        yield _Symmetry(name, True), (held, *memory)
+        yield _Symmetry(name, True), (held, state.oracle, *memory)
 
 
 def _broken_moments(
     answer: Answer, variance: Number | None, known: Iterable[str]
 ) -> Iterator[tuple[str, Comparison]]:
     law = answer.law
-    if MEAN not in known and law.mean != 0:
-        label = f"E[W] at {place(answer.query, answer.reads)}"
-        yield (
-            MEAN,
-            equal(law.mean, 0, label + (law.rounding_hint() if isinstance(law, Law) else "")),
-        )
+    if MEAN not in known and is_biased(law):
+        axis, mean = next(pair for pair in enumerate(coordinates_of(law.mean)) if pair[1] != 0)
+        name = f"W[{axis}]" if isinstance(law.mean, Vector) else "W"
+        hint = law.rounding_hint() if isinstance(law, Law) else ""
+        yield MEAN, equal(mean, 0, f"E[{name}] at {_place(answer)}{hint}")
     if VARIANCE not in known and exceeds(law.second_moment, variance):
         yield (
             VARIANCE,
-            _too_large(law.second_moment, variance, f", at {place(answer.query, answer.reads)}"),
+            _too_large(law.second_moment, variance, f", at {_place(answer)}"),
         )
+
+
+def is_biased(law: Law | Mixture) -> bool:
+    return any(mean != 0 for mean in coordinates_of(law.mean))
 
 
 def exceeds(second_moment: Number, variance: Number | None) -> bool:
@@ -160,8 +170,12 @@ def _difference(first: Answer, second: Answer) -> Comparison | None:
     return equal(found[1], found[2], f"{found[0]} {_places(first, second)}")
 
 
+def _place(answer: Answer) -> str:
+    return place(answer.query, answer.reads, answer.position.state.oracle)
+
+
 def _places(first: Answer, second: Answer) -> str:
-    return ", and ".join(f"at {place(answer.query, answer.reads)}" for answer in (first, second))
+    return ", and ".join(f"at {_place(answer)}" for answer in (first, second))
 
 
 def _unmet_paths(reached: Answer, supposed: Answer) -> str:

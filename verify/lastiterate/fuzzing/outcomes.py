@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import count
+from typing import Any, NamedTuple
 
 from lastiterate.arithmetic import Number, Rational
 from lastiterate.fuzzing.runs import simple_size
-from lastiterate.model import Law, Mixture, Point
+from lastiterate.model import Law, Mixture, Point, Vector
+from lastiterate.model.memory import Memory
+from lastiterate.model.noise.joint_law import JointLaw
 from lastiterate.model.noise.mixture import Term
 from lastiterate.model.noise.standard import SYMMETRIC
 
@@ -19,17 +23,32 @@ any one value with probability 0."""
 
 class Outcome(NamedTuple):
     """A value of the noise, and a `weight` that says how much it matters. It is only a guess unless
-    it `can_occur`."""
+    it `can_occur`. An oracle that keeps a `state` may draw one value with several next states,
+    which their `rank` tells apart."""
 
     noise: Point
     weight: Number
     can_occur: bool = True
+    state: Memory = None
+    rank: int = 0
+
+    @property
+    def label(self) -> Any:
+        """How a witness names it."""
+        return (self.noise, self.rank) if self.rank else self.noise
 
 
-def outcomes(law: Law | Mixture) -> list[Outcome]:
+def noise_of(law: Law | Mixture | JointLaw) -> Law | Mixture:
+    return law.noise if isinstance(law, JointLaw) else law
+
+
+def outcomes(law: Law | Mixture | JointLaw) -> list[Outcome]:
     """Every value of a finite law, and a few from each component of a continuous one."""
     if isinstance(law, Law):
         return [Outcome(*atom) for atom in law.atoms]
+    if isinstance(law, JointLaw):
+        ranks: dict[Point, Iterator[int]] = defaultdict(count)
+        return [Outcome(w, chance, True, state, next(ranks[w])) for w, state, chance in law.atoms]
     return [
         Outcome(value, chance, all(family in SYMMETRIC for family, _, _ in terms))
         for centre, terms, chance in law.components
@@ -37,9 +56,13 @@ def outcomes(law: Law | Mixture) -> list[Outcome]:
     ]
 
 
-def _near(centre: Number, terms: tuple[Term, ...]) -> Iterator[Number]:
-    """Points of a grid that is common to all laws, so that different paths meet. They lie in the
-    support, if the draws are normal, uniform, Laplace or Student's."""
+def _near(centre: Point, terms: tuple[Term, ...]) -> Iterator[Point]:
+    """Points that lie in the support, if the draws are normal, uniform, Laplace or Student's.
+    Numbers are taken from a grid that is common to all laws, so that different paths meet."""
+    if isinstance(centre, Vector):
+        direction: Point = sum(coefficient for _, _, coefficient in terms)
+        yield from (centre + direction * (steps * _UNROUND / 8) for steps in (-3, -1, 1, 3))
+        return
     width = sum(abs(coefficient) for _, _, coefficient in terms)
     pitch = simple_size(width) * _UNROUND / 4
     is_bounded = all(family == "uniform" for family, _, _ in terms)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from lastiterate.arithmetic import Rational
 from lastiterate.checking.encoding import decode
 from lastiterate.checking.result import Result
 from lastiterate.checking.witness import Witness, recompute
@@ -31,6 +32,11 @@ def _cited(witness: Witness) -> list[Query]:
     """The queries of a witness that stores no probes."""
     try:
         stored = [] if witness["constants"] else witness.get("queries", [])
-        return [Query(**{name: decode(data, name) for name, data in q.items()}) for q in stored]
+        return [Query(**{name: _exactly(data, name) for name, data in q.items()}) for q in stored]
     except (TypeError, AttributeError) as error:
         raise InputError(f"queries: cannot be rebuilt: {error}") from error
+
+
+def _exactly(data: Any, name: str) -> Any:
+    """A sampler's queries were stored as floats."""
+    return Rational(value) if isinstance(value := decode(data, name), float) else value

@@ -12,14 +12,30 @@ from hypothesis import strategies as st
 
 from lastiterate.arithmetic import Number, Rational, Surd, fraction, sqrt
 from lastiterate.arithmetic.number import is_infinite
-from lastiterate.arithmetic.quick import common_divisor
+from lastiterate.arithmetic.quick import common_divisor, size_in_bits
 from lastiterate.checking.steering import steer
 from lastiterate.checking.tape import Tape
 from lastiterate.engines.sample.confidence import as_float
-from lastiterate.model import Interval, Law, Mixture, PiecewiseLinear, Problem
+from lastiterate.model import (
+    Interval,
+    Law,
+    MaxAffine,
+    Mixture,
+    Objective,
+    PiecewiseLinear,
+    Point,
+    Problem,
+    Quadratic,
+    Query,
+    Vector,
+)
 from lastiterate.model.oracles.counterexamples import RAMP, SILENCE
+from lastiterate.model.oracles.tabulated import Subgradients
+from lastiterate.model.space.vector import coordinates_of, shaped_like
 from lastiterate_strategies import intervals, objectives, problems
 
+_ONE = Rational(1)
+_COORDINATES = [Rational(n, 10) for n in (30, -7, 12, 2, -19, 4, -11, 25)]
 ABSOLUTE = PiecewiseLinear([0], [-1, 1])
 SIMPLEST = Problem(ABSOLUTE, SILENCE, 0, 1, 4)
 
@@ -43,28 +59,93 @@ class BuiltForOneRun(Protocol):
     def rebuilt_for(self, run: Problem) -> Any: ...
 
 
+def own_objective(noise: Any) -> Problem | None:
+    """A run on the objective that the oracle brings."""
+    return families(noise)[0].replace(horizon=4) if isinstance(noise, BringsObjective) else None
+
+
 def own_runs(noise: Any) -> list[Problem]:
     return [without_noise(noise.problem)] if isinstance(noise, BuiltForOneRun) else []
 
 
 def without_noise(problem: Problem) -> Problem:
-    return problem.replace(noise=SILENCE)
+    return problem.replace(noise=silence(problem.start))
 
 
-def landmarks(run: Problem) -> list[Number]:
+def silence(like: Point) -> Law:
+    return Law({like * 0: 1})
+
+
+def usual_query(dimension: int = 0) -> Query:
+    """A first step, away from the minimiser."""
+    one = (
+        Vector(_COORDINATES[i % len(_COORDINATES)] for i in range(dimension)) if dimension else _ONE
+    )
+    return Query(1, one, one, _ONE, 4)
+
+
+def through(*queries: Query) -> Problem:
+    """A run from the state of the first query, whose objective has the subgradient of each at its
+    state. It takes one query in any dimension, or two in one dimension."""
+    _, start, g, stepsize, horizon = queries[0][:5]
+    if isinstance(start, Vector):
+        f: Objective = Quadratic([1] * len(start), nearby(start - g))
+        return Problem(f, silence(start), start, stepsize, horizon)
+    points = sorted({(nearby(query.x), query.subgradient) for query in queries})
+    (left, first), (right, last) = points[0], points[-1]
+    kinks, slopes = ([(left + right) / 2], [first, last]) if first < last else ([], [first])
+    if first > 0:
+        kinks, slopes = [0 if left > 0 else left - 1, *kinks], [-first, *slopes]
+    if last < 0:
+        kinks, slopes = [*kinks, 0 if right < 0 else right + 1], [*slopes, -last]
+    if slopes == [0] and left == right == start:
+        kinks, slopes = [start], [-1, 1]
+    return Problem(PiecewiseLinear(kinks, slopes), SILENCE, start, stepsize, horizon)
+
+
+def held_at(query: Query, vary_subgradient: bool = False) -> Problem:
+    """A run whose domain is the query's state alone, so that all its paths meet at every step. Any
+    subgradient is allowed there, so the step before the query's can have its last one."""
+    k, x, g, stepsize, horizon = query[:5]
+    if isinstance(x, Vector):
+        f = Quadratic([1] * len(x), x - g, domain=[(c, c) for c in x])
+        return Problem(f, silence(x), x, stepsize, horizon)
+    last = query.last_subgradient if vary_subgradient and query.last_subgradient is not None else g
+    rule = Subgradients([x], ([last if j == k - 1 else g] for j in range(1, horizon + 1)))
+    line = PiecewiseLinear([], [g], [x, x], max(abs(g), abs(last)))
+    return Problem(line, SILENCE, x, stepsize, horizon, "least" if last == g else rule)
+
+
+def nearby(x: Point) -> Point:
+    """The point itself if it is rational and short, and otherwise the nearest in floats."""
+    numbers = coordinates_of(x)
+    if all(isinstance(number, Fraction) and size_in_bits(number) < 256 for number in numbers):
+        return x
+    return shaped_like(x, (Rational(as_float(number)) for number in numbers))
+
+
+def corners(run: Problem) -> Sequence[Number]:
+    return run.objective.corners if isinstance(run.objective, PiecewiseLinear) else ()
+
+
+def landmarks(run: Problem) -> list[Point]:
     """Besides the corners, the states that an oracle is likely to single out: a few of the run's
     own lengths away from a corner, round numbers, and points far out."""
-    f, step = run.piecewise_linear, run.fixed_stepsize
+    f, step = run.objective, run.fixed_stepsize
+    if isinstance(run.start, Vector):
+        points = [run.start, f.nearest_minimiser(run.start), -run.start / 3, 10 * run.start]
+        return list(dict.fromkeys(map(f.domain.project, points)))
     lengths = (step, step**2, Rational(1, run.horizon))
-    centres = dict.fromkeys((Rational(0), *f.corners[:4]))
+    centres = dict.fromkeys((Rational(0), *corners(run)[:4]))
     near = [c + j * length for c in centres for length in lengths for j in (-1, 1, -2, 2, -3, 3)]
     sizes = [*range(1, 11), *(Rational(1, d) for d in (2, 3, 4, 8, 10)), 100, 10**3, 10**6]
     round_numbers = [sign * Rational(size) for size in sizes for sign in (-1, 1)]
     return [x for x in dict.fromkeys([run.start, *centres, *round_numbers, *near]) if x in f.domain]
 
 
-def parts_of(law: Law | Mixture) -> Sequence[Any]:
-    return law.atoms if isinstance(law, Law) else law.components
+def parts_of(law: Any) -> Sequence[Any]:
+    """Its atoms, or the components of a mixture."""
+    return law.components if isinstance(law, Mixture) else law.atoms
 
 
 def fineness(law: Law) -> Number:
@@ -86,9 +167,16 @@ def scale_of(variance: Number) -> Fraction:
     return Rational(1) if is_infinite(variance) else simple_size(sqrt(variance))
 
 
-def families(noise: Any, sigma: Fraction) -> list[Problem]:
+def families(noise: Any, sigma: Fraction = _ONE, dimension: int = 0) -> list[Problem]:
     """Runs from a minimiser, to be stretched to any horizon: |x|, the same with a slope well below
-    σ, and Theorem 3's objective from where each of its two constructions starts."""
+    σ, and Theorem 3's objective from where each of its two constructions starts. For
+    vectors, a quadratic and the largest coordinate in size."""
+    if dimension:
+        start = Vector(_COORDINATES[axis % len(_COORDINATES)] for axis in range(dimension))
+        axes = [Vector(int(i == j) for j in range(dimension)) for i in range(dimension)]
+        smooth = Quadratic([Rational(1 + axis, 2) for axis in range(dimension)])
+        largest = MaxAffine([*axes, *(-axis for axis in axes)])
+        return [Problem(f, silence(start), start, "1/2", 1) for f in (smooth, largest)]
     if isinstance(noise, BringsObjective):
         f = noise.objective
         return [without_noise(noise.problem(f.minimisers.lower, noise.spread, 1))]

@@ -16,7 +16,8 @@ from lastiterate.fuzzing.assumptions import drawn_runs, examine_laws_met, survey
 from lastiterate.fuzzing.claims import assumption_result, bound_claim
 from lastiterate.fuzzing.findings import BOUND, NO_MEMORY, Findings
 from lastiterate.fuzzing.job import Job
-from lastiterate.fuzzing.subject import Measurement, Subject
+from lastiterate.fuzzing.measuring import Measurement
+from lastiterate.fuzzing.subject import Subject
 from lastiterate.model import Problem
 
 _ALLOWANCE = 4000
@@ -37,7 +38,9 @@ class Shards:
             drawn = drawn_runs(subject, Random(f"{job.seed} {task} {shard}"))
             return self._result(subject, task, survey_each(job, subject, drawn))
         measured: dict[Problem, Measurement] = {}
-        bound = bound_claim(subject, measured, _ALLOWANCE, is_guessed=job.variance is None)
+        bound = bound_claim(
+            lambda _: subject, measured, _ALLOWANCE, is_guessed=job.variance is None
+        )
         given = {"run": self._runs(subject), "variance": st.just(self.variance)}
         draws = 6 if subject.is_slow else 24 if subject.is_sampled else 80
         result = search(replace(bound, given=given, draws=draws), job.seed, shard)

@@ -7,12 +7,14 @@ from itertools import pairwise
 from random import Random
 from typing import TypeVar
 
+from lastiterate.arithmetic import Estimate
 from lastiterate.arithmetic.quick import size_in_bits
 from lastiterate.errors import TooLargeError
+from lastiterate.fuzzing import runs
 from lastiterate.fuzzing.answers import Answer, Position, advance, ask, oracle_of
 from lastiterate.fuzzing.outcomes import outcomes
-from lastiterate.fuzzing.runs import landmarks
-from lastiterate.model.noise.oracle import MEMORY, STATE
+from lastiterate.model import Vector
+from lastiterate.model.noise.oracle import MEMORY, PAST, STATE
 from lastiterate.model.process import Process, State
 from lastiterate.progress import task
 
@@ -33,14 +35,18 @@ def survey(process: Process, breadth: int, random: Random) -> Iterator[Answer]:
     """
     run, oracle = process.problem, oracle_of(process)
     reads, steps = oracle.reads, run.horizon - 1
-    sees_state, remembers, is_timed = bool(reads & STATE), bool(reads & MEMORY), bool(process.reads)
-    corners, others = run.piecewise_linear.corners, landmarks(run)
+    sees_state, remembers, is_timed = (
+        bool(reads & STATE),
+        bool(reads & PAST),
+        bool(process.reads or reads & PAST),
+    )
+    corners, others = runs.corners(run), runs.landmarks(run)
     if is_timed and steps * (1 + sees_state * len(corners)) > MAX_QUERIES:
         raise TooLargeError(
             f"horizon: asking this oracle at each of {steps:,} steps is past the limit of "
             f"{MAX_QUERIES:,} queries"
         )
-    width = max(2 if is_timed else 16, breadth // steps)
+    width = max(2 if is_timed or isinstance(run.start, Vector) else 16, breadth // steps)
     layer = {Position(1, process.initial): 1.0}
     asked_before: list[Answer] = []
     expanded: set[Hashable] = set()
@@ -82,12 +88,16 @@ def _next_layer(
     positions: dict[State, Position] = {}
     mass_at: dict[Position, float] = {}
     for answer, mass in zip(answers, masses, strict=True):
-        for outcome in _some(outcomes(answer.law), max(4, 2 * width // len(answers)), random):
+        for outcome in _some(outcomes(answer.given), max(4, 2 * width // len(answers)), random):
             position = advance(process, answer.position, outcome)
-            if size_in_bits(position.state.x) > _MAX_BITS:
-                # Noise that scales with the state can double its digits at each step. Such a path
-                # is sent back to the start, so that the later steps are still asked.
-                position = position.moved(position.k, process.problem.start)
+            if not _is_workable(position.state):
+                # The path is sent back to the start, so that the later steps are still asked.
+                fresh = position.state._replace(
+                    x=process.initial.x,
+                    method=process.initial.method,
+                    oracle=answer.position.state.oracle,
+                )
+                position = Position(position.k, fresh, is_reached=False)
             position = positions.setdefault(position.state._replace(**unread), position)
             mass_at[position] = mass_at.get(position, 0) + mass * float(outcome.weight)
     kept = sorted(mass_at, key=mass_at.__getitem__, reverse=True)
@@ -96,6 +106,15 @@ def _next_layer(
         kept = [*kept[: width // 2], *_some(rest, width - width // 2, random)]
     top = mass_at[kept[0]]
     return {position: mass_at[position] / top if top else 1.0 for position in kept}
+
+
+def _is_workable(state: State) -> bool:
+    """Noise that scales with the state can double its digits at each step. A method may give only
+    an interval for it, and the norm of a vector of square roots has no exact form."""
+    x = state.x
+    if isinstance(x, Estimate) or (isinstance(x, Vector) and runs.nearby(x) is not x):
+        return False
+    return size_in_bits([x, state.oracle]) <= _MAX_BITS
 
 
 def _some(items: Sequence[Item], count: int, random: Random) -> Sequence[Item]:

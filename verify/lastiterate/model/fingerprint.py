@@ -39,6 +39,13 @@ def function_that_uses_type(*objects: object) -> str | None:
     return None
 
 
+def numbers_held_by(*objects: object) -> Iterator[int | float | Fraction]:
+    """Those that the objects can reach, such as the constants in a function's code."""
+    for item, _ in _walk(objects, b""):
+        if isinstance(item, int | float | Fraction) and not isinstance(item, bool):
+            yield item
+
+
 def _walk(objects: object, unseen: bytes) -> Iterator[tuple[Any, str | bytes]]:
     """Each object that can be reached, with its content or else the number of its parts."""
     # Objects are kept here, so that no other can take the place of one in memory.

@@ -88,7 +88,7 @@ class Process:
         self.oracle = self.noise if isinstance(self.noise, TracedOracle) else None
         """What is asked for the law at each step, unless one law serves for all."""
         if isinstance(noise, Stateful):
-            self.oracle = TracedOracle(noise.joint_law)  # type: ignore[arg-type]
+            self.oracle = noise.traced()
         self.initial = State(
             quick(problem.start),
             problem.method and problem.method.initial,

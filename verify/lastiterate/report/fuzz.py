@@ -30,6 +30,7 @@ _FAILURES = {
     SAME_IN_TIME: "Assumption 5 fails, as the noise depends on the step.",
     SAME_IN_STATE: "Assumption 6 fails, as the noise depends on the state.",
 }
+_SIZES = {"x": "|x|", "subgradient": "|G|", "stepsize": "η"}
 _WIDTH = 100
 
 
@@ -82,7 +83,7 @@ def plain_words(diagnosis: Diagnosis) -> Iterator[str]:
     failed = [id for id in ASSUMPTIONS if verdicts[id] is Verdict.REFUTED]
     open_ = [id for id in ASSUMPTIONS if verdicts[id] is Verdict.INCONCLUSIVE]
     bound = diagnosis[BOUND]
-    scope = f" in {diagnosis.queries:,} queries up to horizon {diagnosis.horizon:,}"
+    scope = f" in {diagnosis.queries:,} queries"
     scope *= bool(diagnosis.horizon)
     if failed:
         yield from (_FAILURES[id] for id in failed)
@@ -96,14 +97,25 @@ def plain_words(diagnosis: Diagnosis) -> Iterator[str]:
         yield "So it is not known whether Theorem 2 applies."
     elif bound.verdict is Verdict.REFUTED:
         yield f"No assumption failed{scope}, yet one must fail at a query that was not tried."
+    elif diagnosis.dimensions:
+        yield f"No assumption failed{scope}."
+    elif not diagnosis.is_plain_sgd:
+        yield f"No assumption failed{scope}, but Theorem 2 is about plain SGD, and not this method."
+    elif all(verdict is Verdict.PROVED for verdict in verdicts.values()):
+        yield "Every assumption is proved, so Theorem 2 applies."
     elif scope:
         yield f"No assumption failed{scope}. If that holds everywhere, Theorem 2 applies."
     else:
         yield "One centred law serves at every step and in every state, so Theorem 2 applies."
     if diagnosis.variance is None or VARIANCE in failed:
         yield _least_sigma(diagnosis)
+    yield from _coverage(diagnosis)
     if bound.verdict is Verdict.REFUTED:
         yield "Bound (2) is in fact broken, in the run of its witness."
+    elif bound.verdict is Verdict.PROVED:
+        yield "Bound (2) is proved, by Theorem 2."
+    elif diagnosis.dimensions:
+        yield "Bound (2) is a statement about dimension one, so it was not tried."
     elif bound.verdict is Verdict.PASSED:
         runs = "the one run" if bound.cases == 1 else f"all {bound.cases:,} runs"
         share = f"; the error reached {bound.tightness:.1%} of it" if bound.tightness else ""
@@ -112,6 +124,23 @@ def plain_words(diagnosis: Diagnosis) -> Iterator[str]:
         yield "Whether bound (2) is broken is not settled."
     if diagnosis.growth and diagnosis.growth[0].slope is not None:
         yield _growth_words(diagnosis.growth[0], bound.verdict is Verdict.REFUTED)
+
+
+def _coverage(diagnosis: Diagnosis) -> Iterator[str]:
+    spans = [
+        f"{_SIZES[name]} {f'= {low:.3g}' if low == high else f'from {low:.3g} to {high:.3g}'}"
+        for name, (low, high) in diagnosis.ranges.items()
+        if name != "k"
+    ]
+    if "k" in diagnosis.ranges:
+        spans.insert(0, f"k up to {diagnosis.ranges['k'][1]:,.0f}")
+    if dimensions := diagnosis.dimensions:
+        spans.append(f"dimension{'s' * (len(dimensions) > 1)} {', '.join(map(str, dimensions))}")
+    if spans:
+        yield f"The queries had {'; '.join(spans)}."
+    if ids := [id for id in diagnosis.exhausted if diagnosis[id].verdict is Verdict.PASSED]:
+        named = "any assumption" if len(ids) == len(ASSUMPTIONS) else " or ".join(ids)
+        yield f"Beyond those, z3 found that no query breaks {named}; --prove checks that further."
 
 
 def _least_sigma(diagnosis: Diagnosis) -> str:

@@ -25,7 +25,9 @@ from lastiterate.model.value import Value
 
 Oracle: TypeAlias = Callable[[Query], Any]
 MEMORY = frozenset({"last_noise", "last_subgradient"})
-STATE = MEMORY | {"x", "subgradient", "state"}
+PAST = MEMORY | {"state"}
+"""All that an oracle can know of the steps before."""
+STATE = PAST | {"x", "subgradient"}
 _X = Query._fields.index("x")
 
 _REPEATS = 3

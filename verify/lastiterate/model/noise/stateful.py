@@ -10,6 +10,7 @@ from lastiterate.model.noise.joint_law import JointLaw
 from lastiterate.model.noise.oracle import dimension_of
 from lastiterate.model.noise.query import Query, QueryWithState
 from lastiterate.model.noise.sampler import outcomes
+from lastiterate.model.noise.traced import TracedOracle
 from lastiterate.model.space.vector import Point, Vector, point
 from lastiterate.model.value import Value, literal
 
@@ -27,6 +28,10 @@ class Stateful(Value):
         if not callable(function):
             raise InputError(f"noise: {function!r} is not a function of rng, a query and a state")
         self._store(function=function, initial=kept(initial, "initial"))
+
+    def traced(self) -> TracedOracle:
+        """What a process asks for the joint law."""
+        return TracedOracle(self.joint_law)  # type: ignore[arg-type]
 
     def joint_law(self, query: QueryWithState) -> JointLaw:
         """Raises `NotFiniteError` unless the function has finitely many outcomes."""

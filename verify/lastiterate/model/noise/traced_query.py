@@ -50,7 +50,7 @@ class _Values(dict[Part, Any]):
         if piece is IS_NONE:
             value = value is None
         elif piece is SHAPE:
-            value = _shape(value)
+            value = shape_of(value)
         elif piece is None:
             value = quick(value)
         elif value is not None:
@@ -59,7 +59,7 @@ class _Values(dict[Part, Any]):
         return value
 
 
-def _shape(state: Memory) -> Memory:
+def shape_of(state: Memory) -> Memory:
     return with_numbers(state, lambda number: isinstance(number, Whole))
 
 

@@ -11,4 +11,6 @@ branch one fact about a question that the claim has asked. docs/proofs.md states
 | `drift.py` | drift and Jensen |
 | `chains.py` | monotone, limit, and the invariant that a chain dominates a run |
 | `restart.py` | restart |
+
+`oracles.py` stands apart. It makes an `OracleTheorem`, about every query to a user's oracle.
 """

@@ -1,0 +1,67 @@
+"""Examining the assumptions in one run, for noise of any kind."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from random import Random
+
+from lastiterate.arithmetic import Attempt, Number
+from lastiterate.errors import NotFiniteError
+from lastiterate.fuzzing.answers import Answer, follow, oracle_of, with_cited
+from lastiterate.fuzzing.findings import ASSUMPTIONS, Findings, Inspection
+from lastiterate.fuzzing.judging import judge, judge_moments
+from lastiterate.fuzzing.recording import Recording, judge_recording
+from lastiterate.fuzzing.sampling import judge_sampler
+from lastiterate.fuzzing.subject import Subject, why_not_exact
+from lastiterate.fuzzing.survey import survey
+from lastiterate.model import Process
+
+
+def examine(
+    subject: Subject, where: Inspection, variance: Number | None, seed: int, may_sample: bool = True
+) -> Findings:
+    """Noise that gives laws is judged exactly. Other noise is judged by its stated moments, or else
+    by a sample, and so is a run in which an oracle's laws give out."""
+    if subject.stated_moments is not None:
+        return judge_moments(*subject.stated_moments, where.run, variance)
+    if subject.oracle is None:
+        return _sampled(subject, where, variance, seed)
+    found, obstacle = _exactly(subject.process(where.run, subject.oracle), where, variance, seed)
+    if obstacle is None:
+        return found
+    if may_sample:
+        found = found.merged(_sampled(subject, where, variance, seed))
+    doubt = f"at some queries the noise has no exact law, as {why_not_exact(obstacle)}"
+    return Findings(doubts=dict.fromkeys(ASSUMPTIONS, doubt)).merged(found)
+
+
+def _exactly(
+    process: Process, where: Inspection, variance: Number | None, seed: int
+) -> tuple[Findings, NotFiniteError | None]:
+    oracle, obstacle = oracle_of(process), None
+
+    def answers() -> Iterator[Answer]:
+        nonlocal obstacle
+        try:
+            yield from follow(process, where.probes) if where.probes else ()
+            surveyed = survey(process, where.breadth, Random(seed)) if where.breadth else iter(())
+            yield from with_cited(process, surveyed, where.cited) if where.cited else surveyed
+        except NotFiniteError as error:
+            obstacle = error
+
+    while True:
+        reads = oracle.reads
+        found = process.reliably(lambda: judge(process, answers(), variance, where.breadth))
+        if oracle.reads == reads or not where.breadth:
+            return found, obstacle
+
+
+def _sampled(subject: Subject, where: Inspection, variance: Number | None, seed: int) -> Findings:
+    with Attempt(seed) as attempt:
+        if isinstance(subject.noise, Recording):
+            found = judge_recording(subject.noise, where.run, variance)
+        else:
+            found = judge_sampler(subject.noise, where, variance, seed)
+    faults = {id: fault._replace(breadth=where.breadth) for id, fault in found.faults.items()}
+    return replace(found, faults=faults, samples=attempt.samples)
