@@ -43,8 +43,9 @@ def enclosure(instance: Instance):
 
 
 @_warmed
-def sample(instance: Instance, paths: int):
-    return lastiterate.expectation(problem_of(instance), paths=paths).floats()
+def sample(instance: Instance, paths: int, method: str | None = None):
+    problem = problem_of(instance).replace(method=method and getattr(lastiterate, method)())
+    return lastiterate.expectation(problem, paths=paths).floats()
 
 
 @_warmed

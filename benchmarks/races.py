@@ -94,7 +94,7 @@ def _sample(name: str, instance: Instance, paths: int, ratio: float) -> Job:
         "JAX": call("peers.arrays:with_jax", instance, paths),
     }
     ours, steps = call("product:sample", instance, paths), paths * (instance.horizon - 1)
-    return Job(name, ours, peers, _covers, ratio, work=lambda _: steps)
+    return Job(name, ours, peers, covers, ratio, work=lambda _: steps)
 
 
 def _campaign(name: str, line: str) -> Job:
@@ -108,6 +108,6 @@ def _encloses(ours: tuple[float, float], theirs: float) -> bool:
     return upper - lower <= width and lower - width <= theirs <= upper + width
 
 
-def _covers(ours: tuple[float, float], theirs: tuple[float, float]) -> bool:
+def covers(ours: tuple[float, float], theirs: tuple[float, float]) -> bool:
     (lower, upper), (mean, standard_error) = ours, theirs
     return lower - 4 * standard_error <= mean <= upper + 4 * standard_error

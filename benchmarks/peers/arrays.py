@@ -14,37 +14,45 @@ def with_numpy(instance: Instance, paths: int):
     def run():
         generator, x = np.random.default_rng(0), np.full(paths, float(instance.start))
         draw = generator.random if instance.values else generator.standard_normal
-        step = _stepper(np, instance)
+        gradient, stepsize = _gradient(np, instance), float(instance.stepsize)
         for k in range(1, instance.horizon):
-            x = step(k, x, draw(paths))
+            x = np.clip(x - stepsize * gradient(k, x, draw(paths)), *instance.domain)
         return _summary(instance, x)
 
     return run
 
 
-def with_jax(instance: Instance, paths: int):
+def _sgd(xp, k, gradient, state):
+    return gradient, state
+
+
+def with_jax(instance: Instance, paths: int, direction=_sgd, numbers: int = 0):
+    """`direction` gives what the step is multiplied by, and the next state: that many `numbers`."""
     import jax
 
     jax.config.update("jax_enable_x64", True)
     draw = jax.random.uniform if instance.values else jax.random.normal
-    step, n = _stepper(jax.numpy, instance), instance.horizon
+    xp, n, stepsize = jax.numpy, instance.horizon, float(instance.stepsize)
+    gradient = _gradient(xp, instance)
 
     def last_states(key):
-        def body(x, inputs):
-            k, key = inputs
-            return step(k, x, draw(key, (paths,))), None
+        def body(carried, inputs):
+            (x, state), (k, key) = carried, inputs
+            along, state = direction(xp, k, gradient(k, x, draw(key, (paths,))), state)
+            return (xp.clip(x - stepsize * along, *instance.domain), state), None
 
-        inputs = jax.numpy.arange(1, n), jax.random.split(key, n - 1)
-        return jax.lax.scan(body, jax.numpy.full(paths, float(instance.start)), inputs)[0]
+        inputs = xp.arange(1, n), jax.random.split(key, n - 1)
+        start = xp.full(paths, float(instance.start)), (xp.zeros(paths),) * numbers
+        return jax.lax.scan(body, start, inputs)[0][0]
 
     key = jax.random.key(0)
     compiled = jax.jit(last_states).lower(key).compile()
     return lambda: _summary(instance, np.asarray(compiled(key)))
 
 
-def _stepper(xp, instance: Instance):
+def _gradient(xp, instance: Instance):
     kinks, slopes, values, chances = (np.array(row, float) for row in instance[:4])
-    limits, stepsize = np.cumsum(chances)[:-1], float(instance.stepsize)
+    limits = np.cumsum(chances)[:-1]
 
     def look_up(keys, edges, table):
         if len(edges) > _SHORT:
@@ -54,15 +62,14 @@ def _stepper(xp, instance: Instance):
             return table.take(sum((keys > edge).view(np.uint8) for edge in edges))
         return xp.select([keys <= edge for edge in edges], list(table[:-1]), table[-1])
 
-    def step(k, x, drawn):
+    def gradient(k, x, drawn):
         noise = look_up(drawn, limits, values) if instance.values else drawn
         if instance.reads:
             noise *= instance.size(SimpleNamespace(k=k, x=x))
-        subgradient = look_up(x, edges, table)
-        return xp.clip(x - stepsize * (subgradient + noise), *instance.domain)
+        return look_up(x, edges, table) + noise
 
     edges, table = _with_kinks_as_pieces(kinks, slopes)
-    return step
+    return gradient
 
 
 def _with_kinks_as_pieces(kinks, slopes):

@@ -32,6 +32,7 @@ from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.quick import plain
 from lastiterate.engines.question import Question
 from lastiterate.engines.sample import arrays, program
+from lastiterate.engines.sample.rounding import Trust
 from lastiterate.engines.sample.stages import Run
 from lastiterate.engines.sample.traced_step import UntraceableError
 from lastiterate.model import Process
@@ -108,7 +109,7 @@ def on_arrays(question, paths=1024):
     problem = question.problem
     stepsizes = [problem.stepsize_at(k) for k in range(1, question.steps + 1)]
     run = Run(question, Process(problem), stepsizes[: 1 if problem.has_fixed_stepsize else None])
-    waves = arrays.Arrays(run, None).values(paths, np.random.default_rng(0))
+    waves = arrays.Arrays(run, Trust()).values(paths, np.random.default_rng(0))
     return map(np.concatenate, zip(*waves, strict=True))
 
 

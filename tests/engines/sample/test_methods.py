@@ -50,6 +50,7 @@ def counting(step, seen):
         {"noise": Stateful(feedback, 0), "horizon": 60},
         {"noise": Stale(COIN, delay=3), "horizon": 60},
         {"noise": Reshuffled([-3, 1, 2]), "horizon": 60},
+        {"noise": Reshuffled(range(-3, 4)), "horizon": 17},
         {"noise": Clipped(Stale(COIN, delay=2), 2), "horizon": 60},
     ],
 )
@@ -65,6 +66,17 @@ def test_a_method_that_cannot_be_traced_is_called():
     found = expectation(problem, paths=20_000)
     assert found.lower <= expectation(problem).exact <= found.upper < found.lower + 0.2
     assert "test_methods.py" in found.note
+
+
+def test_a_branch_behind_a_test_of_type_is_not_missed():
+    ours = type(RUN.start)
+
+    def lurching(step, state):
+        is_far = type(step.x) is ours and step.k > 5
+        return (3 if is_far else step.x - step.stepsize * step.gradient), state
+
+    problem = RUN.replace(noise=Law.uniform(range(-3, 4)), method=Method(lurching, 0))
+    assert expectation(problem, paths=2000).lower > 2.5
 
 
 def test_a_method_gets_no_bound_that_assumes_plain_sgd():
@@ -103,6 +115,7 @@ def opaque(rng, query, last):
         (lambda rng: rng.choice([-1, 1]) + rng.uniform(-3, 3), 2 * (1 + 3), True),
         (lambda rng, query: rng.normal(0, 1 + (query.x > 0)), 1 + 2.5, True),
         (stats.expon(-1), 2, True),
+        (Clipped(Normal(), 1), 2 * (1 - 2 * stats.norm.pdf(1)), True),
         (lambda rng, query: query.k * math.sin(rng.uniform(0, 2 * math.pi)), 2.5, False),
         (Stateful(correlated, 0), 0.64 * (1.6**2 + 1), True),
         (Stateful(opaque, 0), 0.64 * (1.6**2 + 1), False),

@@ -30,12 +30,20 @@ def test_a_plain_corner_does_not_hide_the_kink_beside_it(f):
     ("problem", "of"),
     [
         (Problem(ABSOLUTE, Normal("1e-17"), "1/2", "1/4", 4), None),
+        (Problem(ABSOLUTE, BlackBox(lambda rng: rng.normal()), 10**17, 1, 2), Observable(abs)),
         (Problem(ABSOLUTE, Normal(), 10**17, 1, 2), Observable(lambda x: x > 10**17 - 1, 0, 1)),
     ],
 )
 def test_noise_that_floats_would_swallow_is_refused(problem, of):
     with pytest.raises(TooLargeError, match="floats would lose the noise"):
         expectation(problem, of)
+
+
+def test_a_black_box_with_faint_noise_misses_the_kink():
+    # With no noise X_3 is on the kink and stays there.
+    noise = BlackBox(lambda rng: rng.normal(0, 1e-12))
+    error = expectation(Problem(ABSOLUTE.replace(domain=[-1, 1]), noise, "1/2", "1/4", 4))
+    assert 0.2 < error.lower <= 0.25 <= error.upper
 
 
 def test_it_is_harmless_far_from_every_kink():

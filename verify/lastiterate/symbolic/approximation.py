@@ -19,7 +19,7 @@ from gmpy2 import mpq
 from lastiterate.arithmetic import Estimate
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
-from lastiterate.arithmetic.quick import quick
+from lastiterate.arithmetic.quick import plain, quick
 from lastiterate.symbolic.code import Code, Term, call, greatest, least, negation, where
 from lastiterate.symbolic.expression import UNEXPLORED, Expression, Operation, interpret
 
@@ -27,8 +27,9 @@ ONE_ROUNDING = 2.0**-52
 """Twice the relative error of one operation. The other half covers the rounding of the bounds."""
 _LIBRARY_ROUNDING = 2.0**-48
 """For log and exp, which are not rounded correctly: 16 units in the last place."""
-_SLOPE_ROUNDING = 2.0**-36
-"""This share of an input's error is carried without its sign, to cover the rounding of slopes."""
+_SLOPE_ROUNDING = 2.0**-30
+"""This share of an input's error is carried without its sign, to cover the rounding of slopes
+and its product with a relative error."""
 _UNDERFLOW = 2.0**-1000
 _SIZES = (1e-60, 1e60)
 """A few constants of these sizes can multiply a state with no overflow and no underflow."""
@@ -44,22 +45,25 @@ class Approximation:
     comparison is a bool."""
 
     value: Term
-    relative: float = 0.0
+    relative: Term = 0.0
     rest: Term = 0.0
     slopes: dict[Term, Term] = field(default_factory=dict)
     doubt: Term = False
 
     @classmethod
-    def of_input(cls, value: Term, error: Term) -> Approximation:
+    def of_input(cls, value: Term, error: Term, may_cancel: bool = True) -> Approximation:
+        if not may_cancel:
+            return cls(value, rest=error)
         return cls(value, rest=_SLOPE_ROUNDING * error, slopes={error: 1.0})
 
     @classmethod
     def of_constant(cls, number: Any) -> Approximation:
-        low, high = (float(number),) * 2 if type(number) is mpq else rigorous(number).floats()
+        low, high = rigorous(plain(number)).floats()
         if not _SIZES[0] < abs(low) < _SIZES[1]:
             return cls(0.0, doubt=isinstance(number, Estimate) or bool(number))
-        is_exact = type(number) is mpq and number == low
-        return cls(low, 0.0 if is_exact else ONE_ROUNDING + 2 * (high - low) / abs(low))
+        if type(number) is mpq:
+            return cls(float(number), ONE_ROUNDING * (low != high))
+        return cls(low, ONE_ROUNDING + 2 * (high - low) / abs(low))
 
     @cached_property
     def unsigned(self) -> Term:
@@ -120,6 +124,20 @@ def approximations(
     return results, doubt
 
 
+def may_cancel(name: Hashable, expressions: Sequence[Expression]) -> bool:
+    """Whether a variable reaches some result by two routes, so that its error may cancel."""
+
+    def routes(node: Expression, *counts: int) -> int:
+        match node.operation:
+            case Operation.VARIABLE:
+                return int(node.content == name)
+            case Operation.LESS | Operation.EQUAL | Operation.FLOOR:
+                return 0
+        return max(counts) if node.operation is Operation.CHOOSE else sum(counts)
+
+    return any(count > 1 for count in interpret(expressions, routes))
+
+
 def clamped(x: Approximation, lower: Any, upper: Any) -> tuple[Term, Term, Term]:
     """The value and the error of x once it is projected on an interval, and whether it is surely
     on an end. A projection moves no two numbers apart, so it leaves nothing in doubt."""
@@ -154,7 +172,7 @@ def _product(a: Approximation, b: Approximation) -> Approximation:
     if not any(_is_table(factor) for factor in (a, b)):
         # A product with an exact 0 cannot underflow.
         smaller = least(abs(a.value) + a.radius, abs(b.value) + b.radius)
-        rest += 2.0 * a.radius * b.radius + least(smaller, _UNDERFLOW)
+        rest += a.radius * b.radius + least(smaller, _UNDERFLOW)
     is_exact = any(type(v) is float and abs(math.frexp(v)[0]) == 0.5 for v in (a.value, b.value))
     relative = a.relative + b.relative + ONE_ROUNDING * (not is_exact)
     return Approximation(a.value * b.value, relative, rest, slopes, a.doubt | b.doubt)
@@ -170,7 +188,7 @@ def _smooth(
 ) -> Approximation:
     """A function of x, from its value, its slope, and a bound on the rest of its Taylor series."""
     slopes = {error: slope * inner for error, inner in x.slopes.items()}
-    rest = abs(slope) * x.unsigned + 2.0 * remainder
+    rest = abs(slope) * x.unsigned + remainder
     return Approximation(value, relative, rest, slopes, x.doubt | doubt)
 
 
@@ -183,8 +201,14 @@ def _reciprocal(x: Approximation) -> Approximation:
         return _NOTHING
     inverse = 1.0 / x.value
     share = x.radius * inverse
+    if type(share) is Code and not share.varies:
+        # As a relative error, which is the same on every path, it costs a product nothing.
+        relative = 2.0 * abs(share) + ONE_ROUNDING
+        return Approximation(
+            inverse, relative, doubt=x.doubt | negation(relative < _SLOPE_ROUNDING / 16)
+        )
     remainder = 2.0 * share * share * abs(inverse)
-    return _smooth(x, inverse, -inverse * inverse, remainder, ONE_ROUNDING, _may_reach_zero(x))
+    return _smooth(x, inverse, -(inverse * inverse), remainder, ONE_ROUNDING, _may_reach_zero(x))
 
 
 def _root(x: Approximation) -> Approximation:
@@ -192,7 +216,7 @@ def _root(x: Approximation) -> Approximation:
     is_clear, root = x.value > x.radius, call("sqrt", greatest(x.value, x.radius))
     inverse = 1.0 / where(is_clear, root, math.inf)
     share = x.radius * inverse
-    remainder = where(is_clear, 0.5 * share * share * inverse, root)
+    remainder = where(is_clear, share * share * (0.5 * inverse), 1.5 * root)
     value, is_negative = where(is_clear, root, 0.0), x.value < -x.radius
     return _smooth(x, value, 0.5 * inverse, remainder, ONE_ROUNDING, is_negative)
 
@@ -218,7 +242,7 @@ def _choice(condition: Approximation, a: Approximation, b: Approximation) -> App
         e: where(taken, a.slopes.get(e, 0.0), b.slopes.get(e, 0.0)) for e in a.slopes | b.slopes
     }
     value, rest = where(taken, a.value, b.value), where(taken, a.rest, b.rest)
-    return Approximation(value, max(a.relative, b.relative), rest, slopes, doubt)
+    return Approximation(value, greatest(a.relative, b.relative), rest, slopes, doubt)
 
 
 def _placed(x: Approximation, threshold: Approximation, separation: Term) -> tuple[Term, ...]:

@@ -42,7 +42,9 @@ class Code:
         return self if _is(other, 0) else Code("{} - {}", self, other)
 
     def __mul__(self, other: Term) -> Term:
-        return 0.0 if _is(other, 0) else self if _is(other, 1) else Code("{} * {}", self, other)
+        if type(other) is Code or other not in (0, 1, -1):
+            return Code("{} * {}", self, other)
+        return 0.0 if other == 0 else self if other == 1 else -self
 
     def __rsub__(self, other: Term) -> Term:
         return Code("{} - {}", other, self)
@@ -54,7 +56,7 @@ class Code:
         return Code("-{}", self)
 
     def __abs__(self) -> Term:
-        return Code("abs({})", self)
+        return abs(self.operands[0]) if self.template == "-{}" else Code("abs({})", self)
 
     def __lt__(self, other: Term) -> Term:
         return Code("{} < {}", self, other)
@@ -97,7 +99,7 @@ def where(condition: Term, then: Term, otherwise: Term) -> Term:
 
 def least(a: Term, b: Term) -> Term:
     """If `a` is NaN, so is the result."""
-    return where(b < a, b, a)
+    return a if a is b else where(b < a, b, a)
 
 
 def greatest(a: Term, b: Term) -> Term:

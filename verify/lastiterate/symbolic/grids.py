@@ -20,7 +20,7 @@ from lastiterate.arithmetic.quick import quick
 from lastiterate.symbolic.evaluation import EXACTLY
 from lastiterate.symbolic.expression import UNEXPLORED, Expression, Operation
 
-_MOST_POINTS, _MOST_OFFSETS = 32, 4
+_MOST_POINTS, _MOST_OFFSETS = 32, 16
 
 
 class Grid(NamedTuple):

@@ -7,7 +7,9 @@ path is lost: it counts as the worst value for each end of the interval.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import groupby, repeat
 from typing import Any
 
@@ -16,8 +18,18 @@ import numpy as np
 from lastiterate.arithmetic import Rational
 from lastiterate.engines.compiled.memory import aligned
 from lastiterate.engines.sample.confidence import LARGEST, Floats, as_float
-from lastiterate.engines.sample.draws import black_box_rows, filler, floats_of, simplest_near
+from lastiterate.engines.sample.draws import (
+    Draw,
+    black_box_rows,
+    fill_reshuffled,
+    filler,
+    floats_of,
+    simplest_near,
+    table_of,
+)
 from lastiterate.engines.sample.generator import LANES
+from lastiterate.engines.sample.program import Program
+from lastiterate.engines.sample.rounding import Trust, in_range
 from lastiterate.engines.sample.stages import Run
 from lastiterate.engines.sample.traced_step import (
     UntraceableError,
@@ -26,7 +38,7 @@ from lastiterate.engines.sample.traced_step import (
     parts_of,
 )
 from lastiterate.engines.sample.translation import LOST_AT, TIMETABLE, VALUE, Phase, Translation
-from lastiterate.model import Query, Vector
+from lastiterate.model import Query, Reshuffled, Vector
 from lastiterate.model.fingerprint import fingerprint
 from lastiterate.model.noise.draws.showing import as_plain, shown
 from lastiterate.model.noise.traced_query import Part
@@ -48,12 +60,14 @@ class _NewBranch(Exception):
 class Arrays:
     """Any of its methods may raise `UntraceableError`."""
 
-    def __init__(self, run: Run, allowance: float | None) -> None:
-        self.run, self._allowance, self._space = run, allowance, np.empty(0)
+    def __init__(self, run: Run, trust: Trust) -> None:
+        self.run, self._trust, self._space = run, trust, np.empty(0)
         self._schedules = {
             Part(name): np.array(list(map(as_float, numbers)))
             for name, numbers in run.schedules.items()
         }
+        if not all(in_range(as_float(x)) for row in run.schedules.values() for x in row if x):
+            raise UntraceableError("its numbers are past the range of floats")
         self._translate()
 
     @property
@@ -83,10 +97,10 @@ class Arrays:
             table[:, TIMETABLE.index(part)] = numbers.take(steps - 1, mode="clip")
         return table
 
-    def space_for_draws(self, rows: int, columns: int) -> Floats:
-        if self._space.size < rows * columns:
-            self._space = aligned(rows * columns)
-        return self._space[: rows * columns].reshape(rows, columns)
+    def space_for_draws(self, shape: tuple[int, ...]) -> Floats:
+        if self._space.size < (size := math.prod(shape)):
+            self._space = aligned(size)
+        return self._space[:size].reshape(shape)
 
     def count_steps(self, count: int) -> None:
         """Compile once a long job has gone some steps with no new branch."""
@@ -99,7 +113,7 @@ class Arrays:
 
     def _translate(self) -> None:
         try:
-            self.code, self._quiet_steps = Translation(self.run, self._allowance), 0
+            self.code, self._quiet_steps = Translation(self.run, self._trust), 0
         except OverflowError as error:
             raise UntraceableError("its numbers are past the range of floats") from error
 
@@ -139,7 +153,7 @@ class _Wave:
         is_kept = (self._slot(LOST_AT) == 0) & (sizes < LARGEST / 4)
         values, errors = np.where(is_kept, values, 0), np.where(is_kept, errors, np.inf)
         # A proven error that would widen the interval is no better than a lost path.
-        is_loose = ~is_kept if code.allowance else errors > abs(values).mean() / 2**14
+        is_loose = ~is_kept if code.trust.error else errors > abs(values).mean() / 2**14
         self._allow_losses(int(is_loose.sum()))
         return values, errors
 
@@ -175,7 +189,7 @@ class _Wave:
             value, error = (float(self._slot(slots[part] + i)[lane]) for i in range(2))
             if not abs(value) + error < LARGEST:
                 raise UntraceableError("its numbers are past the range of floats")
-            offset = simplest_near(value, error or self.code.allowance or 0)
+            offset = simplest_near(value, error or self.code.trust.error or 0)
             return number_like(otherwise, centre.get(part, 0) + offset)
 
         known = sum(map(len, phase.stages))
@@ -187,31 +201,38 @@ class _Wave:
             raise _NewBranch
 
     def _drawer(self, phase: Phase) -> Callable[[int, int], Floats]:
-        """Each source has its own generator, so that a new branch changes no other's draws."""
-        fillers: list[tuple[slice, Any]] = []
+        """A function that gives the draws for some steps from step k on."""
+        fillers, first = [], 0
         for key, group in groupby(
-            phase.draws, lambda d: d._replace(row=0) if d.source == "noise" else d
+            phase.draws, lambda d: Draw("noise") if d.source == "noise" else d
         ):
-            label = int.from_bytes(fingerprint(self.seed, phase is self.code.first, *key))
-            rng, row = np.random.default_rng(label), fillers[-1][0].stop if fillers else 0
-            source = self.run.process.noise if key.source == "noise" else key.source
-            fillers.append((slice(row, row + len(list(group))), filler(source, rng)))
+            rows = slice(first, first := first + len(list(group)))
+            fillers.append((rows, self._filler(phase, key)))
 
         def draw(k: int, count: int) -> Floats:
-            draws = self.arrays.space_for_draws(len(phase.draws), len(self.paths) * count * LANES)
-            if phase.showing:
-                draws[:, self.size :], draws[:, : self.size] = 0, self._ask(phase, k, rng)
-            for rows, fill in () if phase.showing else fillers:
-                fill(draws[rows])
-            return draws.reshape(len(draws), len(self.paths), count, LANES)
+            draws = self.arrays.space_for_draws((len(phase.draws), len(self.paths), count, LANES))
+            for rows, fill in fillers:
+                fill(k, draws[rows])
+            return draws
 
         return draw
 
-    def _ask(self, phase: Phase, k: int, rng: np.random.Generator) -> Floats:
+    def _filler(self, phase: Phase, key: Draw) -> Callable[[int, Floats], None]:
+        """Each source has its own generator, so that a new branch changes no other's draws."""
+        source: Any = self.run.process.noise if key.source == "noise" else key.source
+        if isinstance(source, Reshuffled):
+            return partial(fill_reshuffled, table_of(source.values), self.seed)
+        label = fingerprint(self.seed, phase is self.code.first, *key)
+        rng = np.random.default_rng(int.from_bytes(label))
+        if phase.showing:
+            return partial(self._ask, phase.showing, rng)
+        fill = filler(source, rng)
+        return lambda _, out: fill(out.reshape(len(out), -1))
+
+    def _ask(self, showing: Program, rng: np.random.Generator, k: int, out: Floats) -> None:
         """The draws of a black box that reads the query."""
         problem, timetable = self.run.problem, self.arrays.timetable(k, 1)
-        assert phase.showing is not None
-        phase.showing(self.paths, np.empty(0), timetable)
+        showing(self.paths, np.empty(0), timetable)
 
         def listed(rows: Any) -> list[Any]:
             return (
@@ -229,4 +250,4 @@ class _Wave:
         box: Any = self.run.process.noise
         drawn = black_box_rows(box, rng, len(x), self.size, list(map(Query, *fields)))
         self.memory = [listed(drawn), listed(g)]
-        return drawn
+        out[...] = np.pad(drawn, [(0, 0), (0, -self.size % LANES)]).reshape(out.shape)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import gmpy2
@@ -67,6 +67,11 @@ def floats_of(x: Point) -> Floats:
     return np.array([as_float(coordinate) for coordinate in coordinates_of(x)])
 
 
+def table_of(points: Iterable[Point]) -> Floats:
+    """One column for each point."""
+    return np.array(list(map(floats_of, points))).T
+
+
 def simplest_near(value: float, error: float = 0) -> Number:
     """The simplest fraction within the error, and a few roundings: 0.1 * 3 gives 3/10."""
     return fraction(gmpy2.f2q(value, error / abs(value) + ROUGHLY) if abs(value) > error else 0)
@@ -95,7 +100,7 @@ def filler(source: Any, rng: np.random.Generator) -> Callable[[Floats], None]:
         return lambda out: np.copyto(out, black_box_rows(black_box(source), rng, *out.shape))
     state, places, table = seeded(rng, 1)[0], np.empty(LANES, np.uint64), None
     if isinstance(source, Law):
-        values: Any = np.array(list(map(floats_of, source.values))).T
+        values: Any = table_of(source.values)
         if len(values) > 1:
             table, values = values, [range(len(source.atoms))]
         noise = Noise.finite(cumulative_weights([mass for _, mass in source.atoms]), values[0])
@@ -108,6 +113,22 @@ def filler(source: Any, rng: np.random.Generator) -> Callable[[Floats], None]:
             out[...] = table.take(out[0].astype(np.intp), axis=1)
 
     return draw
+
+
+def fill_reshuffled(table: Floats, seed: int, k: int, out: Floats) -> None:
+    """Draws from step k on, of the shape (rows, groups, steps, lanes). Each epoch takes the columns
+    of the table in an order of its own."""
+    rows, groups, steps, _ = out.shape
+    for step in range(steps):
+        epoch, place = divmod(k - 1 + step, size := table.shape[1])
+        columns = _orders(seed, epoch, size, groups * LANES)[place]
+        out[:, :, step] = table.take(columns, axis=1).reshape(rows, groups, LANES)
+
+
+@lru_cache(maxsize=1)
+def _orders(seed: int, epoch: int, size: int, paths: int) -> Any:
+    places = np.arange(size, dtype=np.min_scalar_type(size))[:, None]
+    return np.random.default_rng([seed, epoch]).permuted(places.repeat(paths, axis=1), axis=0)
 
 
 def black_box_rows(

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
+from types import NoneType
 
 import numpy as np
 
@@ -23,12 +24,15 @@ from lastiterate.engines.sample.arrays import Arrays
 from lastiterate.engines.sample.atoms import fidelity
 from lastiterate.engines.sample.calls import MAX_THINNINGS, Calls, TooManyStatesError
 from lastiterate.engines.sample.confidence import LARGEST, MAX_DRAWS, Floats, Sample, as_float
+from lastiterate.engines.sample.draws import NAMED_LAWS
 from lastiterate.engines.sample.kernels import CHOICE_BITS
 from lastiterate.engines.sample.lanes import waves
 from lastiterate.engines.sample.limits import known_beforehand
 from lastiterate.engines.sample.recheck import Recheck
 from lastiterate.engines.sample.rounding import (
+    Trust,
     assumed_error,
+    assumed_tie,
     error_on_stable_quadratic,
     refuse_swallowed_noise,
 )
@@ -92,20 +96,15 @@ class _Job:
         if (tables := tables_for(self.question, self.process, self.stepsizes)) is not None:
             return self._in_lanes(tables)
         self._limit_steps()
-        proven = error_on_stable_quadratic(self.question, self.stepsizes)
-        is_finite = not isinstance(self.process.noise, ContinuousLaw)
-        try:
-            with suppress(TooManyStatesError):
-                if is_finite and proven is None:
-                    return self._counted(only_if_few=True)
-        except NotFiniteError:
-            is_finite = False
-        try:
-            return self._traced(is_finite, proven)
-        except UntraceableError as error:
-            # An oracle that cannot be traced says so itself.
-            is_known = isinstance(noise := self.problem.noise, TracedOracle) and noise.note
-            obstacle = "" if is_known else f"each step was a call of Python, as {error}"
+        is_finite, obstacle = not isinstance(self.process.noise, ContinuousLaw), ""
+        # A subclass of the traced oracle is there to see the law in every state that a path meets.
+        if type(self.process.oracle) in (TracedOracle, NoneType):
+            try:
+                return self._counted_or_traced(is_finite)
+            except UntraceableError as error:
+                # An oracle that cannot be traced says so itself.
+                is_known = isinstance(noise := self.problem.noise, TracedOracle) and noise.note
+                obstacle = "" if is_known else f"each step was a call of Python, as {error}"
         with suppress(NotFiniteError):
             if is_finite:
                 return self._counted(only_if_few=False).noting(obstacle)
@@ -168,30 +167,44 @@ class _Job:
         (noise,) = problem.noise_at(1, problem.start).values
         return first.steps if problem.step(1, problem.start, noise) == problem.start else 0
 
+    def _counted_or_traced(self, is_finite: bool) -> Sample:
+        """Paths that stay in a few states are cheaper to count than to run on arrays."""
+        proven = error_on_stable_quadratic(self.question, self.stepsizes)
+        try:
+            with suppress(TooManyStatesError):
+                if is_finite and proven is None:
+                    return self._counted(only_if_few=True)
+        except NotFiniteError:
+            is_finite = False
+        return self._traced(is_finite, proven)
+
     def _traced(self, is_finite: bool, proven: float | None) -> Sample:
         """With finite noise the errors are proven. A method may be too unstable for that, and has
         no exact states to fall back on, so its floats are then trusted, as for continuous noise."""
-        run = Run(self.question, self.process, self.stepsizes)
+        problem, run = self.problem, Run(self.question, self.process, self.stepsizes)
+        stepsizes = np.array(list(map(as_float, self.stepsizes)))
+        largest = float(stepsizes.max())
         if is_finite:
             try:
-                return self._on_arrays(run, proven)
+                return self._on_arrays(run, Trust(error=proven))
             except UntraceableError:
-                if self.problem.method is None:
+                if problem.method is None:
                     raise
-        stepsizes = np.array(list(map(as_float, self.stepsizes)))
-        if (scale := run.smallest_scale()) is not None:
-            refuse_swallowed_noise(self.question, scale, stepsizes)
-        drawn = self._on_arrays(
-            run, assumed_error(self.problem, self.steps, float(stepsizes.max()))
-        )
+        refuse_swallowed_noise(self.question, run.smallest_scale(), stepsizes)
+        with suppress(UntraceableError):
+            if not (is_finite or isinstance(problem.noise, NAMED_LAWS)):
+                return self._on_arrays(run, Trust(tie=assumed_tie(problem, largest)))
+        drawn = self._on_arrays(run, Trust(error=assumed_error(problem, self.steps, largest)))
         return drawn.noting(IN_FLOATS) if is_finite else drawn
 
-    def _on_arrays(self, run: Run, allowance: float | None) -> Sample:
-        arrays, noise = Arrays(run, allowance), self.process.noise
+    def _on_arrays(self, run: Run, trust: Trust) -> Sample:
+        arrays, noise = Arrays(run, trust), self.process.noise
         is_called = isinstance(noise, BlackBox) and not noise.is_batched
-        cost = self.steps * (max(arrays.operations // 4, _NUMPY) + _PYTHON * is_called)
+        # A long program is compiled wherever its cost matters.
+        each = _NUMPY if arrays.operations < 64 else 4 + arrays.operations // 32
+        cost = self.steps * (each + _PYTHON * is_called + _NUMPY * isinstance(noise, BlackBox))
         factor = 1 if isinstance(noise, Law | ContinuousLaw) else 4
-        paths, source = self._begin(f"arrays {allowance}", cost, factor)
+        paths, source = self._begin(f"arrays {trust}", cost, factor)
         spend(paths * cost + _TRANSLATING)
         # A law's own draws have 62 bits, and a choice among the outcomes of a branch has fewer.
         drawn = self._sample(

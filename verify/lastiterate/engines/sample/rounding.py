@@ -1,6 +1,7 @@
 """What rounding does to a run in floats, where that is known beforehand or has to be assumed."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from lastiterate.model import Law, PiecewiseLinear, Point, Problem, Quadratic, s
 SIZES = (1e-100, 1e100)
 """Products of a few numbers in this range neither overflow nor underflow."""
 _BLUR = 2.0**-30
-"""Noise with atoms may land on a kink but for rounding. This many strides count as on it."""
 _RESOLUTION = 2.0**-32
 
 
@@ -29,15 +29,33 @@ def in_range(*sizes: float) -> bool:
     return all(SIZES[0] <= size <= SIZES[1] for size in sizes)
 
 
+class Trust(NamedTuple):
+    """What is taken for granted of a run on arrays. By default, nothing is."""
+
+    error: float | None = None
+    """That x is this near the truth. No error is then tracked, and what may be a tie is one."""
+    tie: float | None = None
+    """That what may be a tie is one, if the tracked error is well below this."""
+
+
 def assumed_error(problem: Problem, steps: int, largest_step: float) -> float:
     """An allowance, and no proof: continuous noise can take a run anywhere."""
     f, start, noise = problem.objective, problem.start, problem.noise
-    stride = largest_step * _size(problem.subgradient_at(1, start))
-    stride = stride if is_infinite(f.lipschitz) else largest_step * as_float(f.lipschitz)
-    size = _size(start - f.nearest_minimiser(start)) + stride
+    size = _size(start - f.nearest_minimiser(start)) + _stride(problem, largest_step)
     if isinstance(noise, NAMED_LAWS):
         return rounding(steps, size + largest_step * as_float(noise.scale))
-    return rounding(steps, size) + _BLUR * (stride or largest_step)
+    return rounding(steps, size) + assumed_tie(problem, largest_step)
+
+
+def assumed_tie(problem: Problem, largest_step: float) -> float:
+    """Noise with atoms may land on a kink but for rounding, which should stay below this."""
+    return _BLUR * (_stride(problem, largest_step) or largest_step)
+
+
+def _stride(problem: Problem, stepsize: float) -> float:
+    if is_infinite(lipschitz := problem.objective.lipschitz):
+        return stepsize * _size(problem.subgradient_at(1, problem.start))
+    return stepsize * as_float(lipschitz)
 
 
 def error_on_stable_quadratic(question: Question, stepsizes: Sequence[Number]) -> float | None:
@@ -75,7 +93,7 @@ def refuse_swallowed_noise(question: Question, scale: Number, stepsizes: np.ndar
     if early[early > 0].min() * as_float(scale) < _RESOLUTION * size:
         raise TooLargeError(
             f"scale: {brief(scale)} times the stepsize is below 2⁻³² of the size of a state, "
-            f"{size:.3g}, so floats would lose the noise; give it as a finite law"
+            f"{size:.3g}, so floats would lose the noise; give it as a finite law, for plain SGD"
         )
 
 

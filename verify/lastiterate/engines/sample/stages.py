@@ -3,54 +3,48 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import reduce
-from itertools import count
-from typing import Any, cast
+from typing import Any
 
-from lastiterate.arithmetic import Number, Rational, Whole
+from lastiterate.arithmetic import Number, Rational
 from lastiterate.arithmetic.quick import quick
 from lastiterate.engines.question import Question
-from lastiterate.engines.sample.draws import ROUGHLY, Draw
+from lastiterate.engines.sample.noise_stage import noise_stage, rounding_of
 from lastiterate.engines.sample.traced_step import (
-    Branch,
     Fields,
     Outcomes,
     Stage,
     UntraceableError,
-    as_expression,
     chosen,
     given,
     map_parts,
     parts_of,
     traced,
+    vector_of,
 )
-from lastiterate.errors import ImpureError, InputError, NotFiniteError
+from lastiterate.errors import ImpureError, InputError, UnfollowedError
 from lastiterate.model import (
     Box,
     Interval,
-    Law,
     MaxAffine,
     PiecewiseLinear,
     PiecewiseQuadratic,
-    Point,
     Problem,
     Process,
-    Query,
     Stateful,
     TracedOracle,
     Vector,
 )
+from lastiterate.model.fingerprint import function_that_uses_type
 from lastiterate.model.methods.method import Step
 from lastiterate.model.noise.continuous import BlackBox
-from lastiterate.model.noise.draws.showing import numbers_in, read
 from lastiterate.model.noise.mixture import Mixture
-from lastiterate.model.noise.sampler import law_of_sampler, outcomes
+from lastiterate.model.noise.stateful import stateful_form
 from lastiterate.model.noise.traced_query import Part
 from lastiterate.model.space.vector import coordinates_of
-from lastiterate.symbolic import Expression, Guard, Operation, StandIn, Trace, constant, variable
-from lastiterate.symbolic.approximation import ONE_ROUNDING
+from lastiterate.symbolic import Expression, Guard, Operation, constant, variable
 
 _REMEMBERED = ("noise", "subgradient")
 _ADD, _TIMES, _LESS, _CHOOSE = Operation.ADD, Operation.MULTIPLY, Operation.LESS, Operation.CHOOSE
@@ -63,10 +57,14 @@ class Run:
 
     def __init__(self, question: Question, process: Process, stepsizes: Sequence[Number]) -> None:
         problem, noise = process.problem, process.noise
+        if name := function_that_uses_type(
+            (problem.objective, problem.method, question.of, stateful_form(problem.noise))
+        ):
+            raise UntraceableError(f"{name} asks for an exact type, which no trace can see")
         self.problem, self.process, self.steps = problem, process, question.steps
         self.centre = problem.objective.nearest_minimiser(problem.start)
         self.shows_query = isinstance(noise, BlackBox) and noise.takes_query
-        self.noise_rounding = ROUGHLY if isinstance(noise, BlackBox) else ONE_ROUNDING
+        self.noise_rounding = rounding_of(noise)
         self.schedules = {"stepsize": stepsizes}
         """Each has one number for each step, or one for all."""
         self.initial: Fields = process.initial._asdict() | {"x": problem.start}
@@ -81,7 +79,7 @@ class Run:
         subgradient = _subgradient_stage(problem)
         remember = given({f"last_{name}": _like(name, problem.start) for name in _REMEMBERED})
         self.first, self.later = (
-            [*before, subgradient, _noise_stage(process), _update_stage(problem), remember]
+            [*before, subgradient, noise_stage(process), _update_stage(problem), remember]
             for _ in range(2)
         )
         self.second = self._state(self.visit(self.first, 1, self.initial, {}))
@@ -110,15 +108,16 @@ class Run:
             raise UntraceableError(getattr(error, "why", error)) from error
         return fields
 
-    def smallest_scale(self) -> Number | None:
-        """Of the continuous draws in the first step, if they are known."""
+    def smallest_scale(self) -> Number:
+        """Of the continuous draws in the first step, or 1 if none is known."""
         noise: Any = self.process.noise
-        if isinstance(noise, TracedOracle):
-            noise = noise.ask_any(self.process.query(1, self.process.initial))[0]
-        if isinstance(noise, BlackBox | Stateful):
-            return None
+        with suppress(UnfollowedError):
+            if isinstance(noise, TracedOracle):
+                noise = noise.ask_any(self.process.query(1, self.process.initial))[0]
+        if isinstance(noise, BlackBox | Stateful | TracedOracle):
+            return 1
         terms = (term for _, terms, _ in Mixture.of(noise).components for term in terms)
-        return min((max(map(abs, coordinates_of(scale))) for *_, scale in terms), default=None)
+        return min((max(map(abs, coordinates_of(scale))) for *_, scale in terms), default=1)
 
     def _state(self, fields: Fields) -> Fields:
         return {name: fields[name] for name in self.initial}
@@ -194,7 +193,7 @@ def _update_stage(problem: Problem) -> Stage:
     """It leaves the projection on a box to the arrays, where that needs no branch."""
     domain, method = problem.objective.domain, problem.method
 
-    def update(at: Fields) -> Outcomes:
+    def update(at: Fields, _: object) -> Outcomes:
         step = Step(
             at["k"], at["x"], at["subgradient"] + at["noise"], at["stepsize"], problem.horizon
         )
@@ -208,30 +207,8 @@ def _update_stage(problem: Problem) -> Stage:
     return traced(update)
 
 
-def _noise_stage(process: Process) -> Stage:
-    noise, problem = process.noise, process.problem
-
-    def query(at: Fields) -> Query:
-        memory = at["last_noise"], at["last_subgradient"]
-        seen = at["k"], at["x"], at["subgradient"], at["stepsize"], problem.horizon, *memory
-        return Query(*seen, problem.objective)
-
-    if isinstance(noise, Stateful):
-        return traced(lambda at: _with_state(noise, query(at), at["oracle"]))
-    if isinstance(noise, TracedOracle):
-        return Stage(lambda at: _asked(noise, query(at)))
-    if isinstance(noise, Mixture):
-        return Stage(lambda at: Branch((), _as_noise(noise, at["x"])))
-    draws = (variable(Draw("noise", row)) for row in count())
-    return given(map_parts({"noise": problem.start}, lambda *_: next(draws)))
-
-
-def _vector(formulas: Any) -> Any:
-    return Vector.unchecked(formulas)
-
-
 def _function(name: str, function: Callable[[Fields], Any]) -> Stage:
-    return traced(lambda at: [(1, {name: function(at)})])
+    return traced(lambda at, _: [(1, {name: function(at)})])
 
 
 def _pieces(f: PiecewiseLinear | PiecewiseQuadratic) -> list[tuple[Number, Number]]:
@@ -259,79 +236,4 @@ def _highest_piece(f: MaxAffine, x: Any) -> tuple[Expression, Vector]:
         return [_CHOOSE(_LESS(best[0], other[0]), *pair) for pair in zip(other, best, strict=True)]
 
     height, *slope = reduce(higher, pieces)
-    return height, _vector(slope)
-
-
-def _asked(oracle: TracedOracle, query: Query) -> Branch:
-    """The oracle has traced itself, with the same names for its variables."""
-    # A subclass may take each query that it sees for one on a real path, and this one is rounded.
-    law, branch = TracedOracle.ask_any(oracle, query)
-    if oracle.obstacle:
-        raise UntraceableError(oracle.obstacle)
-    guards = [
-        guard for guard in branch.guards if Part("objective") not in guard.expression.variables
-    ]
-    if branch.atoms and isinstance(law, Mixture):
-        formulas, trace = iter(branch.atoms[0]), Trace()
-        law = law.with_numbers(lambda number: StandIn.new(trace, next(formulas), quick(number)))
-    elif branch.atoms:
-        is_vector, rows = isinstance(query.x, Vector), cast(Any, branch.atoms)
-        law = Law.unchecked((_vector(row[:-1]) if is_vector else row[0], row[-1]) for row in rows)
-    return Branch(guards, _as_noise(law, query.x))
-
-
-def _as_noise(law: Law | Mixture, x: Point) -> Outcomes:
-    found = list(_values(law))
-    if len(coordinates_of(found[0][1])) == len(coordinates_of(x)):
-        return [(chance, {"noise": w}) for chance, w in found]
-    if len(found) > 1 or isinstance(found[0][1], Vector) or isinstance(law, Law):
-        raise UntraceableError("the noise has another dimension than x")
-    # A continuous law of numbers gives each coordinate a draw of its own.
-    copies = (next(_values(law, copy))[1] for copy in range(len(x)))
-    return [(1, {"noise": Vector.unchecked(copies)})]
-
-
-def _values(law: Law | Mixture, copy: int = 0) -> Iterator[tuple[Any, Any]]:
-    """Each chance, and the value: for a mixture, a formula in standard draws."""
-    if isinstance(law, Law):
-        yield from ((chance, value) for value, chance in law.atoms)
-        return
-    for centre, terms, chance in law.components:
-        total = list(map(as_expression, coordinates_of(centre)))
-        for place, (family, shapes, coefficient) in enumerate(terms):
-            if any((formula := as_expression(shape)).variables for shape in shapes):
-                raise UntraceableError(f"the shape of its law is {formula}")
-            standard = family, tuple(as_expression(shape).content for shape in shapes)
-            draw = variable(Draw(standard, copy * len(terms) + place))
-            scaled = (_TIMES(as_expression(c), draw) for c in coordinates_of(coefficient))
-            total = list(map(_ADD, total, scaled))
-        yield chance, _vector(total) if isinstance(centre, Vector) else total[0]
-
-
-def _with_state(oracle: Stateful, query: Query, state: Any) -> Outcomes:
-    query = Query._make(Whole(field) if type(field) is int else field for field in query)
-
-    def run(rng: Any, show: Callable[[Any], Any]) -> Any:
-        return oracle.function(rng, show(query), show(state))
-
-    def as_fields(returned: Any) -> Fields:
-        noise, following = returned
-        noise = Vector.unchecked(noise) if isinstance(noise, tuple) else noise
-        return {"noise": noise, "oracle": following}
-
-    try:
-        return [(chance, as_fields(returned)) for returned, chance in outcomes(run)]
-    except NotFiniteError:
-        shapes: list[Fields] = []
-
-    def flattened(rng: Any, show: Callable[[Any], Any]) -> list[Any]:
-        shapes.append(as_fields(returned := read(run(rng, show), lambda number: number)))
-        return list(numbers_in(returned))
-
-    def unflattened(numbers: Iterator[Any]) -> Fields:
-        return map_parts(shapes[0], lambda *_: next(numbers))
-
-    joint = law_of_sampler(flattened)
-    if len({tuple(parts_of(shape)) for shape in shapes}) > 1:
-        raise UntraceableError("its state changes shape")
-    return [(chance, unflattened(iter(value))) for chance, value in _values(joint)]
+    return height, vector_of(slope)

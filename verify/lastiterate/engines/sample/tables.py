@@ -104,9 +104,12 @@ def gap_in_floats(problem: Problem, less: float = 0) -> Callable[[Floats], Float
 
 
 def on_lattice(process: Process, steps: int, is_averaged: bool) -> Tables | None:
-    """None where there is no lattice, or floats cannot hold its numbers."""
+    """None where there is no lattice, floats cannot hold its numbers, or laws take turns at every
+    step, which suits the traced step better."""
     problem = process.problem
     if (lattice := Lattice.of(process, steps, banded=False)) is None:
+        return None
+    if any(len(phase.stages) > 1 for phase in lattice.phases):
         return None
     width = lattice.size + lattice.longest_reach
     if not in_range(as_float(problem.piecewise_linear.lipschitz) or 1):
@@ -116,10 +119,9 @@ def on_lattice(process: Process, steps: int, is_averaged: bool) -> Tables | None
         return None
     slopes, blocks = Slopes.of(*lattice.phases[0].stages[0][:2]), []
     noises = [Noise.finite(cumulative_weights(*law[1:]), law.shifts) for law in lattice.laws]
-    for count, cycle in lattice.phases:
-        for time in range(count if len(cycle) > 1 else 1):
-            law, length = cycle[time % len(cycle)].laws[0], 1 if len(cycle) > 1 else count
-            blocks.append(Block(length, slopes, noises[law], len(lattice.laws[law].shifts) > 1))
+    for count, (stage,) in lattice.phases:
+        (law,) = stage.laws
+        blocks.append(Block(count, slopes, noises[law], len(lattice.laws[law].shifts) > 1))
     if not is_averaged:
         # Past the last kink the gap's rounding is relative, and a sample allows for that.
         kinks = (abs(as_float(x - centre_of(problem))) for x in problem.piecewise_linear.kinks)

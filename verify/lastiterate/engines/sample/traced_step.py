@@ -15,7 +15,7 @@ from lastiterate.arithmetic import Estimate, Rational, Whole
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.quick import plain, quick
 from lastiterate.engines.sample.atoms import cumulative_weights
-from lastiterate.engines.sample.draws import CHOICE, ROUNDED_CHOICE
+from lastiterate.engines.sample.draws import CHOICE, ROUNDED_CHOICE, Draw
 from lastiterate.engines.sample.kernels import CHOICE_BITS
 from lastiterate.model import Vector
 from lastiterate.model.noise.traced_query import Part
@@ -36,10 +36,12 @@ Fields: TypeAlias = dict[str, Any]
 """Each holds a number, a vector, a tuple of them, or None."""
 Outcomes: TypeAlias = Sequence[tuple[Any, Fields]]
 """Each chance, and the fields that are then set."""
+Drawing: TypeAlias = Callable[[Draw], Any]
 Bindings: TypeAlias = dict[Hashable, Expression]
 
 MOST_OUTCOMES = 256
 _MOST_BRANCHES = 64
+_DOMAIN_CHECKS = {Operation.SQRT: Operation.LESS, Operation.RECIPROCAL: Operation.EQUAL}
 
 
 class UntraceableError(Exception):
@@ -65,6 +67,11 @@ def parts_of(fields: Fields) -> dict[Any, Any]:
     return found
 
 
+def vector_of(formulas: Any) -> Any:
+    """A vector whose coordinates are expressions."""
+    return Vector.unchecked(formulas)
+
+
 def as_expression(number: Any) -> Expression:
     if isinstance(number, StandIn):
         return number.expression
@@ -78,9 +85,9 @@ class Branch(NamedTuple):
 
 
 class Stage:
-    """`follow` gives the branch that is taken at some exact fields."""
+    """`follow` gives the branch that is taken at some exact fields and draws."""
 
-    def __init__(self, follow: Callable[[Fields], Branch]) -> None:
+    def __init__(self, follow: Callable[[Fields, Drawing], Branch]) -> None:
         self._follow, self._function = follow, Piecewise()
         self._parts: list[Part] = []
 
@@ -89,7 +96,7 @@ class Stage:
 
     def visit(self, fields: Fields, drawn: Mapping[Any, Any]) -> Fields:
         """Learn the branch at these fields, and return those that it sets for these draws."""
-        guards, outcomes = self._follow(fields)
+        guards, outcomes = self._follow(fields, lambda name: drawn.get(name, Rational(0)))
         rows = [parts_of(sets) for _, sets in outcomes]
         self._parts = self._parts or list(rows[0])
         if any(list(row) != self._parts for row in rows):
@@ -141,10 +148,12 @@ def number_like(like: Any, number: Any) -> Any:
 
 class _Trace(Trace):
     def apply(self, operation: Operation, *operands: StandIn) -> Any:
-        """A root has just asked whether its argument is negative. Arrays check that themselves, and
-        the question would be in doubt whenever a sum of squares is 0."""
-        if operation is Operation.SQRT and self.guards[-1:] == [_not_negative(operands[0])]:
-            self.guards.pop()
+        """A root or a reciprocal has just asked whether it is defined. Arrays check that anyway,
+        and the question would be in doubt whenever a sum of squares is 0."""
+        if operation in _DOMAIN_CHECKS:
+            question = _DOMAIN_CHECKS[operation](operands[0].expression, constant(0, is_whole=True))
+            if self.guards[-1:] == [Guard(question, False)]:
+                self.guards.pop()
         return super().apply(operation, *operands)
 
     def power(self, base: Any, exponent: StandIn) -> Any:
@@ -159,21 +168,17 @@ class _Trace(Trace):
         return StandIn.new(self, Operation.EXP(product), base ** int(exponent.value))
 
 
-def _not_negative(number: StandIn) -> Guard:
-    return Guard(Operation.LESS(number.expression, constant(0, is_whole=True)), False)
-
-
-def traced(function: Callable[[Fields], Outcomes]) -> Stage:
+def traced(function: Callable[[Fields, Drawing], Outcomes]) -> Stage:
     """A stage that runs the function on stand-ins, and trusts that once it matches a real run."""
 
-    def follow(fields: Fields) -> Branch:
-        real = function(fields)
+    def follow(fields: Fields, draw: Drawing) -> Branch:
+        real = function(fields, draw)
         with _Trace() as trace:
             shown = map_parts(
                 fields, lambda part, n: trace.stand_in(part, n, isinstance(n, int | Whole))
             )
             try:
-                outcomes = function(shown)
+                outcomes = function(shown, lambda name: trace.stand_in(name, draw(name)))
             except Exception as error:
                 raise UntraceableError(str(error)) from error
         these, those = list(_numbers(real)), list(_numbers(outcomes))
@@ -192,13 +197,14 @@ def traced(function: Callable[[Fields], Outcomes]) -> Stage:
 
 def given(fields: Fields) -> Stage:
     """A stage whose formulas are known."""
-    return Stage(lambda _: Branch((), [(1, fields)]))
+    return Stage(lambda *_: Branch((), [(1, fields)]))
 
 
 def _has_few_values(pin: Guard) -> bool:
     """A guess, which saves tracing a branch for each value only to give up."""
-    fields, number = {part.field for part in pin.expression.variables}, pin.expression
-    return fields.isdisjoint(("k", "x")) or (number.is_whole and bool(number.arguments))
+    number = pin.expression
+    has_many = any(isinstance(name, Draw) or name.field in ("k", "x") for name in number.variables)
+    return not has_many or (number.is_whole and bool(number.arguments))
 
 
 def _numbers(outcomes: Outcomes) -> Iterable[Any]:

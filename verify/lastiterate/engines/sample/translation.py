@@ -12,18 +12,28 @@ from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic.quick import quick
 from lastiterate.engines.sample.draws import CHOICE, Draw
+from lastiterate.engines.sample.noise_stage import values_of
 from lastiterate.engines.sample.program import Program, drawn, scheduled, slot
+from lastiterate.engines.sample.rounding import Trust
 from lastiterate.engines.sample.stages import Run
 from lastiterate.engines.sample.ties import FINEST, Separations, grids_of, separations
 from lastiterate.engines.sample.traced_step import Bindings, Stage, parts_of
-from lastiterate.model import Box, Interval, Law
+from lastiterate.model import Box, Interval
 from lastiterate.model.noise.oracle import MEMORY
 from lastiterate.model.noise.traced_query import IS_NONE, Part
 from lastiterate.model.space.box import sides_of
 from lastiterate.model.space.interval import REALS
+from lastiterate.model.space.vector import coordinates_of
 from lastiterate.symbolic import Expression, Operation, constant, variable
-from lastiterate.symbolic.approximation import ONE_ROUNDING, Approximation, approximations, clamped
+from lastiterate.symbolic.approximation import (
+    ONE_ROUNDING,
+    Approximation,
+    approximations,
+    clamped,
+    may_cancel,
+)
 from lastiterate.symbolic.code import Term, greatest, where
 from lastiterate.symbolic.grids import WHOLE_NUMBERS, Grid, union
 from lastiterate.symbolic.simplification import simplified
@@ -57,11 +67,10 @@ class _Formulas(NamedTuple):
 
 
 class Translation:
-    """With no `allowance`, each number of the state carries a proven bound on its error. With one,
-    x is taken to be within that much of the truth, and whatever may then be a tie is one."""
+    """Unless an error is taken on trust, each number of the state carries a bound on its own."""
 
-    def __init__(self, run: Run, allowance: float | None) -> None:
-        self.run, self.allowance = run, allowance
+    def __init__(self, run: Run, trust: Trust) -> None:
+        self.run, self.trust = run, trust
         self._centre = parts_of({"x": run.centre})
         domain = run.problem.objective.domain
         sides = (
@@ -80,6 +89,8 @@ class Translation:
         shown = list(parts_of({"subgradient": run.centre})) if run.shows_query else []
         self.slots = {part: 2 + 2 * i for i, part in enumerate([*self.state, *shown, VALUE])}
         """Where each number is. The next slot has the bound on its error."""
+        updates = list(later.of(self.state).values())
+        self._signed = {part for part in self.state if may_cancel(part, updates)}
         self._separations = self._find_separations(first, later, last)
         self.first = self._phase(run.first, first, self.state, shown)
         self.later = self._phase(run.later, later, self.state, shown)
@@ -100,14 +111,13 @@ class Translation:
         return _Formulas(sets | dict(zip(self._centre, simplified(offsets), strict=True)), coverage)
 
     def _find_separations(self, first: _Formulas, later: _Formulas, last: _Formulas) -> Separations:
-        if self.allowance is not None:
+        if self.trust != Trust():
             return Separations({})
         inputs: dict[Hashable, Grid | None] = {K: WHOLE_NUMBERS}
         for name, numbers in self.run.schedules.items():
             inputs[Part(name)] = union(Grid(tuple(numbers))) if len(numbers) < 2**12 else None
-        if isinstance(law := self.run.process.noise, Law):
-            rows = zip(*(parts_of({"noise": w}).values() for w in law.values), strict=True)
-            inputs |= {Draw("noise", i): Grid(row) for i, row in enumerate(rows)}
+        rows = zip(*map(coordinates_of, values_of(self.run.process.noise)), strict=True)
+        inputs |= {Draw("noise", i): Grid(tuple(map(quick, row))) for i, row in enumerate(rows)}
         start = grids_of(first.of(self.state), inputs)
         for part, ends in self._ends.items():
             start[part] = union(start[part], Grid(tuple(e for e in ends if not is_infinite(e))))
@@ -156,7 +166,7 @@ class Translation:
         return Program(results | {LOST_AT: lost_at})
 
     def _is_tracked(self, part: Part) -> bool:
-        return self.allowance is None or part.field in ("total", "value")
+        return self.trust.error is None or part.field in ("total", "value")
 
     def _input(self, name: Any, draws: list[Draw]) -> Approximation:
         if isinstance(name, Draw):
@@ -168,14 +178,14 @@ class Translation:
             return Approximation(scheduled(TIMETABLE.index(name)), ONE_ROUNDING * (name != K))
         value = slot(self.slots[name])
         if self._is_tracked(name):
-            return Approximation.of_input(value, slot(self.slots[name] + 1))
+            return Approximation.of_input(value, slot(self.slots[name] + 1), name in self._signed)
         if name in self._ends:
-            return Approximation(value, rest=self.allowance)
+            return Approximation(value, rest=self.trust.error)
         return Approximation(value, _MEMORY_ROUNDING)
 
     def _separation_at(self, node: Expression) -> Term:
-        if self.allowance is not None:
-            return math.inf
+        if self.trust != Trust():
+            return self.trust.tie or math.inf
         is_fading = node in self._separations.fading
         return _FADING if is_fading else self._separations.lasting[node]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from lastiterate.arithmetic import UndecidedError
+from lastiterate.arithmetic import Estimate, UndecidedError
 from lastiterate.errors import ImpureError, InputError, NotFiniteError
 from lastiterate.model.fingerprint import function_that_uses_type
 from lastiterate.model.noise.branch import Branch, Branches, concrete, key_of, rebuilt, rows_of
@@ -169,7 +169,11 @@ class TracedOracle:
         if value_of is None or (branch := self._branches.find(query, value_of)) is None:
             branch = self._new_branch(query)
             return branch.law, branch
-        law = self._law_from(branch, branch.numbers_at(value_of)) if branch.atoms else branch.law
+        numbers = branch.numbers_at(value_of) if branch.atoms else []
+        if Estimate in map(type, numbers):
+            # The real function fails here too, and its message names the line.
+            consult_any(self.oracle, query)
+        law = self._law_from(branch, numbers) if branch.atoms else branch.law
         branch.uses += 1
         if branch.uses in _CHECKED_USES:
             self.confirm(query, law)
