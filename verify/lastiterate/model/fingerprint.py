@@ -3,18 +3,19 @@
 import copyreg
 import hashlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from lastiterate.arithmetic import Surd, Whole, spell
+from lastiterate.arithmetic import Rational, Surd, Whole, spell
 from lastiterate.model.value import Value
 
 _KNOWN = sys.stdlib_module_names | {"gmpy2", "hypothesis", "lastiterate", "numpy", "scipy"}
 """The packages whose definitions never change while a program runs."""
+_IMMUTABLE = frozenset({CodeType, str, int, Fraction, Rational})
 _UNSEEN = object()
 """Stands for the content of an object that shows none, such as a generator or an open file."""
 
@@ -23,16 +24,21 @@ def fingerprint(*objects: object, unseen: bytes = b"") -> bytes:
     """The same in every process. A library's functions and classes count by their names alone.
     Wherever an object hides its content, the bytes `unseen` take its place."""
     digest = hashlib.sha256()
-    for _, word in _walk(objects, unseen):
+    for _, word in _walk(objects, unseen, _word):
         data = word if isinstance(word, bytes) else word.encode(errors="backslashreplace")
         digest.update(len(data).to_bytes(8) + data)
     return digest.digest()
 
 
+def contents(*objects: object) -> list[Any]:
+    """Like a fingerprint, for comparisons within one process only. It is several times quicker."""
+    return [word for _, word in _walk(objects, b"", _word_or_itself)]
+
+
 def function_that_uses_type(*objects: object) -> str | None:
     """The name of a function of the user's, among all that the objects can reach, that could ask
     for an exact type. A stand-in passes every `isinstance`, but it cannot pass that."""
-    for item, _ in _walk(objects, b""):
+    for item, _ in _walk(objects, b"", _word_or_itself):
         is_own = isinstance(item, FunctionType) and _package(item.__module__) not in _KNOWN
         if is_own and {"type", "__class__"} & set(_names(item.__code__)):
             return str(item.__name__)
@@ -41,19 +47,21 @@ def function_that_uses_type(*objects: object) -> str | None:
 
 def numbers_held_by(*objects: object) -> Iterator[int | float | Fraction]:
     """Those that the objects can reach, such as the constants in a function's code."""
-    for item, _ in _walk(objects, b""):
+    for item, _ in _walk(objects, b"", _word):
         if isinstance(item, int | float | Fraction) and not isinstance(item, bool):
             yield item
 
 
-def _walk(objects: object, unseen: bytes) -> Iterator[tuple[Any, str | bytes]]:
+def _walk(
+    objects: object, unseen: bytes, word_of: Callable[[Any], Any]
+) -> Iterator[tuple[Any, Any]]:
     """Each object that can be reached, with its content or else the number of its parts."""
     # Objects are kept here, so that no other can take the place of one in memory.
     seen: dict[int, tuple[int, object]] = {}
     pending: list[object] = [objects]
     while pending:
         item = pending.pop()
-        if (word := _word(unseen if item is _UNSEEN else item)) is None:
+        if (word := word_of(unseen if item is _UNSEEN else item)) is None:
             is_shared = isinstance(item, tuple | Value)
             if not is_shared and id(item) in seen:
                 word = f"again {seen[id(item)][0]}"
@@ -81,6 +89,11 @@ def _word(item: Any) -> str | bytes | None:
     if isinstance(item, type | FunctionType) and not _is_users(item):
         return f"{item.__module__}.{item.__qualname__}"
     return item if isinstance(item, bytes) else None
+
+
+def _word_or_itself(item: Any) -> Any:
+    """What can never change need not be spelled out."""
+    return item if type(item) in _IMMUTABLE else _word(item)
 
 
 def _is_users(definition: type | FunctionType) -> bool:

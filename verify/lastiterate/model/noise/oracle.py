@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from lastiterate.arithmetic import Whole
 from lastiterate.arithmetic.watch import Watch
 from lastiterate.errors import ImpureError, InputError, NotFiniteError, RoundedError, UserCodeError
-from lastiterate.model.fingerprint import fingerprint
+from lastiterate.model.fingerprint import contents
 from lastiterate.model.noise.continuous import ContinuousLaw
 from lastiterate.model.noise.draws.outcome import exact_law
 from lastiterate.model.noise.joint_law import JointLaw
@@ -134,4 +134,4 @@ def holds_users_code(oracle: Any) -> bool:
 
 def visible_state(oracle: Oracle) -> object:
     numpy_random = sys.modules.get("numpy.random")
-    return random.getstate(), fingerprint(oracle, numpy_random and numpy_random.get_state())
+    return random.getstate(), contents(oracle, numpy_random and numpy_random.get_state())
