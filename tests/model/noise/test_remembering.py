@@ -25,9 +25,11 @@ from lastiterate import (
     Stateful,
     expectation,
     law_of,
+    probability,
 )
 from lastiterate.checking.encoding import decode, encode
 from lastiterate.model import Process
+from lastiterate.model.noise import stateful
 
 COIN = Law.uniform([-2, 2])
 RUN = Problem(PiecewiseLinear([0], [-1, 1]), COIN, 1, "1/2", 8)
@@ -165,3 +167,13 @@ def test_they_are_stored_as_data():
 def test_bad_input_is_named(make, message):
     with pytest.raises(InputError, match=message):
         expectation(RUN.replace(noise=make()))
+
+
+def test_a_state_with_too_many_forms_is_only_drawn_from(monkeypatch):
+    monkeypatch.setattr(stateful, "MAX_OUTCOMES_FOLLOWED", 40)
+    run = RUN.replace(noise=Reshuffled(range(-4, 5)), horizon=4)
+    with pytest.raises(InputError, match="too many forms"):
+        expectation(run, engine="exact")
+    found = probability(run, lambda x: x > 0, paths=500)
+    paths = itertools.permutations(range(-4, 5), 3)
+    assert found.lower < mean(run.path(noises)[-1] > 0 for noises in paths) < found.upper

@@ -9,10 +9,13 @@ from lastiterate.arithmetic import Number, Rational, whole
 from lastiterate.errors import InputError
 from lastiterate.model.memory import Memory
 from lastiterate.model.noise.combinators import Combinator, Compressor, Draw
-from lastiterate.model.noise.query import Query
-from lastiterate.model.noise.stateful import Stateful
+from lastiterate.model.noise.joint_law import JointLaw
+from lastiterate.model.noise.query import Query, QueryWithState
+from lastiterate.model.noise.stateful import Stateful, noise_and_state
 from lastiterate.model.space.vector import Point, coordinates_of, point
 from lastiterate.model.value import literal
+
+_USED, _UNUSED = Rational(0), Rational(1)
 
 
 class Reshuffled(Stateful):
@@ -30,15 +33,28 @@ class Reshuffled(Stateful):
 
     @property
     def initial(self) -> Memory:
-        return (Rational(0),) * len(self.values)
+        return (_USED,) * len(self.values)
 
-    def function(self, rng: Any, query: Query, unused: Any) -> tuple[Point, Memory]:
-        unused = [int(flag > 0) for flag in unused] if any(unused) else [1] * len(unused)
-        left = [i for i, flag in enumerate(unused) if flag]
-        chosen = self.values[left[rng.integers(len(left))]]
+    def function(self, rng: Any, query: Query, state: Any) -> tuple[Point, Memory]:
+        unused = self._unused(state)
+        return self._taking(unused[rng.integers(len(unused))], unused)
+
+    def joint_law(self, query: QueryWithState) -> JointLaw:
+        """That of `function`, which is far quicker written down than followed."""
+        unused = self._unused(query.state)
+        noise_and_state((self.values[0], None), query)  # This checks the dimension.
+        return JointLaw((*self._taking(i, unused), Rational(1, len(unused))) for i in unused)
+
+    def _unused(self, flags: Any) -> list[int]:
+        return [i for i, flag in enumerate(flags) if flag > 0] or list(range(len(flags)))
+
+    def _taking(self, chosen: int, unused: list[int]) -> tuple[Point, Memory]:
+        flags, value = [_USED] * len(self.values), self.values[chosen]
+        for i in unused:
+            flags[i] = _UNUSED
         # Equal values are used up from the left, so that their orders are one state.
-        unused[next(i for i in left if self.values[i] == chosen)] = 0
-        return chosen, tuple(map(Rational, unused))
+        flags[next(i for i in unused if self.values[i] == value)] = _USED
+        return value, tuple(flags)
 
 
 class Stale(Combinator):

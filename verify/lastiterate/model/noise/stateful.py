@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from lastiterate.arithmetic import Whole, exact
-from lastiterate.errors import InputError
+from lastiterate.arithmetic import Attempt, Whole, exact
+from lastiterate.errors import InputError, UnfollowedError
 from lastiterate.model.memory import Memory, kept, with_numbers
+from lastiterate.model.noise.branch import Branch
 from lastiterate.model.noise.joint_law import JointLaw
 from lastiterate.model.noise.oracle import dimension_of
 from lastiterate.model.noise.query import Query, QueryWithState
@@ -13,6 +14,10 @@ from lastiterate.model.noise.sampler import outcomes
 from lastiterate.model.noise.traced import TracedOracle
 from lastiterate.model.space.vector import Point, Vector, point
 from lastiterate.model.value import Value, literal
+
+MAX_OUTCOMES_FOLLOWED = 2**14
+_OUTCOMES_PER_CHECK = 8
+"""What it costs to hold one branch against the function on a real generator."""
 
 
 class Stateful(Value):
@@ -31,12 +36,26 @@ class Stateful(Value):
 
     def traced(self) -> TracedOracle:
         """What a process asks for the joint law."""
-        return TracedOracle(self.joint_law)  # type: ignore[arg-type]
+        return _WithinBudget(self.joint_law)  # type: ignore[arg-type]
 
     def joint_law(self, query: QueryWithState) -> JointLaw:
         """Raises `NotFiniteError` unless the function has finitely many outcomes."""
         found = outcomes(lambda rng, show: self.function(rng, show(query), show(query.state)))
         return JointLaw((*noise_and_state(returned, query), chance) for returned, chance in found)
+
+
+class _WithinBudget(TracedOracle):
+    """Each new branch takes milliseconds, and a state such as a long shuffled list has no end of
+    them. Such an oracle is then treated as one that can only be drawn from."""
+
+    outcomes_followed = 0
+
+    def _new_branch(self, query: Query) -> Branch:
+        if self.outcomes_followed > MAX_OUTCOMES_FOLLOWED * 4 ** Attempt.current().refinement:
+            raise UnfollowedError(f"its state takes too many forms ({self.calls:,} so far)")
+        branch = super()._new_branch(query)
+        self.outcomes_followed += len(branch.law.atoms) + _OUTCOMES_PER_CHECK
+        return branch
 
 
 def noise_and_state(returned: Any, query: Query) -> tuple[Point, Memory]:
