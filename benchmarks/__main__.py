@@ -9,6 +9,7 @@ from benchmarks.features import features
 from benchmarks.job import Outcome
 from benchmarks.methods import methods
 from benchmarks.races import headlines, others
+from benchmarks.rates import rates
 
 _ROW = "{:<38}{:>9}{:>6}  {:<12}{:>9}{:>6}{:>9}  {}"
 
@@ -19,7 +20,7 @@ def main(words: list[str] | None = None) -> int:
     parser.add_argument("--seed", type=int, default=0, help="for the family of other problems")
     parser.add_argument("--list", action="store_true", help="print the names, and run nothing")
     arguments = parser.parse_args(words)
-    jobs = [*headlines(), *methods(), *others(arguments.seed), *features()]
+    jobs = [*headlines(), *methods(), *others(arguments.seed), *rates(), *features()]
     for name in arguments.names:
         if not any(fnmatch(job.name, f"{name}*") for job in jobs):
             parser.error(f"no job is named {name!r}; see --list")

@@ -7,9 +7,9 @@ from gmpy2 import mpq
 
 from lastiterate.proofs.certificate import certifies, is_positive_semidefinite
 from lastiterate.proofs.gram.programme import Programme
-from lastiterate.proofs.gram.run import Gap, Inner
+from lastiterate.proofs.gram.run import Inner, Scalar
 
-XX, XY, YY, GAP = Inner(0, 0), Inner(0, 1), Inner(1, 1), Gap("f", 0)
+XX, XY, YY, GAP = Inner(0, 0), Inner(0, 1), Inner(1, 1), Scalar("f", 0)
 
 
 def form(terms):

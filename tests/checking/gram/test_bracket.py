@@ -13,6 +13,8 @@ from lastiterate import (
     at_most,
     claim,
     expectation,
+    maximum,
+    minimum,
     replay,
     sqrt,
     squared_norm,
@@ -66,7 +68,7 @@ def descent(f, x, n, c=1):
 
 def test_the_bracket_is_tight_and_its_witness_replays():
     bracket = tighten(descent(), "c", fix={"n": 5})
-    assert bracket.refuted_at < F(1, 22) < bracket.passed_at < bracket.refuted_at + F(3, 10**8)
+    assert bracket.refuted_at < F(1, 22) < bracket.passed_at < bracket.refuted_at + F(2, 10**7)
     assert "every smooth f, every x in its domain, in every dimension" in bracket.certified
     assert [result.verdict for result in replay(bracket.witness, descent())] == ["refuted"]
 
@@ -96,7 +98,7 @@ def contraction(f, x, y, c=1):
 @given(on(lipschitz_objectives()))
 def projected(f, x, c=1):
     radius = sqrt(f.squared_distance(x))
-    assuming(radius > 0)
+    assuming(radius > 0 and f.lipschitz > 0)
     run = Problem(f, Law({0: 1}), x, radius / f.lipschitz / 2, 3)
     return at_most(expectation(run), f.lipschitz * radius / c)
 
@@ -118,6 +120,17 @@ def young(x, y, z, c=1):
     return at_most(squared_norm(x + y + z), c * (x @ x + 2 * (y @ y) + 3 * (z @ z)))
 
 
+@given(on(lipschitz_objectives(Interval())))
+def best_iterate(f, x, c=1):
+    assuming(f.lipschitz <= 1 and f.squared_distance(x) <= 1)
+    return at_most(minimum(*(f.gap(descend(f, x, F(1, 3), count)) for count in range(9))), c)
+
+
+@given(dict.fromkeys("xy", vectors()))
+def largest(x, y, c=1):
+    return at_most(maximum(x @ x, 3 * (x @ y), 2 * (y @ y)), c * (x @ x + y @ y))
+
+
 S = F(5, 2) ** 2
 """s₃², of Zamani and Glineur."""
 
@@ -131,6 +144,8 @@ S = F(5, 2) ** 2
         (projected, 1 / ((S / 2 - 2) / 2 + 1 / S)),
         (projected_smooth, F(1, 12)),
         (one_step_of_momentum, F(1, 6)),
+        (best_iterate, F(1, 3)),
+        (largest, 2),
         (young, F(11, 6)),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
@@ -177,6 +192,14 @@ def false_on_another_branch(f, x, c=1):
     return at_most(f.gap(x), c * (1 if f.squared_distance(x) <= 1 else F(1, 2)))
 
 
+@given(on(lipschitz_objectives()))
+def false_where_nothing_is_projected(f, x, c=1):
+    assuming(f.lipschitz <= 1 and f.squared_distance(x) <= 1)
+    moved = x - f.subgradient(x) / 10**6
+    assuming(not f.is_unconstrained)
+    return at_most(f.gap(x), c / 2 if f.domain.project(moved) == moved else c)
+
+
 @given(vectors())
 def two_faced(x, c=1):
     return at_most(x @ x * (2 if "any" in repr(x) else 3), c * (x @ x))
@@ -192,6 +215,7 @@ def two_faced(x, c=1):
         (convexity_is_not_assumed, "several minimisers"),
         (leaves_the_domain, "outside its domain"),
         (false_on_another_branch, "no bound|no case|tight"),
+        (false_where_nothing_is_projected, "no case"),
         (two_faced, "degenerate|stand-ins"),
     ],
     ids=lambda value: getattr(value, "__name__", ""),

@@ -87,6 +87,9 @@ def maximum(*numbers: Number) -> Number:
     """Like `max`, but intervals may overlap."""
     if any(isinstance(number, Estimate) for number in numbers):
         return reduce(Estimate.maximum, map(rigorous, numbers))
+    for number in numbers:
+        if hasattr(type(number), "largest_of"):  # It is a stand-in.
+            return number.largest_of(numbers)  # type: ignore[attr-defined,no-any-return]
     return max(map(unrounded, numbers))  # type: ignore[no-any-return]
 
 

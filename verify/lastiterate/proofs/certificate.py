@@ -1,7 +1,7 @@
 """The rule that bounds a worst case in every dimension, by weak duality.
 
 Give each inequality of a programme a weight ≥ 0, and each equation any weight. Take their weighted
-sum from rhs − lhs. If no gap is left, the constant term is ≥ 0, and the inner products that are
+sum from rhs − lhs. If no scalar is left, the constant term is ≥ 0, and the inner products that are
 left have a positive semidefinite matrix, then rhs − lhs is a sum of terms ≥ 0. All of it is checked
 in exact numbers, so it does not matter where the weights came from.
 """
@@ -15,7 +15,7 @@ from lastiterate.arithmetic import Estimate
 from lastiterate.arithmetic.quick import quick
 from lastiterate.proofs.gram.linear import Form, combination
 from lastiterate.proofs.gram.programme import Programme
-from lastiterate.proofs.gram.run import Gap, Inner
+from lastiterate.proofs.gram.run import Inner, Scalar
 
 
 def certifies(programme: Programme, weights: Sequence[Any]) -> bool:
@@ -23,7 +23,7 @@ def certifies(programme: Programme, weights: Sequence[Any]) -> bool:
     if any(weight < 0 for weight in weights[: len(programme.inequalities)]):
         return False
     left = remainder(programme, weights)
-    if any(isinstance(name, Gap) for name in left) or left.get(None, 0) < 0:
+    if any(isinstance(name, Scalar) for name in left) or left.get(None, 0) < 0:
         return False
     return is_positive_semidefinite(matrix_of(left, programme))
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from lastiterate.arithmetic import Estimate, Number, Rational, Surd, Whole, exp, log, sqrt
 from lastiterate.arithmetic.elementary import power
-from lastiterate.arithmetic.functions import positive_part
+from lastiterate.arithmetic.functions import positive_part, unrounded
 from lastiterate.arithmetic.number import Operators, Relation
 from lastiterate.arithmetic.rationals import as_rational
 from lastiterate.symbolic.expression import Expression, Operation, constant
@@ -48,6 +48,10 @@ class Recorder(ABC):
     def positive_part(self, number: StandIn) -> Any:
         """(x)₊. A recorder may keep it as one formula, in place of two branches."""
         return number * 0 if number < 0 else number
+
+    def maximum(self, numbers: Iterable[Any]) -> Any:
+        """A recorder may keep it as one number, in place of a branch for each comparison."""
+        return max(map(unrounded, numbers))
 
     def power(self, base: Any, exponent: StandIn) -> Any:
         """No primitive has a variable exponent."""
@@ -136,6 +140,9 @@ class StandIn(Operators):
     @property
     def has_value(self) -> bool:
         return self.recorder.has_values
+
+    def largest_of(self, numbers: Iterable[Any]) -> Any:
+        return self.recorder.maximum(numbers)
 
     def as_exact(self) -> Number | None:
         if not isinstance(self.value, Estimate):

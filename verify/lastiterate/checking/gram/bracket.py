@@ -25,7 +25,7 @@ from lastiterate.model.scope import Members, Objectives, Runs, dimension_of
 from lastiterate.proofs.confirmation import Piece, TracedBranch, Valuation, confirm
 from lastiterate.proofs.gram.constants import Impossible, Preferences
 from lastiterate.proofs.gram.linear import combination
-from lastiterate.proofs.gram.programme import Programme, programme_of
+from lastiterate.proofs.gram.programme import Programme, programmes_of
 from lastiterate.proofs.theorem import Statement, Unprovable
 
 _DIGITS = (7, 6, 5, 4)
@@ -107,14 +107,14 @@ class WorstCase:
                 if goal.relation != "≤":
                     raise Unprovable(f"it has a conclusion with {goal.relation}, not ≤")
                 try:
-                    programme = programme_of(run, goal, Preferences())
+                    programmes = programmes_of(run, goal, Preferences())
                 except Impossible:
                     break
                 except (ArithmeticError, ValueError) as error:
                     raise Unprovable(str(error)) from error
-                if programme.restriction:
-                    raise Unprovable(programme.restriction)
-                yield programme
+                if restriction := programmes[0].restriction:
+                    raise Unprovable(restriction)
+                yield from programmes
 
     def nearest_certificate(self, best: float, side: int, witness: Case) -> Fraction:
         """A value near `best`, on this `side`, at which the claim is true in its `scope`."""
@@ -131,7 +131,8 @@ class WorstCase:
             setting = self._setting_at(value)
             for branch in islice(setting.branches(), MAX_BRANCHES):
                 for programme in programmes_to_refute(branch, Preferences(strictly=True)):
-                    if (case := failure(setting, branch, programme, self.seed)) is not None:
+                    case = failure(setting, branch, programme, self.seed, is_narrow=True)
+                    if case is not None:
                         return value, case
         raise Unprovable("no case that its strategies admit comes near the worst in any dimension")
 
@@ -159,8 +160,8 @@ class WorstCase:
             for name, scope in self.free.items()
         ]
         return (
-            f"an exact dual certificate for {', '.join(kinds)}, in every dimension, apart from "
-            "degenerate cases in which a constant of an objective, a norm or a gap is 0"
+            f"an exact dual certificate for {', '.join(kinds)}, in every dimension, except where "
+            "a constant of an objective is 0, or a norm or gap that it multiplies or divides by"
         )
 
 
@@ -200,6 +201,6 @@ def _goals(claim: Claim, inputs: Any) -> list[Comparison] | None:
 
 
 def _is_covered(inputs: Inputs, branches: Sequence[Branch]) -> bool:
-    """The branches leave out only those cases in which something that they need positive is 0."""
+    """The branches leave out only those cases in which a constant of an objective is 0."""
     runs = (branch.run for branch in branches)
     return any(Valuation(inputs, run.meanings).satisfies(run.conditions) for run in runs)

@@ -14,7 +14,7 @@ from lastiterate.checking.gram.numerics import Numerics, Recession
 from lastiterate.proofs.certificate import certifies, remainder
 from lastiterate.proofs.gram.linear import Form, combination
 from lastiterate.proofs.gram.programme import Programme
-from lastiterate.proofs.gram.run import Gap, Inner
+from lastiterate.proofs.gram.run import Inner, Scalar
 
 _REDUCTIONS = 3
 
@@ -26,9 +26,10 @@ def is_certified(programme: Programme) -> bool:
 
 
 def _proposals(programme: Programme) -> Iterator[list[Any]]:
+    yield [mpq(0)] * (len(programme.inequalities) + len(programme.equations))
     for _ in range(_REDUCTIONS + 1):
         numerics = Numerics(programme)
-        yield from (_without_gaps(programme, weights) for weights in numerics.weights())
+        yield from (_without_scalars(programme, weights) for weights in numerics.weights())
         if (recession := numerics.recession()) is None:
             return
         programme = _reduced(programme, recession)
@@ -37,7 +38,7 @@ def _proposals(programme: Programme) -> Iterator[list[Any]]:
 def _reduced(programme: Programme, recession: Recession) -> Programme:
     """Facial reduction. A certificate must give no weight to a slack inequality, and its matrix
     must send each direction to exactly 0, which rounding would spoil. So each entry of that image
-    is named as one more gap, to be cancelled like the others, and one vector of the basis is
+    is named as one more scalar, to be cancelled like the others, and one vector of the basis is
     dropped for each direction. The weights keep their places."""
     directions, slack = recession
     vectors = programme.vectors
@@ -48,7 +49,10 @@ def _reduced(programme: Programme, recession: Recession) -> Programme:
 
     def with_images(form: Form) -> Form:
         images = (
-            (c * share[u], {Gap(f"direction {pivot}", i): entry for i, entry in vectors[v].items()})
+            (
+                c * share[u],
+                {Scalar(f"direction {pivot}", i): entry for i, entry in vectors[v].items()},
+            )
             for name, c in form.items()
             if isinstance(name, Inner)
             for pivot, share in shares.items()
@@ -69,26 +73,26 @@ def _reduced(programme: Programme, recession: Recession) -> Programme:
     )
 
 
-def _without_gaps(programme: Programme, weights: list[Any]) -> list[Any]:
-    """Rounded weights leave a trace of each gap, which the largest of them are moved to cancel."""
+def _without_scalars(programme: Programme, weights: list[Any]) -> list[Any]:
+    """Rounded weights leave a trace of each scalar, which the largest are moved to cancel."""
 
-    def gaps_of(form: Form) -> Form:
-        return {name: c for name, c in form.items() if isinstance(name, Gap)}
+    def scalars_of(form: Form) -> Form:
+        return {name: c for name, c in form.items() if isinstance(name, Scalar)}
 
     forms = [*programme.inequalities, *programme.equations]
-    pivots: list[tuple[Gap, Form]] = []
+    pivots: list[tuple[Scalar, Form]] = []
 
     def reduced(row: Any) -> Any:
         for name, pivot in pivots:
             row = combination((1, row), (-row[name] / pivot[name], pivot)) if name in row else row
         return row
 
-    # A row holds gaps, and under the index of each form how much of that it is made of.
-    left = gaps_of(remainder(programme, weights))
+    # A row holds scalars, and under the index of each form how much of that it is made of.
+    left = scalars_of(remainder(programme, weights))
     for index in sorted(range(len(forms)), key=lambda i: -abs(weights[i])):
-        if not gaps_of(left):
+        if not scalars_of(left):
             break
-        if gaps := gaps_of(row := reduced({**gaps_of(forms[index]), index: mpq(1)})):
-            pivots.append((next(iter(gaps)), row))  # type: ignore[arg-type]
+        if scalars := scalars_of(row := reduced({**scalars_of(forms[index]), index: mpq(1)})):
+            pivots.append((next(iter(scalars)), row))  # type: ignore[arg-type]
             left = reduced(left)
     return [weight - left.get(index, 0) for index, weight in enumerate(weights)]  # type: ignore[call-overload]

@@ -28,7 +28,7 @@ from lastiterate.model.scope import Objectives, Runs, dimension_of
 from lastiterate.model.value import literal
 from lastiterate.proofs.gram.constants import Impossible, Preferences
 from lastiterate.proofs.gram.objective import ClassMember, Constant
-from lastiterate.proofs.gram.programme import Programme, programme_of
+from lastiterate.proofs.gram.programme import Programme, programmes_of
 from lastiterate.proofs.gram.run import FreeVector
 from lastiterate.proofs.theorem import Unprovable
 
@@ -161,16 +161,16 @@ def programmes_to_refute(branch: Branch, preferences: Preferences) -> Iterator[P
         for goal in branch.goals or ():
             reverse = Comparison(goal.rhs, "≤", goal.lhs, "")
             for way in (goal, reverse) if goal.relation == "=" else (goal,):
-                programme = programme_of(run, way, preferences)
-                if programme.vectors:
-                    yield programme
+                yield from programmes_of(run, way, preferences) if run.vectors else ()
 
 
-def failure(setting: Setting, branch: Branch, programme: Programme, seed: int) -> Case | None:
+def failure(
+    setting: Setting, branch: Branch, programme: Programme, seed: int, is_narrow: bool = False
+) -> Case | None:
     """A real case that the programme leads to, on which the claim fails."""
     drawn = {dimension_of(setting.case[name]) for name in setting.free}
     replays = 0
-    for proposal in _proposals(programme):
+    for proposal in _proposals(programme, is_narrow):
         needed = max(2, len(proposal.basis[0]))
         for dimension in sorted({needed, *(d for d in drawn if d > needed)}):
             # A proposal may fit no objective, and the claim may be undefined on it.
@@ -186,19 +186,19 @@ def failure(setting: Setting, branch: Branch, programme: Programme, seed: int) -
     return None
 
 
-def _proposals(programme: Programme) -> Iterator[Proposal]:
+def _proposals(programme: Programme, is_narrow: bool) -> Iterator[Proposal]:
     """There are none for a programme whose numbers are too large for floats."""
     from lastiterate.checking.gram.numerics import Numerics
 
     with suppress(OverflowError):
-        yield from Numerics(programme).counterexamples()
+        yield from Numerics(programme).counterexamples(is_narrow)
 
 
 class _RealInputs:
     """Vectors and objectives of a `dimension`, in place of their stand-ins."""
 
     def __init__(self, programme: Programme, proposal: Proposal, dimension: int) -> None:
-        self.programme, self.gaps, self.dimension = programme, proposal.gaps, dimension
+        self.programme, self.scalars, self.dimension = programme, proposal.scalars, dimension
         self.basis = [row + [mpq(0)] * (dimension - len(row)) for row in proposal.basis]
 
     def of(self, stand_ins: Inputs) -> Inputs:
@@ -231,7 +231,7 @@ class _RealInputs:
         corners = (self._vector(vectors[f.run.place_of(x)]) for x in f.domain.members)
         return Interpolant(
             [self._vector(vectors[sample.point]) for sample in samples],
-            [plain(self.gaps[sample.gap]) if sample.gap else 0 for sample in samples],
+            [plain(self.scalars[sample.gap]) if sample.gap else 0 for sample in samples],
             [self._vector(vectors[sample.gradient]) for sample in samples],
             domain=None if f.is_unconstrained else ConvexHull(corners),
             **constants,

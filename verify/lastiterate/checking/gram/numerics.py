@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from scipy import linalg, sparse
 from lastiterate.engines.semidefinite import Array, maximise, packed, unpacked
 from lastiterate.proofs.gram.linear import Form, combination
 from lastiterate.proofs.gram.programme import Programme
-from lastiterate.proofs.gram.run import Gap, Inner
+from lastiterate.proofs.gram.run import Inner, Scalar
 
 _NOISE = 1e-10
 """Relative sizes below this are taken for the solver's error."""
@@ -24,10 +25,10 @@ _SIMPLE = 40
 
 
 class Proposal(NamedTuple):
-    """Rational coordinates for each vector of the basis, and a value for each gap."""
+    """Rational coordinates for each vector of the basis, and a value for each scalar."""
 
     basis: list[list[Any]]
-    gaps: dict[Gap, Any]
+    scalars: dict[Scalar, Any]
 
 
 class Recession(NamedTuple):
@@ -39,9 +40,9 @@ class Recession(NamedTuple):
 
 
 class Numerics:
-    """The unknowns are the packed Gram matrix, the gaps, and a factor τ ≥ 0 on the constant terms.
-    With τ every form is homogeneous, so any one of them can be brought to 1. Each row has the
-    length 1, and gradients and gaps are measured in units of L."""
+    """The unknowns are the packed Gram matrix, the scalars, and a factor τ ≥ 0 on the constant
+    terms. With τ every form is homogeneous, so any one of them can be brought to 1. Each row has
+    the length 1, and points, gradients and gaps are measured in units of their likely size."""
 
     def __init__(self, programme: Programme) -> None:
         self.programme = programme
@@ -49,22 +50,18 @@ class Numerics:
         forms = [*programme.inequalities, *programme.equations]
         forms += [programme.lhs, programme.rhs, violation]
         names = list(dict.fromkeys(name for form in forms for name in form))
-        self.gaps = [name for name in names if isinstance(name, Gap)]
+        self.scalars = [name for name in names if isinstance(name, Scalar)]
         self.has_constants = None in names
-        slopes = (
-            v for k, v in programme.constants.items() if k.field in ("smoothness", "lipschitz")
-        )
-        steepest = max(slopes, default=1)
-        self.exact_units = [steepest if is_one else 1 for is_one in programme.is_gradient]
-        self.unit = float(steepest)
-        self.units = np.where(programme.is_gradient, self.unit, 1.0)
+        length, slope = _units(programme)
+        self.exact_units = [slope if is_one else length for is_one in programme.is_gradient]
+        self.units, self.unit = np.array(self.exact_units, dtype=float), float(length * slope)
         matrices = self._matrices(forms, [name for name in names if isinstance(name, Inner)])
         self.kept = _independent(matrices, programme.is_gradient)
         self.size = len(self.kept)
         rows = np.hstack(
             [
                 packed(matrices[:, self.kept][:, :, self.kept]),
-                self.unit * _coefficients(forms, self.gaps).toarray(),
+                self.unit * _coefficients(forms, self.scalars).toarray(),
                 _coefficients(forms, [None] * self.has_constants).toarray(),
             ]
         )
@@ -91,7 +88,7 @@ class Numerics:
         return halves + halves.transpose(0, 2, 1)  # type: ignore[no-any-return]
 
     def _of_matrix(self, matrix: Array) -> Array:
-        return np.concatenate([packed(matrix), np.zeros(len(self.gaps) + self.has_constants)])
+        return np.concatenate([packed(matrix), np.zeros(len(self.scalars) + self.has_constants)])
 
     def worst_ratio(self) -> float | None:
         """The largest lhs/rhs, if it is finite."""
@@ -99,15 +96,16 @@ class Numerics:
         found = maximise(self.lhs, self.size, inequalities, _with(self.equations, 0))
         return None if found is None else found.value * self.lengths[-3] / self.lengths[-2]
 
-    def counterexamples(self) -> Iterator[Proposal]:
+    def counterexamples(self, is_narrow: bool) -> Iterator[Proposal]:
         """Those of the lowest dimension and the fewest digits come first. The solution keeps as far
-        as it can from the boundary of every inequality, so that it survives rounding."""
-        # The violation is to stay plain to see, so it gets a wider margin than the rest.
-        strict = np.vstack([self.inequalities, self.violation / self.size**2])
+        as it can from the boundary of every inequality, so that it survives rounding. The violation
+        gets a wider margin than the rest, to be plain to see, unless there is only a narrow one."""
+        strict = np.vstack([self.inequalities, self.violation / (1 if is_narrow else self.size**2)])
         equations = np.vstack([_with(self.equations, 0, 0), _with(self.trace, 0, -1)])
         margin = _with(0 * self.trace, 1)[0]
-        found = maximise(margin, self.size, _with(strict, -1, 0), equations, _NOISE)
-        if found is None or found.value < _NOISE:
+        accuracy = _NOISE / 100 if is_narrow else _NOISE
+        found = maximise(margin, self.size, _with(strict, -1, 0), equations, accuracy)
+        if found is None or found.value < accuracy:
             return
         solutions = [found.unknowns[:-1]]
         inequalities, equations = _with(strict, -found.value / 8), np.delete(equations, -2, axis=1)
@@ -116,7 +114,7 @@ class Numerics:
             gram = unpacked(solutions[-1], self.size)
             weights = np.linalg.inv(gram + np.eye(self.size) * np.trace(gram) / 1000)
             cost = self._of_matrix(weights / np.abs(weights).max())
-            if (lower := maximise(-cost, self.size, inequalities, equations, _NOISE)) is None:
+            if (lower := maximise(-cost, self.size, inequalities, equations, accuracy)) is None:
                 break
             solutions.append(lower.unknowns)
         for dimension in range(1, self.size + 1):
@@ -133,11 +131,11 @@ class Numerics:
         factor = axes[:, -dimension:] * np.sqrt(np.maximum(values[-dimension:], 0))
         # A rotation makes many coordinates 0.
         factor = np.linalg.qr(factor.T).R.T
-        gaps = unknowns[len(packed(gram)) :][: len(self.gaps)] / scale
+        scalars = unknowns[len(packed(gram)) :][: len(self.scalars)] / scale
         for digits in range(_MAX_DIGITS):
             places = 10**digits
             coordinates = np.round(factor * self.units[self.kept, None] * places)
-            heights = np.round(gaps * self.unit * places)
+            heights = np.round(scalars * self.unit * places)
             vectors = coordinates / self.units[self.kept, None] / places
             rounded = [packed(vectors @ vectors.T), heights / self.unit / places]
             point = np.concatenate([*rounded, [1.0] * self.has_constants])
@@ -146,7 +144,7 @@ class Numerics:
                 for index, row in zip(self.kept, coordinates, strict=True):
                     basis[index] = [mpq(int(c), places) for c in row]
                 exact = (mpq(int(height), places) for height in heights)
-                yield Proposal(basis, dict(zip(self.gaps, exact, strict=True)))
+                yield Proposal(basis, dict(zip(self.scalars, exact, strict=True)))
 
     def weights(self) -> Iterator[list[Any]]:
         """For the inequalities and the equations. The first leave the most room for rounding, both
@@ -187,6 +185,29 @@ class Numerics:
             for pivot, row in zip(pivots, rows, strict=True)
         }
         return Recession(directions, set(self.active[growth > plain].tolist()))
+
+
+def _units(programme: Programme) -> tuple[Any, Any]:
+    """The likely length of a point and of a gradient. A bound on a distance or on a gap sets the
+    first, to a power of ten."""
+    constants = programme.constants.items()
+    curvature = max((v for name, v in constants if name.field == "smoothness"), default=0)
+    slope = max((v for name, v in constants if name.field == "lipschitz"), default=1)
+
+    def is_of_points(name: Any) -> bool:
+        basis = (i for place in name for i in programme.vectors[place])
+        return isinstance(name, Inner) and not any(programme.is_gradient[i] for i in basis)
+
+    squares = []
+    for form in (form for form in programme.inequalities if None in form and len(form) > 1):
+        name = next(name for name in form if name is not None)
+        bound = abs(float(form[None]) / float(form[name]))
+        if isinstance(name, Scalar):
+            squares.append(bound / float(curvature) if curvature else (bound / float(slope)) ** 2)
+        elif is_of_points(name):
+            squares.append(bound)
+    length = mpq(10) ** round(math.log10(squares[0]) / 2) if squares and squares[0] else mpq(1)
+    return length, curvature * length if curvature else slope
 
 
 def _coefficients(forms: Sequence[Form], names: Sequence[Any]) -> Any:

@@ -12,6 +12,7 @@ from lastiterate.arithmetic.watch import Watch
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.comparison import Comparison, Unmet
 from lastiterate.checking.inputs import Inputs, handed_over, listed, reads, resolve
+from lastiterate.errors import InputError
 from lastiterate.model import Law, Problem
 from lastiterate.model.range import StrategyRange
 from lastiterate.model.scope import Members, Objectives, Points, Runs, Scope, scope_of
@@ -63,7 +64,9 @@ class Setting:
             except Unmet:
                 yield Branch(run, inputs, None)
             except (Unprovable, Exception, SystemExit) as error:
-                yield Branch(run, inputs, None, str(error) or type(error).__name__)
+                # A claim says nothing where it divides by a norm of 0, or takes that as its step.
+                is_undefined = run.has_a_zero and isinstance(error, ZeroDivisionError | InputError)
+                yield Branch(run, inputs, None, "" if is_undefined else str(error) or repr(error))
             else:
                 yield Branch(run, inputs, goals)
 

@@ -20,7 +20,7 @@ from gmpy2 import mpq
 from lastiterate.arithmetic import sqrt
 from lastiterate.arithmetic.quick import plain, quick
 from lastiterate.proofs.gram.objective import ClassMember, Constant
-from lastiterate.proofs.gram.run import Gap, Inner, Run
+from lastiterate.proofs.gram.run import Inner, Run
 from lastiterate.proofs.theorem import Unprovable
 from lastiterate.symbolic import Expression, Guard, Operation, interpret
 from lastiterate.symbolic.expression import in_order
@@ -52,10 +52,6 @@ class Constants:
     limits: list[Guard] = field(default_factory=list)
     loosened: set[Constant] = field(default_factory=set)
     """Those whose value is only a bound on the real one."""
-
-
-def is_about_constants(guard: Guard) -> bool:
-    return not any(isinstance(name, Inner | Gap) for name in guard.expression.variables)
 
 
 class Preferences(NamedTuple):
@@ -107,15 +103,15 @@ def _choose_one(
         # Another value of a constant that was scaled might have left room.
         raise Unprovable(f"no value was found for {name}") if chosen.scaled else Impossible
     loosest = allowed.lower if is_convexity else allowed.upper
-    if loosest is not None and not is_used:
+    if allowed.upper == allowed.lower and allowed.lower[0] >= 0:
+        chosen.values[name] = allowed.middle
+        chosen.limits += allowed.guards
+    elif loosest is not None and not is_used:
         value, is_excluded = loosest
         nudge = (allowed.middle - value) * _NUDGE if is_excluded and preferences.strictly else 0
         chosen.values[name] = value + nudge
         chosen.limits += allowed.guards
         chosen.loosened.add(name)
-    elif allowed.upper == allowed.lower and allowed.lower[0] >= 0:
-        chosen.values[name] = allowed.middle
-        chosen.limits += allowed.guards
     else:
         wanted = [preferences.hints.get(name), loosest and loosest[0], _usual(name, f, chosen)]
         values = (value for value in wanted if value is not None and value in allowed)
@@ -195,7 +191,7 @@ def is_reached_by_scaling(
 ) -> bool:
     """Whether a change of units that keeps the run and each of the `comparisons` as they are can
     bring all the `pinned` numbers, from any positive values, to any others."""
-    if not all(map(run.is_positive, pinned)):
+    if not all(map(run.is_non_negative, pinned)):
         return False
     clashes: list[Units] = []
     known: dict[Expression, Units | None] = {}
@@ -227,6 +223,8 @@ def is_reached_by_scaling(
                 return None if value == 0 else _PURE
             case Operation.VARIABLE, Inner(left, right):
                 return _sum(of_vector(left), of_vector(right))
+            case Operation.VARIABLE, name if name in run.maxima:
+                return alike(*map(of, run.maxima[name]))
             case Operation.VARIABLE, name:
                 return _UNITS[name.field] if isinstance(name, Constant) else (0, 1)
             case Operation.MULTIPLY, _:

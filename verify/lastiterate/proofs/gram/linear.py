@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, TypeAlias
 from gmpy2 import mpq
 
 from lastiterate.arithmetic.quick import quick
-from lastiterate.proofs.gram.run import Coefficient, Gap, Inner
+from lastiterate.proofs.gram.run import Coefficient, Inner, Scalar
 from lastiterate.proofs.theorem import Unprovable
 from lastiterate.symbolic import Expression, Operation
 from lastiterate.symbolic.evaluation import EXACTLY
 from lastiterate.symbolic.expression import in_order
 
-Form: TypeAlias = dict[Inner | Gap | None, Any]
+Form: TypeAlias = dict[Inner | Scalar | None, Any]
 """The coefficient of each unknown, and under None the constant term."""
 
 
@@ -65,6 +65,9 @@ class Linearisation:
             return squares  # type: ignore[return-value]
         return self._form(ours, left), self._form(theirs, right)
 
+    def form(self, number: Expression) -> Form:
+        return self._form(self._read(number), number)
+
     def _read(self, expression: Expression) -> Any:
         """A number, a form or a root."""
         if expression not in self._known:
@@ -79,7 +82,7 @@ class Linearisation:
         if operation is Operation.CONSTANT:
             return node.content
         if operation is Operation.VARIABLE:
-            if isinstance(node.content, Inner | Gap):
+            if isinstance(node.content, Inner | Scalar):
                 return {node.content: mpq(1)}
             if node.content not in self.constants:
                 raise Unprovable(f"it uses {node.content}, of which its class says nothing")

@@ -12,7 +12,7 @@ from lastiterate.arithmetic.watch import Watch
 from lastiterate.engines.question import Average, Iterate, Observable, TimeAverage, iterate_number
 from lastiterate.model import Law, Objective, Problem, Step
 from lastiterate.model.scope import Objectives
-from lastiterate.proofs.gram.run import FreeVector, Gap, Run, untraceable
+from lastiterate.proofs.gram.run import FreeVector, Run, Scalar, untraceable
 from lastiterate.symbolic import Expression
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Sample(NamedTuple):
 
     point: int
     gradient: int
-    gap: Gap | None
+    gap: Scalar | None
     """None at a minimiser."""
 
 
@@ -91,7 +91,9 @@ class ConvexSet:
         if not self.is_bounded:
             return math.inf
         name, real = Constant(self.f.name, "diameter"), self.f.real
-        return self.f.run.number(name, lambda case: real(case).domain.diameter, is_positive=True)
+        return self.f.run.number(
+            name, lambda case: real(case).domain.diameter, is_non_negative=True
+        )
 
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("__"):
@@ -136,7 +138,7 @@ class ClassMember(Objective):
         run, real = self.run, self.real
         if (place := run.place_of(x)) not in self.samples:
             gradient = run.basis_vector(lambda case: real(case).subgradient(x.value_in(case)), True)
-            self.samples[place] = Sample(place, run.place_of(gradient), Gap(self.name, place))
+            self.samples[place] = Sample(place, run.place_of(gradient), Scalar(self.name, place))
         return self.samples[place]
 
     def gap(self, x: Any) -> Any:
@@ -183,10 +185,10 @@ class ClassMember(Objective):
         with Watch():
             return _without_noise(problem, *arguments, **named)
 
-    def constant(self, field: str, is_positive: bool = True) -> Any:
+    def constant(self, field: str, is_non_negative: bool = True) -> Any:
         real = self.real
         name = Constant(self.name, field)
-        return self.run.number(name, lambda case: getattr(real(case), field), is_positive)
+        return self.run.number(name, lambda case: getattr(real(case), field), is_non_negative)
 
     def _unless_infinite(self, field: str) -> Any:
         """A bound that the class says nothing about, and that no programme can use."""

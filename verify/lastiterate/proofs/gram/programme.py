@@ -1,4 +1,4 @@
-"""A run as a semidefinite programme: linear inequalities in a Gram matrix and some gaps.
+"""A run as a semidefinite programme: linear inequalities in a Gram matrix and some scalars.
 
 The inequalities of each class hold for all its members. They also suffice for a member to fit the
 data (Taylor, Hendrickx and Glineur), but only the search for a counterexample relies on that.
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, permutations
+from itertools import chain, combinations, permutations
 from typing import Any
 
 from gmpy2 import mpq
@@ -17,14 +17,15 @@ from lastiterate.proofs.gram.constants import (
     Constants,
     Preferences,
     choose,
-    is_about_constants,
     is_reached_by_scaling,
 )
 from lastiterate.proofs.gram.linear import Form, Linearisation, combination
 from lastiterate.proofs.gram.objective import ClassMember, Constant, Sample
-from lastiterate.proofs.gram.run import FreeVector, Inner, Run
-from lastiterate.proofs.theorem import Goal
+from lastiterate.proofs.gram.run import FreeVector, Inner, Run, is_about_vectors
+from lastiterate.proofs.theorem import Goal, Unprovable
 from lastiterate.symbolic import Expression, Operation, variable
+
+MAX_CASES = 64
 
 
 @dataclass(frozen=True)
@@ -44,22 +45,24 @@ class Programme:
     """Why it covers only some of the inputs that take this run. Empty if it covers them all."""
 
 
-def programme_of(run: Run, goal: Goal, preferences: Preferences) -> Programme:
-    """Raises `Impossible` if no inputs take this run, and `Unprovable` if it has no such form."""
+def programmes_of(run: Run, goal: Goal, preferences: Preferences) -> list[Programme]:
+    """The goal holds if it does in each. Raises `Impossible` if no inputs take this run, and
+    `Unprovable` if it has no such form."""
     sides = run.expression(goal.lhs), run.expression(goal.rhs)
-    guards = [guard for guard in run.guards if not is_about_constants(guard)]
+    guards = [guard for guard in run.guards if is_about_vectors(guard.expression)]
     for f in run.objectives:
         if Constant(f.name, "diameter") in run.meanings:
             f.name_a_minimiser()
     # This names the last of the vectors, so it comes before they are read.
-    geometry = [form for f in run.objectives for form in _projections(f)]
+    inequalities = [form for f in run.objectives for form in _projections(f)]
+    read = [*sides, *(guard.expression for guard in guards), *chain(*run.maxima.values())]
     coefficients = [c for v in run.vectors for c in v.values() if isinstance(c, Expression)]
-    read = [*sides, *(guard.expression for guard in guards), *coefficients]
-    chosen = choose(run, frozenset().union(*(e.variables for e in read)), preferences)
+    used = frozenset().union(*(number.variables for number in (*read, *coefficients)))
+    chosen = choose(run, used, preferences)
     linear = Linearisation(chosen.values, preferences.size)
     vectors = [{i: linear.number(c) for i, c in vector.items()} for vector in run.vectors]
     lhs, rhs = linear.sides(*sides)
-    inequalities, equations = geometry, []
+    equations = []
     for condition, holds, _ in guards:
         left, right = linear.sides(*condition.arguments)
         excess = combination((1, right), (-1, left))
@@ -69,35 +72,51 @@ def programme_of(run: Run, goal: Goal, preferences: Preferences) -> Programme:
             equations.append(excess)
     for f in run.objectives:
         inequalities += _class_inequalities(f, chosen.values)
+    cases = _cases(run, linear, combination((1, lhs), (-1, rhs)))
+    equations += [pin.equation for pin in linear.pins.values()]
+    compared = [Operation.LESS(*sides), *(guard.expression for guard in guards)]
+    restriction = next(_restrictions(run, chosen, linear, compared), "")
+    about = chosen.values, tuple(run.is_gradient), restriction
+    return [
+        Programme(
+            len(run.is_gradient), vectors, inequalities + more, equations + met, lhs, rhs, *about
+        )
+        for more, met in cases
+    ]
+
+
+def _cases(run: Run, linear: Linearisation, violation: Form) -> list[tuple[list[Form], list[Form]]]:
+    """Inequalities and equations for the run's maxima. Each is at least its parts. Where a larger
+    one would help to break the goal, there is also a case for each part that it may equal."""
+    cases: list[tuple[list[Form], list[Form]]] = [([], [])]
+    for name, parts in run.maxima.items():
+        leads = [combination((1, {name: 1}), (-1, linear.form(part))) for part in parts]
+        ways = [(leads[:i] + leads[i + 1 :], [lead]) for i, lead in enumerate(leads)]
+        ways = ways if violation.get(name, 0) > 0 else [(leads, [])]
+        if len(cases := [(a + c, b + d) for a, b in cases for c, d in ways]) > MAX_CASES:
+            raise Unprovable(f"its maxima make more than {MAX_CASES} cases")
+    return cases
+
+
+def _restrictions(
+    run: Run, chosen: Constants, linear: Linearisation, compared: Sequence[Expression]
+) -> Iterator[str]:
+    for f in run.objectives:
+        convexity = chosen.values[Constant(f.name, "strong_convexity")]
+        is_strong = convexity > 0 or f.scope.kind == "smooth strongly convex"
+        if len(f.asked["nearest_minimiser"]) > 1 and not is_strong:
+            yield f"{f.name} may have several minimisers"
+        points = (FreeVector(run, run.vectors[place]) for place in f.samples)
+        if not all(map(f.domain.is_known_to_hold, points)):
+            yield f"{f.name} is evaluated at a point that may lie outside its domain"
+        if convexity < 0 and not f.is_unconstrained:
+            yield f"{f.name} has a domain, and may not be convex"
+    unsigned = (name for name in chosen.scaled if name.field != "strong_convexity")
+    run.non_negative |= set(map(variable, unsigned))
     pinned = [*map(variable, chosen.scaled), *(pin.source for pin in linear.pins.values())]
-    kept = [Operation.LESS(*sides), *(guard.expression for guard in (*guards, *chosen.limits))]
-    run.positive |= {variable(name) for name in chosen.scaled if name.field != "strong_convexity"}
-    is_general = not pinned or is_reached_by_scaling(run, kept, pinned)
-    restrictions = [reason for f in run.objectives for reason in _restrictions(f, chosen)]
-    restrictions += [] if is_general else ["its steps or its bound depend on the inputs' scale"]
-    return Programme(
-        len(run.is_gradient),
-        vectors,
-        inequalities,
-        equations + [pin.equation for pin in linear.pins.values()],
-        lhs,
-        rhs,
-        chosen.values,
-        tuple(run.is_gradient),
-        next(iter(restrictions), ""),
-    )
-
-
-def _restrictions(f: ClassMember, chosen: Constants) -> Iterator[str]:
-    convexity = chosen.values[Constant(f.name, "strong_convexity")]
-    is_strong = convexity > 0 or f.scope.kind == "smooth strongly convex"
-    if len(f.asked["nearest_minimiser"]) > 1 and not is_strong:
-        yield f"{f.name} may have several minimisers"
-    points = (FreeVector(f.run, f.run.vectors[place]) for place in f.samples)
-    if not all(map(f.domain.is_known_to_hold, points)):
-        yield f"{f.name} is evaluated at a point that may lie outside its domain"
-    if convexity < 0 and not f.is_unconstrained:
-        yield f"{f.name} has a domain, and may not be convex"
+    kept = [*compared, *(guard.expression for guard in chosen.limits), *map(variable, run.maxima)]
+    if pinned and not is_reached_by_scaling(run, kept, pinned):
+        yield "its steps or its bound depend on the scale of its inputs, or on μ/L"
 
 
 def _inner(u: Mapping[int, Any], v: Mapping[int, Any]) -> Form:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from numbers import Number as AnyNumber
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias
 
@@ -53,11 +53,17 @@ class Inner(NamedTuple):
         return Inner(left, right) if left <= right else Inner(right, left)
 
 
-class Gap(NamedTuple):
-    """The name of f(x) − f⋆, by the name of f and the place of x in `Run.vectors`."""
+class Scalar(NamedTuple):
+    """The name of an unknown that is no inner product. For a gap f(x) − f⋆, `kind` is the name of f
+    and `place` is that of x in `Run.vectors`."""
 
-    objective: str
-    point: int
+    kind: str
+    place: int
+
+
+def is_about_vectors(number: Expression) -> bool:
+    """Otherwise it depends on an objective's constants alone."""
+    return any(isinstance(name, Inner | Scalar) for name in number.variables)
 
 
 def untraceable(reason: str) -> Unprovable:
@@ -66,10 +72,10 @@ def untraceable(reason: str) -> Unprovable:
 
 
 class Run(Recorder):
-    """Each condition is answered from `answers`, and then with True. The `guards` record them.
+    """Each condition is answered from `answers`, and then in the likelier way. The `guards`
+    record them.
 
-    A number that cannot be negative, such as a norm, is taken to be positive when it is compared
-    with 0. So no run covers the inputs at which such a number is 0.
+    The constants of an objective are taken to be positive, so no run covers those at 0.
     """
 
     has_values = False
@@ -79,7 +85,7 @@ class Run(Recorder):
         self.untried: list[list[bool]] = []
         self.guards: list[Guard] = []
         self.conditions: list[Guard] = []
-        """The guards, and among them those comparisons with 0."""
+        """The guards, and among them the comparisons that needed no answer."""
         self.meanings: dict[Any, Meaning] = {}
         """How a concrete case gives each variable its value, and each vector of the basis."""
         self.is_gradient: list[bool] = []
@@ -87,7 +93,13 @@ class Run(Recorder):
         self.vectors: list[Combination] = []
         """Those that enter an inner product, or at which an objective is evaluated."""
         self.objectives: list[ClassMember] = []
-        self.positive: set[Expression] = set()
+        self.maxima: dict[Scalar, list[Expression]] = {}
+        """Each is the largest of these numbers."""
+        self.non_negative: set[Expression] = set()
+        """Numbers that cannot be negative."""
+        self.has_a_zero = False
+        """Whether one of them has been found to be 0."""
+        self._positive: set[Expression] = set()
         self._places: dict[Hashable, int] = {}
 
     @staticmethod
@@ -112,9 +124,9 @@ class Run(Recorder):
             self.vectors.append(vector.terms)
         return place
 
-    def number(self, name: Hashable, meaning: Meaning, is_positive: bool = False) -> Any:
+    def number(self, name: Hashable, meaning: Meaning, is_non_negative: bool = False) -> Any:
         self.meanings.setdefault(name, meaning)
-        self.positive |= {variable(name)} if is_positive else set()
+        self.non_negative |= {variable(name)} if is_non_negative else set()
         return StandIn.new(self, variable(name))
 
     def whether(self, name: str, meaning: Meaning) -> bool:
@@ -132,36 +144,59 @@ class Run(Recorder):
     def apply(self, operation: Operation, *operands: StandIn) -> Any:
         arguments = list(map(self.expression, operands))
         result = operation(*arguments)
-        if operation in _KEEPING_SIGNS and all(map(self.is_positive, arguments)):
-            self.positive.add(result)
+        if operation in _KEEPING_SIGNS and all(map(self.is_non_negative, arguments)):
+            self.non_negative.add(result)
         return StandIn.new(self, result)
 
-    def is_positive(self, number: Expression) -> bool:
+    def maximum(self, numbers: Iterable[Any]) -> Any:
+        name = Scalar("the maximum", len(self.maxima))
+        parts = list(dict.fromkeys(map(self.expression, numbers)))
+        if not any(map(is_about_vectors, parts)):
+            return super().maximum(numbers)
+        self.maxima[name] = parts
+        return self.number(name, lambda case: max(map(case, parts)))
+
+    def is_non_negative(self, number: Expression) -> bool:
         if number.operation is Operation.CONSTANT:
-            return bool(number.content > 0)
-        return number in self.positive
+            return bool(number.content > 0)  # 0 itself is told apart by `compare`.
+        return number in self.non_negative
 
     def compare(self, operation: Operation, left: StandIn, right: StandIn) -> bool:
         sides = self.expression(left), self.expression(right)
-        signs = [0 if _is_zero(s) else 1 if self.is_positive(s) else None for s in sides]
-        if signs in ([0, 1], [1, 0]):
-            answer = bool(EXACTLY[operation](*signs))
-            self.conditions.append(Guard(operation(*sides), answer))
+        signs = [0 if _is_zero(s) else 1 if self.is_non_negative(s) else None for s in sides]
+        condition = operation(*sides)
+        if signs not in ([0, 1], [1, 0]):
+            return self._decide(condition)
+        usual = bool(EXACTLY[operation](*signs))
+        can_differ = operation is Operation.EQUAL or usual
+        if can_differ and not self._is_known_positive(number := sides[signs.index(1)]):
+            answer = self._decide(condition, first=usual)
+            self.has_a_zero |= answer != usual
+            self._positive |= {number} if answer == usual else set()
             return answer
-        return self._decide(operation(*sides))
+        self.conditions.append(Guard(condition, usual))
+        return usual
 
-    def pin(self, number: StandIn, use: str) -> NoReturn:
+    def _is_known_positive(self, number: Expression) -> bool:
+        """For a number that cannot be negative."""
+        if number in self._positive or not is_about_vectors(number):
+            return True
+        return bool(number.arguments) and all(map(self._is_known_positive, number.arguments))
+
+    def pin(self, number: StandIn, use: str) -> Any:
+        if use == "printing" and self.has_a_zero:
+            return "0"  # The message of an error, such as that a step is not positive.
         raise untraceable(f"{use} needs the value of an input")
 
-    def _decide(self, condition: Expression) -> bool:
+    def _decide(self, condition: Expression, first: bool = True) -> bool:
         for guard in self.guards:
             if guard.expression is condition:
                 return bool(guard.value)
         if (depth := len(self.guards)) == len(self.answers):
             if depth == MAX_FORKS:
                 raise untraceable("a loop depends on its inputs")
-            self.untried.append([*self.answers, False])
-            self.answers.append(True)
+            self.untried.append([*self.answers, not first])
+            self.answers.append(first)
         self.guards.append(Guard(condition, self.answers[depth]))
         self.conditions.append(self.guards[-1])
         return self.answers[depth]
@@ -246,7 +281,7 @@ class FreeVector(Vector):
             return u @ v if isinstance(u, Vector) else u * v
 
         name = Inner.of(run.place_of(self), run.place_of(other))
-        return run.number(name, meaning, is_positive=name.left == name.right)
+        return run.number(name, meaning, is_non_negative=name.left == name.right)
 
     __rmatmul__ = __matmul__
 
