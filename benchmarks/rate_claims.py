@@ -80,7 +80,7 @@ def gradient_descent(f, x, c=1, n=1):
 
 
 @claim(given={"f": lipschitz_objectives(Interval()), **POINT})
-def subgradient(f, x, c=1, n=1):
+def subgradient_method(f, x, c=1, n=1):
     """For the best iterate, c = 1/√(n + 1)."""
     assuming(f.lipschitz <= 1 and f.squared_distance(x) <= 1)
     path = [x]

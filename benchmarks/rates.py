@@ -6,6 +6,7 @@ times all of `tighten`, which ends in a replayed witness and a checked certifica
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from benchmarks.job import Job
@@ -32,7 +33,7 @@ RATES = (
     ),
     *(
         Rate(
-            "subgradient",
+            "subgradient_method",
             n,
             f"{_CONVEX}subgradient_method",
             {"M": 1, "gamma": 1 / math.sqrt(n + 1)},
@@ -60,7 +61,7 @@ def rates() -> Iterator[Job]:
     for rate in RATES:
         name = f"{rate.claim.replace('_', '-')}.{rate.steps}"
         peers = {
-            f"PEPit {solver}": call("peers.pepit:worst_case", rate, solver)
+            f"PEPit {solver}": cache(call("peers.pepit:worst_case", rate, solver))
             for solver in ("CLARABEL", "SCS")
         }
         yield Job(f"rate.{name}", call("rate_claims:estimate", rate), peers, _is_near, ratio=2)

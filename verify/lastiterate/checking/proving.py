@@ -149,7 +149,7 @@ class _Prover:
             except NeedsTheTerms:
                 theorem = self._in_the_widest_scope(claim, draws, are_lists_short=True)
             if not claim.is_in_package:
-                _refuse_what_stand_ins_miss(claim, theorem.statement)
+                refuse_what_stand_ins_miss(claim, theorem.statement)
             return theorem
 
     def _in_the_widest_scope(self, claim: Claim, draws: Draws, are_lists_short: bool) -> Theorem:
@@ -187,7 +187,7 @@ class _Prover:
         examples.sort(key=_has_a_long_run)
 
         def function(inputs: Any) -> list[Comparison] | None:
-            return _comparisons(claim, inputs)
+            return comparisons_of(claim, inputs)
 
         def hints(inputs: Any) -> Iterable[Comparison] | None:
             proof = _proof_of(claim)
@@ -213,7 +213,7 @@ def _has_our_proof(claim: Claim) -> bool:
     return proof is not None and str(proof.__module__).startswith("lastiterate.")
 
 
-def _refuse_what_stand_ins_miss(claim: Claim, statement: Statement) -> None:
+def refuse_what_stand_ins_miss(claim: Claim, statement: Statement) -> None:
     """A test of an exact type may hide a branch that no example takes. A later call of a function
     that keeps state may be another function; its examples have been run once already, so a cache
     of their results does not count."""
@@ -227,7 +227,7 @@ def _refuse_what_stand_ins_miss(claim: Claim, statement: Statement) -> None:
         raise Unprovable("each call of it changes something that it can see")
 
 
-def _comparisons(claim: Claim, inputs: Inputs) -> list[Comparison] | None:
+def comparisons_of(claim: Claim, inputs: Inputs) -> list[Comparison] | None:
     """None where a hypothesis fails."""
     try:
         with Watch():

@@ -11,16 +11,14 @@ from itertools import islice
 from typing import Any
 
 from lastiterate.arithmetic import Rational
-from lastiterate.arithmetic.watch import Watch
 from lastiterate.checking.case import Case, Status, judge
 from lastiterate.checking.claim import Claim
-from lastiterate.checking.comparison import Comparison, Unmet
 from lastiterate.checking.gram.certifying import is_certified
 from lastiterate.checking.gram.counterexample import MAX_BRANCHES, failure, programmes_to_refute
 from lastiterate.checking.gram.numerics import Numerics
 from lastiterate.checking.gram.tracing import Branch, Setting
 from lastiterate.checking.inputs import Inputs
-from lastiterate.model.fingerprint import fingerprint, function_that_uses_type
+from lastiterate.checking.proving import comparisons_of, refuse_what_stand_ins_miss
 from lastiterate.model.scope import Members, Objectives, Runs, dimension_of
 from lastiterate.proofs.confirmation import Piece, TracedBranch, Valuation, confirm
 from lastiterate.proofs.gram.constants import Impossible, Preferences
@@ -139,17 +137,13 @@ class WorstCase:
     def _confirm(self, claim: Claim, branches: Sequence[Branch], cases: Sequence[Inputs]) -> None:
         """A certificate is about what the claim did on stand-ins. It must do the same on real
         cases, hold on them, and neither ask for an exact type nor keep a state."""
-        if name := function_that_uses_type(claim.function, claim.constants):
-            raise Unprovable(f"{name} uses `type`, which tells stand-ins from numbers")
-        judged = [judge(claim, case, self.seed) for case in cases]
-        if any(case.status is Status.FAILS for case in judged):
+        if any(judge(claim, case, self.seed).status is Status.FAILS for case in cases):
             raise Unprovable("it fails in a degenerate case")
-        before = fingerprint(claim.function, claim.constants)
-        statement = Statement(claim.id, {}, partial(_goals, claim), lambda *_: None, ())
-        covered = (case for case in map(claim.prepare, cases) if _is_covered(case, branches))
+        covered = [case for case in map(claim.prepare, cases) if _is_covered(case, branches)]
+        function = partial(comparisons_of, claim)
+        statement = Statement(claim.id, {}, function, lambda *_: None, covered[:2])
         confirm(statement, list(map(_traced, branches)), covered)
-        if fingerprint(claim.function, claim.constants) != before:
-            raise Unprovable("each call of it changes something that it can see")
+        refuse_what_stand_ins_miss(claim, statement)
 
     @property
     def scope(self) -> str:
@@ -190,14 +184,6 @@ def _traced(branch: Branch) -> TracedBranch:
     sides = [run.expression(side) for goal in goals or () for side in (goal.lhs, goal.rhs)]
     relations = None if goals is None else [goal.relation for goal in goals]
     return TracedBranch(Piece(run.conditions, sides), relations, run.meanings)
-
-
-def _goals(claim: Claim, inputs: Any) -> list[Comparison] | None:
-    try:
-        with Watch():
-            return claim(**inputs)
-    except Unmet:
-        return None
 
 
 def _is_covered(inputs: Inputs, branches: Sequence[Branch]) -> bool:
