@@ -30,6 +30,7 @@ from lastiterate_strategies import (
     points,
     points_in,
     positives,
+    rationals,
     runs,
     smooth_objectives,
     smooth_runs,
@@ -136,6 +137,40 @@ def test_a_radius_stays_an_upper_bound_though_the_claim_does_not_say_so():
     assert run.stepsize * run.objective.smoothness <= 1
     opaque = false.variant("opaque", "", given={"radius": lambda run: st.just(run.horizon)})
     assert counterexample(opaque, 0) is None
+
+
+def descends(f, x, step, c=1):
+    moved = x - step * f.subgradient(x)
+    return at_most(f.gap(moved) + c * step * f.squared_gradient(x) / 2, f.gap(x))
+
+
+def test_a_step_stays_in_a_range_that_depends_on_the_objective():
+    given = on(smooth_objectives(True)) | {"step": lambda f: rationals(0, 1 / f.smoothness)}
+    true = claim(given=given)(descends)
+    assert counterexample(true, 0) is None
+    f, _, step = counterexample(true.variant("false", "", c="1.5"), 0).inputs.values()
+    assert step * f.smoothness <= 1
+
+
+def test_a_point_that_was_listed_for_another_objective_is_not_kept():
+    given = on(smooth_objectives(True)) | {"step": st.just(0)}
+    statement = claim("listed", given=given, at={"step": lambda f: [1 / f.smoothness]})
+    assert counterexample(statement(lambda f, x, step: at_most(step * f.smoothness, 1)), 0) is None
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: at_most(0 * (x @ x), 1),
+        lambda x: at_most(x @ x, F(10) ** 400 * (x @ x)),
+        lambda x: at_most(F(10) ** -400 * (x @ x), x @ x),
+        lambda x: equal(squared_norm(2 * x), 4 * (x @ x)),
+        lambda x: at_most(x[0] ** 2, x @ x),
+        lambda x: at_most(squared_norm(x + x) - 4 * (x @ x), 0),
+    ],
+)
+def test_a_programme_that_cannot_be_solved_is_no_error(function):
+    assert counterexample(claim("true", given=vectors())(function), 0) is None
 
 
 def test_a_step_that_depends_on_the_horizon_keeps_that_horizon():

@@ -51,6 +51,8 @@ def maximise(
     None if there is no such u, or no largest value. The answer depends on no clock."""
     count, entries = len(objective), size * (size + 1) // 2
     rows = np.vstack([inequalities, equations, np.eye(entries, count + 1)])
+    if not (size and np.isfinite(rows).all() and np.isfinite(objective).all()):
+        return None
     cones = [
         clarabel.NonnegativeConeT(len(inequalities)),
         clarabel.ZeroConeT(len(equations)),
@@ -64,7 +66,13 @@ def maximise(
     solver = clarabel.DefaultSolver(
         no_quadratic, -objective, constraints, rows[:, -1], cones, settings
     )
-    found = solver.solve()
+    try:
+        found = solver.solve()
+    except BaseException as error:
+        # Clarabel panics where a factorisation fails, and no module exports that exception.
+        if type(error).__name__ != "PanicException":
+            raise
+        return None
     unknowns, weights = np.array(found.x), np.array(found.z)[: len(rows) - entries]
     if str(found.status) not in _USABLE or not np.isfinite([*unknowns, *weights]).all():
         return None

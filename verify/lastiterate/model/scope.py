@@ -29,7 +29,8 @@ Strategy = TypeVar("Strategy")
 
 class Scope(Protocol):
     def admits(self, value: Any, drawn: Any) -> bool:
-        """`drawn` is what the strategy gave for the same input, in the case that was changed."""
+        """`drawn` is what the strategy gave for the same input, in the case that was changed, or
+        None if that came from another strategy."""
 
 
 _SCOPES: dict[int, Scope] = {}
@@ -161,7 +162,9 @@ class Runs:
             run.fixed_stepsize * run.objective.smoothness <= rational(self.largest_step)
         )
 
-    def admits(self, value: Problem, drawn: Problem) -> bool:
+    def admits(self, value: Problem, drawn: Problem | None) -> bool:
+        if drawn is None:
+            return False
         is_quiet = isinstance(value.noise, Law) and not any(map(squared_norm, value.noise.values))
         is_as_long = value.horizon >= 2 if self.has_any_horizon else value.horizon == drawn.horizon
         is_alike = is_quiet and is_as_long and value.stepsize == drawn.stepsize

@@ -82,7 +82,7 @@ class WorstCase:
             scale = abs(next(iter(programme.rhs.values()), 1))
             plain = replace(programme, rhs=combination((1 / scale, programme.rhs)))
             if all(plain != other for other, _ in self._ratios):
-                self._ratios.append((plain, Numerics(plain).worst_ratio()))
+                self._ratios.append((plain, _worst_ratio_of(plain)))
             if (ratio := next(r for other, r in self._ratios if other == plain)) is None:
                 raise Unprovable("the ratio of its sides has no bound")
             ratios.append(ratio / float(scale))
@@ -157,6 +157,13 @@ class WorstCase:
             f"an exact dual certificate for {', '.join(kinds)}, in every dimension, except where "
             "a constant of an objective is 0, or a norm or gap that it multiplies or divides by"
         )
+
+
+def _worst_ratio_of(programme: Programme) -> float | None:
+    try:
+        return Numerics(programme).worst_ratio() if programme.lhs else 0
+    except (ArithmeticError, ValueError) as error:
+        raise Unprovable("its numbers are beyond what the solver's floats can hold") from error
 
 
 def _freedom(setting: Setting) -> tuple[int, int]:

@@ -9,7 +9,6 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from lastiterate.arithmetic import UndecidedError
 from lastiterate.checking.gram.numerics import Numerics, Recession
 from lastiterate.proofs.certificate import certifies, remainder
 from lastiterate.proofs.gram.linear import Form, combination
@@ -20,7 +19,7 @@ _REDUCTIONS = 3
 
 
 def is_certified(programme: Programme) -> bool:
-    with suppress(UndecidedError):
+    with suppress(ArithmeticError, ValueError):
         return any(certifies(programme, weights) for weights in _proposals(programme))
     return False
 

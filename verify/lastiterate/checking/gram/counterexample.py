@@ -29,7 +29,7 @@ from lastiterate.model.value import literal
 from lastiterate.proofs.gram.constants import Impossible, Preferences
 from lastiterate.proofs.gram.objective import ClassMember, Constant
 from lastiterate.proofs.gram.programme import Programme, programmes_of
-from lastiterate.proofs.gram.run import FreeVector
+from lastiterate.proofs.gram.run import FreeVector, Inner
 from lastiterate.proofs.theorem import Unprovable
 
 if TYPE_CHECKING:
@@ -161,7 +161,12 @@ def programmes_to_refute(branch: Branch, preferences: Preferences) -> Iterator[P
         for goal in branch.goals or ():
             reverse = Comparison(goal.rhs, "≤", goal.lhs, "")
             for way in (goal, reverse) if goal.relation == "=" else (goal,):
-                yield from programmes_of(run, way, preferences) if run.vectors else ()
+                yield from filter(_has_vectors, programmes_of(run, way, preferences))
+
+
+def _has_vectors(programme: Programme) -> bool:
+    forms = (*programme.inequalities, *programme.equations, programme.lhs, programme.rhs)
+    return any(isinstance(name, Inner) for form in forms for name in form)
 
 
 def failure(
@@ -178,7 +183,9 @@ def failure(
                 inputs = _RealInputs(programme, proposal, dimension).of(branch.inputs)
                 if setting.admits(inputs):
                     replays += 1
-                    if (case := judge(setting.claim, inputs, seed)).status is Status.FAILS:
+                    # A failure must repeat, in case the claim is not pure.
+                    case = judge(setting.claim, inputs, seed)
+                    if case.status is Status.FAILS is judge(setting.claim, inputs, seed).status:
                         return case
                     break
         if replays >= _MAX_REPLAYS or is_past_deadline():
@@ -187,10 +194,11 @@ def failure(
 
 
 def _proposals(programme: Programme, is_narrow: bool) -> Iterator[Proposal]:
-    """There are none for a programme whose numbers are too large for floats."""
+    """There are none for a programme whose numbers are beyond floats. NumPy's errors of linear
+    algebra are `ValueError`s."""
     from lastiterate.checking.gram.numerics import Numerics
 
-    with suppress(OverflowError):
+    with suppress(ArithmeticError, ValueError):
         yield from Numerics(programme).counterexamples(is_narrow)
 
 

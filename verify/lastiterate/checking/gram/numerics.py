@@ -82,7 +82,7 @@ class Numerics:
         for row, vector in zip(vectors, self.programme.vectors, strict=True):
             row[list(vector)] = list(map(float, vector.values()))
         vectors *= self.units
-        left, right = (vectors[[name[side] for name in names]] for side in (0, 1))
+        left, right = (vectors.take([name[side] for name in names], axis=0) for side in (0, 1))
         products = (left[:, :, None] * right[:, None, :]).reshape(len(names), size * size)
         halves = (_coefficients(forms, names) @ products).reshape(len(forms), size, size) / 2
         return halves + halves.transpose(0, 2, 1)  # type: ignore[no-any-return]

@@ -19,6 +19,7 @@ from lastiterate.checking.witness import witness_of
 from lastiterate.model.scope import scope_of
 
 _DRAWS = 48
+_MAX_CASES = 256
 
 
 def in_any_dimension(claim: Claim, searched: Result, seed: int, shard: int) -> Result:
@@ -70,7 +71,10 @@ def free_cases(claim: Claim, seed: str) -> list[Inputs]:
             if (drawn := (yield Tape((), Random(f"{seed} {number}")))) is not None:
                 if not cases and not Setting(claim, drawn).free:
                     return
-                cases.extend(cases_of(claim.at, drawn, claim.fixed))
+                points = cases_of(claim.at, drawn, claim.fixed)
+                cases.extend(points[:: 1 + len(points) // _MAX_CASES])
+                if len(cases) >= _MAX_CASES:
+                    return
 
     steer(joint_strategy(claim.given, claim.fixed), tapes())
     return [case for case in cases if not is_opaque(encode(tuple(case.values())))]

@@ -13,7 +13,7 @@ from lastiterate.checking.claim import Claim
 from lastiterate.checking.comparison import Comparison, Unmet
 from lastiterate.checking.inputs import Inputs, handed_over, listed, reads, resolve
 from lastiterate.errors import InputError
-from lastiterate.model import Law, Problem
+from lastiterate.model import Law, Objective, Problem
 from lastiterate.model.range import StrategyRange
 from lastiterate.model.scope import Members, Objectives, Points, Runs, Scope, scope_of
 from lastiterate.proofs.gram.objective import ClassMember
@@ -59,7 +59,7 @@ class Setting:
                 with Watch():
                     for name, scope in self.free.items():
                         inputs[name] = self._stand_in(run, name, scope)
-                    self._assume_scopes(inputs)
+                    self._assume_scopes(run, inputs)
                     goals = self.claim(**self.claim.prepare(inputs))
             except Unmet:
                 yield Branch(run, inputs, None)
@@ -79,10 +79,7 @@ class Setting:
         if isinstance(scope, Members):
             x = run.basis_vector(real)
             for f in run.objectives:
-                drawn: Any = self.case[f.name]
-                is_its_own = (
-                    drawn.objective if isinstance(drawn, Problem) else drawn
-                ).domain is scope.domain
+                is_its_own = self._drawn_objective(f).domain is scope.domain
                 if is_its_own and f.name in reads(self.claim.given[name]):
                     f.domain.members.append(x)
             return x
@@ -97,14 +94,24 @@ class Setting:
             raise Unmet
         return problem
 
-    def _assume_scopes(self, inputs: Inputs) -> None:
+    def _assume_scopes(self, run: Run, inputs: Inputs) -> None:
         """A number that was drawn to fit a free input, such as a radius, must still fit it."""
         for name, source in self.claim.given.items():
-            if name not in {*self.free, *self.claim.fixed} and self._reads_free(source):
-                if (scope := scope_of(_resolved(source, inputs))) is None:
-                    raise Unprovable(f"nothing says which values of {name} fit the other inputs")
-                if not scope.admits(inputs[name], None):
-                    raise Unmet
+            if name in {*self.free, *self.claim.fixed} or not self._reads_free(source):
+                continue
+            if StrategyRange.of(_resolved(source, self.case)):
+                # Its range most likely depends on L or μ, and `admits` has the last word.
+                fits = all(_has_constants_of(f, self._drawn_objective(f)) for f in run.objectives)
+            elif (scope := scope_of(_resolved(source, inputs))) is not None:
+                fits = scope.admits(inputs[name], None)
+            else:
+                raise Unprovable(f"nothing says which values of {name} fit the other inputs")
+            if not fits:
+                raise Unmet
+
+    def _drawn_objective(self, f: ClassMember) -> Objective:
+        drawn = self.case[f.name]
+        return drawn.objective if isinstance(drawn, Problem) else drawn  # type: ignore[no-any-return]
 
     def _reads_free(self, source: Any) -> bool:
         return not {*self.free, "self"}.isdisjoint(reads(source))
@@ -112,24 +119,31 @@ class Setting:
     def admits(self, inputs: Inputs) -> bool:
         """Whether these inputs, which differ from the case only where it is free, lie within all
         that the claim's strategies and points stand for."""
-        claim = self.claim
-        for name, source in (claim.at | claim.given).items():  # type: ignore[operator]
-            if name in claim.fixed or not (name in self.free or self._reads_free(source)):
-                continue
-            if (resolved := _resolved(source, inputs)) is None:
-                return False
-            if name not in claim.given:
-                fits = inputs[name] in map(handed_over, listed(name, resolved))
-            elif (scope := scope_of(resolved)) is not None:
-                # What was drawn from another strategy says nothing of this one.
-                drawn = None if self._reads_free(source) else self.case[name]
-                fits = scope.admits(inputs[name], drawn)
-            else:
-                bounds = StrategyRange.of(resolved)
-                fits = bool(bounds and bounds.is_dense and inputs[name] in bounds)
-            if not fits:
+        given, at = self.claim.given, self.claim.at
+        for name in (name for name in {**given, **at} if name not in self.claim.fixed):
+            sources = given.get(name), at.get(name)
+            is_affected = name in self.free or any(map(self._reads_free, sources))
+            if is_affected and not (self._may_draw(name, inputs) or self._lists(name, inputs)):
                 return False
         return True
+
+    def _may_draw(self, name: str, inputs: Inputs) -> bool:
+        strategy = _resolved(source := self.claim.given.get(name), inputs)
+        if (scope := scope_of(strategy)) is not None:
+            # What was drawn from another strategy says nothing of this one.
+            return scope.admits(inputs[name], None if self._reads_free(source) else self.case[name])
+        bounds = StrategyRange.of(strategy)
+        return bool(bounds and bounds.is_dense and inputs[name] in bounds)
+
+    def _lists(self, name: str, inputs: Inputs) -> bool:
+        points = _resolved(self.claim.at.get(name), inputs)
+        return points is not None and inputs[name] in map(handed_over, listed(name, points))
+
+
+def _has_constants_of(f: ClassMember, drawn: Objective) -> bool:
+    if not f.is_smooth:
+        return bool(f.lipschitz == drawn.lipschitz)
+    return bool(f.smoothness == drawn.smoothness and f.strong_convexity == drawn.strong_convexity)
 
 
 def _resolved(source: Any, inputs: Inputs) -> Any:
