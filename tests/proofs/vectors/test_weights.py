@@ -6,8 +6,9 @@ import z3
 
 from lastiterate import Verdict, assuming, at_most, claim, inner, squared_norm
 from lastiterate.checking.proving import prove
+from lastiterate.proofs.vectors.polynomials import reciprocal_in, without_reciprocals
 from lastiterate.proofs.vectors.rules import in_dimension_one, with_surplus
-from lastiterate.proofs.vectors.weights import Inequality, WeightedSum, reciprocal_in
+from lastiterate.proofs.vectors.weights import Inequality, WeightedSum
 from lastiterate.symbolic.smt import solve
 from lastiterate_strategies import positives, vectors
 
@@ -55,6 +56,16 @@ def test_any_weights_give_a_true_consequence():
         formulas = [rng.choice(relations)(*pair) for pair in sides]
         formulas = [z3.Not(formula) if rng.random() < 0.3 else formula for formula in formulas]
         follows(formulas, [rng.choice([1, -1, 2, 0]) for _ in formulas])
+
+
+@pytest.mark.parametrize(
+    "fact", [over_a >= b, z3.Not(over_a * a == 1), z3.Or(b * over_a < 1, u != over_a + 1)]
+)
+def test_clearing_denominators_keeps_the_meaning_where_they_are_not_zero(fact):
+    cleared = without_reciprocals(fact, [reciprocal_in(RECIPROCAL)])
+    assert "over_a" not in str(cleared)
+    assert solve([RECIPROCAL, fact, z3.Not(cleared)])[0] == z3.unsat
+    assert solve([RECIPROCAL, a != 0, cleared, z3.Not(fact)])[0] == z3.unsat
 
 
 def test_only_the_fact_about_a_reciprocal_is_read_as_one():

@@ -3,6 +3,7 @@
 from lastiterate import (
     Average,
     Comparison,
+    Facts,
     Interval,
     Number,
     Problem,
@@ -10,6 +11,7 @@ from lastiterate import (
     claim,
     expectation,
     sqrt,
+    squared_norm,
 )
 from lastiterate.catalogue.assumptions import (
     RADIUS_AND_BOUND,
@@ -35,6 +37,16 @@ def convex_rate(setting: Problem, radius: Number, bound: Number, *, power: int =
     run = setting.replace(stepsize=radius / (bound * root))
     error = expectation(run, iterate=Average())
     return at_most(error, bound * radius / root**power, ceiling=setting.objective.largest_gap)
+
+
+@convex_rate.proof
+def _(facts: Facts, setting: Problem, radius: Number, bound: Number) -> None:
+    best = setting.objective.nearest_minimiser(setting.start)
+    stepsize = radius / (bound * sqrt(setting.horizon))
+    facts.drift(
+        lambda k, x: squared_norm(x - best) / (2 * stepsize),
+        bound=lambda k: radius**2 / (2 * stepsize) + (k - 1) * stepsize * bound**2 / 2,
+    )
 
 
 convex_rate.mutant("fast", "With GR/T.", power=2)

@@ -1,10 +1,14 @@
 """SGD with a decaying step. The notes give no C or C′: these are C = 4/3 and C′ = (L/μ)⁴."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from lastiterate import (
     Comparison,
+    Facts,
     Number,
+    Objective,
+    Point,
     PowerLaw,
     Problem,
     Rational,
@@ -13,6 +17,8 @@ from lastiterate import (
     claim,
     equal,
     expectation,
+    inner,
+    squared_norm,
 )
 from lastiterate.catalogue.assumptions import (
     assume_unconstrained,
@@ -22,7 +28,14 @@ from lastiterate.catalogue.assumptions import (
     variance,
 )
 from lastiterate.catalogue.notes import LAST, notes
-from lastiterate_strategies import lower_bounds, rationals, runs, smooth_objectives, upper_bounds
+from lastiterate_strategies import (
+    lower_bounds,
+    points_in,
+    rationals,
+    runs,
+    smooth_objectives,
+    upper_bounds,
+)
 
 
 @claim(
@@ -34,7 +47,7 @@ from lastiterate_strategies import lower_bounds, rationals, runs, smooth_objecti
         "mu": lambda setting: lower_bounds(setting.objective.strong_convexity),
         "smooth": lambda setting: upper_bounds(setting.objective.smoothness),
     },
-    uses=["notes.decaying-step.induction"],
+    uses=["notes.decaying-step.contraction", "notes.decaying-step.induction"],
     draws=400,
 )
 def decaying_step(
@@ -79,6 +92,67 @@ def induction(
     yield at_most(4 * t * root, gamma, "A ≤ C′/t²")
 
 
+@claim(
+    "notes.decaying-step.contraction",
+    source=notes("SGD with decaying step size (the derivation of C and C′)"),
+    given={
+        "f": smooth_objectives(strongly_convex=True),
+        "mu": lambda f: lower_bounds(f.strong_convexity),
+        "smooth": lambda f: upper_bounds(f.smoothness),
+        "stepsize": lambda smooth: rationals(0, 1 / (2 * smooth)),
+        "x": lambda f: points_in(f.domain),
+    },
+    draws=100,
+)
+def contraction(
+    f: Objective, mu: Number, smooth: Number, stepsize: Number, x: Point, *, power: int = 2
+) -> Comparison:
+    """With η ≤ 1/(2L), ‖x − η∇f(x) − x⋆‖² ≤ (1 − ημ)²‖x − x⋆‖²."""
+    assuming(f.is_unconstrained, "there is no projection")
+    assuming(0 < mu <= f.strong_convexity, "0 < μ ≤ the strong convexity of f")
+    assuming(smooth >= f.smoothness, "L ≥ the smoothness of f")
+    assuming(0 <= 2 * stepsize * smooth <= 1, "0 ≤ η ≤ 1/(2L)")
+    moved = f.squared_distance(x - stepsize * f.subgradient(x))
+    return at_most(moved, (1 - stepsize * mu) ** power * f.squared_distance(x))
+
+
+@contraction.proof
+def _(
+    facts: Facts, f: Objective, mu: Number, smooth: Number, stepsize: Number, x: Point
+) -> Iterator[Comparison]:
+    # f − μ‖x − x⋆‖²/2 is convex and smooth, so its gradient is co-coercive.
+    best = f.nearest_minimiser(x)
+    gradient = f.subgradient(x) - mu * (x - best)
+    f.gap(x - gradient / smooth)
+    f.gap(best + gradient / smooth)
+    yield at_most(squared_norm(gradient), smooth * inner(gradient, x - best))
+
+
+@decaying_step.proof
+def _(facts: Facts, setting: Problem, mu: Number, smooth: Number) -> Iterator[Comparison]:
+    f, gamma = setting.objective, 4 * (smooth / mu) ** 2
+    start, noise = squared_radius(setting), variance(setting) / mu**2
+    yield at_most(4, gamma)
+
+    def bound(k: Number) -> Number:
+        u = k - 1 + gamma
+        root = (gamma - 1) * (gamma - 2) / (u - 1) / (u - 2)
+        return root**2 * start + 4 * noise / 3 / (u - 2)
+
+    def because(step: Any) -> Iterator[Comparison]:
+        yield at_most(0, 2 * step.stepsize * smooth)
+        yield at_most(2 * step.stepsize * smooth, 1)
+        facts.use(contraction, f, mu, smooth, step.stepsize, step.x)
+
+    facts.drift(
+        lambda k, x: f.squared_distance(x),
+        bound,
+        contraction=lambda k: (1 - 2 / (k - 1 + gamma)) ** 2,
+        because=because,
+    )
+
+
 decaying_step.mutant("small-c", "With C = 1.", constant=1)
 decaying_step.mutant("small-c-prime", "With C′ = (L/μ)².", power=2)
 induction.mutant("small-c", "With C = 1.3.", constant="1.3")
+contraction.mutant("cubed", "With (1 − ημ)³.", power=3)

@@ -1,9 +1,11 @@
 """Constant-step SGD on strongly convex smooth functions, and the value of its noise floor."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from lastiterate import (
     Comparison,
+    Facts,
     Number,
     Problem,
     Quadratic,
@@ -45,6 +47,29 @@ def noise_floor(problem: Problem, *, share: Number = 1) -> Comparison:
     """With η ≤ 1/(2L), E‖x_T − x⋆‖² ≤ (1 − ημ)ᵀ‖x_0 − x⋆‖² + ησ²/μ."""
     bound = guarantee(problem, share * variance(problem))
     return at_most(expectation(problem, problem.objective.squared_distance), bound)
+
+
+@noise_floor.proof
+def _(facts: Facts, problem: Problem) -> None:
+    prove_guarantee(facts, problem, variance(problem))
+
+
+def prove_guarantee(facts: Facts, problem: Problem, noise: Number) -> None:
+    f, stepsize, mu = problem.objective, fixed_step(problem), strong_convexity(problem)
+
+    def because(step: Any) -> Iterator[Comparison]:
+        # f ≥ f⋆ after a step of 1/L.
+        f.gap(step.x - step.subgradient / f.smoothness)
+        yield at_most(f.squared_gradient(step.x), 2 * f.smoothness * f.gap(step.x))
+
+    facts.drift(
+        lambda k, x: f.squared_distance(x),
+        bound=lambda k: (
+            (1 - stepsize * mu) ** (k - 1) * squared_radius(problem) + stepsize * noise / mu
+        ),
+        contraction=1 - stepsize * mu,
+        because=because,
+    )
 
 
 @claim(

@@ -2,6 +2,7 @@
 
 from lastiterate import (
     Comparison,
+    Facts,
     Number,
     Problem,
     TimeAverage,
@@ -56,6 +57,22 @@ def non_convex(setting: Problem, smooth: Number, gap: Number, *, descent: Number
     stepsize = tuned_step(smooth, noise, gap, steps)
     bound = descent * gap / (stepsize * steps) + stepsize * smooth * noise
     return gradients_within(setting.replace(stepsize=stepsize), bound)
+
+
+@non_convex.proof
+def _(facts: Facts, setting: Problem, smooth: Number, gap: Number) -> None:
+    prove_descent(facts, setting, smooth, gap, variance(setting))
+
+
+def prove_descent(
+    facts: Facts, setting: Problem, smooth: Number, gap: Number, noise: Number
+) -> None:
+    """Each step lowers E f by η‖∇f‖²/2, less what the `noise` σ² adds."""
+    stepsize = tuned_step(smooth, noise, gap, setting.horizon)
+    facts.drift(
+        lambda k, x: 2 * setting.objective.gap(x) / stepsize,
+        bound=lambda k: 2 * gap / stepsize + (k - 1) * stepsize * smooth * noise,
+    )
 
 
 def rate(

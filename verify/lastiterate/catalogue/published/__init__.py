@@ -13,6 +13,8 @@ MODULES = (
     "rakhlin",
     "bottou",
     "cocoercivity",
+    "nesterov",
+    "heavy_ball",
     "kingman",
     "spitzer",
     "adam_lemma",

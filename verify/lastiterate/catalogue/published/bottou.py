@@ -1,6 +1,6 @@
 """A fixed step on a smooth strongly convex function. The bound is tight on x²/2 at η = 1."""
 
-from lastiterate import Comparison, Number, Problem, assuming, at_most, claim, expectation
+from lastiterate import Comparison, Facts, Number, Problem, assuming, at_most, claim, expectation
 from lastiterate.catalogue.assumptions import (
     assume_unconstrained,
     fixed_step,
@@ -29,6 +29,20 @@ def fixed_stepsize(problem: Problem, *, share: Number = 1) -> Comparison:
     memory = (1 - stepsize * mu) ** (problem.horizon - 1)
     first = problem.objective.gap(problem.start)
     return at_most(expectation(problem), floor + memory * (first - floor))
+
+
+@fixed_stepsize.proof
+def _(facts: Facts, problem: Problem) -> None:
+    f, stepsize, mu = problem.objective, fixed_step(problem), strong_convexity(problem)
+    floor = stepsize * f.smoothness * variance(problem) / (2 * mu)
+    best, shrink = f.nearest_minimiser(problem.start), 1 - stepsize * mu
+    facts.drift(
+        lambda k, x: f.gap(x),
+        bound=lambda k: floor + shrink ** (k - 1) * (f.gap(problem.start) - floor),
+        contraction=shrink,
+        # This square gives ‖∇f‖² ≥ 2μ(f − f⋆).
+        because=lambda step: facts.square(step.subgradient - mu * (step.x - best)),
+    )
 
 
 fixed_stepsize.mutant("lower-floor", "With 0.99·K.", share="0.99")

@@ -3,6 +3,7 @@
 from lastiterate import (
     Average,
     Comparison,
+    Facts,
     Number,
     PowerLaw,
     Problem,
@@ -37,6 +38,14 @@ def weighted_average(setting: Problem, mu: Number, *, centred: bool = False) -> 
     run = setting.replace(stepsize=PowerLaw(2 / mu, offset=1))
     error = expectation(run, iterate=Average(lambda t: t))
     return at_most(error, bound, ceiling=setting.objective.largest_gap)
+
+
+@weighted_average.proof
+def _(facts: Facts, setting: Problem, mu: Number) -> None:
+    facts.drift(
+        lambda t, x: mu * t * (t - 1) / 4 * setting.objective.squared_distance(x),
+        bound=lambda t: (t - 1) * second_moment(setting) / mu,
+    )
 
 
 weighted_average.mutant("variance", "With the variance σ² for G².", centred=True)

@@ -1,7 +1,10 @@
 """On a strongly convex function, the last iterate nears the minimiser at the rate 1/T."""
 
+import math
+
 from lastiterate import (
     Comparison,
+    Facts,
     Number,
     PowerLaw,
     Problem,
@@ -29,8 +32,22 @@ def distance(setting: Problem, mu: Number, *, power: int = 1, constant: Number =
     assuming(0 < mu <= strong_convexity(setting), "0 < μ ≤ the strong convexity of f")
     bound = constant * second_moment(setting) / (mu**2 * setting.horizon**power)
     error = expectation(setting.replace(stepsize=PowerLaw(1 / mu)), f.squared_distance)
-    farthest = minimum(f.domain.diameter**2, 2 * f.largest_gap / f.strong_convexity)
+    reach = 2 * f.largest_gap / f.strong_convexity if f.largest_gap < math.inf else math.inf
+    farthest = minimum(f.domain.diameter**2, reach)
     return at_most(error, bound, ceiling=farthest)
+
+
+@distance.proof
+def _(facts: Facts, setting: Problem, mu: Number) -> None:
+    f, start = setting.objective, setting.start
+    # The start is within G/μ of x⋆, as the gradient there has a norm of at most G.
+    setting.noise_at(1, start)
+    facts.square(setting.subgradient_at(1, start) - mu * (start - f.nearest_minimiser(start)))
+    facts.drift(
+        lambda t, x: f.squared_distance(x),
+        bound=lambda t: 4 * second_moment(setting) / (mu**2 * t),
+        contraction=lambda t: max(1 - 2 / t, 0),
+    )
 
 
 distance.mutant("fast", "With G²/(μ²T²).", constant=1, power=2)

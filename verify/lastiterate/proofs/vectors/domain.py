@@ -20,8 +20,8 @@ class AnyDomain(Named):
     def __init__(self, name: str, real: Meaning) -> None:
         self.name, self.real, self._space = name, real, Space.current()
         self._whole_space = z3.Bool(f"{name} is the whole space")
-        self._points: list[AnyVector] = self._space.new_list()
-        self._projected: list[tuple[AnyVector, AnyVector]] = self._space.new_list()
+        self._points: list[AnyVector] = self._space.branch.scoped_list()
+        self._projected: list[tuple[AnyVector, AnyVector]] = self._space.branch.scoped_list()
         self._space.sources.append(self._instances)
 
     @property

@@ -10,7 +10,8 @@ import z3
 from flint import fmpq
 
 from lastiterate.proofs.branch import Formula
-from lastiterate.proofs.vectors.weights import Polynomial, WeightedSum
+from lastiterate.proofs.vectors.polynomials import Polynomial
+from lastiterate.proofs.vectors.weights import WeightedSum
 
 
 class _Combination(NamedTuple):

@@ -16,7 +16,7 @@ from typing import Any
 
 import z3
 
-from lastiterate.errors import users_line
+from lastiterate.errors import statement_line
 from lastiterate.model import GradientMoments, Law, gradient_moments, squared_norm
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import formula, unprovable
@@ -63,7 +63,7 @@ class AnyVectorLaw(Named, Law):
             return self._mean_of(value)
         integrand = branch.expression(value)
         if random_degree(integrand, space.random) > 1:
-            raise unprovable(f"it multiplies two numbers that depend on the noise ({users_line()})")
+            raise unprovable(f"it multiplies two random numbers ({statement_line()})")
 
         def meaning(case: Valuation) -> Any:
             pieces = [Piece([], [integrand])]

@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 import z3
 
 from lastiterate.arithmetic import Rational
-from lastiterate.model import Objective
+from lastiterate.model import Box, Objective, Point, Vector
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import Formula, formula
-from lastiterate.proofs.confirmation import Meaning
+from lastiterate.proofs.confirmation import Meaning, Valuation
 from lastiterate.proofs.named import Named
 from lastiterate.proofs.vectors.domain import AnyDomain
 from lastiterate.proofs.vectors.space import AnyVector, Instance, Space, as_vector
@@ -53,7 +53,7 @@ class AnyObjective(Named, Objective):
         self._store(name=name, real=real, _space=space)
         self._store(domain=AnyDomain(f"{name}.domain", lambda case: real(case).domain))
         for points in ("values", "tangents", "minimisers"):
-            self._store(**{points: space.new_list()})
+            self._store(**{points: space.branch.scoped_list()})
         space.sources.append(self._instances)
 
     @property
@@ -131,13 +131,26 @@ class AnyObjective(Named, Objective):
     def nearest_minimiser(self, point: Any) -> AnyVector:
         if self._is_minimiser(x := as_vector(point, self._space)):
             return x
-        if self.minimisers and self._has_one_minimiser:
-            return self.minimisers[0][1]
+        return self._only_minimiser() if self._has_one_minimiser else self._minimiser_near(x)
+
+    def _minimiser_near(self, x: AnyVector) -> AnyVector:
         nearest = self.domain.point(
             f"{self.name}.nearest_minimiser({x.label})",
             lambda case: self.real(case).nearest_minimiser(x.value_in(case)),
-            x.is_random and not self._has_one_minimiser,
+            x.is_random,
         )
+        return self._noted_minimiser(x, nearest)
+
+    def _only_minimiser(self) -> AnyVector:
+        def meaning(case: Valuation) -> Point:
+            f = self.real(case)
+            sides = f.domain.sides if isinstance(f.domain, Box) else None
+            return f.nearest_minimiser(Vector([0] * len(sides)) if sides else Rational(0))
+
+        best = self.domain.point(f"the minimiser of {self.name}", meaning)
+        return self._noted_minimiser(best, best)
+
+    def _noted_minimiser(self, x: AnyVector, nearest: AnyVector) -> AnyVector:
         if not self._is_minimiser(nearest):
             self.minimisers.append((x, nearest))
         return nearest
@@ -164,7 +177,7 @@ class AnyObjective(Named, Objective):
         for x in () if self.tangents else points:
             self.subgradient(x)
         if not self.minimisers and (fixed := [x for x in points if not x.is_random]):
-            self.nearest_minimiser(fixed[0])
+            self._minimiser_near(fixed[0])
 
     def _instances(self) -> Iterator[Instance]:
         self._name_the_usual_points()

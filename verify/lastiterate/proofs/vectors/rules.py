@@ -16,7 +16,7 @@ Products = Mapping[tuple[str, str], Formula]
 MAX_FORMS = 2
 _NOT_POLYNOMIAL = 1000
 _CONNECTIVES = {z3.Z3_OP_AND, z3.Z3_OP_OR, z3.Z3_OP_NOT, z3.Z3_OP_IMPLIES}
-_RELATIONS = {z3.Z3_OP_LE, z3.Z3_OP_LT, z3.Z3_OP_GE, z3.Z3_OP_GT, z3.Z3_OP_EQ}
+_RELATIONS = {z3.Z3_OP_LE, z3.Z3_OP_LT, z3.Z3_OP_GE, z3.Z3_OP_GT, z3.Z3_OP_EQ, z3.Z3_OP_DISTINCT}
 _SUMS = {z3.Z3_OP_ADD, z3.Z3_OP_SUB, z3.Z3_OP_UMINUS}
 
 
@@ -51,7 +51,9 @@ def in_dimension_one(formulas: Sequence[Formula], products: Products) -> list[Fo
     three forms that is false: unit vectors can be orthogonal, but not on a line.
     """
     degree = Degrees(list(products.values()))
-    comparisons = {c.get_id(): c for formula in formulas for c in _comparisons(formula, degree)}
+    comparisons = {
+        c.get_id(): c for formula in formulas for c in comparisons_in(formula) if degree(c)
+    }
     if len(comparisons) > MAX_FORMS or any(degree(c) > 1 for c in comparisons.values()):
         return None
     on_a_line = [
@@ -61,13 +63,19 @@ def in_dimension_one(formulas: Sequence[Formula], products: Products) -> list[Fo
     return [z3.substitute(formula, *on_a_line) for formula in formulas]
 
 
-def _comparisons(formula: Formula, degree: Degrees) -> Iterator[Formula]:
-    """Those that hold an inner product."""
+def comparisons_in(formula: Formula) -> Iterator[Formula]:
+    """The parts that its and, or, not and implies join."""
     if formula.decl().kind() in _CONNECTIVES:
         for part in formula.children():
-            yield from _comparisons(part, degree)
-    elif degree(formula):
+            yield from comparisons_in(part)
+    else:
         yield formula
+
+
+def is_comparison(formula: Formula) -> bool:
+    """Whether it compares two numbers."""
+    is_binary = formula.decl().kind() in _RELATIONS and formula.num_args() == 2
+    return is_binary and bool(z3.is_arith(formula.arg(0)))
 
 
 class Degrees:
@@ -76,6 +84,10 @@ class Degrees:
     def __init__(self, unknowns: Sequence[Formula]) -> None:
         # Each term is kept, since z3 gives the id of a dead term to another.
         self._known = {unknown.get_id(): (1, unknown) for unknown in unknowns}
+
+    def add(self, unknown: Formula) -> None:
+        """One that no term so far has held."""
+        self._known[unknown.get_id()] = 1, unknown
 
     def __call__(self, term: Formula) -> int:
         if (key := term.get_id()) not in self._known:
@@ -89,5 +101,5 @@ class Degrees:
         kind = term.decl().kind()
         if kind == z3.Z3_OP_MUL:
             return sum(degrees)
-        is_comparison = kind in _RELATIONS and z3.is_arith(parts[0])
-        return max(degrees) if is_comparison or kind in _SUMS | _CONNECTIVES else _NOT_POLYNOMIAL
+        is_linear = is_comparison(term) or kind in _SUMS | _CONNECTIVES
+        return max(degrees) if is_linear else _NOT_POLYNOMIAL

@@ -10,15 +10,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any, NamedTuple, Protocol
 
 import z3
 
 from lastiterate.proofs.branch import Formula
 from lastiterate.proofs.vectors.elimination import cancelling_weights
+from lastiterate.proofs.vectors.polynomials import reciprocal_in, without_reciprocals
 from lastiterate.proofs.vectors.rules import Degrees, in_dimension_one, with_surplus
-from lastiterate.proofs.vectors.weights import Inequality, WeightedSum, reciprocal_in
+from lastiterate.proofs.vectors.weights import Inequality, WeightedSum
 from lastiterate.symbolic.smt import BRIEFLY, THOROUGHLY, solve
 
 Values = Sequence[tuple[Formula, Formula]]
@@ -35,6 +36,7 @@ class Library(Protocol):
     products: dict[tuple[str, str], Formula]
     values: list[Formula]
     weighted: list[Formula]
+    degree: Degrees
 
     def axioms(self) -> list[Formula]: ...
     def squares(self) -> list[Formula]: ...
@@ -86,7 +88,7 @@ class _Search:
         wholeness: Sequence[Formula],
     ) -> None:
         self.library, self.asked, self.wholeness = library, asked, wholeness
-        degree = self._degrees()
+        degree = self.library.degree
         parts = _distinct(_conjuncts(known))
         self.scalar = [fact for fact in parts if not degree(fact)]
         self.known = [fact for fact in parts if degree(fact)]
@@ -94,14 +96,11 @@ class _Search:
         self.guess: Any = None
         """A model of every linear fact, if one was found."""
 
-    def _degrees(self) -> Degrees:
-        return Degrees([*self.library.products.values(), *self.library.values])
-
     def attempts(self) -> Iterator[Answer]:
-        if not any(map(self._degrees(), self.asked)):
+        if not any(map(self.library.degree, self.asked)):
             yield self._ask([], THOROUGHLY)
         facts = _distinct([*self.known, *self.library.axioms()])
-        degree = self._degrees()
+        degree = self.library.degree
         linear = [fact for fact in facts if degree(fact) <= 1]
         yield from self._by_weights()
         if all(degree(formula) <= 1 for formula in self.asked):
@@ -136,12 +135,13 @@ class _Search:
     def _by_linear_programmes(self, facts: list[Formula]) -> Iterator[Answer]:
         """z3 proposes constants, and each programme rules out a region round them. z3 is shown the
         weighted sum of its facts or, where they are not plain inequalities, the facts."""
-        degree, has_pairs = self._degrees(), False
-        shown = [*self.scalar, *(formula for formula in self.asked if not degree(formula))]
+        degree, has_pairs = self.library.degree, False
+        shown = self._cleared([*self.scalar, *filterfalse(degree, self.asked)])
         asked = list(filter(degree, self.asked))
         used: list[Formula] = []
+        wholeness: Sequence[Formula] = ()
         for _ in range(_PROGRAMMES):
-            answer, model = solve(shown, self.wholeness)
+            answer, model = solve(shown, wholeness)
             yield Answer(answer, model, used)
             if model is None:
                 return
@@ -152,9 +152,21 @@ class _Search:
                 constants = self._constants(shown, [*asked, *facts], model)
                 core, self.guess = _conflict(asked, facts, constants)
             if core is None:
-                return
+                if wholeness or not self.wholeness:
+                    return
+                # Knowing which numbers are whole slows z3 badly, so it comes last.
+                wholeness = self.wholeness
+                continue
             used += core
-            shown += self._summed([*asked, *core], constants) or [*asked, *core]
+            shown += self._summed([*asked, *core], constants) or self._cleared([*asked, *core])
+
+    def _cleared(self, formulas: Sequence[Formula]) -> list[Formula]:
+        """With no reciprocals, but for those inside an if-then-else."""
+        others = [formula for formula in formulas if not reciprocal_in(formula)]
+        cleared = [without_reciprocals(formula, self.reciprocals) for formula in others]
+        left = {x.get_id() for x in _variables(cleared)}
+        is_needed = any(y.get_id() in left for y, _ in self.reciprocals)
+        return [*cleared, *filter(reciprocal_in, self.scalar if is_needed else ())]
 
     def _summed(self, formulas: Sequence[Formula], constants: Values) -> list[Formula]:
         """A consequence of the formulas that these constants break, if one is found."""
@@ -171,7 +183,7 @@ class _Search:
     def _constants(self, shown: Sequence[Formula], facts: Sequence[Formula], model: Any) -> Values:
         """Rational values for all but the unknowns that depend on vectors. They are distinct if
         they can be, since a proof at η = 0 or L = 1 says little about the rest."""
-        degree = self._degrees()
+        degree = self.library.degree
         constants = [x for x in _variables(facts) if not degree(x)]
         inverted = {y.get_id() for y, _ in self.reciprocals}
         if numbers := [x for x in constants if z3.is_real(x) and x.get_id() not in inverted]:

@@ -17,10 +17,10 @@ import z3
 
 from lastiterate.arithmetic import Rational
 from lastiterate.arithmetic.number import is_infinite
-from lastiterate.errors import users_line
+from lastiterate.errors import statement_line
 from lastiterate.model import Point, Vector, inner
 from lastiterate.proofs.axioms import Axiom
-from lastiterate.proofs.branch import Branch, Formula, formula, unprovable
+from lastiterate.proofs.branch import Branch, Formula, formula, no_meaning, unprovable
 from lastiterate.proofs.confirmation import Meaning, Valuation
 from lastiterate.proofs.vectors import rules
 from lastiterate.proofs.vectors.solving import decide
@@ -47,24 +47,23 @@ class Space:
         """The unknown for each inner product of two vectors of the basis."""
         self.values: list[Formula] = []
         """The unknowns for the values of objectives."""
+        self.degree = rules.Degrees([])
+        """Of a formula, in both kinds of unknown."""
         self.random: set[str] = set()
         """The names of the vectors and numbers that depend on the noise. See `noise.py`."""
-        self.sources: list[Callable[[], Iterable[Instance]]] = self.new_list()
+        self.sources: list[Callable[[], Iterable[Instance]]] = branch.scoped_list()
         """Each gives the instances of one stand-in's axioms. They are made only when z3 is asked
         something, since there is one for each pair of points."""
-        self.weighted: list[Formula] = []
+        self.weighted: list[Formula] = branch.scoped_list()
         """Each is a weight times the slack of an inequality, as a hint gave them."""
-        self.factors: list[AnyVector] = self.new_list()
+        self.factors: list[AnyVector] = branch.scoped_list()
         """The vectors that have entered an inner product, whose squares may be of use."""
-        self._products: dict[Hashable, Formula] = {}
+        self._products: dict[Hashable, Formula] = branch.scoped({})
         self._coefficients: dict[int, Formula] = {}
         self._instances: list[Instance] = []
         self._labels: dict[Hashable, str] = {}
         self._deviations: set[str] = set()
         branch.axioms.add(Axiom.INNER_PRODUCT)
-
-    def new_list(self) -> list[Any]:
-        return self.branch.scoped_list()
 
     @staticmethod
     def current() -> Space:
@@ -124,19 +123,20 @@ class Space:
         """An unknown number that depends on a vector."""
         if name not in self.branch.meanings:
             self.values.append(z3.Real(name))
+            self.degree.add(z3.Real(name))
             self.random |= {name} if is_random else set()
         return self.branch.number(name, meaning)
 
     def product(self, a: str, b: str) -> Any:
         a, b = sorted((a, b))
         name = f"<{a}, {b}>"
-        if name not in self.branch.meanings:
-            if random := [factor for factor in (a, b) if factor in self.random]:
-                self.random.add(name)
-            if len(random) == 1 and random[0] in self._deviations:
-                self.branch.translation.define(variable(name), z3.RealVal(0))
-            else:
-                self.products[a, b] = z3.Real(name)
+        if random := [factor for factor in (a, b) if factor in self.random]:
+            self.random.add(name)
+        if len(random) == 1 and random[0] in self._deviations:
+            self.branch.translation.define(variable(name), z3.RealVal(0))
+        elif (a, b) not in self.products:
+            self.products[a, b] = z3.Real(name)
+            self.degree.add(z3.Real(name))
         return self.branch.number(name, lambda case: inner(case(variable(a)), case(variable(b))))
 
     def inner(self, x: AnyVector, y: AnyVector) -> Any:
@@ -210,10 +210,6 @@ class Space:
         return combinations(self._distinct_factors()[:_MAX_PAIRED], 2)
 
 
-def _no_value(case: Valuation) -> NoReturn:
-    raise ValueError("a concrete case gives this vector no value")
-
-
 def _is_plainly(number: Any, value: int) -> bool:
     """Asking whether a stand-in has a value would be a fork."""
     is_known = isinstance(number, AnyNumber) and not isinstance(number, StandIn)
@@ -255,7 +251,7 @@ class AnyVector(Vector):
 
     def any_like(self, name: str) -> AnyVector:
         """Any other vector. No concrete case gives it a value."""
-        return self.space.vector(name, _no_value)
+        return self.space.vector(name, no_meaning)
 
     def _like(self, other: Any) -> AnyVector:
         return as_vector(other, self.space)
@@ -279,9 +275,9 @@ class AnyVector(Vector):
 
     def __mul__(self, factor: Any) -> AnyVector:
         if isinstance(factor, Vector):
-            raise unprovable(f"it multiplies two points; use inner(x, y) ({users_line()})")
+            raise unprovable(f"it multiplies two points; use inner(x, y) ({statement_line()})")
         if not self.space.random.isdisjoint(self.space.branch.expression(factor).variables):
-            raise unprovable(f"it scales a vector by a random number ({users_line()})")
+            raise unprovable(f"it scales a vector by a random number ({statement_line()})")
         factor = factor if isinstance(factor, StandIn) else Rational(1) * factor
         return AnyVector(self.space, {b: _times(s, factor) for b, s in self.terms.items()})
 
@@ -307,7 +303,7 @@ class AnyVector(Vector):
         return bool(difference @ difference == 0)
 
     def _refuse(self, *_: object) -> NoReturn:
-        raise unprovable(f"it needs the coordinates of a vector ({users_line()})")
+        raise unprovable(f"it needs the coordinates of a vector ({statement_line()})")
 
     coordinates = property(_refuse)
     arguments = __hash__ = __abs__ = __pow__ = _refuse
@@ -322,7 +318,7 @@ def as_vector(x: Any, space: Space) -> AnyVector:
     if _is_plainly(x, 0):
         return AnyVector(space, {})
     if not isinstance(x, AnyVector):
-        raise unprovable(f"it mixes any vector with a point of one dimension ({users_line()})")
+        raise unprovable(f"it mixes any vector with a point of one dimension ({statement_line()})")
     if x.space is not space or space.branch is not Branch.current():
         raise unprovable("it keeps a vector from one call for the next")
     return x
