@@ -27,6 +27,13 @@ def _scoped_list() -> list[Any]:
     return Branch.current().scoped_list()
 
 
+def _unknown(name: str, meaning: Meaning) -> Any:
+    """Where there are vectors, it is eliminated together with their inner products."""
+    if (branch := Branch.current()).space is None:
+        return branch.number(name, meaning)
+    return branch.space.value(name, meaning, is_random=False)
+
+
 @dataclass(eq=False)
 class Expectation:
     """E[`of`] for some process, which the `key` identifies together with the time."""
@@ -37,13 +44,13 @@ class Expectation:
     @property
     def supremum(self) -> Any:
         branch = Branch.current()
-        return branch.number(branch.name_for("supremum", (self.key, self.of.key)), no_meaning)
+        return _unknown(branch.name_for("supremum", (self.key, self.of.key)), no_meaning)
 
     def answer(self, engine: Hashable, meaning: Meaning) -> Any:
         """What the claim gets from this engine, with these options."""
         if (branch := Branch.current()).running is Running.LEMMA:
             return self.supremum
-        value = branch.number(branch.name_for("E", (engine, self.key, self.of.key)), meaning)
+        value = _unknown(branch.name_for("E", (engine, self.key, self.of.key)), meaning)
         branch.know(formula(value) <= formula(self.supremum))
         branch.questions.append(self)
         return value

@@ -46,7 +46,7 @@ class Space:
         self.products: dict[tuple[str, str], Formula] = {}
         """The unknown for each inner product of two vectors of the basis."""
         self.values: list[Formula] = []
-        """The unknowns for the values of objectives."""
+        """The unknowns for the values of objectives, and for expectations along a run."""
         self.degree = rules.Degrees([])
         """Of a formula, in both kinds of unknown."""
         self.random: set[str] = set()
