@@ -33,7 +33,7 @@ from lastiterate.arithmetic.quick import plain
 from lastiterate.engines.question import Question
 from lastiterate.engines.sample import arrays, program
 from lastiterate.engines.sample.rounding import Trust
-from lastiterate.engines.sample.stages import Run
+from lastiterate.engines.sample.substeps import TracedRun
 from lastiterate.engines.sample.traced_step import UntraceableError
 from lastiterate.model import Process
 
@@ -108,7 +108,9 @@ def exact_law(question):
 def on_arrays(question, paths=1024):
     problem = question.problem
     stepsizes = [problem.stepsize_at(k) for k in range(1, question.steps + 1)]
-    run = Run(question, Process(problem), stepsizes[: 1 if problem.has_fixed_stepsize else None])
+    run = TracedRun(
+        question, Process(problem), stepsizes[: 1 if problem.has_fixed_stepsize else None]
+    )
     waves = arrays.Arrays(run, Trust()).values(paths, np.random.default_rng(0))
     return map(np.concatenate, zip(*waves, strict=True))
 

@@ -230,7 +230,7 @@ def test_thinned_paths_that_forget_their_states_are_still_right(monkeypatch):
     monkeypatch.setattr(calls, "_MAX_REMEMBERED", -(10**9))
     monkeypatch.setattr(calls, "_SAVINGS", 1)
 
-    monkeypatch.setattr(engine, "Run", Mock(side_effect=UntraceableError))
+    monkeypatch.setattr(engine, "TracedRun", Mock(side_effect=UntraceableError))
 
     def scattered(query):
         return (

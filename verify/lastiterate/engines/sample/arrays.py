@@ -30,14 +30,14 @@ from lastiterate.engines.sample.draws import (
 from lastiterate.engines.sample.generator import LANES
 from lastiterate.engines.sample.program import Program
 from lastiterate.engines.sample.rounding import Trust, in_range
-from lastiterate.engines.sample.stages import Run
+from lastiterate.engines.sample.substeps import TracedRun
 from lastiterate.engines.sample.traced_step import (
     UntraceableError,
     map_parts,
     number_like,
     parts_of,
 )
-from lastiterate.engines.sample.translation import LOST_AT, TIMETABLE, VALUE, Phase, Translation
+from lastiterate.engines.sample.translation import LOST_AT, TIMETABLE, VALUE, Segment, Translation
 from lastiterate.model import Query, Reshuffled, Vector
 from lastiterate.model.fingerprint import fingerprint
 from lastiterate.model.noise.draws.showing import as_plain, shown
@@ -60,7 +60,7 @@ class _NewBranch(Exception):
 class Arrays:
     """Any of its methods may raise `UntraceableError`."""
 
-    def __init__(self, run: Run, trust: Trust) -> None:
+    def __init__(self, run: TracedRun, trust: Trust) -> None:
         self.run, self._trust, self._space = run, trust, np.empty(0)
         self._schedules = {
             Part(name): np.array(list(map(as_float, numbers)))
@@ -162,24 +162,24 @@ class _Wave:
         return lanes.ravel()[: self.size]
 
     def _advance(
-        self, phase: Phase, draw: Callable[[int, int], Floats], k: int, count: int
+        self, segment: Segment, draw: Callable[[int, int], Floats], k: int, count: int
     ) -> None:
         draws = draw(k, count)
-        phase.program(self.paths, draws, self.arrays.timetable(k, count))
+        segment.program(self.paths, draws, self.arrays.timetable(k, count))
         if self.paths[:, LOST_AT * LANES :][:, :LANES].max() < k:
             return
         lost_at = self._slot(LOST_AT)
         for lane in np.flatnonzero(lost_at >= k)[:_LOST_PATHS_TRACED].tolist():
             when = int(lost_at[lane])
             numbers = draws[:, lane // LANES, when - k, lane % LANES].tolist()
-            self._trace(phase, lane, when, dict(zip(phase.draws, numbers, strict=True)))
+            self._trace(segment, lane, when, dict(zip(segment.draws, numbers, strict=True)))
         self._allow_losses(int(np.count_nonzero(lost_at)))
 
     def _allow_losses(self, lost: int) -> None:
         if lost > self.spare:
             raise UntraceableError("floats cannot settle its comparisons")
 
-    def _trace(self, phase: Phase, lane: int, k: int, drawn: dict[Any, float]) -> None:
+    def _trace(self, segment: Segment, lane: int, k: int, drawn: dict[Any, float]) -> None:
         """Visit the simplest exact state that the lane may be in: if it is on a tie, that one."""
         slots, centre = self.code.slots, parts_of({"x": self.run.centre})
 
@@ -192,40 +192,40 @@ class _Wave:
             offset = simplest_near(value, error or self.code.trust.error or 0)
             return number_like(otherwise, centre.get(part, 0) + offset)
 
-        known = sum(map(len, phase.stages))
+        known = sum(map(len, segment.substeps))
         fields = self.run.initial if k == 1 else map_parts(self.run.second, in_lane)
         exact = {name: simplest_near(value) for name, value in drawn.items()}
         exact |= {name._replace(is_rounded=True): Rational(drawn[name]) for name in drawn}
-        self.run.visit(phase.stages, k, fields, exact)
-        if sum(map(len, phase.stages)) > known:
+        self.run.visit(segment.substeps, k, fields, exact)
+        if sum(map(len, segment.substeps)) > known:
             raise _NewBranch
 
-    def _drawer(self, phase: Phase) -> Callable[[int, int], Floats]:
+    def _drawer(self, segment: Segment) -> Callable[[int, int], Floats]:
         """A function that gives the draws for some steps from step k on."""
         fillers, first = [], 0
         for key, group in groupby(
-            phase.draws, lambda d: Draw("noise") if d.source == "noise" else d
+            segment.draws, lambda d: Draw("noise") if d.source == "noise" else d
         ):
             rows = slice(first, first := first + len(list(group)))
-            fillers.append((rows, self._filler(phase, key)))
+            fillers.append((rows, self._filler(segment, key)))
 
         def draw(k: int, count: int) -> Floats:
-            draws = self.arrays.space_for_draws((len(phase.draws), len(self.paths), count, LANES))
+            draws = self.arrays.space_for_draws((len(segment.draws), len(self.paths), count, LANES))
             for rows, fill in fillers:
                 fill(k, draws[rows])
             return draws
 
         return draw
 
-    def _filler(self, phase: Phase, key: Draw) -> Callable[[int, Floats], None]:
+    def _filler(self, segment: Segment, key: Draw) -> Callable[[int, Floats], None]:
         """Each source has its own generator, so that a new branch changes no other's draws."""
         source: Any = self.run.process.noise if key.source == "noise" else key.source
         if isinstance(source, Reshuffled):
             return partial(fill_reshuffled, table_of(source.values), self.seed)
-        label = fingerprint(self.seed, phase is self.code.first, *key)
+        label = fingerprint(self.seed, segment is self.code.first, *key)
         rng = np.random.default_rng(int.from_bytes(label))
-        if phase.showing:
-            return partial(self._ask, phase.showing, rng)
+        if segment.showing:
+            return partial(self._ask, segment.showing, rng)
         fill = filler(source, rng)
         return lambda _, out: fill(out.reshape(len(out), -1))
 

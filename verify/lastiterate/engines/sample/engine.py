@@ -36,8 +36,8 @@ from lastiterate.engines.sample.rounding import (
     error_on_stable_quadratic,
     refuse_swallowed_noise,
 )
-from lastiterate.engines.sample.stages import Run
 from lastiterate.engines.sample.stream import stream
+from lastiterate.engines.sample.substeps import TracedRun
 from lastiterate.engines.sample.tables import Tables, gap_in_floats, tables_for
 from lastiterate.engines.sample.traced_step import MOST_OUTCOMES, UntraceableError
 from lastiterate.errors import NotFiniteError, TooLargeError
@@ -181,7 +181,7 @@ class _Job:
     def _traced(self, is_finite: bool, proven: float | None) -> Sample:
         """With finite noise the errors are proven. A method may be too unstable for that, and has
         no exact states to fall back on, so its floats are then trusted, as for continuous noise."""
-        problem, run = self.problem, Run(self.question, self.process, self.stepsizes)
+        problem, run = self.problem, TracedRun(self.question, self.process, self.stepsizes)
         stepsizes = np.array(list(map(as_float, self.stepsizes)))
         largest = float(stepsizes.max())
         if is_finite:
@@ -197,7 +197,7 @@ class _Job:
         drawn = self._on_arrays(run, Trust(error=assumed_error(problem, self.steps, largest)))
         return drawn.noting(IN_FLOATS) if is_finite else drawn
 
-    def _on_arrays(self, run: Run, trust: Trust) -> Sample:
+    def _on_arrays(self, run: TracedRun, trust: Trust) -> Sample:
         arrays, noise = Arrays(run, trust), self.process.noise
         is_called = isinstance(noise, BlackBox) and not noise.is_batched
         # A long program is compiled wherever its cost matters.

@@ -107,9 +107,6 @@ def _draw(law: Noise, generator: Any, noise: Floats, places: Any) -> None:
             places[i] = _uniform(generator, i)
         for i in range(LANES):
             noise[i] = _alias(np.int64(places[i]), shift, limits, values)
-    elif kind == WHOLE:
-        for i in range(LANES):
-            noise[i] = _uniform(generator, i) >> BITS - CHOICE_BITS
     else:
         fill_continuous(kind, df, generator, noise)
 
@@ -119,12 +116,16 @@ def fill(law: Noise, generator: Any, blocks: Floats, places: Any) -> None:
     """Independent draws, in rows of `LANES`."""
     for block in range(len(blocks)):
         noise = blocks[block]
-        _draw(law, generator, noise, places)
+        if law.kind == WHOLE:
+            for i in range(LANES):
+                noise[i] = _uniform(generator, i) >> BITS - CHOICE_BITS
+        else:
+            _draw(law, generator, noise, places)
         for i in range(LANES if law.scale != 1 else 0):
             noise[i] *= law.scale
 
 
-@kernel(fused=True)
+@kernel(fused=True, allocates=False)
 def advance(
     states: Floats,
     generators: Any,

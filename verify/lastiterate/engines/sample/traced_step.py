@@ -1,8 +1,8 @@
 """One step of a process as formulas, put together from the branches that paths have met so far.
 
-A step is a row of stages: the subgradient, the noise, the update. Each is traced on its own, so
-that their branches add up and do not multiply. A stage reads some fields and sets others, and each
-number in a field is a variable, named by a `Part`.
+A step is a row of substeps: the subgradient, the noise, the update. Each is traced on its own, so
+that their branches add up and do not multiply. A substep reads some fields and sets others, and
+each number in a field is a variable, named by a `Part`.
 """
 
 from __future__ import annotations
@@ -78,16 +78,16 @@ def as_expression(number: Any) -> Expression:
     return number if isinstance(number, Expression) else constant(number)
 
 
-class Branch(NamedTuple):
+class TracedCall(NamedTuple):
     guards: Sequence[Guard]
     outcomes: Outcomes
     """Their numbers may be exact, stand-ins or expressions."""
 
 
-class Stage:
+class Substep:
     """`follow` gives the branch that is taken at some exact fields and draws."""
 
-    def __init__(self, follow: Callable[[Fields, Drawing], Branch]) -> None:
+    def __init__(self, follow: Callable[[Fields, Drawing], TracedCall]) -> None:
         self._follow, self._function = follow, Piecewise()
         self._parts: list[Part] = []
 
@@ -168,10 +168,10 @@ class _Trace(Trace):
         return StandIn.new(self, Operation.EXP(product), base ** int(exponent.value))
 
 
-def traced(function: Callable[[Fields, Drawing], Outcomes]) -> Stage:
-    """A stage that runs the function on stand-ins, and trusts that once it matches a real run."""
+def traced(function: Callable[[Fields, Drawing], Outcomes]) -> Substep:
+    """A substep that runs the function on stand-ins, and trusts that once it matches a real run."""
 
-    def follow(fields: Fields, draw: Drawing) -> Branch:
+    def follow(fields: Fields, draw: Drawing) -> TracedCall:
         real = function(fields, draw)
         with _Trace() as trace:
             shown = map_parts(
@@ -190,14 +190,14 @@ def traced(function: Callable[[Fields, Drawing], Outcomes]) -> Stage:
         state = parts_of(shown | {"k": None}).values()
         wholes = (as_expression(number) for number in state if isinstance(number, Whole))
         are_whole = [Guard(Operation.EQUAL(Operation.FLOOR(n), n), True) for n in wholes]
-        return Branch([*are_whole, *trace.guards], outcomes)
+        return TracedCall([*are_whole, *trace.guards], outcomes)
 
-    return Stage(follow)
+    return Substep(follow)
 
 
-def given(fields: Fields) -> Stage:
-    """A stage whose formulas are known."""
-    return Stage(lambda *_: Branch((), [(1, fields)]))
+def given(fields: Fields) -> Substep:
+    """A substep whose formulas are known."""
+    return Substep(lambda *_: TracedCall((), [(1, fields)]))
 
 
 def _has_few_values(pin: Guard) -> bool:

@@ -1,6 +1,6 @@
-"""From the stages of a run to programs on arrays.
+"""From the substeps of a run to programs on arrays.
 
-A run has three phases. The first step is apart, as its state is exact and may have another shape.
+A run has three segments. The first step is apart, as its state is exact and may have another shape.
 Then come the later steps, and last the function whose mean is asked for. The iterate is measured
 from x⋆, which keeps the most precision where a run spends its time.
 """
@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.quick import quick
 from lastiterate.engines.sample.draws import CHOICE, Draw
-from lastiterate.engines.sample.noise_stage import values_of
+from lastiterate.engines.sample.noise_substep import values_of
 from lastiterate.engines.sample.program import Program, drawn, scheduled, slot
 from lastiterate.engines.sample.rounding import Trust
-from lastiterate.engines.sample.stages import Run
+from lastiterate.engines.sample.substeps import TracedRun
 from lastiterate.engines.sample.ties import FINEST, Separations, grids_of, separations
-from lastiterate.engines.sample.traced_step import Bindings, Stage, parts_of
+from lastiterate.engines.sample.traced_step import Bindings, Substep, parts_of
 from lastiterate.model import Box, Interval
 from lastiterate.model.noise.oracle import MEMORY
 from lastiterate.model.noise.traced_query import IS_NONE, Part
@@ -48,8 +48,8 @@ _SMALLEST_ERROR = 2.0**-200
 _MEMORY_ROUNDING = 2.0**-40
 
 
-class Phase(NamedTuple):
-    stages: list[Stage]
+class Segment(NamedTuple):
+    substeps: list[Substep]
     program: Program
     draws: list[Draw]
     """What each row of the program's draws stands for."""
@@ -60,7 +60,7 @@ class Phase(NamedTuple):
 class _Formulas(NamedTuple):
     sets: Bindings
     coverage: list[Expression]
-    """These are in doubt wherever a stage knows no branch."""
+    """These are in doubt wherever a substep knows no branch."""
 
     def of(self, parts: Iterable[Hashable]) -> Bindings:
         return {part: self.sets[part] for part in parts}
@@ -69,7 +69,7 @@ class _Formulas(NamedTuple):
 class Translation:
     """Unless an error is taken on trust, each number of the state carries a bound on its own."""
 
-    def __init__(self, run: Run, trust: Trust) -> None:
+    def __init__(self, run: TracedRun, trust: Trust) -> None:
         self.run, self.trust = run, trust
         self._centre = parts_of({"x": run.centre})
         domain = run.problem.objective.domain
@@ -92,19 +92,21 @@ class Translation:
         updates = list(later.of(self.state).values())
         self._signed = {part for part in self.state if may_cancel(part, updates)}
         self._separations = self._find_separations(first, later, last)
-        self.first = self._phase(run.first, first, self.state, shown)
-        self.later = self._phase(run.later, later, self.state, shown)
-        self.last = self._phase(run.last, last, [VALUE], [])
+        self.first = self._segment(run.first, first, self.state, shown)
+        self.later = self._segment(run.later, later, self.state, shown)
+        self.last = self._segment(run.last, last, [VALUE], [])
 
-    def _formulas(self, stages: list[Stage], state: Bindings, is_first: bool = False) -> _Formulas:
+    def _formulas(
+        self, substeps: list[Substep], state: Bindings, is_first: bool = False
+    ) -> _Formulas:
         sets: Bindings = {Part(name, IS_NONE): constant(int(is_first)) for name in MEMORY}
         sets[Part("horizon")] = constant(self.run.problem.horizon)
         for name, numbers in self.run.schedules.items():
             sets[Part(name)] = constant(numbers[0]) if len(numbers) == 1 else variable(Part(name))
         sets |= {K: variable(K, is_whole=True)} | state
         coverage = []
-        for stage in stages:
-            results, covered = stage.formulas(sets)
+        for substep in substeps:
+            results, covered = substep.formulas(sets)
             sets |= results
             coverage.append(covered)
         offsets = [Operation.ADD(sets[part], constant(-c)) for part, c in self._centre.items()]
@@ -125,17 +127,17 @@ class Translation:
         others += [*first.coverage, *later.coverage, *last.coverage]
         return separations(later.of(self.state), others, start, inputs)
 
-    def _phase(
-        self, stages: list[Stage], formulas: _Formulas, parts: list[Part], shown: list[Part]
-    ) -> Phase:
+    def _segment(
+        self, substeps: list[Substep], formulas: _Formulas, parts: list[Part], shown: list[Part]
+    ) -> Segment:
         names = {n for e in [*formulas.of(parts).values(), *formulas.coverage] for n in e.variables}
         used = {Draw(name.source, name.row) for name in names if isinstance(name, Draw)}
         if any(draw.source == "noise" for draw in used) or shown:
             used |= {Draw("noise", row) for row in range(len(self._centre))}
         draws = sorted(used, key=lambda draw: (repr(draw.source), draw.row))
-        program = self._program(formulas, parts, draws, is_first=stages is self.run.first)
+        program = self._program(formulas, parts, draws, is_first=substeps is self.run.first)
         showing = self._program(formulas._replace(coverage=[]), shown, []) if shown else None
-        return Phase(stages, program, draws, showing)
+        return Segment(substeps, program, draws, showing)
 
     def _program(
         self, formulas: _Formulas, parts: list[Part], draws: list[Draw], is_first: bool = False
@@ -161,7 +163,8 @@ class Translation:
         if doubt is False:
             return Program(results)
         is_lost = slot(LOST_AT) > 0.0
-        results = {n: where(is_lost | doubt, slot(n), result) for n, result in results.items()}
+        if parts is self.state and not is_first:
+            results = {n: where(is_lost | doubt, slot(n), new) for n, new in results.items()}
         lost_at = where(is_lost, slot(LOST_AT), where(doubt, scheduled(0), 0.0))
         return Program(results | {LOST_AT: lost_at})
 

@@ -1,4 +1,4 @@
-"""The stages of a step, and of the function whose mean is asked for."""
+"""The substeps of a step, and of the function whose mean is asked for."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from typing import Any
 from lastiterate.arithmetic import Number, Rational
 from lastiterate.arithmetic.quick import quick
 from lastiterate.engines.question import Question
-from lastiterate.engines.sample.noise_stage import noise_stage, rounding_of
+from lastiterate.engines.sample.noise_substep import noise_substep, rounding_of
 from lastiterate.engines.sample.traced_step import (
     Fields,
     Outcomes,
-    Stage,
+    Substep,
     UntraceableError,
     chosen,
     given,
@@ -50,8 +50,8 @@ _REMEMBERED = ("noise", "subgradient")
 _ADD, _TIMES, _LESS, _CHOOSE = Operation.ADD, Operation.MULTIPLY, Operation.LESS, Operation.CHOOSE
 
 
-class Run:
-    """The stages of the first step, of the later ones, and of the function at the end.
+class TracedRun:
+    """The substeps of the first step, of the later ones, and of the function at the end.
 
     An average is the field `total`: each step adds its share of x − x⋆, or of the function."""
 
@@ -68,18 +68,18 @@ class Run:
         self.schedules = {"stepsize": stepsizes}
         """Each has one number for each step, or one for all."""
         self.initial: Fields = process.initial._asdict() | {"x": problem.start}
-        before: list[Stage] = []
-        self.last = [_value_stage(question)]
+        before: list[Substep] = []
+        self.last = [_value_substep(question)]
         if shares := question.mixture or question.average:
             self.schedules["share"] = (
                 shares[:1] if shares.count(shares[0]) == len(shares) else shares
             )
             self.initial["total"] = Rational(0) if question.mixture else problem.start * 0
             before, self.last = self._averaging(self.last[0], bool(question.mixture))
-        subgradient = _subgradient_stage(problem)
+        subgradient = _subgradient_substep(problem)
         remember = given({f"last_{name}": _like(name, problem.start) for name in _REMEMBERED})
         self.first, self.later = (
-            [*before, subgradient, noise_stage(process), _update_stage(problem), remember]
+            [*before, subgradient, noise_substep(process), _update_substep(problem), remember]
             for _ in range(2)
         )
         self.second = self._state(self.visit(self.first, 1, self.initial, {}))
@@ -94,13 +94,15 @@ class Run:
             mirrored = self.second | {"x": self.centre * 2 - self.second["x"]}
             self.visit(self.later[:-2], self.steps, mirrored, {})
 
-    def visit(self, stages: list[Stage], k: int, state: Fields, drawn: dict[Any, Any]) -> Fields:
+    def visit(
+        self, substeps: list[Substep], k: int, state: Fields, drawn: dict[Any, Any]
+    ) -> Fields:
         """Learn the branches of one step from this state."""
         fields = state | {"k": k, "x": self.problem.objective.domain.project(state["x"])}
         fields |= {name: row[min(k, len(row)) - 1] for name, row in self.schedules.items()}
         try:
-            for stage in stages:
-                fields |= stage.visit(fields, drawn | {Part("horizon"): self.problem.horizon})
+            for substep in substeps:
+                fields |= substep.visit(fields, drawn | {Part("horizon"): self.problem.horizon})
         except ImpureError:
             raise
         except (InputError, ArithmeticError) as error:
@@ -122,8 +124,8 @@ class Run:
     def _state(self, fields: Fields) -> Fields:
         return {name: fields[name] for name in self.initial}
 
-    def _averaging(self, value: Stage, is_of_values: bool) -> tuple[list[Stage], list[Stage]]:
-        """The stages that go before each step, and those at the end."""
+    def _averaging(self, value: Substep, is_of_values: bool) -> tuple[list[Substep], list[Substep]]:
+        """The substeps that go before each step, and those at the end."""
         share, centre = variable(Part("share")), parts_of({"x": self.centre})
 
         def added(part: Part, _: object) -> Expression:
@@ -144,7 +146,7 @@ def _like(name: str, value: Any) -> Any:
     return map_parts({name: value}, lambda part, _: variable(part))[name]
 
 
-def _subgradient_stage(problem: Problem) -> Stage:
+def _subgradient_substep(problem: Problem) -> Substep:
     """The objectives that are tables of pieces are written out, as each piece would be a branch."""
     f, x = problem.objective, _like("x", problem.start)
     if isinstance(f, MaxAffine):
@@ -168,7 +170,7 @@ def _subgradient_stage(problem: Problem) -> Stage:
     return given({"subgradient": formula})
 
 
-def _value_stage(question: Question) -> Stage:
+def _value_substep(question: Question) -> Substep:
     """It sets the field `value` to the question's function at x."""
     f, of = question.problem.objective, question.of
     x = _like("x", question.problem.start)
@@ -189,7 +191,7 @@ def _value_stage(question: Question) -> Stage:
     return given({"value": _ADD(height, _TIMES(past, _ADD(slope, _TIMES(bend, past))))})
 
 
-def _update_stage(problem: Problem) -> Stage:
+def _update_substep(problem: Problem) -> Substep:
     """It leaves the projection on a box to the arrays, where that needs no branch."""
     domain, method = problem.objective.domain, problem.method
 
@@ -207,7 +209,7 @@ def _update_stage(problem: Problem) -> Stage:
     return traced(update)
 
 
-def _function(name: str, function: Callable[[Fields], Any]) -> Stage:
+def _function(name: str, function: Callable[[Fields], Any]) -> Substep:
     return traced(lambda at, _: [(1, {name: function(at)})])
 
 

@@ -1,4 +1,4 @@
-"""The stage of a step that draws W_k, for each kind of noise."""
+"""The substep of a step that draws W_k, for each kind of noise."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from lastiterate.arithmetic import Rational, Whole
 from lastiterate.arithmetic.quick import quick
 from lastiterate.engines.sample.draws import ROUGHLY, Draw
 from lastiterate.engines.sample.traced_step import (
-    Branch,
     Drawing,
     Fields,
     Outcomes,
-    Stage,
+    Substep,
+    TracedCall,
     UntraceableError,
     as_expression,
     given,
@@ -49,7 +49,7 @@ from lastiterate.symbolic.approximation import Approximation
 _ADD, _TIMES = Operation.ADD, Operation.MULTIPLY
 
 
-def noise_stage(process: Process) -> Stage:
+def noise_substep(process: Process) -> Substep:
     noise, problem = process.noise, process.problem
 
     def query(at: Fields) -> Query:
@@ -65,9 +65,9 @@ def noise_stage(process: Process) -> Stage:
             lambda at, draw: [(1, {"noise": _drawn(noise.oracle, query(at), draw, count())})]
         )
     if isinstance(noise, TracedOracle):
-        return Stage(lambda at, _: _asked(noise, query(at)))
+        return Substep(lambda at, _: _asked(noise, query(at)))
     if isinstance(noise, Mixture):
-        return Stage(lambda at, _: Branch((), _as_noise(noise, at["x"])))
+        return Substep(lambda at, _: TracedCall((), _as_noise(noise, at["x"])))
     draws = (variable(Draw("noise", row)) for row in count())
     return given(map_parts({"noise": problem.start}, lambda *_: next(draws)))
 
@@ -113,7 +113,7 @@ def _standard(family: str, shapes: Sequence[Any], row: int) -> Draw:
     return Draw((family, tuple(as_expression(shape).content for shape in shapes)), row)
 
 
-def _asked(oracle: TracedOracle, query: Query) -> Branch:
+def _asked(oracle: TracedOracle, query: Query) -> TracedCall:
     """The oracle has traced itself, with the same names for its variables."""
     law, branch = oracle.ask_any(query)
     if oracle.obstacle:
@@ -127,7 +127,7 @@ def _asked(oracle: TracedOracle, query: Query) -> Branch:
     elif branch.atoms:
         is_vector, rows = isinstance(query.x, Vector), cast(Any, branch.atoms)
         law = Law.unchecked((vector_of(row[:-1]) if is_vector else row[0], row[-1]) for row in rows)
-    return Branch(guards, _as_noise(law, query.x))
+    return TracedCall(guards, _as_noise(law, query.x))
 
 
 def _as_noise(law: Law | Mixture, x: Point) -> Outcomes:
