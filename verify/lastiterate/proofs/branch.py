@@ -59,6 +59,7 @@ class Forks:
         self.guards: list[Guard] = []
         """The same conditions as expressions, and those that needed no answer."""
         self.untried: list[list[bool]] = []
+        self.decided: dict[Expression, bool] = {}
 
     @staticmethod
     def every() -> Iterator[Forks]:
@@ -266,7 +267,11 @@ class Branch(Recorder):
         raise unprovable(f"{use} needs the value of an input ({statement_line()})")
 
     def _decide(self, expression: Expression) -> bool:
-        condition, forks = z3.simplify(self.translation(expression)), self._forks[-1]
+        term, forks = self.translation(expression), self._forks[-1]
+        for earlier in (each.decided for each in self._forks if expression in each.decided):
+            forks.guards.append(Guard(expression, earlier[expression]))
+            return earlier[expression]
+        condition = z3.simplify(term)
         if z3.is_true(condition) or z3.is_false(condition):
             return bool(z3.is_true(condition))
         if (depth := len(forks.conditions)) == len(forks.answers):
@@ -279,6 +284,7 @@ class Branch(Recorder):
             forks.answers.append(answer)
         forks.conditions.append(condition if forks.answers[depth] else z3.Not(condition))
         forks.guards.append(Guard(expression, forks.answers[depth]))
+        forks.decided[expression] = forks.answers[depth]
         return forks.answers[depth]
 
     def _refuse_random(self, function: str, argument: Expression) -> None:

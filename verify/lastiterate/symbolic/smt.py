@@ -168,11 +168,18 @@ class Translation:
         return unknown
 
 
+def conjunction(formulas: Sequence[Any]) -> Any:
+    """Like `z3.And`, which takes longer to check its arguments than z3 takes over most proofs."""
+    terms = [z3.BoolVal(each) if isinstance(each, bool) else each for each in formulas]
+    array = (z3.Ast * len(terms))(*(term.as_ast() for term in terms))
+    return z3.BoolRef(z3.Z3_mk_and(z3.main_ctx().ref(), len(terms), array))
+
+
 def solve(
     formulas: Sequence[Any], wholeness: Sequence[Any] = (), effort: Sequence[int] = THOROUGHLY
 ) -> tuple[Any, Any]:
     """z3's answer (`z3.sat`, `z3.unsat` or `z3.unknown`), and a model where there is one."""
-    answer, model = _solve(formulas, ("smt", "qfnra-nlsat"), effort)
+    answer, model = _solve(formulas, ("qfnra-nlsat", "smt"), effort)
     if answer == z3.unsat or not wholeness:
         return answer, model
     if model is not None and z3.is_true(model.eval(z3.And(wholeness), True)):
@@ -184,14 +191,14 @@ def _solve(
     formulas: Sequence[Any], tactics: Sequence[str], effort: Sequence[int]
 ) -> tuple[Any, Any]:
     """The tactics take turns, as each stalls where the other does not."""
-    question = z3.And(formulas)
+    # A fresh context keeps the answer independent of what was solved before.
+    question, context = conjunction(formulas), z3.Context()
+    copy = question.translate(context)
     for work in effort:
         for tactic in tactics:
-            # A fresh context keeps the answer independent of what was solved before.
-            context = z3.Context()
             solver = z3.Tactic(tactic, context).solver()
             solver.set(rlimit=work, timeout=_TIMEOUT_MILLISECONDS)
-            solver.add(question.translate(context))
+            solver.add(copy)
             if (answer := _checked(solver, question)) != z3.unknown:
                 return answer, solver.model().translate(z3.main_ctx()) if answer == z3.sat else None
     return z3.unknown, None
@@ -201,7 +208,7 @@ def may_hold(formulas: Sequence[Any]) -> bool:
     """A quick look. False is certain, and True is not."""
     solver = z3.SimpleSolver()
     solver.set(rlimit=_GLANCE)
-    solver.add(question := z3.And(formulas))
+    solver.add(question := conjunction(formulas))
     return bool(_checked(solver, question) != z3.unsat)
 
 
