@@ -4,20 +4,41 @@ lastiterate audit examples/lemmas/sequences.py --prove
 lastiterate tighten examples/lemmas/sequences.py adagrad-sum factor
 """
 
-from itertools import accumulate
-
-from hypothesis import strategies as st
-
-from lastiterate import assuming, at_most, claim, log, sqrt
-from lastiterate_strategies import rationals
+from lastiterate import assuming, at_most, claim, log, recursion, sqrt, total
+from lastiterate_strategies import positives, rationals, sequences
 
 
-@claim(given=st.lists(rationals(0, 4), min_size=1, max_size=12))
+@claim(given=sequences(positives()))
 def adagrad_sum(squares, factor=2):
     """Σ a_t/√(a_1 + ... + a_t) ≤ 2√(Σ a_t)."""
-    assuming(squares[0] > 0, "a_1 > 0")
-    terms = (a / sqrt(total) for a, total in zip(squares, accumulate(squares), strict=True))
-    return at_most(sum(terms), factor * sqrt(sum(squares)))
+
+    def add(sums, a):
+        so_far, scaled = sums
+        return so_far + a, scaled + a / sqrt(so_far + a)
+
+    everything, scaled = recursion(add, (0, 0), squares)
+    return at_most(scaled, factor * sqrt(everything))
+
+
+@adagrad_sum.proof
+def _(facts, squares):
+    def invariant(t, sums):
+        so_far, scaled = sums
+        yield at_most(0, so_far)
+        yield at_most(scaled, 2 * sqrt(so_far))
+
+    facts.invariant(invariant)
+
+
+@claim(given=sequences())
+def triangle(terms):
+    """|Σ a_t| ≤ Σ |a_t|."""
+    return at_most(abs(total(lambda a: a, terms)), total(abs, terms))
+
+
+@triangle.proof
+def _(facts, terms):
+    facts.invariant(lambda t, plain, sizes: at_most(abs(plain), sizes))
 
 
 @claim(given={"a": rationals(), "b": rationals(), "weight": rationals(0)})

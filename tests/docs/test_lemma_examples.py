@@ -10,7 +10,7 @@ LEMMAS = Path(__file__).parents[2] / "examples/lemmas"
 
 def test_sequences():
     verdicts = {result.id: result.verdict for result in audit(LEMMAS / "sequences.py", prove=True)}
-    assert verdicts == {"adagrad-sum": "passed", "young": "proved", "logarithm": "passed"}
+    assert verdicts == dict.fromkeys(["adagrad-sum", "triangle", "young", "logarithm"], "proved")
 
 
 def test_iterates():

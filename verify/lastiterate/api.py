@@ -28,21 +28,32 @@ def audit(
     jobs: int | None = 1,
     prove: bool = False,
     mutants: bool = False,
+    certificates: str | os.PathLike[str] | None = None,
 ) -> Audit:
     """Check claims, given as objects, ids or Python files; with none, the catalogue. It writes no
-    files. `jobs=None` uses every core.
+    files but the SMT-LIB `certificates`, if their folder is given. `jobs=None` uses every core.
 
     >>> audit("proposition-5.2", prove=True)["proposition-5.2"].verdict
     <Verdict.PROVED: 'proved'>
     """
     selection = Selection.of(targets, mutants)
     plan = Plan(seed, effort, jobs if CAN_FORK or not selection.claims else 1, budget)
-    return run_audit(selection, plan, prove)
+    return run_audit(
+        selection, plan, prove, certificates=Path(certificates) if certificates else None
+    )
 
 
-def run_audit(selection: Selection, plan: Plan, prove: bool, cross_check: bool = False) -> Audit:
+def run_audit(
+    selection: Selection,
+    plan: Plan,
+    prove: bool,
+    cross_check: bool = False,
+    certificates: Path | None = None,
+) -> Audit:
     known = catalogue() if selection.ids else ()
-    return Auditor(selection, plan.seed, cross_check).run(plan, prove, known)
+    return Auditor(selection, plan.seed, cross_check, certificates).run(
+        plan, prove or certificates is not None, known
+    )
 
 
 def tighten(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from lastiterate.checking.campaign import campaign
 from lastiterate.checking.claim import Claim
@@ -24,6 +25,8 @@ class Auditor:
     load: Callable[[], Sequence[Claim]]
     seed: int
     cross_check: bool = False
+    certificates: Path | None = None
+    """The folder for the obligations of each proof."""
 
     @cached_property
     def claims(self) -> dict[str, Claim]:
@@ -34,13 +37,13 @@ class Auditor:
         return by_id
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Auditor, (self.load, self.seed, self.cross_check)
+        return Auditor, (self.load, self.seed, self.cross_check, self.certificates)
 
     def __call__(self, task: str, shard: int) -> Result:
         if task.endswith(_PROOF):
             from lastiterate.checking.proving import prove
 
-            return prove(self.claims[task.removesuffix(_PROOF)], self.seed)
+            return prove(self.claims[task.removesuffix(_PROOF)], self.seed, self.certificates)
         searched = search(self.claims[task], self.seed, shard, self.cross_check)
         return in_any_dimension(self.claims[task], searched, self.seed, shard)
 

@@ -56,6 +56,7 @@ Draws: TypeAlias = list[list[Inputs]]
 _DRAWS = 32
 _EXAMPLES = 128
 _SHORT_RUN = 12
+_LARGE_COUNT = 1000
 
 _OF_THE_PACKAGE: dict[Claim, Theorem | Unprovable] = {}
 """The package's claims and proofs never change, so each is tried once in a process."""
@@ -184,6 +185,7 @@ class _Prover:
             for cases in draws
             for case in random.sample(cases, min(share, len(cases)))
         ]
+        examples = [case for case in examples if not _has_a_large_count(case)] or examples
         examples.sort(key=_has_a_long_run)
 
         def function(inputs: Any) -> list[Comparison] | None:
@@ -194,6 +196,11 @@ class _Prover:
             return proof(_Facts(self), *inputs.values()) if proof else None
 
         return Statement(claim.id, quantifiers, function, hints, examples)
+
+
+def _has_a_large_count(case: Any) -> bool:
+    """It may be an exponent, or the length of a sum."""
+    return any(isinstance(x, Whole) and abs(int(x)) > _LARGE_COUNT for x in case.values())
 
 
 def _has_a_long_run(case: Any) -> bool:

@@ -6,10 +6,10 @@ other input, the drawn values tell its kind, and the proof says which kind it ho
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from enum import Enum, auto
+from functools import partial
 from numbers import Number as AnyNumber
 from typing import Any
 
@@ -17,13 +17,25 @@ from lastiterate.arithmetic import Rational, Surd, Whole
 from lastiterate.arithmetic.watch import Watch
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.strategy_reading import Numbers, list_of, listed, numbers_of, union
-from lastiterate.model import Descent, Excursion, Interval, Law, PiecewiseLinear, Problem, Vector
+from lastiterate.model import (
+    Descent,
+    Excursion,
+    Interval,
+    LabelledStates,
+    LabelledTimes,
+    Labels,
+    Law,
+    PiecewiseLinear,
+    Problem,
+    Vector,
+)
 from lastiterate.model.fingerprint import function_that_uses_type
 from lastiterate.model.range import StrategyRange
 from lastiterate.proofs.branch import Branch, formula
 from lastiterate.proofs.confirmation import Meaning
 from lastiterate.proofs.stand_ins.descent import any_descent, any_excursion
 from lastiterate.proofs.stand_ins.interval import any_interval, any_point
+from lastiterate.proofs.stand_ins.labels import any_labels
 from lastiterate.proofs.stand_ins.law import AnyLaw, MappedLaw
 from lastiterate.proofs.stand_ins.objective import AnyObjective
 from lastiterate.proofs.stand_ins.problem import AnyProblem, any_problem
@@ -44,6 +56,10 @@ _OBJECTS: dict[type, tuple[Callable[[str, Meaning], Any], str]] = {
     Descent: (any_descent, "m, D and η"),
     Excursion: (any_excursion, "m, D, η, L, σ and law"),
     PiecewiseLinear: (AnyObjective, "convex Lipschitz f on ℝ"),
+    **{
+        kind: (partial(any_labels, kind), "n and η")
+        for kind in (Labels, LabelledStates, LabelledTimes)
+    },
 }
 
 
@@ -111,7 +127,7 @@ def quantifier(
         make, scope = _OBJECTS[kind]
         return Quantifier(
             lambda _: make(name, real),
-            lambda value: isinstance(value, kind) and _is_scalar(value),
+            lambda value: _is_a(kind, value) and _is_scalar(value),
             f"every {scope}",
         )
     odd = next((value for value in values if type(value) not in _NUMBERS), values[0])
@@ -130,9 +146,11 @@ def _read(
         return _REALS
     if reading is not Reading.SIGNS or (numbers.is_declared and not is_term):
         return numbers
-    lower = numbers.range.interval.lower
-    interval = Interval(lower if lower >= 0 else -math.inf)
-    return replace(numbers, range=StrategyRange(interval, numbers.range.excludes_zero))
+    if (lower := numbers.range.interval.lower) < 0:
+        return replace(numbers, range=StrategyRange(Interval(), numbers.range.excludes_zero))
+    if numbers.is_whole:
+        return replace(numbers, range=StrategyRange(Interval(lower), numbers.range.excludes_zero))
+    return replace(numbers, range=StrategyRange(Interval(0), 0 not in numbers.range))
 
 
 def _described(numbers: Numbers, name: str) -> str:
@@ -208,6 +226,16 @@ def _problem(name: str, real: Meaning, values: Sequence[Problem]) -> Quantifier:
         return Quantifier(lambda _: any_problem(name, real, draws_oracles), covers, scope)
     scope = f"every objective, {rest} that meet the hypotheses"
     return Quantifier(in_any_dimension, covers, scope, has_any_dimension=True)
+
+
+def _is_a(kind: type, value: Any) -> bool:
+    """A subclass of the user's may answer in ways of its own."""
+    is_ours = type(value).__module__.startswith("lastiterate.")
+    return (
+        isinstance(value, kind)
+        and is_ours
+        and (type(value) is kind or not issubclass(kind, Labels))
+    )
 
 
 def _is_scalar(value: Any) -> bool:

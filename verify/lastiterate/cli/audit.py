@@ -1,4 +1,5 @@
 import argparse
+from pathlib import Path
 
 from lastiterate.api import run_audit
 from lastiterate.cli import options, reporting
@@ -17,6 +18,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--mutants", action="store_true", help="check the planted errors instead")
     parser.add_argument("--prove", action="store_true", help="hand the claims to z3 as well")
     parser.add_argument(
+        "--certificates",
+        type=Path,
+        metavar="FOLDER",
+        help="prove, and write each obligation of each proof there as SMT-LIB",
+    )
+    parser.add_argument(
         "--mpmath",
         action="store_true",
         help="compute each pointwise case twice, in mpmath and in Python's integers",
@@ -29,7 +36,7 @@ def run(arguments: argparse.Namespace) -> Answer:
     reporting.check_output(arguments.report)
     selection = Selection.of(arguments.targets, arguments.mutants)
     plan = options.plan_of(arguments, selection.files)
-    audit = run_audit(selection, plan, arguments.prove, arguments.mpmath)
+    audit = run_audit(selection, plan, arguments.prove, arguments.mpmath, arguments.certificates)
     if arguments.report is not None:
         from lastiterate.report.audit_page import AuditReport
 

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from functools import singledispatch
-from numbers import Integral
 from typing import Any
 
-from lastiterate.arithmetic import Whole
+from lastiterate.arithmetic import Whole, whole
 from lastiterate.arithmetic.functions import unrounded
-from lastiterate.errors import InputError
 from lastiterate.model.space.vector import Vector
-from lastiterate.model.value import literal
 
 
 def recursion(step: Callable[[Any, Any], Any], initial: Any, over: Any) -> Any:
@@ -34,10 +31,8 @@ def total(term: Callable[[Any], Any], over: Any) -> Any:
 @singledispatch
 def folded(over: Any, step: Callable[[Any, Any], Any], initial: Any) -> Any:
     """The prover adds its own stand-ins for `over`."""
-    if isinstance(over, Integral) and int(over) >= 0:
-        over = map(Whole, range(1, int(over) + 1))
-    elif not isinstance(over, Iterable):
-        raise InputError(f"over: {literal(over)} is neither a list nor a whole number ≥ 0")
+    if not isinstance(over, Iterable):
+        over = map(Whole, range(1, whole(over, "over") + 1))
     state = exactly(initial)
     for term in over:
         state = exactly(step(state, term))

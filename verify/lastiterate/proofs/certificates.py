@@ -25,7 +25,7 @@ def _with_lemmas(theorem: Theorem) -> dict[int, Theorem]:
 
 
 def _script(question: Any, title: str) -> str:
-    solver = z3.SimpleSolver()
+    solver = z3.Solver()
     solver.add(question)
     header = f"; {title}\n(set-info :status unsat)\n(set-logic ALL)\n"
     return f"{header}{solver.sexpr()}(check-sat)\n"

@@ -7,6 +7,7 @@ import z3
 
 from lastiterate.arithmetic import brief
 from lastiterate.errors import Unmet, failing_line
+from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import Branch, formula
 from lastiterate.proofs.theorem import Goal, Unprovable
 from lastiterate.symbolic.smt import BRIEFLY, rational_in, solve
@@ -28,6 +29,14 @@ def does_not_follow(step: str, goal: Goal, model: Any) -> str:
             f"{lhs} {_NEGATIONS[goal.relation]} {rhs}{_where(model)}"
         )
     return ". Before that, ".join([reason, *Branch.current().steps_left_out[:1]])
+
+
+def advice() -> str:
+    """For a claim whose proof has applied no rule to what it asks of a whole run."""
+    branch = Branch.current()
+    if not branch.questions or branch.axioms & {Axiom.INVARIANT, Axiom.DRIFT, Axiom.RESTART}:
+        return ""
+    return ". For every horizon, its proof must give facts.invariant(...) or facts.drift(...)"
 
 
 def may_raise(error: BaseException) -> Unprovable:

@@ -10,6 +10,7 @@ with the supremum in place of the answer, and this is how a lemma is read when i
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -135,13 +136,18 @@ def recursion_over(
     return result
 
 
+def as_whole(number: Any, name: str, least: int) -> Any:
+    """The number, typed as whole. That it may not be whole, or may be too small, is a fork."""
+    count = math.floor(number := Whole(number) if type(number) is int else number)
+    if (not isinstance(number, Whole) and count != number) or count < least:
+        raise InputError(f"{name}: it is not a whole number of at least {least}")
+    return count
+
+
 @folded.register(StandIn)
 def _over_a_count(count: Any, step: Any, initial: Any) -> Any:
     if count.has_value:
-        return folded(Whole(int(count)), step, initial)
-    if not count.expression.is_whole:
-        raise unprovable("the length of its recursion is not known to be whole")
-    if count < 0:
-        raise InputError("over: the number of steps is negative")
+        return folded(count.recorder.pin(count, "use as a count"), step, initial)
+    count = as_whole(count, "over", least=0)
     term, key = whole_from(1, count), key_of(count)
     return recursion_over(count, count, term, key, step, initial, lambda case: case.of(count))

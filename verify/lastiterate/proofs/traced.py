@@ -122,6 +122,13 @@ def shape_of(value: Any) -> Hashable:
     return None if value is None else "vector" if isinstance(value, Vector) else "number"
 
 
+def numbers_in(state: Any) -> list[Any]:
+    """Those parts of a state that are not vectors."""
+    if isinstance(state, tuple):
+        return [number for part in state for number in numbers_in(part)]
+    return [] if isinstance(state, Vector) else [state]
+
+
 def any_like(value: Any, name: str, real: Meaning) -> Any:
     """A stand-in for every value of the same shape."""
 

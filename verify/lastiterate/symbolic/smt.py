@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import operator
 from collections.abc import Sequence
 from contextvars import ContextVar
 from fractions import Fraction
@@ -9,10 +11,11 @@ from itertools import combinations_with_replacement, product
 from typing import Any, NamedTuple
 
 import z3
+from gmpy2 import mpq
 
 from lastiterate.arithmetic import Estimate, Surd, fraction, spell
 from lastiterate.arithmetic.number import is_infinite
-from lastiterate.symbolic.expression import Expression, Operation
+from lastiterate.symbolic.expression import Expression, Operation, interpret
 
 # z3's own count of work, which unlike a clock gives the same answer on every machine.
 _GLANCE = 5_000
@@ -22,6 +25,7 @@ THOROUGHLY = (*BRIEFLY, 6_000_000)
 # is far above what any limit on work allows, so that a slow machine gives the same answers.
 _TIMEOUT_MILLISECONDS = 20_000
 
+_LINEAR = "smt, knowing nothing of products"
 _MOST_MULTIPLIED = 4
 """Past this many logarithms and exponentials, z3 is told of no more products of them."""
 
@@ -40,6 +44,18 @@ def _above_the_tangent(point: _Exponential, at: _Exponential) -> Any:
     tangent = at.value * (1 + point.power - at.power)
     above = z3.If(point.power == at.power, point.value == at.value, point.value > tangent)
     return z3.Implies(z3.And(point.value > 0, at.value > 0), above)
+
+
+def _denominator(node: Expression, *below: int) -> int:
+    """A whole number whose product with the node is surely whole, or else 0."""
+    if node.is_whole:
+        return 1
+    if node.operation is Operation.RECIPROCAL and isinstance(node.arguments[0].content, mpq):
+        return abs(int(node.arguments[0].content.numerator))
+    if node.operation is Operation.CONSTANT and isinstance(node.content, mpq):
+        return int(node.content.denominator)
+    combine = {Operation.ADD: math.lcm, Operation.MULTIPLY: operator.mul}.get(node.operation)
+    return int(combine(*below)) if combine else 0  # type: ignore[operator]
 
 
 class Translation:
@@ -116,7 +132,25 @@ class Translation:
                 return left < right if node.operation is Operation.LESS else left == right
             case Operation.CHOOSE:
                 return z3.If(*terms)
-        return self._function_of(node.operation, terms[0])
+        value = self._function_of(node.operation, terms[0])
+        if node.operation is Operation.FLOOR:
+            self._bound_the_remainder(node.arguments[0], value)
+        return value
+
+    def _bound_the_remainder(self, ratio: Expression, quotient: Any) -> None:
+        """For whole a and m > 0, a − m⌊a/m⌋ is one of 0, ..., m − 1."""
+        if parts := interpret([ratio], _denominator)[0]:
+            self.facts.append(parts * (self._terms[ratio] - quotient) <= parts - 1)
+        elif ratio.operation is Operation.MULTIPLY:
+            a, inverse = ratio.arguments
+            if (
+                inverse.operation is Operation.RECIPROCAL
+                and a.is_whole
+                and inverse.arguments[0].is_whole
+            ):
+                m = self._terms[inverse.arguments[0]]
+                rest = self._terms[a] - m * quotient
+                self.facts.append(z3.Implies(m > 0, z3.And(rest >= 0, rest <= m - 1)))
 
     def _function_of(self, operation: Operation, x: Any) -> Any:
         if operation is Operation.RECIPROCAL and z3.is_rational_value(z3.simplify(x)):
@@ -184,7 +218,21 @@ def solve(
         return answer, model
     if model is not None and z3.is_true(model.eval(z3.And(wholeness), True)):
         return answer, model
-    return _solve([*formulas, *wholeness], ("smt",), effort[:2])
+    return _solve_in_integers(formulas, [fact.arg(0) for fact in wholeness], effort[:2])
+
+
+def _solve_in_integers(
+    formulas: Sequence[Any], wholes: Sequence[Any], effort: Sequence[int]
+) -> tuple[Any, Any]:
+    """z3 is far better with unknowns that are integers by their sort."""
+    pairs = [(x, z3.ToReal(z3.Int(f"whole {x}"))) for x in wholes]
+    question = z3.simplify(
+        z3.substitute(conjunction(formulas), *pairs), elim_to_real=True, arith_lhs=True, som=True
+    )
+    answer, model = _solve([question], (_LINEAR, "smt"), effort)
+    for x, integer in pairs if model is not None else ():
+        model.update_value(x, model.eval(integer, True))
+    return answer, model
 
 
 def _solve(
@@ -196,7 +244,9 @@ def _solve(
     copy = question.translate(context)
     for work in effort:
         for tactic in tactics:
-            solver = z3.Tactic(tactic, context).solver()
+            solver = z3.Tactic("smt" if tactic == _LINEAR else tactic, context).solver()
+            if tactic == _LINEAR:
+                solver.set("arith.nl", False)
             solver.set(rlimit=work, timeout=_TIMEOUT_MILLISECONDS)
             solver.add(copy)
             if (answer := _checked(solver, question)) != z3.unknown:

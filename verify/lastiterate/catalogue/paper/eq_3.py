@@ -91,6 +91,7 @@ def tuned(problem: Problem, *, factor: Number = 1) -> Comparison:
     distance, root = distance_of(problem), sqrt(problem.horizon)
     assuming(problem.horizon >= 2, "n ≥ 2")
     assuming(distance > 0, "dist > 0")
+    assuming(lipschitz + sigma > 0, "L + σ > 0, so that c⋆ is finite")
     assuming(isinstance(sigma, Fraction), "σ is rational, so that η is exact")
     best = distance / scale(lipschitz, sigma)
     error = worst_subgradient(problem.replace(stepsize=best / root), parts=PARTS)

@@ -1,10 +1,22 @@
 """The second inequalities of (5) and (6): from η·log(1/η) to (log n)/√n."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 
 from hypothesis import strategies as st
 
-from lastiterate import Comparison, Number, Rational, assuming, at_least, claim, log, sqrt
+from lastiterate import (
+    Comparison,
+    Facts,
+    Number,
+    Rational,
+    assuming,
+    at_least,
+    claim,
+    equal,
+    log,
+    sqrt,
+)
 from lastiterate.catalogue.paper import paper
 from lastiterate.catalogue.paper.eq_22 import assume_21, least_horizon
 from lastiterate_strategies import rationals
@@ -40,10 +52,22 @@ def in_terms_of_n(
 ) -> Comparison:
     """Under (21), for η = c/√n and c_min ≤ c ≤ c_max: η·log(1/η)/512 ≥ c_min·(log n)/(2¹¹√n)."""
     assuming(below >= 1 and above >= 1, "c_min = c/below ≤ c ≤ c·above = c_max")
+    assuming(horizon >= 1, "n ≥ 1")
     stepsize = c / sqrt(horizon)
     assume_21(horizon, stepsize, above)
     final = c / below * log(horizon) / (final_divisor * sqrt(horizon))
     return at_least(stepsize * log(1 / stepsize) / divisor, final)
+
+
+@in_terms_of_n.proof
+def _(facts: Facts, c: Number, below: Number, above: Number, horizon: int) -> Iterator[Comparison]:
+    stepsize = c / sqrt(horizon)
+    inverse = 1 / stepsize
+    yield at_least(inverse**4, horizon)
+    yield equal(log(inverse**2), 2 * log(inverse))
+    yield equal(log(inverse**4), 2 * log(inverse**2))
+    yield at_least(4 * log(inverse), log(horizon))
+    yield at_least(log(horizon), 0)
 
 
 for_item_2 = in_terms_of_n.variant(

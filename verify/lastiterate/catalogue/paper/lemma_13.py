@@ -1,13 +1,27 @@
 """Lemma 13: events of probability p/j² and size ℓηj add up to a logarithm."""
 
 import math
+from collections.abc import Iterator
 from fractions import Fraction
 
 from hypothesis import strategies as st
 
-from lastiterate import Comparison, Law, Number, Rational, assuming, at_least, claim, log
+from lastiterate import (
+    Comparison,
+    Facts,
+    Number,
+    Rational,
+    assuming,
+    at_least,
+    claim,
+    equal,
+    log,
+    total,
+)
 from lastiterate.catalogue.paper import paper
 from lastiterate_strategies import positives, rationals
+
+CHANCES = rationals("1/1000", "3/5") | st.just(Rational(1, 64))
 
 
 def steps_up_to(largest: int) -> st.SearchStrategy[Fraction]:
@@ -18,22 +32,32 @@ def steps_up_to(largest: int) -> st.SearchStrategy[Fraction]:
 @claim(
     "lemma-13",
     source=paper("Lemma 13"),
-    given={"stepsize": steps_up_to(256), "p": rationals("1/1000", "3/5"), "size": positives()},
+    given={"stepsize": steps_up_to(256), "p": CHANCES, "size": positives()},
     draws=150,
 )
 def harmonic_sum(stepsize: Number, p: Number, size: Number, *, divisor: Number = 2) -> Comparison:
     """If Y ≥ 0, and disjoint events E_1, ..., E_M with M = ⌊1/16η⌋ have P(E_j) ≥ p/j² and Y ≥ ℓηj
     on E_j, then E[Y] ≥ (pℓ/2)·η·log(1/η).
 
-    It is checked at the least such Y, which every other one dominates in law. `size` is ℓ.
+    It is checked at the least such Y, which every other one dominates in law: its mean is
+    Σ ℓηj·p/j². `size` is ℓ.
     """
     assuming(stepsize > 0 and p > 0 and size > 0, "η, p and ℓ are positive")
     assuming(stepsize <= Rational(1, 256), "η ≤ 2⁻⁸")
-    events = {size * stepsize * j: p / j**2 for j in range(1, math.floor(1 / (16 * stepsize)) + 1)}
-    rest = 1 - sum(events.values())
-    assuming(rest >= 0, "the events are disjoint")
-    least = Law({**events, 0: rest})
-    return at_least(least.mean, p * size / divisor * stepsize * log(1 / stepsize))
+    labels = math.floor(1 / (16 * stepsize))
+    assuming(total(lambda j: p / j**2, labels) <= 1, "the events are disjoint")
+    least = p * size * stepsize * total(lambda j: 1 / j, labels)
+    return at_least(least, p * size / divisor * stepsize * log(1 / stepsize))
+
+
+@harmonic_sum.proof
+def _(facts: Facts, stepsize: Number, p: Number, size: Number) -> Iterator[Comparison]:
+    """1 + 1/2 + ... + 1/M ≥ log(M + 1), and (M + 1)² ≥ 1/η."""
+    facts.invariant(lambda j, chance, harmonic: at_least(harmonic, log(j + 1)))
+    past = math.floor(1 / (16 * stepsize)) + 1
+    yield at_least(past**2, 1 / stepsize)
+    yield equal(log(past**2), 2 * log(past))
+    yield at_least(2 * log(past), log(1 / stepsize))
 
 
 harmonic_sum.mutant(

@@ -1,12 +1,16 @@
 """Lemma 14: a kick of −4j with j steps to go leaves an error of order ηj."""
 
+import math
+from collections.abc import Iterator
+
 from hypothesis import strategies as st
 
-from lastiterate import Comparison, Law, Number, Problem, assuming, at_least, claim
+from lastiterate import Comparison, Facts, Number, assuming, at_least, at_most, claim, recursion
 from lastiterate.catalogue.paper import paper
 from lastiterate.catalogue.paper.eq_22 import assume_21, constructions
 from lastiterate.model import Labels
 from lastiterate.model.oracles.counterexamples import RAMP
+from lastiterate.model.problem import update
 
 
 def labels_of(labels: Labels) -> st.SearchStrategy[int]:
@@ -15,7 +19,7 @@ def labels_of(labels: Labels) -> st.SearchStrategy[int]:
 
 def assume_label(labels: Labels, j: int) -> None:
     assume_21(labels.horizon, labels.stepsize)
-    assuming(1 <= j <= labels.count, "1 ≤ j ≤ M")
+    assuming(1 <= j <= labels.count and j == math.floor(j), "1 ≤ j ≤ M")
 
 
 @claim(
@@ -33,9 +37,24 @@ def kick_lasts(
     """If −(j + 1)ηλ ≤ X_{n−j} ≤ 0, W_{n−j} = −4j and the later noises vanish, f(X_n) − f⋆ ≥ 2ηj."""
     assume_label(labels, j)
     assuming(-(j + 1) * labels.stepsize * labels.creep <= x <= 0, "−(j + 1)ηλ ≤ x ≤ 0")
-    noises = [-4 * j] + [0] * (j - 1 + early)
-    *_, last = Problem(RAMP, Law({0: 1}), x, labels.stepsize, len(noises) + 1).path(noises)
+    kicked = after_one_step(labels, x, -4 * j)
+    last = recursion(lambda y, _: after_one_step(labels, y, 0), kicked, math.floor(j) - 1 + early)
     return at_least(RAMP.gap(last), rate * labels.stepsize * j)
+
+
+def after_one_step(labels: Labels, x: Number, noise: Number) -> Number:
+    following: Number = update(RAMP.domain, x, labels.stepsize, RAMP.subgradient(x), noise)
+    return following
+
+
+@kick_lasts.proof
+def _(facts: Facts, labels: Labels, j: int, x: Number) -> Iterator[Comparison]:
+    """The kick lands at 4ηj − η or above, and each later step takes back η at most."""
+    stepsize = labels.stepsize
+    yield at_most(16 * stepsize * j, 1)
+    yield at_most((j + 1) * labels.creep, 1)
+    yield at_least(x, -stepsize)
+    facts.invariant(lambda k, y: at_least(y, stepsize * (4 * j - 1 - k)))
 
 
 kick_lasts.mutant("four", "With 4ηj.", rate=4)

@@ -15,6 +15,8 @@ MODULES = (
     "cocoercivity",
     "nesterov",
     "heavy_ball",
+    "adagrad_sum",
+    "chung",
     "kingman",
     "spitzer",
     "adam_lemma",

@@ -96,7 +96,7 @@ class LabelledTimes(Labels):
         if not 1 <= j <= self.count:
             return SILENCE
         a = self.kick_probability(j)
-        return Law({-4 * j: a, 0: 1 - 2 * a, 4 * j: a})
+        return Law([(-4 * j, a), (0, 1 - 2 * a), (4 * j, a)])
 
     def __call__(self, query: Query) -> Law:
         return self.law(self.horizon - query.k)

@@ -17,7 +17,7 @@ from lastiterate.errors import RoundedError, TooLargeError
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import CURRENT, Branch, Forks, Running
 from lastiterate.proofs.confirmation import Piece, TracedBranch, confirm
-from lastiterate.proofs.failures import does_not_follow, may_raise
+from lastiterate.proofs.failures import advice, does_not_follow, may_raise
 from lastiterate.proofs.questions import Expectation, Recursion
 from lastiterate.proofs.rules.invariant import require_defined
 from lastiterate.proofs.rules.obligations import as_formula, follow
@@ -105,25 +105,25 @@ def _close(statement: Statement, forks: Forks) -> _Closed | None:
 
 def _prove(statement: Statement, inputs: Inputs, goals: Sequence[Goal]) -> None:
     branch, wanted = Branch.current(), list(map(as_formula, goals))
-    try:
-        _follow_hints(statement, inputs)
-    except Unprovable:
-        if branch.is_impossible():
-            return
-        raise
+    _follow_hints(statement, inputs)
     for goal, fact in zip(goals, wanted, strict=True):
         answer, model = branch.solve(z3.Not(fact))
         if answer != z3.unsat:
-            reason = does_not_follow("the comparison", goal, model)
+            reason = does_not_follow("the comparison", goal, model) + advice()
             if model is None:
                 raise Unprovable(reason)
             raise CounterexampleGuess(reason, _values(statement, model, branch, inputs))
 
 
 def _follow_hints(statement: Statement, inputs: Inputs) -> None:
-    with Branch.current().now_running(Running.PROOF):
-        follow(statement.hints, inputs)
-        require_defined()
+    branch = Branch.current()
+    try:
+        with branch.now_running(Running.PROOF):
+            follow(statement.hints, inputs)
+            require_defined()
+    except Unprovable:
+        if not branch.is_impossible():
+            raise
 
 
 def _rule_out(statement: Statement, inputs: Inputs, error: Exception) -> None:

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+import z3
+
 from lastiterate.arithmetic import Whole
 from lastiterate.arithmetic.watch import Watch
 from lastiterate.errors import Unmet
 from lastiterate.model.recursion import exactly
 from lastiterate.proofs.axioms import Axiom
-from lastiterate.proofs.branch import Branch, no_meaning
+from lastiterate.proofs.branch import Branch, formula, no_meaning
 from lastiterate.proofs.failures import may_raise
 from lastiterate.proofs.questions import Recursion, RunExpectation
 from lastiterate.proofs.rules.obligations import Hint, as_formula, follow, question_for, require
 from lastiterate.proofs.theorem import Goal
-from lastiterate.proofs.traced import Maker, Traced, any_like, applied, like, whole_from
+from lastiterate.proofs.traced import Maker, Traced, any_like, applied, like, numbers_in, whole_from
 
 Holds = Callable[..., Goal | Iterable[Goal]]
 
@@ -89,6 +91,9 @@ def _of_recursions(chosen: Recursion, holds: Holds, because: Hint) -> None:
     def step() -> None:
         k = whole_from(1, chosen.length)(branch.fresh_name("k"), no_meaning)
         states = [any_like(q.initial, branch.fresh_name("state"), no_meaning) for q in group]
+        for question, state in zip(group, states, strict=True):
+            for now, first in zip(numbers_in(state), numbers_in(question.initial), strict=True):
+                branch.know(z3.Implies(formula(k) == 1, formula(now) == formula(first)))
         claimed.assume(k - 1, *states)
         term = applied(chosen.any_term, k, states[0])
         follow(because, k, *states, term)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import z3
 
-from lastiterate.arithmetic import Whole
 from lastiterate.arithmetic.functions import unrounded
 from lastiterate.engines import Average, Observable, TimeAverage, expectation, worst_subgradient
 from lastiterate.errors import InputError
@@ -20,7 +19,7 @@ from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import Branch, Running, formula, no_meaning, unprovable
 from lastiterate.proofs.confirmation import Meaning, Valuation
 from lastiterate.proofs.named import Named, field
-from lastiterate.proofs.questions import RunExpectation
+from lastiterate.proofs.questions import RunExpectation, as_whole
 from lastiterate.proofs.stand_ins.law import AnyLaw
 from lastiterate.proofs.stand_ins.objective import AnyObjective
 from lastiterate.proofs.traced import Maker, Traced, any_like, key_of, like, shape_of, whole_from
@@ -191,7 +190,7 @@ class AnyProblem(Named, Problem):
     def _set_horizon(self, horizon: Any) -> Meaning:
         if isinstance(self._stepsize, Traced) or self._method:
             raise unprovable("it replaces the horizon after the stepsizes or the method")
-        self._store(horizon=_whole(horizon, "horizon"))
+        self._store(horizon=as_whole(horizon, "horizon", least=1))
         return lambda case: case.of(horizon)
 
     def _set_stepsize(self, stepsize: Any) -> Meaning:
@@ -303,7 +302,7 @@ class AnyProblem(Named, Problem):
             self._method and (self._method[0].key, key_of(self._method[1])),
         )
         if not isinstance(iterate, Average | TimeAverage):
-            last = self.horizon if iterate is None else _whole(iterate, "iterate")
+            last = self.horizon if iterate is None else as_whole(iterate, "iterate", least=1)
             if last > self.horizon:
                 raise InputError("iterate: it is past the horizon")
             return RunExpectation(traced, (key, key_of(last)), self, last)
@@ -348,15 +347,6 @@ class AnyProblem(Named, Problem):
         if getattr(of, "__self__", None) is self.objective:
             return getattr(problem.objective, of.__name__)
         return None if of is None else traced.in_case(case)
-
-
-def _whole(number: Any, name: str) -> Any:
-    count: Any = Whole(number) if type(number) is int else number
-    if not isinstance(count, Whole):
-        raise unprovable(f"its {name} is not known to be whole")
-    if count < Whole(1):
-        raise InputError(f"{name}: it is below 1")
-    return count
 
 
 def _as_vectors(state: Any, point: Any) -> Any:
