@@ -55,7 +55,7 @@ def _denominator(node: Expression, *below: int) -> int:
     if node.operation is Operation.CONSTANT and isinstance(node.content, mpq):
         return int(node.content.denominator)
     combine = {Operation.ADD: math.lcm, Operation.MULTIPLY: operator.mul}.get(node.operation)
-    return int(combine(*below)) if combine else 0  # type: ignore[operator]
+    return int(combine(*below)) if combine else 0
 
 
 class Translation:
