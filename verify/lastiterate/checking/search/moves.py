@@ -4,7 +4,8 @@ gains can be made again."""
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
 from random import Random
 from typing import TypeAlias
 
@@ -30,37 +31,63 @@ _COARSE = 1 / 12
 class Moves:
     def __init__(self, random: Random, allowance: Allowance) -> None:
         self.random, self.allowance = random, allowance
+        self.idle_moves: Counter[Hashable] = Counter()
 
-    def any(self, parts: Choices) -> Move:
-        """One that applies to these parts."""
+    def any(self, parts: Choices) -> tuple[Move, Hashable]:
+        """A move that applies to these parts, and the role of what it moves."""
         groups, sizes = groups_of(parts), sizes_of(parts, self.allowance)
-        options = [place for place, part in enumerate(parts) if not part.is_number]
-        kinds: list[Callable[[], Move]] = [lambda: tuple]
-        if groups:
-            group = self.random.choice(groups)
-            one = [self.random.choice(group)]
-            some = [p for g in groups if g is group or self.random.random() < 0.5 for p in g]
-            kinds = [
-                lambda: self.scaling(one),
-                lambda: self.scaling(group),
-                lambda: self.scaling(some),
-                lambda: self.shift(parts, one, group),
-                lambda: self.shift(parts, group, group),
-                lambda: self.reset(parts, self.random.choice((one, group))),
-            ]
-            kinds += [lambda: self.shape(parts, group)] * (len(group) > 2)
-        kinds += [lambda: self.resizing(self.random.choice(sizes))] * bool(sizes)
-        kinds += [lambda: self.switch(parts, self.random.choice(options))] * bool(options)
-        return self.random.choice(kinds)()
+        options = [part for part in parts if not part.is_number and part.low < part.high]
+        kinds = [self._of_numbers] * 7 * bool(groups)
+        kinds += [self._of_a_size] * bool(sizes) + [self._of_an_option] * bool(options)
+        while kinds:
+            move, part = self.random.choice(kinds)(parts)
+            role = part.role, part.is_real or part[:2]
+            if self.random.random() < max(0.1, 0.5 ** self.idle_moves[role]):
+                return move, role
+        return tuple, None
+
+    def note(self, role: Hashable, had_effect: bool) -> None:
+        """A claim may ignore some of what is drawn for it, which is then seldom moved."""
+        self.idle_moves[role] = 0 if had_effect else self.idle_moves[role] + 1
+
+    def _of_numbers(self, parts: Choices) -> tuple[Move, Choice]:
+        random, groups = self.random, groups_of(parts)
+        (group,) = random.choices(groups, [math.sqrt(min(len(group), 9)) for group in groups])
+        one = [random.choice(group)]
+        some = [place for g in groups if g is group or random.random() < 0.5 for place in g]
+        kinds: list[Callable[[], Move]] = [
+            lambda: self.scaling(one),
+            lambda: self.scaling(group),
+            lambda: self.scaling(some),
+            lambda: self.shift(parts, one, group),
+            lambda: self.shift(parts, group, group),
+            lambda: self.reset(parts, random.choice((one, group))),
+        ]
+        if len(group) > 2:
+            kinds += [lambda: self.shape(parts, group), *kinds[3:5]]
+        return random.choice(kinds)(), parts[group[0]]
+
+    def _of_a_size(self, parts: Choices) -> tuple[Move, Choice]:
+        size = self.random.choice(sizes_of(parts, self.allowance))
+        return self.resizing(size), size.first
+
+    def _of_an_option(self, parts: Choices) -> tuple[Move, Choice]:
+        """Another of a few options, such as the shape of a domain, in one place or in all."""
+        options = [p for p, part in enumerate(parts) if not part.is_number and part.low < part.high]
+        part = parts[place := self.random.choice(options)]
+        alike = [p for p in options if parts[p][:2] == part[:2] and parts[p].role == part.role]
+        value = self.random.choice((part.simplest, at_random(part, self.random)))
+        return _at(self.random.choice(([place], alike)), lambda old, _: old.to(value)), part
 
     def far(self, parts: Choices) -> Choices:
         """The same draw with some of its groups at other magnitudes, or in a regular shape."""
-        groups = groups_of(parts)
+        random, groups = self.random, groups_of(parts)
+        shared = random.uniform(-1, 1) if random.random() < 0.4 else None
         for group in groups:
-            if len(group) > 2 and self.random.random() < 0.5:
+            if len(group) > 2 and random.random() < 0.5:
                 parts = self.shape(parts, group)(parts)
-            if self.random.random() < 1.5 / (len(groups) + 1):
-                exponent = self.allowance.digits * self.random.uniform(-1, 1) ** 3
+            if random.random() < (0.6 if shared else 1.5 / (len(groups) + 1)):
+                exponent = self.allowance.digits * (shared or random.uniform(-1, 1) ** 3)
                 parts = self._scaled(group, 10**exponent, _COARSE)(parts)
         return parts
 
@@ -137,11 +164,6 @@ class Moves:
             return same[0].set(parts, round(max(same[0].value, step == 0) * factor) + step)
 
         return resize
-
-    def switch(self, parts: Choices, place: int) -> Move:
-        """Another of a few options, such as the kind of objective."""
-        value = at_random(parts[place], self.random)
-        return _at([place], lambda part, _: part.to(value))
 
 
 def _at(places: Sequence[int], change: Callable[[Choice, int], Choice]) -> Move:

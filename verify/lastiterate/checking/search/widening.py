@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 
 from lastiterate.checking.case import Status
 from lastiterate.checking.search.moves import Move, Moves
-from lastiterate.checking.search.parts import sizes_of
+from lastiterate.checking.search.parts import groups_of, offset_of, sizes_of
 from lastiterate.checking.search.visiting import Drawing, Visit, Visitor
 from lastiterate.checking.tape import SmallTape, Tape
 from lastiterate.model import Value
@@ -17,6 +19,7 @@ _PATIENCE = 20
 _GAIN = 1e-6
 _TRIES_AT_TRACING = 4
 _SHAPES = 4
+_FEW_NUMBERS = 6
 _WORK_OF_A_CLIMB = 1 / 12
 """As a share of the allowance."""
 
@@ -30,11 +33,12 @@ class Widening:
         self.moves = Moves(visitor.random, visitor.allowance)
         self.best: dict[Hashable, Visit] = {}
         self.noted = 0
+        self.climbs_from: Counter[int] = Counter()
         self.tries_at_tracing = _TRIES_AT_TRACING
 
     def run(self) -> Drawing[None]:
-        starts = (self._best, self._largest, self._elsewhere, self._one_of_the_best, self._small)
-        for start in cycle(starts):
+        again = (self._elsewhere, self._one_of_the_best, self._small, self._one_of_the_best)
+        for start in chain([self._best], cycle([self._largest, *again, *again])):
             if self.visitor.worst or self.visitor.is_spent:
                 return
             if (visit := (yield from start())) is not None:
@@ -54,12 +58,15 @@ class Widening:
                 self.tries_at_tracing -= 1
         end = visitor.work_left - _WORK_OF_A_CLIMB * visitor.allowance.widening
         move: Move | None = None
+        role: Hashable = None
         idle = 0
         while idle < patience and visitor.work_left > end and not visitor.is_spent:
             if visitor.worst and not had_failure:
                 break
-            move = move or self.moves.any(best.parts)
+            move, role = (move, role) if move else self.moves.any(best.parts)
             new = (yield from visitor.visit(Tape(move(best.parts), self.random))) or best
+            if new.parts != best.parts and best.is_decided and best.extreme.excess:
+                self.moves.note(role, had_effect=new.height != best.height)
             idle += 1
             if new.extreme.excess > best.extreme.excess + _GAIN:
                 idle = 0
@@ -95,11 +102,23 @@ class Widening:
         yield None
         if not visit.is_decided:
             return
+        inputs = visit.extreme.inputs.values()
+        fields = [
+            x for value in inputs if isinstance(value, Value) for x in value.arguments().values()
+        ]
+        types = [type(x).__name__ for x in (*inputs, *fields) if isinstance(x, Value)]
+        yield from types
         for size in sizes_of(visit.parts, self.visitor.allowance):
-            yield size.first.role, size.value.bit_length()
-        for name, value in visit.extreme.inputs.items():
-            fields = value.arguments().values() if isinstance(value, Value) else ()
-            yield from ((name, type(x).__name__) for x in (value, *fields) if isinstance(x, Value))
+            yield size.first.role, size.value.bit_length(), *types[:2]
+        groups = groups_of(visit.parts)
+        for part in (visit.parts[group[0]] for group in groups if len(group) == 1):
+            if part.is_real and len(groups) <= _FEW_NUMBERS:
+                anchor, offset = offset_of(part)
+                yield (
+                    part.role,
+                    anchor,
+                    round(math.asinh(math.log10(min(abs(offset), 1e300) or 1)) * 1.5),
+                )
 
     def _best(self) -> Drawing[Visit | None]:
         yield from ()
@@ -108,7 +127,16 @@ class Widening:
     def _one_of_the_best(self) -> Drawing[Visit | None]:
         yield from ()
         ranked = self._ranked()
-        return self.random.choice(ranked) if ranked else None
+        # An exact tie is most often a trivial case, where a climb has nothing to follow.
+        weights = [
+            (0.2 if abs(visit.extreme.excess) < _GAIN else 1)
+            / (1 + 2 * self.climbs_from[id(visit)])
+            / (0.25 - visit.extreme.excess)
+            for visit in ranked
+        ]
+        (chosen,) = self.random.choices(ranked, weights) if ranked else (None,)
+        self.climbs_from[id(chosen)] += 1
+        return chosen
 
     def _small(self) -> Drawing[Visit | None]:
         tapes = [SmallTape(self.random, self.random.randrange(3)) for _ in range(2 * _SHAPES)]
