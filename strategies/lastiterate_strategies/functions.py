@@ -1,7 +1,9 @@
 """Objectives beyond the piecewise-linear ones. Each side of the domain is drawn from `side`."""
 
+import math
+from fractions import Fraction
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
 from hypothesis import strategies as st
 
@@ -43,7 +45,7 @@ _CURVATURES["lipschitz"] = _CURVATURES["convex"]
 _ON_TAILS = {"lipschitz": st.just(Rational(0)), "any": _CURVATURES["strong"]}
 _COUNTS = st.integers(1, 3)
 _SLOPES, _INTERCEPTS = coordinates("slope"), coordinates("intercept")
-_BALANCE = Slot.positive("balance")
+_EVENNESS = Slot("evenness", low=0, high=1, simplest=1)
 
 
 @st.composite
@@ -98,8 +100,20 @@ def max_affines(
     domain = Box(pick(draw, side) for _ in range(d))
     slopes = [Vector(draw(_SLOPES) for _ in range(d)) for _ in range(draw(_COUNTS))]
     if not domain.is_bounded:
-        slopes.append(-sum(slopes[1:], slopes[0]) * _BALANCE.filled(lambda: Rational(1)))
+        slopes.append(-sum(slopes[1:], slopes[0]))
+    slopes = _evened(slopes, _EVENNESS.filled(lambda: Rational(0)))
     return MaxAffine(slopes, [draw(_INTERCEPTS) for _ in slopes], domain)
+
+
+def _evened(slopes: list[Vector], share: Fraction) -> list[Vector]:
+    """Each slope, lengthened by this share of the way to the longest. A bound in terms of the
+    Lipschitz constant is tightest where every piece is that steep."""
+    if not share:
+        return slopes
+    longest: Any = max(slope @ slope for slope in slopes)
+    squares = (math.floor(4096 * longest / (slope @ slope or 1)) for slope in slopes)
+    factors = (1 + share * (Rational(math.isqrt(square), 64) - 1) for square in squares)
+    return [slope * factor for slope, factor in zip(slopes, factors, strict=True)]
 
 
 _JUMPS = adjustable(st.sampled_from([Rational(n, 2) for n in (0, 2, 4, 1)]), Slot("jump", low=0))

@@ -60,7 +60,7 @@ def steer(strategy: SearchStrategy[Drawn], tapes: Generator[Tape, Drawn | None, 
 @composite
 def _watched(draw: DrawFn, strategy: SearchStrategy[Drawn]) -> Drawn:
     """A strategy runs the user's maps and filters, whose floats must mean what they say."""
-    if (tape := TAPE.get()) is None or not tape.may_fail:
+    if (tape := TAPE.get()) is None or not tape.is_wide:
         with Watch(plain_ints=True):
             return draw(strategy)
     try:

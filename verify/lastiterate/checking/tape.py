@@ -76,8 +76,8 @@ class Tape:
 
     long_floats = False
     """Draw a float with all its digits, as for the witnesses that release 0.1.0 stored."""
-    may_fail = False
-    """Whether the script may hold numbers that the user's strategies were never run on."""
+    is_wide = False
+    """Whether it may give numbers that the strategies would never draw by themselves."""
 
     def __init__(self, script: Iterable[Choice] = (), random: Random | None = None) -> None:
         self._script, self._random = tuple(script), random
@@ -155,24 +155,25 @@ TAPE: ContextVar[Tape | None] = ContextVar("tape", default=None)
 
 
 class SmallTape(Tape):
-    """A random draw whose horizons, dimensions and lengths are `excess` above their least. About
-    half of the roles have only their simplest number, which puts points on kinks and ends."""
+    """A random draw whose horizons, dimensions and lengths are at most `excess` above their least.
+    About half of the roles have only their simplest number, which puts points on kinks."""
 
     def __init__(self, random: Random, excess: int) -> None:
         super().__init__((), random)
-        self._excess, self._seen = excess, Counter[str]()
+        self._seen = Counter[str]()
+        self._excess: dict[str, int] = defaultdict(lambda: random.randint(0, excess))
         self._is_plain: dict[str, bool] = defaultdict(lambda: random.random() < 0.5)
 
     def _unscripted(self, choice: Choice, chance: float | None) -> int:
         self._seen[choice.role] += choice.is_number or choice.kind is Kind.MORE
         if choice.kind is Kind.MORE:
-            return int(self._seen[choice.role] % (self._excess + 1) != 0)
+            return int(self._seen[choice.role] % (self._excess[choice.role] + 1) != 0)
         if self._slot is None:
             is_size = choice.is_number and self._seen[choice.role] == 1
         else:
             is_size = self._slot.kind is Kind.SIZE
         if is_size:
-            return int(min(choice.simplest + self._excess, choice.high))
+            return int(min(choice.simplest + self._excess[choice.role], choice.high))
         if self._slot is not None and self._is_plain[choice.role]:
             return int(choice.simplest)
         return super()._unscripted(choice, chance)

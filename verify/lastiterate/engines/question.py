@@ -12,6 +12,7 @@ from lastiterate.arithmetic import Estimate, Number, NumberLike, Rational, brief
 from lastiterate.arithmetic.functions import rigorous, unrounded
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.quick import quick
+from lastiterate.arithmetic.work import spend
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.model import Objective, PiecewiseLinear, Point, Problem
 from lastiterate.model.user_code import call
@@ -41,6 +42,7 @@ class Observable:
     def checked(self, x: Point) -> Number:
         """A rounded float is refused, and so is a value that breaks the stated bounds, as every
         interval would then be wrong."""
+        spend(15_000)
         value = unrounded(self.function(x) if self._is_ours else call(self.function, x=x))
         if is_infinite(value):
             raise InputError(f"of: it is {value} at x = {literal(x)}, not a finite number")

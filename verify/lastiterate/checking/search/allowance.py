@@ -13,7 +13,7 @@ from lastiterate.arithmetic.work import spend
 from lastiterate.checking.claim import DRAWS, Claim
 
 _SECOND = 1e9
-_CATALOGUES_SHARE = 1 / 24
+_CATALOGUES_SHARE = 1 / 32
 _LINE = 400
 
 
@@ -32,8 +32,8 @@ class Allowance(NamedTuple):
     @classmethod
     def of(cls, claim: Claim, shard: int) -> Allowance:
         length, stretch = claim.draws / DRAWS, min((shard + 1).bit_length(), 8)
-        widening = 0 if claim.subject else 4 * _SECOND * length
-        drawing = 2.5 * _SECOND * max(length, 1) * stretch
+        widening = 0 if claim.subject else 5 * _SECOND * length
+        drawing = 2 * _SECOND * max(length, 1) * stretch
         case = drawing / min(claim.draws, 8)
         if claim.is_in_package:
             # Their strategies and their `draws` were sized for them, and they are run together.
@@ -41,7 +41,7 @@ class Allowance(NamedTuple):
         if not claim.given.keys() - claim.fixed.keys():
             # The claim is about the listed points alone, so none may be left out.
             drawing, case, widening = math.inf, math.inf, 0
-        return cls(drawing, case, widening, widening * stretch / 12, 1.5 * _SECOND, stretch)
+        return cls(drawing, case, widening, widening * stretch / 32, 1.5 * _SECOND, stretch)
 
     @property
     def digits(self) -> int:

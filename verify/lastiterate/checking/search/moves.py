@@ -21,6 +21,7 @@ from lastiterate.checking.search.parts import (
     sizes_of,
 )
 from lastiterate.checking.tape import Choice, Choices, at_random
+from lastiterate.model.slot import Kind
 
 Move: TypeAlias = Callable[[Choices], Choices]
 
@@ -90,6 +91,28 @@ class Moves:
                 exponent = self.allowance.digits * (shared or random.uniform(-1, 1) ** 3)
                 parts = self._scaled(group, 10**exponent, _COARSE)(parts)
         return parts
+
+    def plain(self, parts: Choices) -> Choices:
+        """The same kind of case with every real at its simplest, and so on every kink and tie."""
+        repeats = Counter((part.role, *part[:2]) for part in parts if part.kind is Kind.INTEGER)
+        reset = {key for key, count in repeats.items() if count > 1 and self.random.random() < 0.7}
+        return tuple(
+            part.to(part.simplest) if part.is_real or (part.role, *part[:2]) in reset else part
+            for part in parts
+        )
+
+    def scattered(self, parts: Choices) -> Choices:
+        """With the numbers of one role drawn afresh, at a scale of 1."""
+        if not (groups := groups_of(parts)):
+            return parts
+        (group,) = self.random.choices(groups, [len(group) ** 2 for group in groups])
+
+        def afresh(part: Choice, _: int) -> Choice:
+            x = self.random.gauss(as_float(part.simplest), _magnitude(parts, group))
+            inside = as_float(part.low) + abs(x - as_float(part.low)) if x < part.low else x
+            return placed_at(part, inside, _COARSE, self.allowance.digits)
+
+        return _at(group, afresh)(parts)
 
     def resized(self, parts: Choices, to_the_limit: bool) -> Choices:
         """With every size at its reach, or else spread evenly over its orders of magnitude."""

@@ -40,6 +40,7 @@ class Visit:
     extreme: Case
     place: int
     failure: Case | None
+    cost: float
 
     @property
     def is_decided(self) -> bool:
@@ -83,7 +84,7 @@ class Visitor:
         self.work_left, self.draws_left = work, draws
 
     def draw(self, tape: Tape) -> Drawing[Inputs | None]:
-        tape.may_fail = self.is_wide
+        tape.is_wide = self.is_wide
         drawn = yield tape
         self.work_left -= _DRAW_COST + _PART_COST * max(len(tape.parts), len(tape.made))
         self.draws_left -= 1
@@ -119,6 +120,7 @@ class Visitor:
 
     def _judge_all(self, drawn: Inputs, choices: Choices, parts: Choices) -> Visit:
         cases: list[Case] = []
+        work_before = self.work_left
         try:
             with self.metered():
                 for inputs in cases_of(self.claim.at, self._lifted(drawn), self.claim.fixed):
@@ -130,6 +132,7 @@ class Visitor:
                 raise
             cases.append(self._left_out(drawn, "raised an error"))
             self.coverage.first_error = self.coverage.first_error or str(error)
+        cost = work_before - self.work_left if work_before < math.inf else 0
         if not self.decided and cases and cases[-1].status is Status.LEFT_OUT and not self.is_wide:
             # Every case of this claim may be a costly one.
             self.case_limit, self.work_left = 2 * self.case_limit, self.work_left + self.case_limit
@@ -139,7 +142,7 @@ class Visitor:
         failures = [case for case in cases if case.status is Status.FAILS]
         extreme = max(failures or cases, key=lambda case: case.excess)
         place = next(place for place, case in enumerate(cases) if case is extreme)
-        return Visit(choices, parts, extreme, place, failures[0] if failures else None)
+        return Visit(choices, parts, extreme, place, failures[0] if failures else None, cost)
 
     def _lifted(self, drawn: Inputs) -> Inputs:
         if not self.claim.pointwise:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
-from itertools import chain, cycle, islice
+from collections.abc import Hashable, Iterator
+from itertools import islice
 
 from lastiterate.checking.case import Status
 from lastiterate.checking.search.moves import Move, Moves
@@ -16,8 +16,10 @@ from lastiterate.model import Value
 
 _PATIENCE = 20
 """A climb ends after this many moves without a gain, and more if the draw has many parts."""
-_GAIN = 1e-6
+_GAIN = 1e-4
 _TRIES_AT_TRACING = 4
+_TREND, _NEAR, _COSTLY = 0.01, 0.12, 6
+_WORK_OF_A_TURN = 1e6
 _SHAPES = 4
 _FEW_NUMBERS = 6
 _WORK_OF_A_CLIMB = 1 / 12
@@ -32,18 +34,22 @@ class Widening:
         self.visitor, self.random = visitor, visitor.random
         self.moves = Moves(visitor.random, visitor.allowance)
         self.best: dict[Hashable, Visit] = {}
+        self.first_visits = list(visitor.visits.values())
         self.noted = 0
         self.climbs_from: Counter[int] = Counter()
         self.tries_at_tracing = _TRIES_AT_TRACING
 
     def run(self) -> Drawing[None]:
-        again = (self._elsewhere, self._one_of_the_best, self._small, self._one_of_the_best)
-        for start in chain([self._best], cycle([self._largest, *again, *again])):
-            if self.visitor.worst or self.visitor.is_spent:
-                return
-            if (visit := (yield from start())) is not None:
-                visit = yield from self.climb(visit)
-                yield from self._grow(visit)
+        """The ways to begin a climb take turns, and each gets the same share of the work."""
+        visitor = self.visitor
+        ways = (self._one_of_the_best, self._largest, self._rising, self._small, self._elsewhere)
+        spent, start = dict.fromkeys(ways, 0.0), self._ranked()[0]
+        yield from self._grow((yield from self.climb(start)))
+        while not (visitor.worst or visitor.is_spent):
+            way, before = min(ways, key=spent.__getitem__), visitor.work_left
+            if (visit := (yield from way())) and not visitor.worst:
+                yield from self._grow((yield from self.climb(visit)))
+            spent[way] += before - visitor.work_left + _WORK_OF_A_TURN
 
     def climb(self, best: Visit) -> Drawing[Visit]:
         """By the optimiser if the case can be traced, and then by random moves."""
@@ -68,26 +74,45 @@ class Widening:
             if new.parts != best.parts and best.is_decided and best.extreme.excess:
                 self.moves.note(role, had_effect=new.height != best.height)
             idle += 1
-            if new.extreme.excess > best.extreme.excess + _GAIN:
+            if new.height > (best.height[0], best.extreme.excess + _GAIN):
                 idle = 0
             if idle or [part[4:] for part in new.parts] != [part[4:] for part in best.parts]:
                 move = None
-            if new.height >= best.height:
+            # A tie may cross a plateau, but must not lead to ever costlier cases.
+            if not idle or (new.height >= best.height and new.cost <= 1.2 * best.cost):
                 best = new
         return best
 
-    def _grow(self, best: Visit) -> Drawing[None]:
-        """Double each size for as long as that costs little slack."""
-        for index in range(len(sizes_of(best.parts, self.visitor.allowance))):
-            visit: Visit | None = best
-            while visit and not (self.visitor.worst or self.visitor.is_spent):
-                sizes = sizes_of(visit.parts, self.visitor.allowance)[index : index + 1]
-                if not sizes or visit.extreme.excess < best.extreme.excess - 0.05:
+    def _grow(self, start: Visit) -> Drawing[Visit]:
+        """Double each size for as long as that gains, or stays near to failing. A case that is on its way up may cost
+        more than others."""
+        visitor, best, usual_limit = self.visitor, start, self.visitor.case_limit
+        for index in range(len(sizes_of(start.parts, visitor.allowance))):
+            old = best
+            while not (visitor.worst or visitor.is_spent):
+                if not (sizes := sizes_of(old.parts, visitor.allowance)[index:]):
                     break
-                old, script = visit, sizes[0].set(visit.parts, 2 * sizes[0].value + 1)
-                visit = yield from self.visitor.visit(Tape(script, self.random))
-                if visit and (visit.parts == old.parts or not visit.is_decided):
+                script = sizes[0].set(old.parts, 2 * sizes[0].value + 1)
+                new = yield from visitor.visit(Tape(script, self.random))
+                if not new or new.parts == old.parts or not new.is_decided:
                     break
+                gain = new.extreme.excess - old.extreme.excess
+                if gain < _TREND and new.extreme.excess < -_NEAR:
+                    break
+                is_promising = gain >= _TREND and new.extreme.excess + 2 * gain > 0
+                visitor.case_limit = usual_limit * (_COSTLY if is_promising else 1)
+                old, best = new, max(best, new, key=lambda visit: visit.height)
+            visitor.case_limit = usual_limit
+        return best
+
+    def _rising(self) -> Drawing[Visit | None]:
+        """Any draws, grown. One that is slack at its own size may still have the steepest trend."""
+        decided = [v for v in self.first_visits if -0.9 < v.extreme.excess < -_TREND]
+        grown = []
+        for visit in self.random.sample(decided, min(len(decided), 2 * _SHAPES)):
+            if (larger := (yield from self._grow(visit))) is not visit:
+                grown.append(larger)
+        return None if self.visitor.worst else max(grown, key=lambda v: v.height, default=None)
 
     def _ranked(self) -> list[Visit]:
         for visit in islice(self.visitor.visits.values(), self.noted, None):
@@ -120,16 +145,13 @@ class Widening:
                     round(math.asinh(math.log10(min(abs(offset), 1e300) or 1)) * 1.5),
                 )
 
-    def _best(self) -> Drawing[Visit | None]:
-        yield from ()
-        return next(iter(self._ranked()), None)
-
     def _one_of_the_best(self) -> Drawing[Visit | None]:
         yield from ()
         ranked = self._ranked()
         # An exact tie is most often a trivial case, where a climb has nothing to follow.
         weights = [
-            (0.2 if abs(visit.extreme.excess) < _GAIN else 1)
+            min(len(visit.parts), 30) ** 2
+            * (0.2 if abs(visit.extreme.excess) < _GAIN else 1)
             / (1 + 2 * self.climbs_from[id(visit)])
             / (0.25 - visit.extreme.excess)
             for visit in ranked
@@ -139,8 +161,23 @@ class Widening:
         return chosen
 
     def _small(self) -> Drawing[Visit | None]:
-        tapes = [SmallTape(self.random, self.random.randrange(3)) for _ in range(2 * _SHAPES)]
-        return (yield from self._best_of(tapes))
+        """Small cases in which all but one role is as plain as can be. Of a few kinds of case, that
+        with the most numbers is taken, since the first draws have explored it least."""
+        visitor, best = self.visitor, None
+        for _ in range(_SHAPES):
+            kinds = []
+            for _ in range(3):
+                yield from visitor.draw(tape := SmallTape(self.random, 3))
+                kinds.append(tuple(tape.parts))
+            richest = max(kinds, key=lambda parts: max(map(len, groups_of(parts)), default=0))
+            plain = self.moves.plain(richest)
+            for _ in range(min(len(plain), 4 * _SHAPES)):
+                new = yield from visitor.visit(Tape(self.moves.scattered(plain), self.random))
+                if visitor.worst or visitor.is_spent:
+                    return None
+                if new and new.is_decided and new.extreme.excess < -_TREND:
+                    best = new if not best or new.height > best.height else best
+        return best
 
     def _largest(self) -> Drawing[Visit | None]:
         return (yield from self._elsewhere(to_the_limit=True))
@@ -159,15 +196,10 @@ class Widening:
         )
         if visit is None or visit.extreme.status is Status.LEFT_OUT:
             return None
-        tapes = [Tape(self.moves.far(visit.parts), self.random) for _ in range(_SHAPES)]
-        return (yield from self._best_of(tapes, visit))
-
-    def _best_of(self, tapes: Sequence[Tape], best: Visit | None = None) -> Drawing[Visit | None]:
-        for tape in tapes:
+        best = visit
+        for _ in range(_SHAPES):
+            new = yield from self.visitor.visit(Tape(self.moves.far(visit.parts), self.random))
             if self.visitor.worst or self.visitor.is_spent:
                 return None
-            if (new := (yield from self.visitor.visit(tape))) and (
-                not best or new.height >= best.height
-            ):
-                best = new
-        return None if self.visitor.worst else best
+            best = new if new and new.height >= best.height else best
+        return best

@@ -131,7 +131,8 @@ class _Job:
             recheck = Recheck(self.process, noise, tables)
             cost += recheck.mean_work(stream(self.question, self.seed, "pilot"))
         paths, source = self._begin("lanes", cost, 4 if self.is_gap and cost <= 64 else 1)
-        spend(paths * cost)
+        # An average is taken in NumPy, at every step.
+        spend(paths * cost + (8 * paths + 60_000) * self.steps * bool(self.shares))
         drawn = Sample(known_beforehand(self.question, self.stepsizes), tables.fidelity)
         if not is_infinite(lipschitz := self.question.of.lipschitz):
             drawn.slack = min(tables.error * as_float(lipschitz), LARGEST)
