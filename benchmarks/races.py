@@ -43,7 +43,10 @@ def headlines() -> Iterator[Job]:
         work=int,
     )
     for planted in PLANTED:
-        peers = {"Hypothesis": call("peers.plain_hypothesis:refute", planted)}
+        peers = {
+            "Hypothesis": call("peers.plain_hypothesis:refute", planted),
+            "CrossHair": call("peers.plain_hypothesis:refute", planted, "crosshair"),
+        }
         # A peer that gives up is charged only the time that it spent.
         yield Job(f"refute.{planted}", call("product:refute", planted), peers, lambda ours, _: ours)
     absolute = Instance((0,), (-1, 1), (0,), (1,), (-math.inf, math.inf), Fraction(0), 16)

@@ -1,6 +1,8 @@
 """Section 4 of the paper as ordinary Hypothesis tests: a step function m, and one point a draw."""
 
-from contextlib import suppress
+import importlib
+import signal
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -11,6 +13,8 @@ from hypothesis import strategies as st
 
 EXAMPLES = 2000
 """Twenty times Hypothesis's default. A planted error that survives these is given up on."""
+SECONDS = 5
+"""Of processor time, after which CrossHair is given up on: it may take seconds for each example."""
 
 
 class Chain(NamedTuple):
@@ -84,8 +88,9 @@ def chains(numbers, has_noise: bool):
     return st.builds(build, pieces, positives, *kicks)
 
 
-def _run(test, strategy, examples: int) -> None:
+def _run(test, strategy, examples: int, backend: str = "hypothesis") -> None:
     options = settings(
+        backend=backend,
         phases=[Phase.generate, Phase.shrink],
         max_examples=examples,
         database=None,
@@ -114,18 +119,39 @@ def cases(examples: int):
     return run
 
 
-def refute(planted: str):
+class _OutOfTime(BaseException):
+    pass
+
+
+@contextmanager
+def _limited(seconds: float):
+    def stop(*_):
+        raise _OutOfTime
+
+    signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, seconds, 0.1 * bool(seconds))
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def refute(planted: str, backend: str = "hypothesis"):
     """Whether the error is found. As in the package, the time includes shrinking."""
     holds, numbers = PLANTED[planted], st.fractions(0, 100)
     points = [numbers] * (holds.__code__.co_argcount - 1)
     strategy = st.tuples(chains(numbers, planted.startswith(("eq-31", "claim-8"))), *points)
+
+    if backend == "crosshair":
+        importlib.import_module("hypothesis_crosshair_provider.crosshair_provider")
 
     def test(case):
         assert holds(*case)
 
     def run():
         with suppress(AssertionError):
-            _run(test, strategy, EXAMPLES)
+            with suppress(_OutOfTime), _limited(SECONDS if backend == "crosshair" else 0):
+                _run(test, strategy, EXAMPLES, backend)
             return False
         return True
 

@@ -62,8 +62,10 @@ def within_deadline() -> Iterator[None]:
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
-    modules = [outer.f_globals.get("__name__", "") for outer, _ in traceback.walk_stack(frame)]
+    frames = [outer for outer, _ in traceback.walk_stack(frame)]
+    is_loading = any(f.f_globals.get("__name__", "").startswith(_LOADERS) for f in frames)
+    is_ending = any(f.f_code.co_name == within_deadline.__name__ for f in frames)
     # An import or a compilation that is cut short would spoil every later shard, and the timer
     # itself must be put back.
-    if __name__ not in modules and not any(name.startswith(_LOADERS) for name in modules):
+    if not (is_loading or is_ending):
         raise recorded(OutOfWork())

@@ -131,9 +131,11 @@ class _Trials:
     def search_at(self, value: Fraction) -> bool:
         """False where the search settles nothing."""
         claim, result = self._at(value), None
-        for _ in range(self.shards):
+        for number in range(self.shards):
             starts = [choices for _, choices in list(self.refuted.values())[-1:]]
-            search, self.spent = Search(claim, self.seed, self.spent, starts=starts), self.spent + 1
+            widens = number % _MAX_SHARDS == 0
+            search = Search(claim, self.seed, self.spent, starts=starts, widens=widens)
+            self.spent += 1
             try:
                 found = search.run()
             except InputError as error:

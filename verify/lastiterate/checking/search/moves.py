@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from random import Random
 from typing import TypeAlias
 
@@ -92,6 +92,14 @@ class Moves:
                 parts = self._scaled(group, 10**exponent, _COARSE)(parts)
         return parts
 
+    def at_every_scale(self, parts: Choices) -> Iterator[Choices]:
+        """All the reals, and then each role of them, moved out to the ends of the reach."""
+        groups = [group for group in groups_of(parts) if parts[group[0]].is_real]
+        everything = [place for group in groups for place in group]
+        for places in [everything] * (len(groups) > 1) + groups:
+            for share in (1, -1, 0.4, -0.4, 0.15, -0.15):
+                yield self._scaled(places, 10 ** (share * self.allowance.digits), _COARSE)(parts)
+
     def plain(self, parts: Choices) -> Choices:
         """The same kind of case with every real at its simplest, and so on every kink and tie."""
         repeats = Counter((part.role, *part[:2]) for part in parts if part.kind is Kind.INTEGER)
@@ -101,11 +109,8 @@ class Moves:
             for part in parts
         )
 
-    def scattered(self, parts: Choices) -> Choices:
-        """With the numbers of one role drawn afresh, at a scale of 1."""
-        if not (groups := groups_of(parts)):
-            return parts
-        (group,) = self.random.choices(groups, [len(group) ** 2 for group in groups])
+    def scattered(self, parts: Choices, group: Sequence[int]) -> Choices:
+        """With the numbers of one role drawn afresh, at the scale that they have."""
 
         def afresh(part: Choice, _: int) -> Choice:
             x = self.random.gauss(as_float(part.simplest), _magnitude(parts, group))

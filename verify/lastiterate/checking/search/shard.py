@@ -40,7 +40,8 @@ def search(claim: Claim, seed: int = 0, shard: int = 0, cross_check: bool = Fals
 
 class Search:
     """`starts` are draws that did well in an earlier search. With them, a failure is not shrunk,
-    and is made as bad as it can be."""
+    and is made as bad as it can be. Unless it `widens`, the search keeps to the strategies'
+    own draws."""
 
     def __init__(
         self,
@@ -49,9 +50,11 @@ class Search:
         shard: int,
         cross_check: bool = False,
         starts: Sequence[Choices] = (),
+        widens: bool = True,
     ) -> None:
         self.claim, self.shard, self.starts = claim, shard, starts
         self.visitor = Visitor(claim, seed, shard, cross_check)
+        self.widens = widens and self.visitor.allowance.widening > 0
         self.simplest: Visit | None = None
 
     @property
@@ -76,7 +79,7 @@ class Search:
             yield from visitor.visit(Tape(choices, visitor.random))
         if not visitor.worst:
             yield from self._draw_and_nudge()
-        if not visitor.worst and visitor.allowance.widening and len(visitor.visits) > 1:
+        if not visitor.worst and self.widens and len(visitor.visits) > 1:
             yield from self._widen()
         self.simplest = visitor.worst
         if self.simplest and self.starts:
@@ -174,9 +177,7 @@ def hypotheses_of(claim: Claim) -> tuple[str, ...]:
     token = ENGINES_ARE_OFF.set(claim.is_in_package)
     try:
         for draws in (1, 16):
-            glance = Search(replace(claim, draws=draws, pointwise=False), seed=0, shard=0)
-            glance.visitor.allowance = glance.visitor.allowance._replace(widening=0)
-            result = glance.run()
+            result = Search(replace(claim, draws=draws, pointwise=False), 0, 0, widens=False).run()
             if result.cases or result.vacuous or result.undecided:
                 break
     finally:

@@ -40,16 +40,19 @@ class Widening:
         self.tries_at_tracing = _TRIES_AT_TRACING
 
     def run(self) -> Drawing[None]:
-        """The ways to begin a climb take turns, and each gets the same share of the work."""
+        """The ways to begin a climb take turns, and each gets its share of the work."""
         visitor = self.visitor
-        ways = (self._one_of_the_best, self._largest, self._rising, self._small, self._elsewhere)
-        spent, start = dict.fromkeys(ways, 0.0), self._ranked()[0]
-        yield from self._grow((yield from self.climb(start)))
+        shares = {self._one_of_the_best: 2, self._largest: 1, self._rising: 1, self._small: 2.5}
+        shares[self._elsewhere] = 1
+        spent = dict.fromkeys(shares, 0.0)
+        yield from self._sweep(self._ranked()[0])
+        if not visitor.worst:
+            yield from self._grow((yield from self.climb(self._ranked()[0])))
         while not (visitor.worst or visitor.is_spent):
-            way, before = min(ways, key=spent.__getitem__), visitor.work_left
+            way, before = min(shares, key=spent.__getitem__), visitor.work_left
             if (visit := (yield from way())) and not visitor.worst:
                 yield from self._grow((yield from self.climb(visit)))
-            spent[way] += before - visitor.work_left + _WORK_OF_A_TURN
+            spent[way] += (before - visitor.work_left + _WORK_OF_A_TURN) / shares[way]
 
     def climb(self, best: Visit) -> Drawing[Visit]:
         """By the optimiser if the case can be traced, and then by random moves."""
@@ -76,7 +79,7 @@ class Widening:
             idle += 1
             if new.height > (best.height[0], best.extreme.excess + _GAIN):
                 idle = 0
-            if idle or [part[4:] for part in new.parts] != [part[4:] for part in best.parts]:
+            if idle or _roles(new) != _roles(best):
                 move = None
             # A tie may cross a plateau, but must not lead to ever costlier cases.
             if not idle or (new.height >= best.height and new.cost <= 1.2 * best.cost):
@@ -84,8 +87,8 @@ class Widening:
         return best
 
     def _grow(self, start: Visit) -> Drawing[Visit]:
-        """Double each size for as long as that gains, or stays near to failing. A case that is on its way up may cost
-        more than others."""
+        """Double each size for as long as that gains, or stays near to failing. A case that is on
+        its way to failing may cost more than others."""
         visitor, best, usual_limit = self.visitor, start, self.visitor.case_limit
         for index in range(len(sizes_of(start.parts, visitor.allowance))):
             old = best
@@ -148,10 +151,9 @@ class Widening:
     def _one_of_the_best(self) -> Drawing[Visit | None]:
         yield from ()
         ranked = self._ranked()
-        # An exact tie is most often a trivial case, where a climb has nothing to follow.
         weights = [
             min(len(visit.parts), 30) ** 2
-            * (0.2 if abs(visit.extreme.excess) < _GAIN else 1)
+            * (0.2 if _is_a_tie(visit) else 1)
             / (1 + 2 * self.climbs_from[id(visit)])
             / (0.25 - visit.extreme.excess)
             for visit in ranked
@@ -161,23 +163,36 @@ class Widening:
         return chosen
 
     def _small(self) -> Drawing[Visit | None]:
-        """Small cases in which all but one role is as plain as can be. Of a few kinds of case, that
-        with the most numbers is taken, since the first draws have explored it least."""
-        visitor, best = self.visitor, None
+        """A small case in which one role is climbed, and the others are as plain as can be. Of
+        a few kinds, that with the most numbers is taken, as the first draws explored it least."""
+        visitor, kinds = self.visitor, []
         for _ in range(_SHAPES):
-            kinds = []
-            for _ in range(3):
-                yield from visitor.draw(tape := SmallTape(self.random, 3))
-                kinds.append(tuple(tape.parts))
-            richest = max(kinds, key=lambda parts: max(map(len, groups_of(parts)), default=0))
-            plain = self.moves.plain(richest)
-            for _ in range(min(len(plain), 4 * _SHAPES)):
-                new = yield from visitor.visit(Tape(self.moves.scattered(plain), self.random))
-                if visitor.worst or visitor.is_spent:
-                    return None
-                if new and new.is_decided and new.extreme.excess < -_TREND:
-                    best = new if not best or new.height > best.height else best
-        return best
+            yield from visitor.draw(tape := SmallTape(self.random, 2))
+            kinds.append(tuple(tape.parts))
+        richest = max(kinds, key=lambda parts: max(map(len, groups_of(parts)), default=0))
+        plain = yield from visitor.visit(Tape(self.moves.plain(richest), self.random))
+        if plain is None or not (groups := groups_of(plain.parts)):
+            return None
+        (group,) = self.random.choices(groups, [len(group) ** 2 for group in groups])
+        best, tries = None, min(len(group), 6)
+        for number in range(5 * tries):
+            if visitor.worst or visitor.is_spent or (number >= tries and not best):
+                break
+            if best is None or number < tries:
+                script = self.moves.scattered(plain.parts, group)
+            else:
+                script = self.moves.shift(best.parts, group, group)(best.parts)
+            new = yield from visitor.visit(Tape(script, self.random))
+            if new and new.is_decided and _roles(new) == _roles(plain) and not _is_a_tie(new):
+                best = new if not best or new.height > best.height else best
+        return best if self.random.random() < 1 / _SHAPES else None
+
+    def _sweep(self, start: Visit) -> Drawing[None]:
+        end = self.visitor.work_left - _WORK_OF_A_CLIMB * self.visitor.allowance.widening
+        for script in self.moves.at_every_scale(start.parts):
+            if self.visitor.worst or self.visitor.is_spent or self.visitor.work_left < end:
+                return
+            yield from self.visitor.visit(Tape(script, self.random))
 
     def _largest(self) -> Drawing[Visit | None]:
         return (yield from self._elsewhere(to_the_limit=True))
@@ -203,3 +218,12 @@ class Widening:
                 return None
             best = new if new and new.height >= best.height else best
         return best
+
+
+def _roles(visit: Visit) -> list[str]:
+    return [part.role for part in visit.parts]
+
+
+def _is_a_tie(visit: Visit) -> bool:
+    """That is most often a trivial case, where a climb has nothing to follow."""
+    return abs(visit.extreme.excess) < _GAIN
