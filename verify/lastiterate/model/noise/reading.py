@@ -16,6 +16,7 @@ from lastiterate.model.noise.continuous import (
     ContinuousLaw,
     Laplace,
     Normal,
+    StudentT,
     Uniform,
     takes_query,
 )
@@ -33,10 +34,11 @@ from lastiterate.model.value import Value
 
 Noise: TypeAlias = Law | ContinuousLaw | Oracle | Stateful
 
-_STANDARD_DRAWS: dict[type, Callable[[Any], Any]] = {
-    Normal: lambda rng: rng.standard_normal(),
-    Uniform: lambda rng: rng.uniform(-1, 1),
-    Laplace: lambda rng: rng.laplace(),
+_STANDARD_DRAWS: dict[type, Callable[[Any, Any], Any]] = {
+    Normal: lambda law, rng: rng.standard_normal(),
+    Uniform: lambda law, rng: rng.uniform(-1, 1),
+    Laplace: lambda law, rng: rng.laplace(),
+    StudentT: lambda law, rng: rng.standard_t(law.df),
 }
 
 
@@ -137,7 +139,7 @@ def drawn(noise: Any, generator: Any, query: Query) -> Point:
     if not isinstance(noise, Law | ContinuousLaw | Sampler) or (is_followed and callable(noise)):
         noise = answer_of(noise, query)
     if type(noise) in _STANDARD_DRAWS:
-        standard = (_STANDARD_DRAWS[type(noise)](generator) for _ in coordinates_of(query.x))
+        standard = (_STANDARD_DRAWS[type(noise)](noise, generator) for _ in coordinates_of(query.x))
         return shaped_like(query.x, [noise.scale * from_float(z) for z in standard])
     if isinstance(noise, Law):
         chances = [chance for _, chance in noise.atoms]
