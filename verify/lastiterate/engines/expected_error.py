@@ -57,7 +57,7 @@ def expected_error(
     with Attempt(seed, refinement=2 if is_sampled else 1):
         asked = problem.replace(noise=noise)
         estimate = expectation(asked, iterate=iterate, engine=engine, paths=paths)
-    laws = noise.laws() if isinstance(noise, TracedOracle) else [noise]
+    laws: list[Any] = noise.laws() if isinstance(noise, TracedOracle) else [noise]
     # Under a method an oracle may have been asked only near the true states.
     is_unknown = isinstance(noise, Stateful) or (problem.method and isinstance(noise, TracedOracle))
     moments = (math.inf if is_unknown else second_moment(w, problem.start) for w in laws)
