@@ -2,6 +2,8 @@
 
 from fractions import Fraction
 
+import numpy as np
+
 from lastiterate import Average, Law, PiecewiseLinear, Problem, Query, TimeAverage
 
 ABSOLUTE = PiecewiseLinear([0], [-1, 1])
@@ -48,3 +50,39 @@ def holds(estimate, value):
 def is_narrow(estimate, size=None):
     size = abs(estimate.lower) if size is None else size
     return estimate.upper - estimate.lower <= size / 10**9 + Fraction(1, 10**15)
+
+
+def simulated(problem, count, iterate=None):
+    """The gaps of so many runs in plain floats, which must seldom land on a kink."""
+    f, noise, rng = problem.objective, problem.noise, np.random.default_rng(0)
+    kinks, slopes = np.array(f.kinks, float), np.array(f.slopes, float)
+    curvatures = np.array(getattr(f, "curvatures", 0 * slopes), float)
+    anchors = [*f.kinks[:1], *f.kinks] or [0]
+    heights, anchors = np.array([f.gap(x) for x in anchors], float), np.array(anchors, float)
+
+    def gap(x):
+        i = np.searchsorted(kinks, x)
+        return heights[i] + (x - anchors[i]) * (slopes[i] + curvatures[i] * (x + anchors[i]) / 2)
+
+    def draw():
+        if isinstance(noise, Law):
+            values, chances = np.array(noise.atoms, float).T
+            return rng.choice(values, count, p=chances)
+        standard = {
+            "Normal": rng.standard_normal,
+            "Uniform": lambda count: rng.uniform(-1, 1, count),
+            "Laplace": lambda count: rng.laplace(size=count),
+            "StudentT": lambda count: rng.standard_t(float(noise.df), count),
+        }
+        return float(noise.scale) * standard[type(noise).__name__](count)
+
+    shares = iterate.shares(problem.horizon) if iterate else [0] * (problem.horizon - 1) + [1]
+    summand = gap if isinstance(iterate, TimeAverage) else np.asarray
+    x = np.full(count, float(problem.start))
+    total = float(shares[0]) * summand(x)
+    for k, share in enumerate(shares[1:], 1):
+        piece = np.searchsorted(kinks, x)
+        x = x - float(problem.stepsize_at(k)) * (curvatures[piece] * x + slopes[piece] + draw())
+        x = x.clip(float(f.domain.lower), float(f.domain.upper))
+        total += float(share) * summand(x) if share else 0
+    return total if summand is gap else gap(total)

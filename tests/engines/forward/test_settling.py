@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from engines.enumeration import ABSOLUTE, COIN, five_pieces, holds, is_narrow
-from lastiterate import Law, PiecewiseLinear, Problem, TimeAverage, expectation
+from lastiterate import Law, Observable, PiecewiseLinear, Problem, TimeAverage, expectation
 
 FLAT = PiecewiseLinear([], [0], [0, 1])
 RARE = Fraction(1, 10**17)
@@ -62,6 +62,17 @@ def test_the_limit_of_a_reflected_walk(horizon):
 )
 def test_the_width_is_as_promised(problem):
     assert is_narrow(expectation(problem, engine="enclosure"))
+
+
+@pytest.mark.parametrize("horizon", [10**9, 10**9 + 3])
+@pytest.mark.parametrize(("period", "kick"), [(5, 0), (5, 5), (7, 0), (7, 7), (101, 0)])
+def test_a_chain_of_any_small_period_settles(period, kick, horizon):
+    """Every move is 1 more than a multiple of the period."""
+    law = Law([(-kick, "1/8"), (0, "3/4"), (kick, "1/8")])
+    problem = Problem(PiecewiseLinear([0], [-1, period - 1]), law, "1/2", 1, horizon)
+    residue = Observable(lambda x: x % period, 0, period)
+    found, value = expectation(problem, residue), (horizon - Fraction(1, 2)) % period
+    assert found.lower <= value <= found.upper < found.lower + Fraction(1, 1000)
 
 
 def test_a_long_time_average():

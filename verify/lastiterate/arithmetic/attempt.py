@@ -35,11 +35,13 @@ class Attempt:
     refinement: int = 0
     evidence: Evidence = Evidence.EXACT
     samples: int = 0
+    is_awaited: bool = False
+    """Whether someone is waiting for this one answer, which is then worth seconds of work."""
     _outer: Attempt | None = None
 
     @staticmethod
     def current() -> Attempt:
-        return _CURRENT.get() or Attempt()
+        return _CURRENT.get() or Attempt(is_awaited=True)
 
     @property
     def bits(self) -> int:

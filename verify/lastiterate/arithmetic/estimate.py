@@ -113,6 +113,11 @@ class Estimate(Operators):
         low, high = self._ends(53)
         return _outward(low, -math.inf), _outward(high, math.inf)
 
+    def is_within(self, ratio: float) -> bool:
+        """Whether the ends are within this factor of each other. It steers, and decides nothing."""
+        low, high = self.floats()
+        return high - low <= (ratio - 1) * max(low, -high)
+
     def increasing(self, function: str) -> Estimate:
         """The image under an increasing function that MPFR rounds correctly, named as there."""
         bits = Attempt.current().bits

@@ -12,6 +12,7 @@ from lastiterate.engines.forward.enclosure import enclose
 from lastiterate.engines.forward.exact import exact_masses, lattice_cost
 from lastiterate.engines.forward.integral import integrate
 from lastiterate.engines.moments import by_moments
+from lastiterate.engines.narrowing import narrowed
 from lastiterate.engines.question import Iterate, Observable, Question
 from lastiterate.engines.states.graph import EDGE_COST, MAX_EDGES, Graph
 from lastiterate.engines.states.lattice import Lattice
@@ -37,8 +38,8 @@ def expectation(
 ) -> Estimate:
     """E[of(X_n)], by default E[f(X_n) − f⋆]. `iterate` picks another X_k, or an average.
 
-    "auto" takes the first affordable one of "exact", "enclosure" and "sample"; to give `paths` is
-    to ask for "sample".
+    "auto" takes the first affordable one of "exact", "enclosure", bounds over cells of states, and
+    "sample"; to give `paths` is to ask for "sample".
 
     >>> from lastiterate import PiecewiseLinear
     >>> ramp = PiecewiseLinear(kinks=[], slopes=["1/2"], domain=[0, "inf"])
@@ -82,6 +83,7 @@ def _answer(
                     f"method: a state is known only to lie in an interval, which leaves a "
                     f"question open ({error}); use 'sample'"
                 ) from None
+        return narrowed(Question.read(problem, of, iterate), seed)
     from lastiterate.engines.sample import sample
 
     return sample(problem, Observable.read(problem, of), iterate, paths, seed)

@@ -54,7 +54,7 @@ def expected_error(
     """One answer that someone is waiting for, so it gets more effort than a case in a search."""
     noise = Process(problem).noise
     is_sampled = engine == "sample" or isinstance(noise, ContinuousLaw)
-    with Attempt(seed, refinement=2 if is_sampled else 1):
+    with Attempt(seed, refinement=2 if is_sampled else 1, is_awaited=True):
         asked = problem.replace(noise=noise)
         estimate = expectation(asked, iterate=iterate, engine=engine, paths=paths)
     laws: list[Any] = noise.laws() if isinstance(noise, TracedOracle) else [noise]

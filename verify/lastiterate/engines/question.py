@@ -19,6 +19,7 @@ from lastiterate.model.user_code import call
 from lastiterate.model.value import literal
 
 MAX_AVERAGED = 2**22
+MAX_SCHEDULED = 2**22
 
 
 @dataclass(frozen=True)
@@ -149,7 +150,16 @@ class Question(NamedTuple):
             return cls(problem, observable, n - 1, mixture=iterate.shares(n))
         if isinstance(iterate, Average):
             return cls(problem, observable, n - 1, average=iterate.shares(n))
-        return cls(problem, observable, iterate_number(problem, iterate) - 1)
+        check_schedule_length(problem, steps := iterate_number(problem, iterate) - 1)
+        return cls(problem, observable, steps)
+
+
+def check_schedule_length(problem: Problem, steps: int) -> None:
+    """Every step of a schedule has to be computed, so a very long one is refused before any is."""
+    if not problem.has_fixed_stepsize and steps >= MAX_SCHEDULED:
+        raise TooLargeError(
+            f"horizon: {steps + 1} is past the limit of {MAX_SCHEDULED} for a schedule of stepsizes"
+        )
 
 
 def iterate_number(problem: Problem, iterate: object) -> int:

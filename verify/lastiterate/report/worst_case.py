@@ -66,6 +66,11 @@ def _some(items: list[str]) -> str:
 
 
 def _gap(found: WorstCase) -> str:
+    if found.is_over_cells:
+        return (
+            f"{found.relative_gap:.1e}, as these steps give too many states to list, so cells "
+            "stand for them; stepsizes with a coarse common measure would close it"
+        )
     missed = f", above the usual {TARGET_GAP:g}; both ends still hold"
     return f"{found.relative_gap:.1e}{missed * (found.relative_gap > TARGET_GAP)}"
 

@@ -8,7 +8,7 @@ bound is the same bet on a ceiling minus the variable. docs/sampling.md has the 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -19,6 +19,7 @@ from gmpy2 import mpfr, mpq
 from numpy.typing import ArrayLike, NDArray
 
 from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, Rational, fraction
+from lastiterate.arithmetic.attempt import RISK_PER_SAMPLE
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.errors import InputError, TooLargeError
@@ -50,6 +51,8 @@ class Known:
     centre: Number = 0
     spread: Number = math.inf
     note: str = "the variable is not bounded"
+    ceilings: Sequence[tuple[float, float]] = ()
+    """Pairs (B, e) with E(Y − B)₊ ≤ e."""
 
 
 @dataclass
@@ -98,6 +101,12 @@ class Sample:
         notes = [self.known.note] * (is_infinite(lower) or is_infinite(upper)) + self.notes
         return Estimate.between(lower, upper, Evidence.STATISTICAL, "; ".join(notes))
 
+    def forecast(self, factor: int) -> Estimate:
+        """About what a sample so many times as large would show. It guarantees nothing."""
+        risk = RISK_PER_SAMPLE / (2 * self.choices)
+        lower = self._end(1, self._lows * factor, risk)
+        return Estimate(lower, -self._end(-1, self._highs * factor, risk), Evidence.STATISTICAL)
+
     def _end(self, sign: int, weights: Counts, risk: Fraction) -> Number:
         """A lower bound on E[sign·Y]."""
         known, origin = self.known, sign * self.origin
@@ -110,6 +119,10 @@ class Sample:
             -math.inf if is_infinite(floor) else rigorous(floor - origin).floats()[0],
             rigorous(sign * known.centre - origin).floats()[0],
             math.inf if is_infinite(known.spread) else rigorous(known.spread).floats()[1],
+            [
+                (math.nextafter(-height - float(origin), -math.inf), excess)
+                for height, excess in (known.ceilings if sign < 0 else ())
+            ],
             risk,
             self.fidelity,
         )
@@ -172,17 +185,22 @@ def _lower_bound(
     known_floor: float,
     centre: float,
     spread: float,
+    cuts: Sequence[tuple[float, float]],
     risk: Fraction,
     fidelity: Fraction,
 ) -> Number:
+    """Each of the `cuts` is a level, and a bound on what raising Y to it adds to the mean."""
     count, surprise = int(weights.sum()) // _PLACES, math.log(len(_EXPONENTS) / risk)
     # Raising Y to centre − depth adds at most spread/(4·depth) to its mean, while the bet loses
     # about depth·surprise/count. The depth balances them, and must not depend on the draws.
     depth = math.sqrt(spread * count / (4 * surprise)) + 1 / LARGEST
     cut = math.nextafter(centre - depth, -math.inf)
-    if (floor := max(known_floor, cut)) < -LARGEST:
+    options: list[tuple[float, Any]] = [(known_floor, 0), *cuts]
+    if cut > known_floor:
+        options.append((cut, Rational(spread) / (4 * Rational(depth))))
+    floor, bias = min(options, key=lambda pair: pair[1] - pair[0] * surprise / count)
+    if floor < -LARGEST:
         return -math.inf
-    bias = Rational(spread) / (4 * Rational(depth)) if cut > known_floor else 0
     # On an edge, raising values to the floor commutes with splitting them between edges.
     floor = _edge_below(floor)
     raised = np.maximum(edges, floor)
@@ -190,7 +208,7 @@ def _lower_bound(
     base = _lowered(floor)
     gains = [_lowered(edge) - base for edge in raised.tolist()]
     excess = _bet(gains, weights.tolist(), exponent, risk) * mpq(fidelity)
-    return fraction(base + excess) - bias
+    return fraction(base + excess) - Rational(bias)
 
 
 def _edge_below(value: float) -> float:

@@ -23,7 +23,14 @@ from lastiterate.engines.question import Iterate, Observable, Question
 from lastiterate.engines.sample.arrays import Arrays
 from lastiterate.engines.sample.atoms import fidelity
 from lastiterate.engines.sample.calls import MAX_THINNINGS, Calls, TooManyStatesError
-from lastiterate.engines.sample.confidence import LARGEST, MAX_DRAWS, Floats, Sample, as_float
+from lastiterate.engines.sample.confidence import (
+    LARGEST,
+    MAX_DRAWS,
+    Floats,
+    Known,
+    Sample,
+    as_float,
+)
 from lastiterate.engines.sample.draws import NAMED_LAWS
 from lastiterate.engines.sample.kernels import CHOICE_BITS
 from lastiterate.engines.sample.lanes import waves
@@ -54,11 +61,14 @@ IN_FLOATS = "it rests on states that were rounded, with no proof that rounding c
 _PATHS = 2**13
 """The usual number before any refinement. Cheap paths get more, and costly ones fewer."""
 # Costs are in steps of the lane kernel, which take about a nanosecond. These are for one step.
-_NUMPY, _PYTHON, _EXACT = 2**5, 2**10, 2**15
+_SUMMING, _NUMPY, _PYTHON, _EXACT = 2, 2**5, 2**10, 2**15
 _TRANSLATING = 2**23
 _ATTEMPTS = 16
 """At most this many ways are tried. The draws decide which one answers, so they share the risk."""
 _HELD_AT_ONCE = 4096
+# What a caller who waits for a narrow interval is given, in the same steps and in paths.
+_FIRST_BUDGET, _WAITING_BUDGET, _LONGEST_WAIT = 2**28, 2**31, 2**35
+_WAITING_PATHS, _MOST_WANTED = 400_000, 2**21
 
 
 def sample(
@@ -72,14 +82,33 @@ def sample(
     An end for which there is no valid bound is infinite, and the `note` says why."""
     if paths is not None and (paths := whole(paths, "paths", least=1)) > MAX_DRAWS:
         raise TooLargeError(f"paths: {brief(paths)} is past the limit of {MAX_DRAWS}")
-    question, f = Question.read(problem, of, iterate), problem.objective
+    return sample_question(Question.read(problem, of, iterate), paths, seed)
+
+
+def sample_question(
+    question: Question, paths: int | None, seed: int | None, ratio: float | None = None
+) -> Estimate:
+    """With a `ratio`, a first sample shows how many paths would bring the ends within that factor
+    of each other, and as many of those are then drawn as a few seconds allow."""
+    problem, f = question.problem, question.problem.objective
     if question.of.function == f.gap:
         question = question._replace(of=Observable(f.gap, 0, f.largest_gap, f.lipschitz))
     if question.steps == 0:
         value = rigorous(question.of.checked(problem.start))
         return Estimate.between(value.lower, value.upper, Evidence.STATISTICAL)
     job = _Job(question, paths, Attempt.current().seed if seed is None else seed)
-    return job.process.reliably(job.run).mean()
+    if ratio is None:
+        return job.process.reliably(job.run).mean()
+    job.samples, job.budget = 2, _FIRST_BUDGET
+    drawn = job.process.reliably(job.run)
+    if (first := drawn.mean()).is_within(ratio) or math.inf in (-first.lower, first.upper):
+        return first
+    budget = min(max(_WAITING_BUDGET, _WAITING_PATHS * question.steps), _LONGEST_WAIT)
+    most, factor = min(budget / job.cost, _MOST_WANTED) / job.paths, 2
+    while factor < most and not drawn.forecast(factor).is_within(1 + 0.9 * (ratio - 1)):
+        factor += -(-factor // 4)
+    job.wanted_paths = int(min(factor, most) * job.paths)
+    return first if most < 2 else job.process.reliably(job.run).mean()
 
 
 class _Job:
@@ -89,9 +118,13 @@ class _Job:
         self.process, self.shares = Process(self.problem), question.mixture or question.average
         self.is_gap = question.of.function == self.problem.objective.gap
         self.value = question.of.checked
+        self.samples, self.budget, self.wanted_paths = 1, math.inf, 0
+        """How many samples share the risk, what one may cost, and its paths if not the usual."""
+        self.paths = self.cost = 0
+        """The last sample's paths, and what one of them cost."""
 
     def run(self) -> Sample:
-        if not self.problem.has_fixed_stepsize or callable(self.problem.subgradient):
+        if callable(self.problem.subgradient):
             self._limit_steps()
         if (tables := tables_for(self.question, self.process, self.stepsizes)) is not None:
             return self._in_lanes(tables)
@@ -120,9 +153,13 @@ class _Job:
         count = 1 if self.problem.has_fixed_stepsize else self.steps
         return [self.problem.stepsize_at(k) for k in range(1, count + 1)]
 
+    @cached_property
+    def known(self) -> Known:
+        return known_beforehand(self.question, self.stepsizes)
+
     def _in_lanes(self, tables: Tables) -> Sample:
         problem, noise, mixture = self.problem, self.problem.noise, self.question.mixture
-        cost = 1 + _EXACT * bool(mixture and not self.is_gap)
+        cost = 1 + _SUMMING * bool(self.shares) + _EXACT * bool(mixture and not self.is_gap)
         cost *= max(self.steps - self._steps_at_rest(tables), 1)
         recheck = None
         if isinstance(noise, ContinuousLaw):
@@ -133,7 +170,7 @@ class _Job:
         paths, source = self._begin("lanes", cost, 4 if self.is_gap and cost <= 64 else 1)
         # An average is taken in NumPy, at every step.
         spend(paths * cost + (8 * paths + 60_000) * self.steps * bool(self.shares))
-        drawn = Sample(known_beforehand(self.question, self.stepsizes), tables.fidelity)
+        drawn = Sample(self.known, tables.fidelity, choices=self.samples)
         if not is_infinite(lipschitz := self.question.of.lipschitz):
             drawn.slack = min(tables.error * as_float(lipschitz), LARGEST)
         gaps = gap_in_floats(problem, less=float(drawn.origin))
@@ -147,7 +184,8 @@ class _Job:
 
         summand = scores if mixture else tables.offsets
         weights = np.array([float(share) for share in self.shares or ()])
-        for wave, totals in waves(tables, paths, source, weights, summand):
+        mend = recheck.mend if recheck else None
+        for wave, totals in waves(tables, paths, source, weights, summand, mend):
             if recheck is not None:
                 for lane, path in recheck.paths(wave):
                     totals[lane] = weights @ summand(path) if self.shares else path[-1]
@@ -207,6 +245,9 @@ class _Job:
         factor = 1 if isinstance(noise, Law | ContinuousLaw) else 4
         paths, source = self._begin(f"arrays {trust}", cost, factor)
         spend(paths * cost + _TRANSLATING)
+        if not isinstance(noise, BlackBox):
+            # So many paths as a waiting caller gets are compiled, which makes them cheaper.
+            self.cost = self.steps * (2 + arrays.operations // 32)
         # A law's own draws have 62 bits, and a choice among the outcomes of a branch has fewer.
         drawn = self._sample(
             fidelity(self.steps) * fidelity(self.steps, MOST_OUTCOMES, CHOICE_BITS)
@@ -240,15 +281,16 @@ class _Job:
         return Calls(self.process, source, self.shares, summand, allowance)
 
     def _sample(self, fidelity: Fraction, choices: int = 1) -> Sample:
-        known = known_beforehand(self.question, self.stepsizes)
-        return Sample(known, fidelity, choices=_ATTEMPTS * choices)
+        return Sample(self.known, fidelity, choices=_ATTEMPTS * choices * self.samples)
 
     def _begin(self, way: str, cost: int, factor: int = 1) -> tuple[int, np.random.Generator]:
         """The number of paths, where one has this `cost`, and their random numbers. It is usually
         `factor` times the usual number."""
         refinement = Attempt.current().refinement
         affordable = max(2**28 // cost * 4**refinement, 512 * 2**refinement)
-        paths = self.asked_paths or min(factor * _PATHS * 8**refinement, affordable)
+        usual = min(factor * _PATHS * 8**refinement, affordable, max(self.budget / cost, 512))
+        paths = self.asked_paths or self.wanted_paths or int(usual)
+        self.paths, self.cost = paths, cost
         if paths * cost > MAX_WORK:
             raise TooLargeError(
                 f"horizon: {paths} paths of {self.steps} steps each are too many to sample; "
@@ -257,7 +299,7 @@ class _Job:
         return paths, stream(self.question, self.seed, paths, way)
 
     def _limit_steps(self) -> None:
-        if self.steps > MAX_PYTHON_STEPS:
+        if self.steps >= MAX_PYTHON_STEPS:
             raise TooLargeError(
                 f"horizon: {self.steps + 1} is past the limit of {MAX_PYTHON_STEPS} "
                 "for sampling a run that calls Python at every step"

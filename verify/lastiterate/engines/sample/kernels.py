@@ -178,6 +178,13 @@ def redraw(generator: Any, lane: int, law: Noise, noise: Floats) -> None:
 
 
 @kernel
+def redraw_lanes(generators: Any, lanes: Counts, law: Noise, noise: Floats) -> None:
+    """The first draws of several lanes, one row for each. The generators are used up."""
+    for row in range(len(lanes)):
+        redraw(generators[lanes[row] // LANES], lanes[row] % LANES, law, noise[row])
+
+
+@kernel
 def walk_until_unsure(
     path: Floats,
     k: int,

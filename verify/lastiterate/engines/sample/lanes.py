@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -19,12 +19,19 @@ from lastiterate.progress import LISTENER, task
 _WAVE = 256 * LANES
 _STEPS_BETWEEN_REPORTS = 2048
 _STEPS_FOR_A_THREAD = 2**21
+_LONG_RUN, _MENDED_STEPS = 256, 20
+
+Mender: TypeAlias = Callable[["Wave", int], None]
 
 
 class Wave:
-    """Paths that start together. Each lane has its own generator."""
+    """Paths that start together. Each lane has its own generator. In a long run, `mend` is
+    called after each of the first steps, with their number."""
 
-    def __init__(self, tables: Tables, size: int, source: np.random.Generator):
+    def __init__(
+        self, tables: Tables, size: int, source: np.random.Generator, mend: Mender | None = None
+    ):
+        self._mend = mend if sum(block.steps for block in tables.blocks) > _LONG_RUN else None
         self.tables, self.size, self.source = tables, size, source
         groups = -(-size // LANES)
         self.generators = seeded(source, groups)
@@ -42,6 +49,11 @@ class Wave:
         for block in self.tables.blocks:
             stop = done + block.steps
             while done < stop:
+                if self._mend is not None and done < _MENDED_STEPS:
+                    self._advance(pool, block, done, 1)
+                    self._mend(self, done := done + 1)
+                    yield done
+                    continue
                 if not (every_step or block.is_random):
                     # With no noise, a step that moves no path is followed by more of the same.
                     before = self._states.copy()
@@ -74,6 +86,7 @@ def waves(
     source: np.random.Generator,
     shares: Floats,
     summand: Callable[[Floats], Floats],
+    mend: Mender | None = None,
 ) -> Iterator[tuple[Wave, Floats]]:
     """Each finished wave, with its last states or, given `shares`, Σ shares[k]·summand(X_{k+1})."""
     steps = sum(block.steps for block in tables.blocks)
@@ -83,7 +96,7 @@ def waves(
     threads = ThreadPoolExecutor(thread_count(), "", LISTENER.set, (LISTENER.get(),))
     with threads as pool, task("sampling", paths * steps) as report:
         for first in range(0, paths, _WAVE):
-            wave = Wave(tables, min(_WAVE, paths - first), source)
+            wave = Wave(tables, min(_WAVE, paths - first), source, mend)
             total = weights[0] * summand(wave.states) if weights else wave.states
             for done in wave.run(pool, every_step=bool(weights)):
                 if weights and weights[done]:

@@ -3,12 +3,14 @@ rare to be in it, so each end of an interval needs a bound or a moment from here
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 from lastiterate.arithmetic import Number, Rational, sqrt
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.engines.question import Question
+from lastiterate.engines.sample.ceilings import gap_ceilings
 from lastiterate.engines.sample.confidence import Known
 from lastiterate.model import ContinuousLaw, Interval, Law, Problem, Uniform, squared_norm
 from lastiterate.model.noise.continuous import BlackBox, second_moment
@@ -18,6 +20,10 @@ from lastiterate.model.space.vector import coordinates_of
 def known_beforehand(question: Question, stepsizes: Sequence[Number]) -> Known:
     """Each bound holds at every iterate up to the last, and so, by convexity, for averages. There
     is one of the `stepsizes` for each step, or one for all."""
+    return replace(_range_and_moment(question, stepsizes), ceilings=gap_ceilings(question))
+
+
+def _range_and_moment(question: Question, stepsizes: Sequence[Number]) -> Known:
     problem, of, f = question.problem, question.of, question.problem.objective
     if is_infinite(of.lipschitz) or is_infinite(f.lipschitz):
         why = "no bound is known for the function, nor Lipschitz constants for it and for f"

@@ -15,7 +15,7 @@ from lastiterate.arithmetic.surd import bracket
 from lastiterate.engines.sample.atoms import cumulative_weights
 from lastiterate.engines.sample.confidence import Floats, as_float
 from lastiterate.engines.sample.generator import LANES
-from lastiterate.engines.sample.kernels import Noise, redraw, walk_until_unsure
+from lastiterate.engines.sample.kernels import Noise, redraw, redraw_lanes, walk_until_unsure
 from lastiterate.engines.sample.lanes import Wave
 from lastiterate.engines.sample.tables import Tables, centre_of
 from lastiterate.model import Law, Point, Process
@@ -26,6 +26,8 @@ from lastiterate.model.value import lift
 _BITS = 256
 _PILOTS = 32
 """One group of lanes, so it needs no threads."""
+_MENDED = 64
+"""The most distinct beginnings that are worked out at one step."""
 # What a path costs, and each of its steps in long floats and in exact numbers, in compiled steps.
 _PATH, _LONG, _EXACT = 2**15, 2**11, 2**14
 
@@ -56,10 +58,24 @@ class Recheck:
 
     def mean_work(self, source: np.random.Generator) -> int:
         """What this adds to the cost of a path, judged on a few that are then thrown away."""
-        wave, before = Wave(self.tables, _PILOTS, source), self.work
+        wave = Wave(self.tables, _PILOTS, source, self.mend)
         deque(wave.run(Executor(), every_step=False), 0)
+        before = self.work
         deque(self.paths(wave), 0)
         return (self.work - before) // _PILOTS
+
+    def mend(self, wave: Wave, steps: int) -> None:
+        """Give the lanes that are in doubt after the first few `steps` their exact states, so that
+        they can go on in floats. Many paths land right on a kink then, in only a few ways."""
+        if not len(lanes := np.flatnonzero(np.isnan(wave.states))):
+            return
+        drawn = np.empty((len(lanes), steps))
+        redraw_lanes(wave.seeds.copy(), lanes, self.indices, drawn)
+        rows = drawn.astype(np.int32).view(f"V{4 * steps}").ravel()
+        _, examples, which = np.unique(rows, return_index=True, return_inverse=True)
+        if len(examples) <= _MENDED:
+            ends = (_Run(self, drawn[i].astype(np.intp)).exactly(steps) for i in examples)
+            wave.states[lanes] = np.array([as_float(x - self.centre) for x in ends])[which]
 
     def paths(self, wave: Wave) -> Iterator[tuple[int, Floats]]:
         """Each lane that ended in doubt, and its path."""
@@ -68,7 +84,8 @@ class Recheck:
 
     def path(self, wave: Wave, lane: int) -> Floats:
         """X_k − x⋆ for each k, within the tables' error."""
-        steps, slopes = len(self.stepsizes), self.tables.blocks[-1].slopes
+        steps, slopes = len(self.stepsizes), self.tables.guards
+        assert slopes is not None
         drawn, path = np.empty(steps), np.full(steps + 1, self.tables.start)
         redraw(wave.seeds[lane // LANES], lane % LANES, self.indices, drawn)
         atoms = drawn.astype(np.intp)
@@ -102,7 +119,7 @@ class _Run:
         for k, atom in enumerate(self.atoms[self.done : steps].tolist(), self.done + 1):
             piece = bisect_left(corners, near - doubt)
             if piece < len(corners) and corners[piece] <= near + doubt:
-                g = _long(shared.problem.subgradient_at(k, self._exactly(k - 1)))
+                g = _long(shared.problem.subgradient_at(k, self.exactly(k - 1)))
             else:
                 g = shared.slopes[piece]
             moved = update(REALS, near, shared.long_stepsize(k), g, shared.long_values[atom])
@@ -111,7 +128,7 @@ class _Run:
         self.near, self.done = near, steps
         return near
 
-    def _exactly(self, steps: int) -> Point:
+    def exactly(self, steps: int) -> Point:
         for k, atom in enumerate(self.atoms[self.known : steps].tolist(), self.known + 1):
             self.x = self.recheck.step(k, self.x, atom)
         self.known = steps

@@ -24,11 +24,15 @@ from lastiterate.engines.question import Question
 from lastiterate.engines.sample.atoms import cumulative_weights, fidelity
 from lastiterate.engines.sample.confidence import Floats, as_float
 from lastiterate.engines.sample.draws import NAMED_LAWS, named_noise
+from lastiterate.engines.sample.fences import fences
 from lastiterate.engines.sample.kernels import Noise, Slopes
 from lastiterate.engines.sample.rounding import SIZES, assumed_error, in_range, rounding
 from lastiterate.engines.states.lattice import Lattice
 from lastiterate.errors import TooLargeError
 from lastiterate.model import ContinuousLaw, Law, PiecewiseLinear, Problem, Process
+
+_FENCED_GAIN = 8
+"""Fences cost a little at each step, so they must cut the error by this factor."""
 
 
 class Block(NamedTuple):
@@ -55,7 +59,12 @@ class Tables:
     """A bound on the rounding in `offsets` and in their weighted averages. With continuous noise,
     which can take a run anywhere, it is an allowance and not a proof."""
     fidelity: Fraction = Rational(1)
-    is_guarded: bool = False
+    guards: Slopes | None = None
+    """For a guarded run, slopes whose zones of doubt allow for the rounding of any path at all."""
+
+    @property
+    def is_guarded(self) -> bool:
+        return self.guards is not None
 
     def stepsizes_from(self, done: int, count: int) -> Floats:
         steps = self.stepsizes
@@ -172,15 +181,23 @@ def guarded(process: Process, law: Law, steps: int, exact: Sequence[Number]) -> 
             drifts[i] = math.nan
     slopes = _zones(corners, 2 * error, drifts)
     noise = Noise.finite(cumulative, values.tolist())
+    blocks, so_far = [], rounding(1, abs(start) + stride)
+    for first, stop, fence in fences(problem, stepsizes, centre):
+        so_far += rounding(stop - first, fence + stepsizes[first:stop].max() * force)
+        edges = np.clip(_zones(corners, 2 * so_far, drifts).edges, -fence, fence)
+        fenced = Slopes.of([-fence, *edges, fence], [math.nan, *drifts, math.nan])
+        blocks.append(Block(stop - first, fenced, noise))
+    if not (blocks and _FENCED_GAIN * so_far < error):
+        blocks = [Block(steps - 1, slopes, noise)]
     return Tables(
-        [_first_block(problem, noise), Block(steps - 1, slopes, noise)],
+        [_first_block(problem, noise), *blocks],
         start,
         (as_float(f.domain.lower - centre), as_float(f.domain.upper - centre)),
         stepsizes,
         lambda state: centre + Rational(state),
         error=error,
         fidelity=fidelity(steps, len(values)),
-        is_guarded=True,
+        guards=slopes,
     )
 
 

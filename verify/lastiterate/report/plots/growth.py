@@ -38,7 +38,8 @@ def worst_growth(found: WorstCase) -> Plot:
     problem = found.problem
     horizons, uppers = zip(*sorted(found.upper_by_horizon.items()), strict=True)
     with canvas() as (figure, [axes]):
-        axes.plot(horizons, uppers, color=RED, label="upper bound for the class")
+        style = "-" if len(horizons) > 1 else "v"
+        axes.plot(horizons, uppers, style, color=RED, label="upper bound for the class")
         axes.plot(problem.horizon, float(found.lower), "o", color=BLUE, label="the oracle found")
         if found.bound is not None:
             spaced = sorted({*horizons[:64], *horizons[:: len(horizons) // 256 + 1], horizons[-1]})

@@ -20,6 +20,7 @@ MAX_PARTS = 1024
 TARGET_GAP = 1e-6
 
 _REFINEMENTS = 4
+_FIRST_STEPS = 1024
 _WINDOW_LOSS = 2e-7
 """The share of the upper bound that may be owed to states outside the window."""
 
@@ -33,7 +34,7 @@ class WorstCase:
     oracle: Tabulated = field(repr=False)
     limits: NoiseLimits
     error: Estimate
-    """That problem's E[f(X_n) − f⋆], from the ordinary engines."""
+    """That problem's E[f(X_n) − f⋆], from the ordinary engines or over cells."""
     upper: Number
     """Proven for every oracle whose laws are within `limits`, with or without memory. It says
     nothing of noise off that lattice."""
@@ -43,6 +44,8 @@ class WorstCase:
     """The states that were solved for. The others were given a bound that always holds."""
     upper_by_horizon: dict[int, float] = field(repr=False)
     """For plots: the bound for a run from the same start that takes only the last steps."""
+    is_over_cells: bool = False
+    """Whether the states were too many to list, so that both ends are bounds over cells."""
 
     @property
     def lower(self) -> Number:
@@ -88,9 +91,7 @@ def worst_case(
     With `subgradient_parts` it also picks the subgradient at each kink and end, from the points
     that cut ∂f ∩ [−L, L] into so many equal parts, both ends included.
     """
-    from lastiterate.engines.backward.worst_case import sizing, stages, strategy
-    from lastiterate.engines.backward.worst_case.game import Game
-    from lastiterate.engines.backward.worst_case.solution import solve_game
+    from lastiterate.engines.backward.worst_case import sizing
 
     if not isinstance(limits, NoiseLimits):
         raise InputError(f"limits: {limits!r} is not a NoiseLimits")
@@ -99,6 +100,39 @@ def worst_case(
         raise TooLargeError(f"subgradients: {parts} parts is past the limit of {MAX_PARTS}")
     Process(problem.replace(noise=SILENCE)).require_plain_sgd("the worst case")
     sizing.check_limits(problem, limits)
+    try:
+        return _on_states(problem, limits, parts)
+    except TooLargeError as refusal:
+        if problem.has_fixed_stepsize:
+            raise
+        try:
+            return _on_cells(problem, limits, parts)
+        except TooLargeError as error:
+            raise TooLargeError(
+                f"{refusal}. Cells of states do not serve either: {error}"
+            ) from None
+
+
+def _on_cells(problem: Problem, limits: NoiseLimits, parts: int | None) -> WorstCase:
+    from lastiterate.engines.backward.worst_case.game import subgradient_grid
+    from lastiterate.engines.backward.worst_case.on_cells import CellGame
+
+    game = CellGame(problem, limits, grid := subgradient_grid(problem, parts))
+    error = game.solve()
+    worst, window = game.oracle.applied_to(problem), game.window
+    by_horizon = {problem.horizon: error.floats()[1]}
+    return WorstCase(worst, game.oracle, limits, error, error.upper, grid, window, by_horizon, True)
+
+
+def _on_states(problem: Problem, limits: NoiseLimits, parts: int | None) -> WorstCase:
+    from lastiterate.engines.backward.worst_case import sizing, stages, strategy
+    from lastiterate.engines.backward.worst_case.game import Game
+    from lastiterate.engines.backward.worst_case.solution import solve_game
+
+    if not problem.has_fixed_stepsize and problem.horizon > _FIRST_STEPS:
+        # Listing a long schedule exactly takes seconds, and its first steps often settle this.
+        first = Game(problem.replace(horizon=_FIRST_STEPS), limits, parts)
+        sizing.check_size(first, sizing.window_for(first, 1))
     game = Game(problem, limits, parts)
     margin = sizing.first_margin(game)
     while True:

@@ -18,6 +18,14 @@ class Rules(NamedTuple):
     options: tuple[tuple[Number, ...], ...]
 
 
+def subgradient_grid(
+    problem: Problem, parts: int | None
+) -> dict[Number, tuple[Number, ...]] | None:
+    """What the adversary may choose at each corner; None if it has no choice."""
+    f = problem.piecewise_linear
+    return {x: tuple(f.subgradient_grid(x, parts)) for x in f.corners} if parts else None
+
+
 class Game:
     """A problem whose noise, and with `parts` also its subgradients, an adversary chooses."""
 
@@ -25,7 +33,7 @@ class Game:
         self.problem, self.limits = problem, limits
         self.objective = f = problem.piecewise_linear
         self.reach, self.variance = limits.reach, limits.lattice_variance
-        self.grid = {x: tuple(f.subgradient_grid(x, parts)) for x in f.corners} if parts else None
+        self.grid = subgradient_grid(problem, parts)
 
         steps, by_step = range(1, problem.horizon), callable(problem.subgradient) and not parts
         self.is_stationary = problem.has_fixed_stepsize and not by_step

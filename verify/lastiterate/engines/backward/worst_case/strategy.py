@@ -75,7 +75,7 @@ def tabulate(game: Game, strategy: Strategy) -> Tabulated:
             listed = codes.tolist()
             for code in listed:
                 if code not in index_of:
-                    index_of[code] = laws.setdefault(_law_of(code, game.limits), len(laws))
+                    index_of[code] = laws.setdefault(law_from_code(code, game.limits), len(laws))
             edges = (shared.setdefault(e, e) for e in game.keys.edges(keys.tolist(), unit))
             steps.append((tuple(edges), tuple(map(index_of.__getitem__, listed))))
             advance(step)
@@ -91,10 +91,10 @@ def best_law(outcomes: Array, limits: NoiseLimits) -> Law:
         raise InputError(f"outcomes: {limits!r} needs {2 * reach + 1} finite numbers")
     row, moves = np.array(outcomes, np.float64), np.array([reach, 0, 1], np.int32)
     _, _, codes = solve(row, moves[:1], moves[1:], reach, variance)
-    return _law_of(int(codes[0]), limits)
+    return law_from_code(int(codes[0]), limits)
 
 
-def _law_of(code: int, limits: NoiseLimits) -> Law:
+def law_from_code(code: int, limits: NoiseLimits) -> Law:
     """The law of W that a code stands for. The state moves by −ηW, hence the sign."""
     if code == SILENT:
         return SILENCE

@@ -18,9 +18,14 @@ Window: TypeAlias = tuple[int, Array]
 """The first state, and the masses from there on."""
 
 PERIOD = 12
-"""A chain counts as settled when this many steps leave its law as it was."""
+"""A chain counts as settled when this many steps leave its law as it was. It covers the commonest
+periods, and others are searched for."""
+MAX_PERIOD = 2**12
 
 _PERIODS_BEFORE_A_CHECK = 20
+_STEPS_FOR_A_PROBE = 512
+"""A search for the period takes single steps, which are dear, so it takes one in so many."""
+_RETURNED = 1e-9
 _CHECK_ROUNDINGS = 32
 _SPARE_ROUNDINGS = 2**19
 """What settling may add to the roundings of the steps that it stands for."""
@@ -39,6 +44,7 @@ class Flow(ABC):
     window: Window
     period = PERIOD
     """A multiple of the length of the present cycle of steps."""
+    cycle = 1
 
     def __init__(self, steps: int, tolerance: float, budget: float) -> None:
         self.steps, self.tolerance, self.budget = steps, tolerance, budget
@@ -62,12 +68,29 @@ class Flow(ABC):
     def run_to(self, time: int, report: Callable[[float], None]) -> None:
         while self.time < time:
             stop = min(time, self._steady_until())
+            self.period = math.lcm(PERIOD, self.cycle)
             began, first_check = self.time, _PERIODS_BEFORE_A_CHECK * self.period
-            while stop - self.time > 2 * first_check and self.tolerance:
+            while stop - self.time > max(2 * first_check, 4 * self.period) and self.tolerance:
                 leap = min(max(first_check, (self.time - began) // 4), (stop - self.time) // 2)
                 self._walk_to(stop - (stop - self.time - leap) // self.period * self.period, report)
                 self._try_to_skip_to(stop, report)
+                patience = min((self.time - began) // _STEPS_FOR_A_PROBE, (stop - self.time) // 8)
+                self._search_for_period(min(patience, MAX_PERIOD), report)
             self._walk_to(stop, report)
+
+    def _search_for_period(self, longest: int, report: Callable[[float], None]) -> None:
+        """Watch for the law to come back to where it is. Any period is sound, as it is checked
+        before a step is skipped."""
+        if longest < PERIOD // 2:
+            return
+        began, start = self.time, (self.window[0], self.window[1].copy())
+        for turn in range(1, longest // self.cycle + 1):
+            self._walk_to(began + turn * self.cycle, report)
+            _, (old, new) = aligned(start, self.window)
+            if np.abs(new - old).sum() < _RETURNED:
+                if self.period % (turn * self.cycle):
+                    self.period = turn * self.cycle
+                return
 
     def _walk_to(self, time: int, report: Callable[[float], None]) -> None:
         while self.time < time:

@@ -1,6 +1,5 @@
 """The flow on a lattice: a window of consecutive states, whose far tails are dropped."""
 
-import math
 from bisect import bisect_right
 from dataclasses import replace
 from functools import cached_property
@@ -13,7 +12,7 @@ from numpy import uint64
 from lastiterate.engines.compiled.compiling import kernel
 from lastiterate.engines.forward import bands
 from lastiterate.engines.forward.bands import any_step
-from lastiterate.engines.forward.enclosure.flow import PERIOD, Flow, Window, without_rounding
+from lastiterate.engines.forward.enclosure.flow import Flow, Window, without_rounding
 from lastiterate.engines.forward.exact import packed
 from lastiterate.engines.forward.kernels import MARGIN, Array, Rule, Scratch, roundings
 from lastiterate.engines.states.lattice import Lattice, Phase
@@ -60,7 +59,7 @@ class LatticeFlow(Flow):
         phase, taken = self._phase()
         if not phase.is_listed:
             return self.time + min(_BATCH - taken % _BATCH, phase.steps - taken)
-        self.period = math.lcm(PERIOD, len(phase.stages))
+        self.cycle = len(phase.stages)
         return self.time + phase.steps - taken
 
     @cached_property

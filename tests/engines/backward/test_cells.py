@@ -1,0 +1,167 @@
+"""Bounds over cells, against exact values on short runs and a simulation on long ones."""
+
+import math
+from fractions import Fraction
+
+import pytest
+from hypothesis import assume, given, reject, settings
+from hypothesis import strategies as st
+
+from engines.enumeration import ABSOLUTE, COIN, enumerated, five_pieces, simulated
+from lastiterate import (
+    Laplace,
+    Law,
+    NoiseLimits,
+    Normal,
+    PiecewiseLinear,
+    PowerLaw,
+    Problem,
+    Uniform,
+    expectation,
+    read_oracle,
+    worst_case,
+    write_oracle,
+)
+from lastiterate.engines.backward.cells import bins
+from lastiterate.engines.backward.cells.expected_gap import ExpectedGap
+from lastiterate.engines.backward.worst_case.on_cells import CellGame
+from lastiterate.engines.stepsizes import float_stepsizes
+from lastiterate.errors import TooLargeError
+from lastiterate_strategies import centred_laws, laws, problems
+
+ROOT = PowerLaw(1, "1/2")
+SCHEDULES = st.lists(st.sampled_from([0, "1/8", "1/2", 1, "3/2"]), min_size=40, max_size=40)
+RESOLUTIONS = st.sampled_from([1, 4, 12, 64])
+TINY = Fraction(1, 10**30)
+
+
+def over_cells(problem, resolution):
+    try:
+        assume(not callable(problem.subgradient))
+        return ExpectedGap(problem, problem.horizon - 1, 1e8).at(resolution)
+    except TooLargeError:
+        reject()
+
+
+@settings(max_examples=150)
+@given(
+    problems(noise=laws() | centred_laws(), horizon=st.integers(2, 40)),
+    st.none() | SCHEDULES,
+    RESOLUTIONS,
+)
+def test_cells_hold_the_exact_value(problem, schedule, resolution):
+    problem = problem.replace(stepsize=schedule or problem.stepsize)
+    found = over_cells(problem, resolution)
+    assert found.lower <= expectation(problem, engine="exact").exact <= found.upper
+
+
+@settings(max_examples=30)
+@given(problems(horizon=st.integers(2, 5)), RESOLUTIONS)
+def test_cells_hold_the_exact_value_under_irrational_steps(problem, resolution):
+    problem = problem.replace(stepsize=ROOT)
+    found = over_cells(problem, resolution)
+    assert found.lower <= enumerated(problem) <= found.upper
+
+
+@settings(max_examples=30)
+@given(problems(horizon=st.integers(500, 3000)), RESOLUTIONS)
+def test_forgetting_the_early_steps_loses_no_value(problem, resolution):
+    found, value = over_cells(problem, resolution), expectation(problem, engine="enclosure")
+    assert found.lower <= value.upper
+    assert value.lower <= found.upper
+
+
+@pytest.mark.parametrize("offset", [0, TINY, -TINY])
+@pytest.mark.parametrize("kink", [0, Fraction(1, 3), 10**15 + Fraction(1, 7)])
+@pytest.mark.parametrize("rule", ["least", "left", "right"])
+def test_a_state_on_or_beside_a_kink_meets_its_own_slope(rule, kink, offset):
+    f, rare = PiecewiseLinear([kink], [-1, 1]), Law({-1: "1/100", 0: "98/100", 1: "1/100"})
+    for start, horizon in ((0, 2), (Fraction(3, 10), 5)):
+        problem = Problem(f, rare, kink + start + offset, "1/10", horizon, rule)
+        found = ExpectedGap(problem, horizon - 1, 1e9).at(200)
+        assert found.lower <= enumerated(problem) <= found.upper
+
+
+@pytest.mark.parametrize(
+    ("noise", "value"),
+    [(Normal(2), 2 * math.sqrt(2 / math.pi)), (Uniform(3), 1.5), (Laplace("1/2"), 0.5)],
+)
+def test_one_step_of_continuous_noise_gives_its_mean_size(noise, value):
+    found = ExpectedGap(Problem(ABSOLUTE, noise, 0, 1, 2), 1, 1e9).at(500)
+    assert found.lower < Fraction(value) < found.upper < found.lower * Fraction(102, 100)
+
+
+@pytest.mark.parametrize("noise", [Normal(1), Laplace(1)])
+def test_the_bins_leave_out_no_more_than_they_say(noise):
+    from scipy import stats
+
+    law, binned = stats.norm if noise == Normal(1) else stats.laplace, bins.BinnedLaw(noise)
+    left_out = 2 * law.expect(lambda w: 1 + w, lb=binned.largest, epsabs=0)
+    assert binned.left_out / 4 < left_out < binned.left_out
+    assert binned.bins(0.01).chances.sum() == pytest.approx(2 * law.cdf(binned.largest) - 1, 1e-14)
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        five_pieces(1200, ROOT),
+        five_pieces(1200, ROOT).replace(noise=Uniform(1)),
+        Problem(PiecewiseLinear([], ["1/2"], [0, "inf"]), Normal("1/2"), 3, "1/50", 1200),
+        Problem(PiecewiseLinear([1], [-2, 1]), Uniform("1/2"), 0, PowerLaw(3, 1, 5), 1200),
+    ],
+    ids=["finite", "uniform", "half-line", "1/k"],
+)
+def test_a_long_run_agrees_with_a_simulation(problem):
+    found, gaps = expectation(problem), simulated(problem, 4000)
+    assert found.engine == "enclosure"
+    assert found.is_within(1.05)
+    low, high = found.floats()
+    assert abs(gaps.mean() - (low + high) / 2) < (high - low) / 2 + 4 * gaps.std() / 4000**0.5
+
+
+@pytest.mark.parametrize(
+    ("noise", "stepsize", "horizon", "low", "high"),
+    [
+        (COIN, ROOT, 10**4, "0.009972", "0.010073"),
+        (COIN, ROOT, 10**5, "0.003153", "0.003178"),
+        (Normal(1), "1/100", 10**12, "0.01", "0.01"),
+    ],
+)
+def test_known_values(noise, stepsize, horizon, low, high):
+    """With a density, the error on |x| tends to η(1 + σ²)/2."""
+    found = expectation(Problem(ABSOLUTE, noise, 1, stepsize, horizon))
+    assert found.is_within(1.05)
+    assert found.lower <= Fraction(high)
+    assert Fraction(low) <= found.upper
+
+
+@pytest.mark.parametrize("schedule", [ROOT, PowerLaw("sqrt(2)", 8, "-9/10"), lambda k: 1 / k])
+def test_stepsizes_are_rounded_by_no_more_than_is_allowed_for(schedule):
+    problem = Problem(ABSOLUTE, COIN, 0, schedule, 300)
+    for k, step in enumerate(float_stepsizes(problem, 299).tolist(), 1):
+        assert abs(Fraction(step) / problem.stepsize_at(k) - 1) < Fraction(1, 2**45)
+
+
+@settings(max_examples=15)
+@given(problems(horizon=st.integers(2, 6)), SCHEDULES, st.sampled_from([None, 2]))
+def test_the_worst_case_over_cells_holds_the_one_over_states(problem, schedule, parts):
+    assume(not callable(problem.subgradient))
+    problem, limits = problem.replace(stepsize=schedule), NoiseLimits("3/2", 2)
+    try:
+        listed = worst_case(problem, limits, subgradient_parts=parts)
+        found = (game := CellGame(problem, limits, listed.grid, budget=3e7)).solve()
+    except TooLargeError:
+        reject()
+    assert found.lower <= expectation(game.oracle.applied_to(problem), engine="exact").exact
+    assert listed.lower <= found.upper
+    assert all(law in limits for law in game.oracle.laws)
+
+
+def test_the_worst_case_under_a_decaying_step(tmp_path):
+    problem, limits = five_pieces(1000, ROOT), NoiseLimits(1, 2)
+    worst = worst_case(problem, limits)
+    assert worst.is_over_cells
+    assert worst.relative_gap < 0.1
+    assert expectation(problem).lower < worst.upper
+    write_oracle(tmp_path / "worst.json", worst.oracle)
+    assert read_oracle(tmp_path / "worst.json") == worst.oracle

@@ -1,0 +1,174 @@
+"""The worst case over cells of states, for schedules under which exact states are too many.
+
+The upper bound lets the adversary pick the state within a cell as well as the law. The lower bound
+is that of an oracle with one law for each cell, when the state within a cell is picked against it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lastiterate.arithmetic import Estimate, Number, Rational
+from lastiterate.engines.backward.cells.grid import LOWER, UPPER, Grid, Move
+from lastiterate.engines.backward.cells.induction import CellInduction, Stretch
+from lastiterate.engines.backward.cells.kernels import (
+    fill_table,
+    find_landings,
+    margin_for,
+    new_table,
+)
+from lastiterate.engines.backward.induction import Array
+from lastiterate.engines.backward.worst_case.simplex import SILENT, Variance, solve
+from lastiterate.engines.backward.worst_case.strategy import law_from_code
+from lastiterate.engines.stepsizes import moderate_float
+from lastiterate.errors import TooLargeError
+from lastiterate.model import Interval, Problem
+from lastiterate.model.noise.noise_limits import NoiseLimits
+from lastiterate.model.oracles.tabulated import Subgradients, Tabulated
+
+TARGET_RATIO = 1.03
+
+_BUDGET = 2e10
+_MAX_LANDINGS = 2**25
+_NEGLIGIBLE_GAIN = 1e-6
+"""The oracle is silent where noise would add less than this share, which keeps its table short."""
+
+
+class _Play(NamedTuple):
+    """The laws of one step, as the cells at which the law changes and the codes between them."""
+
+    width: Number
+    edges: list[int]
+    codes: Array
+
+
+class CellGame:
+    """After `solve`, `oracle` has at least the error of its lower end."""
+
+    oracle: Tabulated
+    window: Interval
+
+    def __init__(
+        self,
+        problem: Problem,
+        limits: NoiseLimits,
+        grid: dict[Number, tuple[Number, ...]] | None,
+        budget: float = _BUDGET,
+    ) -> None:
+        if grid is None and callable(problem.subgradient):
+            raise TooLargeError("subgradient: cells need a rule that is not a function")
+        self.problem, self.limits, self._chooses = problem, limits, grid is not None
+        corners = problem.piecewise_linear.corners
+        self._offered = grid or {x: (problem.subgradient_at(1, x),) for x in corners}
+        # A cell cannot tell whether a state is on a corner, so the oracle keeps to one choice.
+        least = problem.objective.subgradient
+        self._played = {
+            x: (min(gs, key=lambda g: abs(g - least(x))),) for x, gs in self._offered.items()
+        }
+        self._variance = Variance.of(limits.lattice_variance)
+        self._gradients: dict[Number, Array] = {}
+        self._places: dict[int, list[tuple[float, float]]] = {}
+        largest = moderate_float(limits.reach * limits.spacing)
+        self.induction = CellInduction(problem, problem.horizon - 1, limits, largest, budget)
+
+    def solve(self) -> Estimate:
+        self._best: tuple[Number, dict[int, _Play]] = Rational(-1), {}
+        found = self.induction.refined(self._at, TARGET_RATIO, 1, is_only_way=True)
+        self.oracle = self._tabulated(self._best[1])
+        return found
+
+    def _at(self, resolution: float) -> Estimate:
+        self._plays: dict[int, _Play] = {}
+        # The simplex method allows for its own rounding, and so does `_pessimistic`.
+        found = self.induction.run(resolution, self._step_back, self._step_cost)
+        if found.lower > self._best[0]:
+            self._best = found.lower, self._plays
+        return found
+
+    def _step_cost(self, stretch: Stretch) -> float:
+        landings = stretch.grid.count * (2 * self.limits.reach + 1)
+        if landings > _MAX_LANDINGS:
+            raise TooLargeError(
+                f"bound: {stretch.grid.count} cells times {2 * self.limits.reach + 1} values of "
+                f"the noise are past the limit of {_MAX_LANDINGS}; lower it, or widen the spacing"
+            )
+        return 2e5 + 80 * stretch.grid.count + 6 * landings
+
+    def _step_back(self, stretch: Stretch, bounds: Array) -> Array:
+        grid = stretch.grid
+        if stretch.steps.stop == self.induction.steps:
+            ends = (grid.objective.domain.project(i * grid.width) for i in (grid.first, grid.stop))
+            self.window = Interval.unchecked(*ends)
+        offered, played = stretch.moves(self._offered), stretch.moves(self._played)
+        for step, stride in zip(stretch.steps[::-1], stretch.strides[::-1], strict=True):
+            bordered, bounds = grid.bordered(bounds, stretch.ceiling), np.zeros_like(bounds)
+            for move, rows in self._landings(bordered[UPPER], stride, offered):
+                found = bounds[UPPER, move.first : move.stop]
+                np.maximum(found, self._best_laws(rows)[0], out=found)
+            least = np.full((grid.count, 2 * self.limits.reach + 1), np.inf)
+            for move, rows in self._landings(bordered[LOWER], stride, played):
+                np.minimum(least[move.first : move.stop], -rows, out=least[move.first : move.stop])
+            bounds[LOWER] = -self._pessimistic(step, grid, least)
+        return bounds
+
+    def _landings(
+        self, bordered: Array, stride: float, moves: Sequence[Move]
+    ) -> list[tuple[Move, Array]]:
+        """For each move, a row for each of its cells: the bound after each value of the noise."""
+        count, limits = len(bordered) - 2, self.limits
+        for g in {move.subgradient for move in moves} - self._gradients.keys():
+            values = range(limits.reach, -limits.reach - 1, -1)
+            self._gradients[g] = np.array([moderate_float(g + j * limits.spacing) for j in values])
+        gradients = np.array([self._gradients[move.subgradient] for move in moves])
+        margin = margin_for(np.array([stride]), gradients, 0.0)
+        table, places = new_table(count, margin), np.empty(gradients.shape, np.int64)
+        fill_table(table, bordered[1:-1], bordered[0], bordered[-1])
+        find_landings(places.ravel(), stride, gradients.ravel(), 0.0, count, margin)
+        return [
+            (move, table.take(np.arange(move.first, move.stop)[:, None] + row))
+            for move, row in zip(moves, places, strict=True)
+        ]
+
+    def _best_laws(self, rows: Array) -> tuple[Array, Array]:
+        """For each row, a proven bound on its mean under every law, and the code of the best."""
+        count, reach = len(rows), self.limits.reach
+        centres = np.arange(reach, rows.size, rows.shape[1], dtype=np.int32)
+        first_moves = np.arange(count + 1, dtype=np.int32)
+        bounds, _, codes = solve(rows.ravel(), centres, first_moves, reach, self._variance)
+        return bounds, codes
+
+    def _pessimistic(self, step: int, grid: Grid, rows: Array) -> Array:
+        """Choose this step's laws, and give a lower bound on each row's mean under its law."""
+        best, codes = self._best_laws(rows)
+        codes[best <= rows[:, self.limits.reach] * (1 + _NEGLIGIBLE_GAIN)] = SILENT
+        changes = np.flatnonzero(np.diff(codes)) + 1
+        used = codes[np.append(0, changes)]
+        self._plays[step] = _Play(grid.width, [grid.first + i for i in changes.tolist()], used)
+        distinct, which = np.unique(used, return_inverse=True)
+        atoms = np.array([self._atoms(code) for code in distinct.tolist()])
+        atoms = np.repeat(atoms[which], np.diff(changes, prepend=0, append=len(rows)), axis=0)
+        outcomes = np.take_along_axis(rows, atoms[..., 0].astype(np.int64), axis=1)
+        return (outcomes * atoms[..., 1]).sum(axis=1) * (1 - 2.0**-50)  # type: ignore[no-any-return]
+
+    def _atoms(self, code: int) -> list[tuple[float, float]]:
+        """Three places in a row, each with its chance."""
+        if code not in self._places:
+            law = law_from_code(code, self.limits)
+            reach, spacing = self.limits.reach, self.limits.spacing
+            atoms = [(float(reach - w / spacing), float(chance)) for w, chance in law.atoms]
+            self._places[code] = atoms + [(0, 0)] * (3 - len(atoms))
+        return self._places[code]
+
+    def _tabulated(self, plays: dict[int, _Play]) -> Tabulated:
+        """It is silent at the steps that the bound on the tails stood in for."""
+        unit = min(play.width for play in plays.values())
+        index_of, steps = {SILENT: 0}, [((), (0,))] * self.induction.steps
+        for step, (width, edges, codes) in plays.items():
+            parts = int(width / unit)
+            choices = [index_of.setdefault(code, len(index_of)) for code in codes.tolist()]
+            steps[step] = [edge * parts for edge in edges], choices  # type: ignore[call-overload]
+        laws = [law_from_code(code, self.limits) for code in index_of]
+        row = [g for (g,) in self._played.values()]
+        subgradients = Subgradients(self._played, [row] * len(steps)) if self._chooses else None
+        return Tabulated(laws, unit, steps, subgradients)

@@ -1,0 +1,109 @@
+"""Runs with too many states to follow: cells first, and then samples, until the interval is narrow.
+
+A caller who waits for one answer is given seconds. A case in a search is given little, and more
+each time that its comparison stays undecided.
+"""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+
+from lastiterate.arithmetic import Attempt, Estimate
+from lastiterate.engines.question import Question
+from lastiterate.errors import TooLargeError
+from lastiterate.model import Laplace, Law, Normal, PiecewiseLinear, StudentT, Uniform, Vector
+
+NARROW = 1.05
+"""The ratio of the upper end to the lower that a waiting caller is to get."""
+NARROW_ENOUGH = 2.0
+"""The same for averages and heavy tails."""
+
+_LIGHT_TAILED = (Law, Normal, Uniform, Laplace)
+_LONG_RUN = 1000
+"""With fewer steps, sampling is as quick as cells, unless the noise is finite."""
+
+
+def narrowed(question: Question, seed: int | None) -> Estimate:
+    attempt, aim = Attempt.current(), _aim(question)
+    if not attempt.is_awaited:
+        aim = 1 + 0.3 / 5**attempt.refinement
+    bounds = _over_cells(question, attempt, aim)
+    # Most comparisons are settled by far less than the aim, and the others are tried again.
+    is_first_try = not (attempt.is_awaited or attempt.refinement)
+    if bounds is not None and bounds.is_within(NARROW_ENOUGH if is_first_try else aim):
+        return bounds
+    from lastiterate.engines.sample import sample_question
+
+    wanted = aim if attempt.is_awaited and _has_known_tails(question) else None
+    try:
+        found = sample_question(question, None, seed, wanted)
+    except TooLargeError as error:
+        if bounds is None:
+            raise
+        note = f"finer cells cost too much or do not help, and sampling was refused ({error})"
+        return Estimate.between(bounds.lower, bounds.upper, note=note)
+    if bounds is not None:
+        if bounds.lower >= found.lower and bounds.upper <= found.upper:
+            found = bounds
+        else:
+            ends = max(found.lower, bounds.lower), min(found.upper, bounds.upper)
+            found = Estimate.between(*ends, found.evidence, found.note)
+    if not attempt.is_awaited or found.is_within(aim) or math.inf in (-found.lower, found.upper):
+        return found
+    note = "; ".join(filter(None, (_why_wide(question), found.note)))
+    return Estimate(found.lower, found.upper, found.evidence, note)
+
+
+def _aim(question: Question) -> float:
+    is_average = question.average is not None or question.mixture is not None
+    return NARROW_ENOUGH if is_average or isinstance(question.problem.noise, StudentT) else NARROW
+
+
+def _has_known_tails(question: Question) -> bool:
+    """Whether this is plain SGD in one dimension, with one named or finite law."""
+    problem = question.problem
+    is_plain = problem.method is None and not isinstance(problem.start, Vector)
+    return is_plain and isinstance(problem.noise, (*_LIGHT_TAILED, StudentT))
+
+
+def _over_cells(question: Question, attempt: Attempt, aim: float) -> Estimate | None:
+    problem, steps = question.problem, question.steps
+    if not (
+        _has_known_tails(question)
+        and type(problem.noise) in _LIGHT_TAILED
+        and type(problem.objective) is PiecewiseLinear
+        and question.of.function == problem.objective.gap
+        and not (question.average or question.mixture or callable(problem.subgradient))
+    ):
+        return None
+    is_wanted = isinstance(problem.noise, Law) and (attempt.is_awaited or attempt.refinement)
+    if steps < (1 if is_wanted else _LONG_RUN):
+        return None
+    from lastiterate.engines.backward.cells.expected_gap import ExpectedGap
+
+    # Cells may cost about as much as the paths that they save.
+    if attempt.is_awaited:
+        budget = min(2e8 + 2.3e5 * steps, 1e10)
+    else:
+        budget = min(2e7 + 1e4 * steps, 2e8) * 6**attempt.refinement
+    with suppress(TooLargeError):
+        return ExpectedGap(problem, steps, budget).narrowed(1 + 0.8 * (aim - 1))
+    return None
+
+
+def _why_wide(question: Question) -> str:
+    """The likeliest cause, and what would narrow the interval."""
+    problem, more = question.problem, "more `paths` would narrow it"
+    if problem.method is not None or not isinstance(problem.noise, (*_LIGHT_TAILED, StudentT)):
+        cause = "large values cannot be ruled out unless the run is plain SGD with a named or "
+        return f"{cause}finite law; {more}, and so would a smaller domain or tighter bounds"
+    if not _has_known_tails(question):
+        return f"large values are ruled out far less sharply in higher dimension; {more}"
+    if question.of.function != problem.objective.gap:
+        return f"only its stated bounds rule out large values of this function; {more}"
+    if problem.objective.strong_convexity < 0:
+        return f"f is not known to be convex, so large values cannot be ruled out; {more}"
+    if isinstance(problem.noise, StudentT):
+        return f"with heavy tails, rare runs carry much of the error; {more}, but slowly"
+    return f"the time that is spent by default does not pin this error down; {more}"
