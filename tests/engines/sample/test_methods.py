@@ -25,7 +25,9 @@ from lastiterate import (
     Stateful,
     expectation,
 )
+from lastiterate.engines.sample.calls import Calls
 from lastiterate.engines.sample.engine import IN_FLOATS
+from lastiterate.model import TracedOracle
 
 BOXED, COIN = PiecewiseLinear([0], [-1, 1], [-3, 3]), Law.uniform([-2, 2])
 RUN = Problem(BOXED, COIN, 1, "1/2", 9)
@@ -140,3 +142,23 @@ def test_a_continuous_law_of_numbers_gives_each_coordinate_its_own_draw():
     flat = Problem(MaxAffine([[0, 0]]), lambda query: Normal(query.k), [0, 0], 1, 2)
     apart = Observable(lambda x: (x[0] - x[1]) ** 2, lower=0)
     assert 1.8 < expectation(flat, apart, paths=10**5).lower < 2
+
+
+def test_an_oracle_with_a_state_runs_on_arrays(monkeypatch):
+    monkeypatch.setattr(
+        Calls, "_afforded", lambda calls, draws: draws if len(draws) < 99 else 1 / 0
+    )
+    assert expectation(RUN.replace(noise=Stateful(feedback, 0), horizon=200), paths=4000).lower > 0
+
+
+def test_an_oracle_that_must_see_every_query_is_shown_each_law():
+    class Watched(TracedOracle):
+        must_see_every_query = True
+
+    def scaled(query):
+        return COIN.map(lambda w: w * (1 + abs(query.x) / 3))
+
+    problem, sampled, computed = RUN.replace(horizon=8), Watched(scaled), Watched(scaled)
+    expectation(problem.replace(noise=sampled), paths=4000)
+    expectation(problem.replace(noise=computed), engine="exact")
+    assert set(sampled.laws()) == set(computed.laws())

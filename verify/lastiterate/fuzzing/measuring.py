@@ -77,6 +77,8 @@ class _TooCostly(BaseException):
 class _MeteredOracle(TracedOracle):
     """Counts the transitions that an engine asks about. New laws and long numbers count more."""
 
+    must_see_every_query = True
+
     def __init__(self, oracle: Any, allowance: float) -> None:
         super().__init__(oracle)
         self.allowance = allowance

@@ -11,7 +11,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
-from types import NoneType
 
 import numpy as np
 
@@ -130,8 +129,7 @@ class _Job:
             return self._in_lanes(tables)
         self._limit_steps()
         is_finite, obstacle = not isinstance(self.process.noise, ContinuousLaw), ""
-        # A subclass of the traced oracle is there to see the law in every state that a path meets.
-        if type(self.process.oracle) in (TracedOracle, NoneType):
+        if not (self.process.oracle and self.process.oracle.must_see_every_query):
             try:
                 return self._counted_or_traced(is_finite)
             except UntraceableError as error:

@@ -60,6 +60,10 @@ class TracedOracle:
     reads, and `obstacle` says which line made that necessary.
     """
 
+    must_see_every_query = False
+    """For a subclass that judges each law that a run meets. The sampler then asks in each state,
+    and does not run a branch's formula on arrays."""
+
     def __init__(self, oracle: Oracle) -> None:
         self.oracle = oracle
         self.reads: frozenset[str] = frozenset()
