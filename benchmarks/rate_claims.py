@@ -28,7 +28,7 @@ def estimate(rate):
     cases = free_cases(worst_case, "0")
 
     def solve():
-        return WorstCase(worst_case, "c", {}, cases, 0).estimate(Fraction(1))[0]
+        return WorstCase(worst_case, "c", cases, 0).estimate(Fraction(1))[0]
 
     solve()
     return solve

@@ -47,7 +47,7 @@ def given(strategies):
 def bracket_of(make):
     """As `tighten`, but with no search to fall back on."""
     statement = make()
-    worst = WorstCase(statement, "c", {}, free_cases(statement, "0"), 0)
+    worst = WorstCase(statement, "c", free_cases(statement, "0"), 0)
     best, side = worst.estimate(F(1))
     refuted_at, case = worst.nearest_failure(best, -side)
     return sorted((refuted_at, worst.nearest_certificate(best, side, case)))

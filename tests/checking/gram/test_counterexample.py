@@ -23,7 +23,8 @@ from lastiterate import (
     sqrt,
     squared_norm,
 )
-from lastiterate.checking.gram.stage import counterexample
+from lastiterate.checking.gram.counterexample import Refuter
+from lastiterate.checking.gram.stage import counterexamples_along, free_cases
 from lastiterate_strategies import (
     lipschitz_objectives,
     max_affines,
@@ -37,6 +38,10 @@ from lastiterate_strategies import (
     upper_bounds,
     vectors,
 )
+
+
+def counterexample(statement, seed):
+    return Refuter(statement, seed).counterexample(free_cases(statement, str(seed)))
 
 
 def on(objectives):
@@ -64,6 +69,15 @@ def test_a_loop_of_steps_is_refuted_only_where_it_is_false():
     false = claim(given=on(lipschitz_objectives(Interval())))(last_iterate)
     assert isinstance(counterexample(false, 0).inputs["f"], Interpolant)
     assert counterexample(false.variant("true", "", c="0.728"), 0) is None
+
+
+def test_a_counterexample_is_followed_to_the_last_constant_that_fails():
+    false = claim(given=on(lipschitz_objectives(Interval())))(last_iterate)
+    s = F(2)
+    for _ in range(3):
+        s += 1 / s
+    worst = (s**2 / 2 - 4) / 2 + 1 / s**2
+    assert 0 < worst - max(counterexamples_along(false, "c", 0)) < F(1, 10**5)
 
 
 @pytest.mark.parametrize(

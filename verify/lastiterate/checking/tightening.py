@@ -11,7 +11,7 @@ from lastiterate import progress
 from lastiterate.arithmetic import Evidence, Rational, rational, spell
 from lastiterate.checking.case import Case, Status, judge
 from lastiterate.checking.claim import Claim
-from lastiterate.checking.gram.stage import counterexample, free_cases
+from lastiterate.checking.gram.stage import counterexamples_along, free_cases
 from lastiterate.checking.inputs import Inputs
 from lastiterate.checking.plan import Plan
 from lastiterate.checking.result import Result, Verdict
@@ -121,7 +121,7 @@ class _Trials:
             return None
         from lastiterate.checking.gram.bracket import WorstCase
 
-        worst = WorstCase(self.claim, self.constant, self.fix, cases, self.seed)
+        worst = WorstCase(self._at(start), self.constant, cases, self.seed)
         best, side = worst.estimate(start)
         bad, case = worst.nearest_failure(best, -side)
         self.refuted[bad] = case, ()
@@ -131,6 +131,13 @@ class _Trials:
     def search_at(self, value: Fraction) -> bool:
         """False where the search settles nothing."""
         claim, result = self._at(value), None
+        # Where a semidefinite programme applies, it is far cheaper than the shards.
+        for refuted_at, case in counterexamples_along(claim, self.constant, self.seed).items():
+            self.refuted[refuted_at] = case, ()
+            self.passed.pop(refuted_at, None)
+            self._retest(case, ())
+        if value in self.refuted:
+            return True
         for number in range(self.shards):
             starts = [choices for _, choices in list(self.refuted.values())[-1:]]
             widens = number % _MAX_SHARDS == 0
@@ -147,10 +154,6 @@ class _Trials:
                 self._retest(search.worst.extreme, search.worst.choices)
                 return True
             result = found if result is None else result.merged(found)
-        if (beyond := counterexample(claim, self.seed)) is not None:
-            self.refuted[value] = beyond, ()
-            self._retest(beyond, ())
-            return True
         if result is None or result.verdict is not Verdict.PASSED:
             return False
         self.passed[value] = result

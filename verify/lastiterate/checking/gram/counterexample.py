@@ -51,6 +51,7 @@ class Refuter:
     def __init__(self, claim: Claim, seed: int) -> None:
         self.claim, self.seed = claim, seed
         self.solved: list[Programme] = []
+        self.last_tried: tuple[Setting, Preferences] | None = None
         self._left = _ALLOWANCE
 
     def counterexample(self, cases: Iterable[Inputs]) -> Case | None:
@@ -80,6 +81,7 @@ class Refuter:
         return [found[size] for size in sorted(found)]
 
     def _failure(self, setting: Setting, branch: Branch, preferences: Preferences) -> Case | None:
+        self.last_tried = setting, preferences
         for programme in programmes_to_refute(branch, preferences):
             self._left -= _cost_of_tracing(branch)
             if programme not in self.solved:

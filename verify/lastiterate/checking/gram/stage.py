@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Generator
+from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from random import Random
+from typing import TYPE_CHECKING
 
 from lastiterate.checking.case import Case
 from lastiterate.checking.claim import Claim
@@ -17,6 +20,10 @@ from lastiterate.checking.steering import steer
 from lastiterate.checking.tape import Tape
 from lastiterate.checking.witness import witness_of
 from lastiterate.model.scope import scope_of
+from lastiterate.proofs.theorem import Unprovable
+
+if TYPE_CHECKING:
+    from lastiterate.checking.gram.counterexample import Refuter
 
 _DRAWS = 48
 _MAX_CASES = 256
@@ -26,8 +33,10 @@ def in_any_dimension(claim: Claim, searched: Result, seed: int, shard: int) -> R
     """The result of one shard, after a look for a counterexample that the strategies never draw."""
     if searched.verdict is Verdict.REFUTED:
         return searched
-    case, coverage = _look(claim, seed, f"{seed} {shard}")
+    case, refuter = _look(claim, seed, f"{seed} {shard}")
     if case is None:
+        sizes = [programme.size for programme in refuter.solved] if refuter else []
+        coverage = Coverage(programmes=len(sizes), most_vectors=max(sizes, default=0))
         return replace(searched, coverage=searched.coverage.merged(coverage))
     found = Result(
         claim.id,
@@ -43,18 +52,30 @@ def in_any_dimension(claim: Claim, searched: Result, seed: int, shard: int) -> R
     return searched.merged(found)
 
 
-def counterexample(claim: Claim, seed: int) -> Case | None:
-    return _look(claim, seed, str(seed))[0]
+def counterexamples_along(claim: Claim, constant: str, seed: int) -> dict[Fraction, Case]:
+    """For `tighten`, by the constant's value: a counterexample to the claim as it stands, and one
+    for the farthest value that fails with the same numbers. Or none."""
+    case, refuter = _look(claim, seed, str(seed))
+    if case is None or refuter is None or refuter.last_tried is None:
+        return {}
+    from lastiterate.checking.gram.threshold import Threshold
+
+    found = {claim.constants[constant]: case}
+    setting, preferences = refuter.last_tried
+    threshold = Threshold(setting, constant, seed, preferences)
+    with suppress(Unprovable):
+        best, side = threshold.estimate(claim.constants[constant])
+        found.update([threshold.nearest_failure(best, -side)])
+    return found
 
 
-def _look(claim: Claim, seed: int, draws_seed: str) -> tuple[Case | None, Coverage]:
+def _look(claim: Claim, seed: int, draws_seed: str) -> tuple[Case | None, Refuter | None]:
     if is_past_deadline() or not (cases := free_cases(claim, draws_seed)):
-        return None, Coverage()
+        return None, None
     from lastiterate.checking.gram.counterexample import Refuter
 
-    case = (refuter := Refuter(claim, seed)).counterexample(cases)
-    sizes = [programme.size for programme in refuter.solved]
-    return case, Coverage(programmes=len(sizes), most_vectors=max(sizes, default=0))
+    refuter = Refuter(claim, seed)
+    return refuter.counterexample(cases), refuter
 
 
 def free_cases(claim: Claim, seed: str) -> list[Inputs]:

@@ -111,7 +111,7 @@ class Setting:
 
     def _drawn_objective(self, f: ClassMember) -> Objective:
         drawn = self.case[f.name]
-        return drawn.objective if isinstance(drawn, Problem) else drawn  # type: ignore[no-any-return]
+        return drawn.objective if isinstance(drawn, Problem) else drawn
 
     def _reads_free(self, source: Any) -> bool:
         return not {*self.free, "self"}.isdisjoint(reads(source))
