@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from lastiterate import at_most, audit, claim
 from lastiterate.arithmetic.work import spend
+from lastiterate.errors import TooLargeError
 
 
 def test_a_costly_case_is_left_out_and_narrows_the_range():
@@ -28,6 +29,18 @@ def test_a_claim_whose_every_case_is_costly_still_gets_a_verdict():
         return at_most(n, 1000)
 
     assert audit(costly)["costly"].verdict == "passed"
+
+
+def test_a_case_past_an_engines_limit_does_not_block_a_pass():
+    @claim(given=st.integers(1, 100), draws=40)
+    def limited(n):
+        if n > 50:
+            raise TooLargeError("too long")
+        return at_most(n, 50)
+
+    assert audit(limited)["limited"].verdict == "passed"
+    never = limited.variant("never", "", given={"n": st.integers(51, 100)})
+    assert "too long" in audit(never)["never"].notes[0]
 
 
 def test_no_listed_point_is_left_out():

@@ -44,6 +44,8 @@ class Case:
     evidence: Evidence = Evidence.EXACT
     samples: int = 0
     reason: str = ""
+    is_too_large: bool = False
+    """Whether it is undecided only because an engine found it past its limits."""
 
     def __bool__(self) -> bool:
         return self.status is Status.HOLDS
@@ -78,7 +80,8 @@ def _judge_once(claim: Claim, inputs: Inputs, watch: Watch) -> Case:
     except (Unmet, UnsatisfiedAssumption) as unmet:
         return Case(inputs, Status.UNMET, reason=str(unmet))
     except (UndecidedError, TooLargeError) as obstacle:
-        return Case(inputs, Status.UNDECIDED, reason=str(obstacle))
+        is_too_large = type(obstacle) is TooLargeError
+        return Case(inputs, Status.UNDECIDED, reason=str(obstacle), is_too_large=is_too_large)
     except (UserCodeError, ImpureError):
         raise
     except (Exception, SystemExit) as error:

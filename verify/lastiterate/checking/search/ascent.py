@@ -39,11 +39,17 @@ def ascend(visitor: Visitor, start: Visit, rounds: int = 3) -> Drawing[Visit | N
     for number in range(rounds):
         if (case := (yield from traced(visitor, best))) is None or not case.sides:
             return best if number else None
+        if not all(math.isfinite(as_float(part.value)) for part in case.parts):
+            return best
         before, in_logarithms = best, visitor.random.random() < 0.5
         for within_branch in (False, True):
             if within_branch and not (case.guards and len(case.free) <= _MOST_CONSTRAINED):
                 break
-            for script in _Programme(visitor, case, in_logarithms, within_branch).proposals():
+            # Floats overflow at extreme scales, which only makes for a poor proposal.
+            with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+                programme = _Programme(visitor, case, in_logarithms, within_branch)
+                optimum = programme.optimum()
+            for script in programme.roundings(optimum):
                 if visitor.is_spent:
                     return best
                 new = yield from visitor.visit(Tape(script, visitor.random))
@@ -109,8 +115,7 @@ class _Programme:
         self.origins, self.scales, self.is_logarithm, self.start, self.lows, self.highs = columns
 
     def _offsets(self, u: Any) -> Any:
-        with np.errstate(all="ignore"):
-            return self.scales[:, None] * np.where(self.is_logarithm[:, None], np.exp(u), u)
+        return self.scales[:, None] * np.where(self.is_logarithm[:, None], np.exp(u), u)
 
     def _sides(self, u: Any) -> tuple[Any, Any]:
         """Both sides of each comparison and condition, with a column for each column of `u`."""
@@ -129,18 +134,20 @@ class _Programme:
             steps = np.where(u + _STEP * (1 + abs(u)) > self.highs, -_STEP, _STEP) * (1 + abs(u))
             lhs, rhs = self._sides(np.column_stack([u, u[:, None] + np.diag(steps)]))
             count, goal = len(self.case.sides), self.goal
-            with np.errstate(all="ignore"):
-                slacks = (rhs - lhs) / self.sizes[:, None]
-                loss = np.arcsinh(slacks[goal])
-                if self.is_logarithmic_ratio:
-                    loss = np.log(np.maximum(rhs[goal], _TINY) / np.maximum(lhs[goal], _TINY))
-                table = np.vstack([loss, slacks[count:] * self.signs[:, None]])
-                table[:, 1:] = (table[:, 1:] - table[:, :1]) / steps
+            slacks = (rhs - lhs) / self.sizes[:, None]
+            loss = np.arcsinh(slacks[goal])
+            if self.is_logarithmic_ratio:
+                loss = np.log(np.maximum(rhs[goal], _TINY) / np.maximum(lhs[goal], _TINY))
+            table = np.vstack([loss, slacks[count:] * self.signs[:, None]])
+            table[:, 1:] = (table[:, 1:] - table[:, :1]) / steps
             table[0, 0] = table[0, 0] if np.isfinite(table[0, 0]) else 1e3
             self._last = u.tobytes(), np.nan_to_num(table, posinf=0, neginf=0)
         return self._last[1]
 
-    def _optimum(self) -> Any:
+    def optimum(self) -> list[float] | None:
+        """The offsets of the free numbers. An equation has no side to climb toward."""
+        if self.case.sides[self.goal].relation == "=" or not np.isfinite(self.sizes).all():
+            return None
         from scipy.optimize import Bounds, minimize
 
         def constraint(kind: str, rows: slice, margin: Any) -> Any:
@@ -156,28 +163,28 @@ class _Programme:
         margins = np.clip(self._at(self.start)[first:, 0], 0, _MARGIN)
         constraints += [constraint("ineq", slice(first, last), margins)] * (last > first)
         tolerances = {"ftol": 1e-10} if constraints else {"ftol": 1e-12, "gtol": 1e-9}
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            found = minimize(  # type: ignore[call-overload]
-                lambda u: (self._at(u)[0, 0], self._at(u)[0, 1:].copy()),
-                self.start,
-                jac=True,
-                method="SLSQP" if constraints else "L-BFGS-B",
-                bounds=Bounds(self.lows, self.highs),
-                constraints=constraints,
-                options={"maxiter": _ITERATIONS} | tolerances,
-            )
+        found = minimize(  # type: ignore[call-overload]
+            lambda u: (self._at(u)[0, 0], self._at(u)[0, 1:].copy()),
+            self.start,
+            jac=True,
+            method="SLSQP" if constraints else "L-BFGS-B",
+            bounds=Bounds(self.lows, self.highs),
+            constraints=constraints,
+            options={"maxiter": _ITERATIONS} | tolerances,
+        )
         n = len(self.start)
         self.visitor.work_left -= (
             found.get("nit", 0) * n * n * (last + 2 * n) * 2 * bool(constraints)
         )
-        return np.clip(found.x, self.lows, self.highs)
+        return list(
+            map(float, self._offsets(np.clip(found.x, self.lows, self.highs)[:, None])[:, 0])
+        )
 
-    def proposals(self) -> Iterator[Choices]:
-        """The optimum, rounded ever more finely."""
-        if self.case.sides[self.goal].relation == "=" or not np.isfinite(self.sizes).all():
+    def roundings(self, offsets: list[float] | None) -> Iterator[Choices]:
+        """Ever finer ones."""
+        if offsets is None:
             return
-        offsets, last = self._offsets(self._optimum()[:, None])[:, 0].tolist(), self.case.parts
+        last = self.case.parts
         for tolerance in _TOLERANCES:
             script = list(self.case.parts)
             for place, anchor, offset in zip(self.case.free, self.anchors, offsets, strict=True):

@@ -12,6 +12,7 @@ from lastiterate.checking.search.allowance import Allowance
 from lastiterate.checking.tape import Choice, Choices
 from lastiterate.model.slot import Kind
 
+_LARGEST_SIZE = 2**65
 _PLAIN_MAGNITUDES = 1e-3, 1e3
 
 
@@ -55,7 +56,8 @@ def sizes_of(parts: Choices, allowance: Allowance) -> list[Size]:
         length = next((n for n, coin in enumerate(same) if not coin.value), len(same))
         sizes.append(Size(same[0], length, 0, allowance.longest_list))
     for group in groups_of(parts):
-        if len(group) == 1 and not (part := parts[group[0]]).is_real and part.low >= 0:
+        part = parts[group[0]]
+        if len(group) == 1 and not part.is_real and 0 <= part.low < part.high <= _LARGEST_SIZE:
             sizes.append(Size(part, part.value, part.low, part.high))
     return sizes
 

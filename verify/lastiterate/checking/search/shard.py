@@ -160,6 +160,7 @@ class Search:
 
     def _why_inconclusive(self) -> str:
         counts, open_case = self.visitor.counts, self.visitor.open_case
+        open_case = self.visitor.too_large_case if open_case is None else open_case
         if open_case is not None:
             return f"undecided at {describe(open_case.inputs)}: {open_case.reason}"
         if is_past_deadline():

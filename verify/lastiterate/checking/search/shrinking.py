@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from itertools import product
 
 from lastiterate.checking.search.parts import Size, groups_of, offset_of, placed, sizes_of
 from lastiterate.checking.search.visiting import Drawing, Visit, Visitor
@@ -56,12 +57,16 @@ def _shortened(visitor: Visitor, failure: Visit, index: int) -> Drawing[Visit]:
 
 def _rounded(visitor: Visitor, failure: Visit, group: list[int]) -> Drawing[Visit]:
     """All the numbers of one role at once, as coarsely as the failure allows."""
-    for tolerance in _TOLERANCES if len(group) > 1 else ():
+    parts = failure.parts
+    reals = [place for place in group if place < len(parts) and parts[place].is_real]
+    largest = max((abs(parts[place].value) for place in reals), default=0)
+    # Many claims are homogeneous in a list, which may then as well have 1 as its largest term.
+    for scale, tolerance in product((largest, 1), _TOLERANCES) if largest and reals[1:] else ():
         script = tuple(
-            _simpler(part, tolerance) if place in group and part.is_real else part
-            for place, part in enumerate(failure.parts)
+            _simpler(part.to(part.value / scale), tolerance) if place in reals else part
+            for place, part in enumerate(parts)
         )
-        if visitor.is_spent or _complexity(script) >= _complexity(failure.parts):
+        if visitor.is_spent or sum(_complexity(script)[1]) >= sum(_complexity(parts)[1]):
             continue
         if (new := (yield from visitor.visit(Tape(script)))) and new.failure is not None:
             return new

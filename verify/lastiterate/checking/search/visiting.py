@@ -65,6 +65,7 @@ class Visitor:
         self.evidence = Evidence.EXACT
         self.coverage = Coverage()
         self.open_case: Case | None = None
+        self.too_large_case: Case | None = None
         self.worst: Visit | None = None
         """The worst failure so far."""
         self.is_wide = False
@@ -159,6 +160,9 @@ class Visitor:
     def _judge(self, inputs: Inputs) -> Case:
         case = judge(self.claim, inputs, self.seed)
         self.samples += case.samples
+        if case.is_too_large and self.case_limit < math.inf:
+            self.too_large_case = case
+            return self._left_out(inputs, "cost too much")
         if case.status is Status.UNDECIDED and self.is_wide:
             return self._left_out(inputs, "could not be decided")
         self.counts[case.status] += 1
