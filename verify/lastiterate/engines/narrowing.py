@@ -80,7 +80,7 @@ def _over_cells(question: Question, attempt: Attempt, aim: float) -> Estimate | 
     is_wanted = isinstance(problem.noise, Law) and (attempt.is_awaited or attempt.refinement)
     if steps < (1 if is_wanted else _LONG_RUN):
         return None
-    from lastiterate.engines.backward.cells.expected_gap import ExpectedGap
+    from lastiterate.engines.cells.expected_gap import ExpectedGap
 
     # Cells may cost about as much as the paths that they save.
     if attempt.is_awaited:

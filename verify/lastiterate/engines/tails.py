@@ -86,7 +86,7 @@ class NoiseTails(NamedTuple):
 def _student_overshoot(df: float, scale: float, variance: float, cut: Array) -> Array:
     """At the scale 1 the density is below 0.4·(√df/w)^(df + 1), which is integrated twice."""
     power = 0.4 * scale / (df - 1) * (scale * math.sqrt(df) * (1 + _SLACK) / cut) ** (df - 1)
-    return np.minimum(power, variance / (4 * cut))
+    return np.asarray(np.minimum(power, variance / (4 * cut)))
 
 
 class Tail(NamedTuple):
@@ -103,7 +103,8 @@ class _Lags(NamedTuple):
     """For blocks of consecutive times at which a run may have entered, and last for a run that was
     beyond the level from the start, bounds on the steps from then on."""
 
-    count: Array
+    times: Array
+    """How many the block has."""
     least_sum: Array
     sum_of_squares: Array
     largest: Array
@@ -159,7 +160,8 @@ class Side:
         f = self.problem.objective
         if isinstance(f, PiecewiseLinear):
             return self.sign * f.one_sided_slopes(level)[self.sign > 0]
-        return self.sign * f.subgradient(level)
+        slope: Number = f.subgradient(level)
+        return self.sign * slope
 
     def after(self, first: int, last: int) -> Tail:
         """It holds for each iterate that comes after `first` to `last` steps."""
@@ -172,7 +174,7 @@ class Side:
         entry[..., -1] = np.maximum(self._start - levels * (1 - _SLACK), 0)
         fall = rise + np.maximum(self._pulls, 0) * lags.least_sum
         room = fall * (1 - _SLACK) - entry * (1 + _SLACK)
-        weights = np.ones(len(lags.count)) if noise.is_iid else lags.count.astype(float)
+        weights = np.ones(len(lags.times)) if noise.is_iid else lags.times.astype(float)
         weights = np.broadcast_to(weights, room.shape).copy()
         # A run that starts at or below the level has to enter at some time.
         weights[..., -1] = entry[..., -1] > 0

@@ -5,22 +5,23 @@ is that of an oracle with one law for each cell, when the state within a cell is
 """
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
 from lastiterate.arithmetic import Estimate, Number, Rational
-from lastiterate.engines.backward.cells.grid import LOWER, UPPER, Grid, Move
-from lastiterate.engines.backward.cells.induction import CellInduction, Stretch
-from lastiterate.engines.backward.cells.kernels import (
+from lastiterate.engines.backward.induction import Array
+from lastiterate.engines.backward.worst_case.simplex import SILENT, Variance, solve
+from lastiterate.engines.backward.worst_case.strategy import law_from_code
+from lastiterate.engines.cells.grid import LOWER, UPPER, Grid, Move
+from lastiterate.engines.cells.induction import CellInduction, Stretch
+from lastiterate.engines.cells.kernels import (
     fill_table,
     find_landings,
     margin_for,
     new_table,
 )
-from lastiterate.engines.backward.induction import Array
-from lastiterate.engines.backward.worst_case.simplex import SILENT, Variance, solve
-from lastiterate.engines.backward.worst_case.strategy import law_from_code
 from lastiterate.engines.stepsizes import moderate_float
 from lastiterate.errors import TooLargeError
 from lastiterate.model import Interval, Problem
@@ -38,7 +39,7 @@ _NEGLIGIBLE_GAIN = 1e-6
 class _Play(NamedTuple):
     """The laws of one step, as the cells at which the law changes and the codes between them."""
 
-    width: Number
+    width: Fraction
     edges: list[int]
     codes: Array
 
@@ -163,11 +164,12 @@ class CellGame:
     def _tabulated(self, plays: dict[int, _Play]) -> Tabulated:
         """It is silent at the steps that the bound on the tails stood in for."""
         unit = min(play.width for play in plays.values())
-        index_of, steps = {SILENT: 0}, [((), (0,))] * self.induction.steps
+        index_of = {SILENT: 0}
+        steps: list[tuple[list[int], list[int]]] = [([], [0])] * self.induction.steps
         for step, (width, edges, codes) in plays.items():
             parts = int(width / unit)
             choices = [index_of.setdefault(code, len(index_of)) for code in codes.tolist()]
-            steps[step] = [edge * parts for edge in edges], choices  # type: ignore[call-overload]
+            steps[step] = [edge * parts for edge in edges], choices
         laws = [law_from_code(code, self.limits) for code in index_of]
         row = [g for (g,) in self._played.values()]
         subgradients = Subgradients(self._played, [row] * len(steps)) if self._chooses else None

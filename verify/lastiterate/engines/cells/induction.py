@@ -13,10 +13,9 @@ import numpy as np
 
 from lastiterate.arithmetic import Estimate, Evidence, Number, Rational
 from lastiterate.arithmetic.work import spend
-from lastiterate.engines.backward.cells.grid import LOWER, UPPER, Grid, Move
-from lastiterate.engines.backward.induction import Array
+from lastiterate.engines.cells.grid import LOWER, UPPER, Grid, Move
 from lastiterate.engines.stepsizes import float_stepsizes, moderate_float
-from lastiterate.engines.tails import Side, Tail
+from lastiterate.engines.tails import Array, Side, Tail
 from lastiterate.errors import TooLargeError
 from lastiterate.model import Problem
 from lastiterate.progress import task
@@ -178,7 +177,7 @@ class CellInduction:
             for side, tail in zip(self._sides, self._tails_at(time), strict=True):
                 if not (is_unlikely := tail.chance <= _ESCAPE).any():
                     raise TooLargeError("the run is not known to stay near enough to the minimum")
-                ends.append(side.points[min(is_unlikely.argmax() + 1, len(side.points) - 1)])
+                ends.append(side.points[min(int(is_unlikely.argmax()) + 1, len(side.points) - 1)])
         return self.objective.domain.project(min(ends)), self.objective.domain.project(max(ends))
 
     def _ceiling(self, grid: Grid, steps: range) -> float:

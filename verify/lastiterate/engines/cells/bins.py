@@ -8,13 +8,12 @@ import gmpy2
 import numpy as np
 
 from lastiterate.arithmetic import Number
-from lastiterate.engines.backward.induction import Array
 from lastiterate.engines.stepsizes import moderate_float
+from lastiterate.engines.tails import Array
 from lastiterate.model import Laplace, Law, Normal, Uniform
 
 _CUTS = {Uniform: (1, 0.0), Normal: (7, 3e-11), Laplace: (24, 1e-9)}
 """How many scales the bins cover, and what that leaves out."""
-LIGHT_TAILED = tuple(_CUTS)
 
 
 class Bins(NamedTuple):
@@ -31,7 +30,8 @@ class BinnedLaw:
 
     def __init__(self, law: Any) -> None:
         self.law = law
-        self._cut, self.left_out = _CUTS.get(type(law), (0, 0.0))
+        self._family: Any = type(law)
+        self._cut, self.left_out = _CUTS.get(self._family, (0, 0.0))
         """At least E[1 + |W|/σ] over the far tails, which no bin covers."""
         self._gradients: dict[Number, Array] = {}
 
@@ -57,7 +57,7 @@ class BinnedLaw:
         parts = self.count(widest) // (2 * cut)
         centres = (np.arange(-cut * parts, cut * parts) + 0.5) * (scale / parts)
         radius = scale / parts / 2 + cut * scale * 2.0**-44
-        return Bins(centres, radius, _chances(type(law), cut, parts))
+        return Bins(centres, radius, _chances(self._family, cut, parts))
 
     def gradients(self, subgradient: Number, bins: Bins) -> Array:
         """G + W at each centre. With a finite law it is summed exactly, so that 0 stays 0."""

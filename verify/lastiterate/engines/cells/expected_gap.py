@@ -3,12 +3,12 @@
 import numpy as np
 
 from lastiterate.arithmetic import Estimate, Rational
-from lastiterate.engines.backward.cells.bins import BinnedLaw
-from lastiterate.engines.backward.cells.grid import LOWER, UPPER
-from lastiterate.engines.backward.cells.induction import CellInduction, Stretch
-from lastiterate.engines.backward.cells.kernels import steps_back
-from lastiterate.engines.backward.induction import Array
+from lastiterate.engines.cells.bins import BinnedLaw
+from lastiterate.engines.cells.grid import LOWER, UPPER
+from lastiterate.engines.cells.induction import CellInduction, Stretch
+from lastiterate.engines.cells.kernels import steps_back
 from lastiterate.engines.forward.enclosure import relative_error
+from lastiterate.engines.tails import Array
 from lastiterate.model import Law, Problem
 
 

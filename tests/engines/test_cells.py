@@ -22,9 +22,9 @@ from lastiterate import (
     worst_case,
     write_oracle,
 )
-from lastiterate.engines.backward.cells import bins
-from lastiterate.engines.backward.cells.expected_gap import ExpectedGap
 from lastiterate.engines.backward.worst_case.on_cells import CellGame
+from lastiterate.engines.cells import bins
+from lastiterate.engines.cells.expected_gap import ExpectedGap
 from lastiterate.engines.stepsizes import float_stepsizes
 from lastiterate.errors import TooLargeError
 from lastiterate_strategies import centred_laws, laws, problems

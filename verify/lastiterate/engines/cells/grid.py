@@ -12,7 +12,7 @@ import numpy as np
 
 from lastiterate.arithmetic import Number
 from lastiterate.arithmetic.number import is_infinite
-from lastiterate.engines.backward.induction import Array
+from lastiterate.engines.tails import Array
 from lastiterate.model import PiecewiseLinear
 
 LOWER, UPPER = 0, 1

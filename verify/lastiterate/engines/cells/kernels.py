@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-from lastiterate.engines.backward.induction import Array
 from lastiterate.engines.compiled.compiling import kernel
+from lastiterate.engines.tails import Array
 
 _SHIFT_ERROR = 2.0**-44
 """Covers the rounding of a stepsize, a gradient, a width, and their product."""
