@@ -24,7 +24,8 @@ from lastiterate import (
     squared_norm,
 )
 from lastiterate.checking.gram.counterexample import Refuter
-from lastiterate.checking.gram.stage import counterexamples_along, free_cases
+from lastiterate.checking.gram.stage import counterexamples_along, free_cases, in_any_dimension
+from lastiterate.checking.result import Result, Verdict
 from lastiterate_strategies import (
     lipschitz_objectives,
     max_affines,
@@ -49,7 +50,8 @@ def on(objectives):
 
 
 def test_theorem_2_fails_in_higher_dimension_at_13():
-    (result,) = audit(find("theorem-2.higher-dimensions"), seed=5)
+    statement = find("theorem-2.higher-dimensions")
+    result = in_any_dimension(statement, Result(statement.id, Verdict.PASSED), seed=5, shard=0)
     stored = json.loads(json.dumps(result.witness))
     problem = stored["simplest"]["inputs"]["problem"]
     assert (result.verdict, str(result.evidence)) == ("refuted", "exact")
@@ -134,6 +136,7 @@ def test_a_projection_gets_a_real_domain():
     assert isinstance(counterexample(averaged, 0).inputs["f"].domain, ConvexHull)
 
 
+@pytest.mark.slow
 def test_a_radius_stays_an_upper_bound_though_the_claim_does_not_say_so():
     def radius(run):
         return upper_bounds(sqrt(run.objective.squared_distance(run.start)))
