@@ -211,7 +211,7 @@ def _problem(name: str, real: Meaning, values: Sequence[Problem]) -> Quantifier:
 
     def in_any_dimension(_: str) -> AnyProblem:
         f = AnyObjectiveOfVectors(f"{name}.objective", lambda case: real(case).objective)
-        return AnyProblem(name, real, f, AnyGradientNoise(f"{name}.noise", real))
+        return AnyProblem.of(name, real, f, AnyGradientNoise(f"{name}.noise", real))
 
     def covers(problem: Any) -> bool:
         if isinstance(problem, AnyProblem):

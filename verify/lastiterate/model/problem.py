@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational, whole
 from lastiterate.errors import InputError, TooLargeError, unknown
@@ -24,6 +24,7 @@ from lastiterate.model.space.box import check_dimension
 from lastiterate.model.space.vector import Point, Vector, point
 from lastiterate.model.user_code import call
 from lastiterate.model.value import Value, WholeField, literal
+from lastiterate.symbolic.overriding import ObjectStandIn
 
 MAX_HORIZON = 2**40
 RULES = ("least", "left", "right")
@@ -59,6 +60,12 @@ class Problem(Value):
     horizon = WholeField()
     subgradient: str | tuple[tuple[Number, Number], ...] | Selection
     method: Method | None
+
+    stand_in: ClassVar[type[Problem]]
+    """The prover's subclass, for a problem that is built on a stand-in for every objective."""
+
+    def __new__(cls, objective: object = None, *_: object, **__: object) -> Problem:
+        return super().__new__(cls.stand_in if isinstance(objective, ObjectStandIn) else cls)
 
     def __init__(
         self,

@@ -16,7 +16,7 @@ from gmpy2 import mpq
 from lastiterate.arithmetic import UndecidedError, Whole, fraction
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.quick import quick
-from lastiterate.errors import TooLargeError
+from lastiterate.errors import TooLargeError, Unmet
 from lastiterate.model.value import literal
 from lastiterate.proofs.theorem import Inputs, Statement, Unprovable
 from lastiterate.symbolic import Expression, Formulas, Guard, StandIn
@@ -97,7 +97,11 @@ def confirm(
             break
         try:
             goals = statement.function(inputs)
-            agrees = _agrees(branches, inputs, goals)
+            try:
+                agrees = _agrees(branches, inputs, goals)
+            except Unmet:
+                # The formulas have come to a hypothesis inside a step of a recursion.
+                agrees = goals is None
         except (UndecidedError, TooLargeError):
             continue
         except Exception:
@@ -117,11 +121,12 @@ def confirm(
 def _agrees(branches: Sequence[TracedBranch], inputs: Inputs, goals: Sequence[Any] | None) -> bool:
     for (guards, sides), relations, meanings in branches:
         if (case := Valuation(inputs, meanings)).satisfies(guards):
+            traced = list(map(case, sides))
             if goals is None or relations is None:
                 return goals is relations
             real = [side for goal in goals for side in (goal.lhs, goal.rhs)]
             is_alike = [goal.relation for goal in goals] == relations
-            return is_alike and all(map(_may_be_equal, map(case, sides), real))
+            return is_alike and all(map(_may_be_equal, traced, real))
     return False
 
 

@@ -16,6 +16,11 @@ from lastiterate.proofs.named import field
 class AnyInterval(Interval):
     """Its projection is one formula, where an `Interval` would take three branches."""
 
+    @property
+    def ends(self) -> tuple[Number, ...]:
+        finite = [end for end in (self.lower, self.upper) if not is_infinite(end)]
+        return tuple(finite[:1] if self.is_bounded and self.lower == self.upper else finite)
+
     def project(self, x: Number) -> Number:
         if is_infinite(x):
             return super().project(x)

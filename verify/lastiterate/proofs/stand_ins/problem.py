@@ -23,6 +23,7 @@ from lastiterate.proofs.questions import RunExpectation, as_whole
 from lastiterate.proofs.stand_ins.law import AnyLaw
 from lastiterate.proofs.stand_ins.objective import AnyObjective
 from lastiterate.proofs.traced import Maker, Traced, any_like, key_of, like, shape_of, whole_from
+from lastiterate.proofs.vectors.noise import AnyVectorLaw
 
 _BOUNDS = ("variance", "second_moment")
 
@@ -103,6 +104,20 @@ class AnyScalarNoise:
         return law
 
 
+class _GivenLaw:
+    """i.i.d. noise, whose law is one of the claim's inputs."""
+
+    def __init__(self, law: Any) -> None:
+        self.iid = self.shown = law
+
+    @property
+    def moments(self) -> GradientMoments:
+        raise unprovable("it asks gradient_moments of a run that it built; ask the law itself")
+
+    def law(self, name: str, real: Meaning, subgradient: Any) -> Any:
+        return self.iid
+
+
 class AnyProblem(Named, Problem):
     """The objective and the `source` of noise are stand-ins, for the line or for every dimension.
     The stepsize is the real problem's own until it is replaced."""
@@ -112,15 +127,44 @@ class AnyProblem(Named, Problem):
     _stepsize: Any
     _method: tuple[Traced, Any] | None
 
-    def __init__(self, name: str, real: Meaning, objective: Any, source: Any) -> None:
-        self._store(name=name, real=real, objective=objective, source=source)
-        self._store(start=objective.point(f"{name}.start", field(real, "start")))
-        self._store(horizon=whole_from(1)(f"{name}.horizon", field(real, "horizon")))
-        self._store(_stepsize=None, _method=None, _original=real)
+    def __init__(
+        self,
+        objective: Any,
+        noise: Any,
+        start: Any,
+        stepsize: Any,
+        horizon: Any,
+        subgradient: Any = "least",
+        method: Method | None = None,
+    ) -> None:
+        """`Problem(...)` leads here where a claim builds one from its other inputs."""
+        kind = AnyLaw if isinstance(objective, AnyObjective) else AnyVectorLaw
+        if type(noise) is not kind or not isinstance(subgradient, str):
+            raise unprovable("it builds a Problem whose noise is not a law among its inputs")
+        name = f"the run on {objective.name} with {noise.name} by the rule {subgradient}"
+        self._store(name=name, objective=objective, source=_GivenLaw(noise))
+        self._store(_stepsize=None, _method=None)
+        meanings = self._set(start=start, horizon=horizon, stepsize=stepsize, method=method)
+
+        def real(case: Valuation) -> Problem:
+            given = {name: meaning(case) for name, meaning in meanings.items()}
+            return Problem(objective.real(case), noise.real(case), subgradient=subgradient, **given)
+
+        self._store(real=real)
+
+    @classmethod
+    def of(cls, name: str, real: Meaning, objective: Any, source: Any) -> AnyProblem:
+        """For an input."""
+        problem = object.__new__(cls)
+        problem._store(name=name, real=real, objective=objective, source=source)
+        problem._store(start=objective.point(f"{name}.start", field(real, "start")))
+        problem._store(horizon=whole_from(1)(f"{name}.horizon", field(real, "horizon")))
+        problem._store(_stepsize=None, _method=None, _original=real)
+        return problem
 
     @property
     def noise(self) -> Any:  # type: ignore[override]
-        if not isinstance(self.source, AnyScalarNoise):
+        if not isinstance(self.source, AnyScalarNoise | _GivenLaw):
             raise unprovable(f"it looks at the noise of {self.name}; use gradient_moments")
         return self.source.shown
 
@@ -171,15 +215,16 @@ class AnyProblem(Named, Problem):
             raise unprovable(f"it replaces the {min(other)} of {self.name}")
         changed = object.__new__(AnyProblem)
         changed._store(**vars(self))
-        meanings = {
-            name: getattr(changed, f"_set_{name}")(changes[name])
-            for name in ("start", "horizon", "stepsize", "method")
-            if name in changes
-        }
+        meanings = changed._set(**changes)
         changed._store(
             real=lambda case: self.real(case).replace(**{n: m(case) for n, m in meanings.items()})
         )
         return changed
+
+    def _set(self, **fields: Any) -> dict[str, Meaning]:
+        """Each is checked as a `Problem` checks it, and may rest on those before it."""
+        names = (name for name in ("start", "horizon", "stepsize", "method") if name in fields)
+        return {name: getattr(self, f"_set_{name}")(fields[name]) for name in names}
 
     def _set_start(self, start: Any) -> Meaning:
         if (start := exactly(start)) not in self.objective.domain:
@@ -250,7 +295,7 @@ class AnyProblem(Named, Problem):
 
     def iid_law(self, rule: str) -> AnyLaw:
         """For a rule that holds only where each step is like the last."""
-        law = self.source.iid if isinstance(self.source, AnyScalarNoise) else None
+        law = self.source.iid if isinstance(self.objective, AnyObjective) else None
         if law is None or self._method:
             raise unprovable(f"the rule {rule} needs i.i.d. noise on the line, and no method")
         return law
@@ -349,6 +394,9 @@ class AnyProblem(Named, Problem):
         return None if of is None else traced.in_case(case)
 
 
+Problem.stand_in = AnyProblem
+
+
 def _as_vectors(state: Any, point: Any) -> Any:
     """In every dimension, a method's state that starts as 0 is the vector 0."""
     if isinstance(state, tuple):
@@ -360,4 +408,6 @@ def _as_vectors(state: Any, point: Any) -> Any:
 def any_problem(name: str, real: Meaning, draws_oracles: bool) -> AnyProblem:
     """On the line."""
     objective = AnyObjective(f"{name}.objective", field(real, "objective"))
-    return AnyProblem(name, real, objective, AnyScalarNoise(f"{name}.noise", real, draws_oracles))
+    return AnyProblem.of(
+        name, real, objective, AnyScalarNoise(f"{name}.noise", real, draws_oracles)
+    )
