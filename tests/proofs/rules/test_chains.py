@@ -112,7 +112,8 @@ def coupled(noise_of, depth_of=lambda branch: branch.depth):
     @claim(given=problems(horizon=st.integers(2, 4)))
     def no_error(problem):
         iid_constants(problem)
-        assuming(problem.objective.is_unconstrained)
+        f = problem.objective
+        assuming(f.is_unconstrained and f.sublevel(f.gap(problem.start)).is_bounded)
         return at_most(worst_subgradient(problem), 0)
 
     @no_error.proof
@@ -125,7 +126,6 @@ def coupled(noise_of, depth_of=lambda branch: branch.depth):
                 depth_of(branch),
                 lambda step, z, b=branch: use_drifted(facts, b, level, step.x, step.subgradient, z),
             )
-        facts.dominate(0)
 
     return note_of(no_error)
 

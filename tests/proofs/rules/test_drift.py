@@ -7,6 +7,7 @@ from lastiterate import (
     Average,
     Law,
     Problem,
+    Rational,
     TimeAverage,
     Verdict,
     assuming,
@@ -153,7 +154,7 @@ def test_a_bound_is_about_its_own_run():
 
 def test_a_potential_must_be_one_function():
     calls = iter(range(10**6))
-    result = attempt(mean_of(lambda x: -1, most=-1), lambda k, x: -1 + 1 / (1 + next(calls)))
+    result = attempt(mean_of(lambda x: 0, most=1), lambda k, x: Rational(1, 1 + next(calls)), 1, 0)
     assert refused_for("may keep state", result)
 
 

@@ -36,6 +36,7 @@ from lastiterate.model.user_code import PASSED_ON
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import unprovable
 from lastiterate.proofs.certificates import certificates as certificates_of
+from lastiterate.proofs.confirmation import NoConcreteCase
 from lastiterate.proofs.rules import chains, lemmas
 from lastiterate.proofs.rules.branches import by_branches
 from lastiterate.proofs.rules.drift import drift
@@ -54,6 +55,7 @@ from lastiterate.proofs.vectors.quantifiers import dimensions_of
 Draws: TypeAlias = list[list[Inputs]]
 
 _DRAWS = 32
+_MORE_DRAWS = 512
 _EXAMPLES = 128
 _SHORT_RUN = 12
 _LARGE_COUNT = 1000
@@ -144,14 +146,19 @@ class _Prover:
 
     def _attempt(self, claim: Claim, seed: int) -> Theorem:
         with Attempt(seed):
-            draws = _draws(claim)
             try:
-                theorem = self._in_the_widest_scope(claim, draws, are_lists_short=False)
-            except NeedsTheTerms:
-                theorem = self._in_the_widest_scope(claim, draws, are_lists_short=True)
+                theorem = self._from_draws(claim, _draws(claim, _DRAWS))
+            except NoConcreteCase:
+                theorem = self._from_draws(claim, _draws(claim, _MORE_DRAWS))
             if not claim.is_in_package:
                 refuse_what_stand_ins_miss(claim, theorem.statement)
             return theorem
+
+    def _from_draws(self, claim: Claim, draws: Draws) -> Theorem:
+        try:
+            return self._in_the_widest_scope(claim, draws, are_lists_short=False)
+        except NeedsTheTerms:
+            return self._in_the_widest_scope(claim, draws, are_lists_short=True)
 
     def _in_the_widest_scope(self, claim: Claim, draws: Draws, are_lists_short: bool) -> Theorem:
         statements = (self._statement(claim, draws, how, are_lists_short) for how in Reading)
@@ -179,7 +186,7 @@ class _Prover:
             )
             for name in claim.parameters
         }
-        share, random = _EXAMPLES // len(draws), Random(0)
+        share, random = max(1, _EXAMPLES // len(draws)), Random(0)
         examples = [
             claim.prepare(case)
             for cases in draws
@@ -285,12 +292,12 @@ class _Facts:
         vector_hints.weight(weight, comparison)
 
 
-def _draws(claim: Claim) -> Draws:
+def _draws(claim: Claim, count: int) -> Draws:
     """The cases of a few draws, from the claim's own strategies and points."""
     draws: Draws = []
 
     def draw() -> Generator[Tape, Inputs | None, None]:
-        for number in range(_DRAWS if claim.given else 1):
+        for number in range(count if claim.given else 1):
             if (drawn := (yield Tape((), Random(number)))) is not None:
                 draws.append(cases_of(claim.at, drawn, claim.fixed))
 

@@ -6,7 +6,13 @@ from typing import Any
 
 from lastiterate.arithmetic import Whole, whole
 from lastiterate.arithmetic.functions import unrounded
+from lastiterate.arithmetic.watch import recorded
+from lastiterate.arithmetic.work import spend
+from lastiterate.errors import TooLargeError
 from lastiterate.model.space.vector import Vector
+
+MAX_STEPS = 2**20
+_NANOSECONDS_A_STEP = 20_000
 
 
 def recursion(step: Callable[[Any, Any], Any], initial: Any, over: Any) -> Any:
@@ -32,7 +38,11 @@ def total(term: Callable[[Any], Any], over: Any) -> Any:
 def folded(over: Any, step: Callable[[Any, Any], Any], initial: Any) -> Any:
     """The prover adds its own stand-ins for `over`."""
     if not isinstance(over, Iterable):
-        over = map(Whole, range(1, whole(over, "over") + 1))
+        count = whole(over, "over")
+        spend(count * _NANOSECONDS_A_STEP)
+        if count > MAX_STEPS:
+            raise recorded(TooLargeError(f"over: {count} is past the limit of {MAX_STEPS} steps"))
+        over = map(Whole, range(1, count + 1))
     state = exactly(initial)
     for term in over:
         state = exactly(step(state, term))

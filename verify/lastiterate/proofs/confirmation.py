@@ -25,6 +25,10 @@ Meaning: TypeAlias = Callable[["Valuation"], Any]
 """The value of a variable in a concrete case."""
 
 
+class NoConcreteCase(Unprovable):
+    """None of the examples meets the hypotheses."""
+
+
 class Piece(NamedTuple):
     """Where the `guards` hold, a function gives the `values`."""
 
@@ -114,7 +118,7 @@ def confirm(
             )
         confirmed += bool(goals)
     if not confirmed:
-        raise Unprovable("no concrete case was found to hold its formulas against")
+        raise NoConcreteCase("no concrete case was found to hold its formulas against")
     return confirmed
 
 
