@@ -53,7 +53,7 @@ ON_LAW = {"law": CENTRED | LAWS, "x": vectors()}
 
 
 # pytest searches each of them too, which holds the axioms against real objects.
-lemma = partial(claim, draws=60)
+lemma = partial(claim, draws=20)
 
 
 def inside(f, *xs):

@@ -48,6 +48,7 @@ class Facts(Protocol):
         contraction: Number | Callable[[Any], Number] = 1,
         because: Hint = None,
         about: int = -1,
+        reference: tuple[Point, Callable[[Any, Point, Point], Point]] | None = None,
     ) -> None:
         """E potential(k, X_k) ≤ bound(k) for every k, as each step shrinks the excess by the factor
         `contraction`. The bound is the first potential, unless it is given. With a method the
@@ -57,7 +58,14 @@ class Facts(Protocol):
         expectation is taken. For an average, step k must also pay for weight(k) times that
         function, and the potential must end up ≥ 0. The hint is `because(step)`, where the step
         has `k`, `x`, `subgradient`, `stepsize`, `noise` and `state`.
+
+        With `reference=(z_1, move)` the potential's last argument is a point z_k of the domain,
+        where z_{k+1} = move(k, X_k, z_k). The step has it as `reference`.
         """
+
+    def unfold(self, about: int = -1) -> None:
+        """A `recursion` or a `total` over n steps is one step on from the same over n − 1, and over
+        no steps it is its initial state."""
 
     def restart(self, rise: Number, because: Hint = None, about: int = -1) -> None:
         """The last iterate is at most `rise` worse than the mean along the run, since from any step

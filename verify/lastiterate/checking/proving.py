@@ -42,6 +42,7 @@ from lastiterate.proofs.rules.branches import by_branches
 from lastiterate.proofs.rules.drift import drift
 from lastiterate.proofs.rules.invariant import invariant
 from lastiterate.proofs.rules.restart import restart
+from lastiterate.proofs.rules.unfolding import unfold
 from lastiterate.proofs.stand_ins.sequence import NeedsTheTerms
 from lastiterate.proofs.theorem import (
     CounterexampleGuess,
@@ -281,6 +282,7 @@ class _Facts:
     majorant = staticmethod(lemmas.majorant)
     invariant = staticmethod(invariant)
     drift = staticmethod(drift)
+    unfold = staticmethod(unfold)
     monotone = staticmethod(chains.monotone)
     limit = staticmethod(chains.limit)
     couple = staticmethod(chains.couple)

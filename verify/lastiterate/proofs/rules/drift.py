@@ -6,6 +6,9 @@ Let V be a potential, r a bound and ρ ≥ 0. Suppose that V(1, X_1) ≤ r(1), a
 
 With w = 0 it follows that E V(n, X_n) ≤ r(n), which bounds E of(X_n) if of ≤ V(n, ·). With ρ = 1 it
 follows that E V(n + 1, X_{n+1}) + Σ w_k E of(X_k) ≤ r(n + 1), which bounds the sum if V ≥ 0.
+
+V may also read a reference point z_k of the domain, where z_{k+1} is a function of k, X_k and z_k.
+That is only one more part of the state.
 """
 
 from __future__ import annotations
@@ -37,20 +40,21 @@ def drift(
     contraction: Any = 1,
     because: Hint = None,
     about: int = -1,
+    reference: tuple[Any, Callable[..., Any]] | None = None,
 ) -> None:
     branch, question = Branch.current(), question_for("drift", about, RunExpectation)
     problem, n, of, weights = question.problem, question.last, question.of, question.weights
     question.check_unchanged()
     end = n + 1 if weights else n
-    v = Traced(
-        lambda *at: exactly(potential(*at)), [whole_from(1, end), *problem.state_makers], True
-    )
-    first = v(Whole(1), *problem.initial)
+    z = _Reference(problem, end, reference)
+    makers = [*problem.state_makers, *z.makers]
+    v = Traced(lambda *at: exactly(potential(*at)), [whole_from(1, end), *makers], True)
+    first = v(Whole(1), *problem.initial, *z.initial)
     r = _sequence(first if bound is None else bound, end)
     rho = _sequence(contraction, end - 1)
 
     def any_step(k: Any) -> Any:
-        now = problem.any_step(k)
+        now = z.added_to(problem.any_step(k))
         for invariant in question.invariants:
             invariant.assume(k, *problem.state_at(now))
         follow(because, now)
@@ -65,17 +69,17 @@ def drift(
             require_at_most("weights ≥ 0", 0, weights(k))
             require_at_most("contraction = 1, for an average", (rho(k) - 1) ** 2, 0)
             cost = weights(k) * of(now.x)
-        before = v(k, *problem.state_at(now))
-        after = _mean_after(problem, now, lambda *state: v(k + 1, *state))
+        before, moved = v(k, *problem.state_at(now), *z.at(now)), z.after(now)
+        after = _mean_after(problem, now, lambda *state: v(k + 1, *state, *moved))
         require_at_most("the drift of one step", after + cost, r(k + 1) + rho(k) * (before - r(k)))
 
     def finish() -> None:
         if weights:
-            makers = zip(problem.state_makers, ("X", "state"), strict=False)
-            state = [make(branch.fresh_name(name), no_meaning) for make, name in makers]
+            state = [make(branch.fresh_name("state"), no_meaning) for make in makers]
             require_at_most("the potential ≥ 0 after the last step", 0, v(end, *state))
         else:
-            state = problem.state_at(now := any_step(n))
+            now = any_step(n)
+            state = [*problem.state_at(now), *z.at(now)]
             require_at_most("the potential ≥ the error at the end", of(now.x), v(n, *state))
 
     branch.in_each_case(lambda: require_at_most("the bound at k = 1", first, r(Whole(1))))
@@ -84,9 +88,38 @@ def drift(
     if question.is_at_the_average:
         _require_convex(question)
     total = _total(weights, n) if weights else 1
-    for function in (question, v, r, rho):
+    for function in (question, v, r, rho, *z.moves):
         function.check_unchanged()
     branch.know(formula(total * question.supremum) <= formula(r(end)), Axiom.DRIFT)
+
+
+class _Reference:
+    """Each of its lists is empty if the proof gives no reference point."""
+
+    def __init__(self, problem: Any, end: Any, given: Any) -> None:
+        self._objective, point = problem.objective, problem.objective.point
+        self.makers = [point] if given else []
+        self.initial = [self._inside(given[0])] if given else []
+        self.moves = (
+            [Traced(given[1], [whole_from(1, end - 1), point, point], True)] if given else []
+        )
+
+    def _inside(self, z: Any) -> Any:
+        if z not in self._objective.domain:
+            raise unprovable("its reference point may be outside the domain")
+        return z
+
+    def added_to(self, step: Any) -> Any:
+        if not self.makers:
+            return step
+        z = self._objective.point(Branch.current().fresh_name("reference"), no_meaning)
+        return step._replace(reference=z)
+
+    def at(self, step: Any) -> list[Any]:
+        return [step.reference for _ in self.makers]
+
+    def after(self, step: Any) -> list[Any]:
+        return [self._inside(move(step.k, step.x, step.reference)) for move in self.moves]
 
 
 def _sequence(given: Any, last: Any) -> Traced:

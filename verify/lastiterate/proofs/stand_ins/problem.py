@@ -38,6 +38,7 @@ class AnyStep(NamedTuple):
     stepsize: Any
     noise: Any
     state: Any
+    reference: Any = None
 
 
 class _AnyOracle(Named):

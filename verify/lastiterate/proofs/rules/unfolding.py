@@ -1,0 +1,34 @@
+"""The rule unfold: the definition of a recursion over a number of steps."""
+
+from typing import Any
+
+from lastiterate.model import Vector, squared_norm
+from lastiterate.model.recursion import exactly, recursion
+from lastiterate.proofs.branch import Branch, formula, unprovable
+from lastiterate.proofs.questions import Recursion
+from lastiterate.proofs.rules.obligations import question_for
+from lastiterate.proofs.traced import applied, key_of
+
+
+def unfold(about: int = -1) -> None:
+    question = question_for("unfold", about, Recursion)
+    if question.over != key_of(n := question.length):
+        raise unprovable("the rule unfold needs a number of steps, not a list")
+    if n < 1:
+        _equate(question.result, question.initial)
+        return
+    for function in question.functions:
+        function.check_unchanged()
+    before = recursion(question.advance, question.initial, n - 1)
+    _equate(question.result, exactly(applied(question.advance, before, n)))
+    for function in question.functions:
+        function.check_unchanged()
+
+
+def _equate(state: Any, other: Any) -> None:
+    if isinstance(state, tuple):
+        for parts in zip(state, other, strict=True):
+            _equate(*parts)
+    else:
+        difference = squared_norm(state - other) if isinstance(state, Vector) else state - other
+        Branch.current().know(formula(difference) == 0)
