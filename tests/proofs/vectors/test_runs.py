@@ -30,6 +30,8 @@ THEOREMS = [
     "notes.decaying-step",
     "notes.decaying-step.contraction",
     "notes.non-convex",
+    "notes.mini-batch.noise-floor",
+    "notes.mini-batch.non-convex",
     "published.orabona",
     "published.linear-decay",
     "published.lacoste-julien",
@@ -120,3 +122,10 @@ def test_an_empty_sum_has_no_last_term():
         facts.unfold()
 
     assert prove(positive).verdict is not Verdict.PROVED
+
+
+def test_batches_do_not_shrink_a_bias():
+    hypothesis = "E[g | past] is a subgradient"
+    biased = find("notes.mini-batch.noise-floor").variant("biased", "", without=hypothesis)
+    assert not biased.check(problem=Problem(Quadratic(1), Law({1: 1}), 0, "1/4", 40), size=4)
+    assert prove(biased).verdict is not Verdict.PROVED

@@ -9,6 +9,7 @@ from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational, w
 from lastiterate.errors import InputError, TooLargeError, unknown
 from lastiterate.model.memory import Memory
 from lastiterate.model.methods.method import Method, Step
+from lastiterate.model.noise.combinators import Minibatch
 from lastiterate.model.noise.continuous import ContinuousLaw
 from lastiterate.model.noise.law import Law
 from lastiterate.model.noise.mixture import Mixture
@@ -152,6 +153,10 @@ class Problem(Value):
         if not isinstance(self.objective, PiecewiseLinear):
             raise InputError(f"objective: {self.objective!r} is not piecewise linear")
         return self.objective
+
+    def batched(self, size: int) -> Problem:
+        """The same run, where each gradient is the mean of `size` independent ones."""
+        return self.replace(noise=Minibatch(self.noise, size))
 
     @property
     def has_fixed_stepsize(self) -> bool:

@@ -17,6 +17,7 @@ class Axiom(StrEnum):
     )
     LIPSCHITZ = "G-Lipschitz: |f(y) − f(x)| ≤ G‖y − x‖, and each subgradient has ‖g‖ ≤ G"
     MINIMISER = "0 is a subgradient at a minimiser, and none is nearer than the nearest"
+    BATCH = "the mean of B independent copies of a centred vector has 1/B of its variance"
     NOISE = "given the past, E‖W‖² ≤ σ² and E‖G + W‖² ≤ G², where those bounds are finite"
     DERIVATIVE = "a convex Lipschitz function is the integral of its one-sided derivative"
     INVARIANT = "the rule invariant: what holds at the start and is kept by each step always holds"

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from lastiterate import (
     Comparison,
     ContinuousLaw,
-    Minibatch,
+    Facts,
     Number,
     Problem,
     assuming,
@@ -15,6 +15,7 @@ from lastiterate import (
     claim,
     equal,
     expectation,
+    sqrt,
     squared_norm,
 )
 from lastiterate.catalogue.assumptions import variance
@@ -25,11 +26,15 @@ SOURCE = notes("Mini-batching reduces variance linearly")
 SIZES = st.integers(1, 5)
 
 
+def is_finite(problem: Problem) -> bool:
+    """A batch of continuous noise is only sampled, which cannot decide a bound that is tight."""
+    return not isinstance(problem.noise, ContinuousLaw)
+
+
 def batched(problem: Problem, size: int) -> Problem:
     """The same run, where each gradient is the mean of B independent ones."""
     assuming(size >= 1, "B ≥ 1")
-    assuming(not isinstance(problem.noise, ContinuousLaw), "the noise has finitely many values")
-    return problem.replace(noise=Minibatch(problem.noise, size))
+    return problem.batched(size)
 
 
 @claim(
@@ -41,6 +46,7 @@ def batched(problem: Problem, size: int) -> Problem:
 def batch_variance(problem: Problem, size: int, *, power: int = 1) -> Iterator[Comparison]:
     """The mean of B conditionally i.i.d. unbiased gradients of variance σ² is unbiased, and has the
     variance σ²/B."""
+    assuming(is_finite(problem), "the noise has finitely many values")
     batch, single = (run.noise_at(1, run.start) for run in (batched(problem, size), problem))
     assuming(squared_norm(single.mean) == 0, "each gradient is unbiased")
     yield equal(squared_norm(batch.mean), 0, "the bias")
@@ -51,7 +57,10 @@ def batch_variance(problem: Problem, size: int, *, power: int = 1) -> Iterator[C
     "notes.mini-batch.noise-floor",
     source=SOURCE,
     indexing=LAST,
-    given={"problem": smooth_runs(smooth_objectives(True), "1/2", outcomes=4), "size": SIZES},
+    given={
+        "problem": smooth_runs(smooth_objectives(True), "1/2", outcomes=4).filter(is_finite),
+        "size": SIZES,
+    },
     uses=["notes.mini-batch.variance", "notes.noise-floor"],
     draws=120,
 )
@@ -67,7 +76,7 @@ def batch_floor(problem: Problem, size: int, *, power: int = 1) -> Comparison:
     source=SOURCE,
     indexing=AVERAGED + " L is smoothness.",
     given={
-        "setting": runs(smooth_objectives(False), outcomes=4),
+        "setting": runs(smooth_objectives(False), outcomes=4).filter(is_finite),
         **non_convex.CONSTANTS,
         "size": SIZES,
     },
@@ -86,6 +95,18 @@ def batch_rate(
     run = run.replace(stepsize=non_convex.tuned_step(smooth, noise, gap, steps))
     bound = non_convex.rate(smooth, noise, gap, steps, transient, square=8)
     return non_convex.gradients_within(run, bound)
+
+
+@batch_floor.proof
+def _(facts: Facts, problem: Problem, size: int) -> None:
+    noise_floor.prove_guarantee(facts, problem, variance(problem) / size)
+
+
+@batch_rate.proof
+def _(facts: Facts, setting: Problem, smooth: Number, gap: Number, size: int) -> None:
+    noise = variance(setting) / size
+    non_convex.prove_descent(facts, setting, smooth, gap, noise)
+    facts.use(non_convex.simplified, smooth, sqrt(noise), gap, setting.horizon)
 
 
 batch_variance.mutant("squared", "With σ²/B².", power=2)

@@ -23,7 +23,7 @@ from lastiterate.proofs.questions import RunExpectation, as_whole
 from lastiterate.proofs.stand_ins.law import AnyLaw
 from lastiterate.proofs.stand_ins.objective import AnyObjective
 from lastiterate.proofs.traced import Maker, Traced, any_like, key_of, like, shape_of, whole_from
-from lastiterate.proofs.vectors.noise import AnyVectorLaw
+from lastiterate.proofs.vectors.noise import AnyGradientNoise, AnyVectorLaw
 
 _BOUNDS = ("variance", "second_moment")
 
@@ -126,6 +126,7 @@ class AnyProblem(Named, Problem):
     objective: Any
     source: Any
     _stepsize: Any
+    _batch: Hashable
     _method: tuple[Traced, Any] | None
 
     def __init__(
@@ -144,7 +145,7 @@ class AnyProblem(Named, Problem):
             raise unprovable("it builds a Problem whose noise is not a law among its inputs")
         name = f"the run on {objective.name} with {noise.name} by the rule {subgradient}"
         self._store(name=name, objective=objective, source=_GivenLaw(noise))
-        self._store(_stepsize=None, _method=None)
+        self._store(_stepsize=None, _method=None, _batch=None)
         meanings = self._set(start=start, horizon=horizon, stepsize=stepsize, method=method)
 
         def real(case: Valuation) -> Problem:
@@ -160,7 +161,7 @@ class AnyProblem(Named, Problem):
         problem._store(name=name, real=real, objective=objective, source=source)
         problem._store(start=objective.point(f"{name}.start", field(real, "start")))
         problem._store(horizon=whole_from(1)(f"{name}.horizon", field(real, "horizon")))
-        problem._store(_stepsize=None, _method=None, _original=real)
+        problem._store(_stepsize=None, _method=None, _batch=None, _original=real)
         return problem
 
     @property
@@ -226,6 +227,14 @@ class AnyProblem(Named, Problem):
         """Each is checked as a `Problem` checks it, and may rest on those before it."""
         names = (name for name in ("start", "horizon", "stepsize", "method") if name in fields)
         return {name: getattr(self, f"_set_{name}")(fields[name]) for name in names}
+
+    def batched(self, size: Any) -> AnyProblem:
+        if not isinstance(self.source, AnyGradientNoise):
+            raise unprovable(f"it takes batches of {self.name}, whose noise is of another kind")
+        size, changed = as_whole(size, "size", least=1), self.replace()
+        changed._store(source=self.source.batched(size), _batch=key_of(size))
+        changed._store(real=lambda case: self.real(case).batched(int(case.of(size))))
+        return changed
 
     def _set_start(self, start: Any) -> Meaning:
         if (start := exactly(start)) not in self.objective.domain:
@@ -343,6 +352,7 @@ class AnyProblem(Named, Problem):
         step = self._stepsize
         key: Hashable = (
             self.name,
+            self._batch,
             key_of((self.start, self.horizon)),
             step.key if isinstance(step, Traced) else key_of(step),
             self._method and (self._method[0].key, key_of(self._method[1])),

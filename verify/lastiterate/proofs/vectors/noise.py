@@ -122,6 +122,27 @@ class AnyGradientNoise(Named):
             branch.axioms.add(Axiom.FINITE)
         return law
 
+    def batched(self, size: Any) -> _Batches:
+        return _Batches(self, size)
+
+
+class _Batches:
+    """The mean of `size` independent draws of a noise, whose bounds it keeps by convexity."""
+
+    def __init__(self, single: AnyGradientNoise, size: Any) -> None:
+        self._single, self._size = single, size
+
+    @property
+    def moments(self) -> GradientMoments:
+        raise unprovable("it asks for the moments of batches; ask for those of one gradient")
+
+    def law(self, name: str, real: Meaning, subgradient: AnyVector) -> AnyVectorLaw:
+        single, space = self._single, self._single._space
+        law, variance = single.law(name, real, subgradient), space.known_bound(single, "variance")
+        if variance is not None and space.is_known(single._unbiased):
+            space.branch.know(formula(self._size * law.second_moment) <= variance, Axiom.BATCH)
+        return law
+
 
 class _Moments:
     """Each field is a fork, so it is made only when it is read."""
