@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 from hypothesis import strategies as st
 
@@ -50,7 +51,7 @@ def centred_laws(
     if deviation is None:
         active = draw(_ACTIVITY)
     else:
-        moment: Fraction = sum((size**2 * weight for size, weight in weights), Rational(0)) / total
+        moment: Any = sum((size**2 * weight for size, weight in weights), Rational(0)) / total
         stretch = math.isqrt(math.ceil(1 / (moment * spacing**2)) - 1) + 1
         active, spacing = 1 / (moment * (spacing * stretch) ** 2), spacing * stretch * deviation
     atoms = [(size * spacing, active * weight / total) for size, weight in weights]

@@ -39,7 +39,7 @@ class Extent(NamedTuple):
 
     def __str__(self) -> str:
         if self.least == self.greatest:
-            return _shown(self.least)
+            return f"always {_shown(self.least)}"
         text = f"from {_shown(self.least)} to {_shown(self.greatest)}"
         is_hidden = self.least <= 0 and 0 < self.smallest < 1
         return text + f" (as near to 0 as {_shown(self.smallest)})" * is_hidden
@@ -108,12 +108,12 @@ class Coverage:
 
     def warnings(self) -> list[str]:
         """Why a pass may say less than it seems to."""
-        edges = [
-            f"{label} = {_shown(x)}"
+        edges = {
+            (label, abs(x)): f"{label} = {_shown(x)}"
             for label, values in self.at_tightest.items()
-            for x in dict.fromkeys(values)
+            for x in values
             if _is_edge(x, self.ranges[label])
-        ]
+        }.values()
         found = []
         if edges:
             found.append(
@@ -178,7 +178,7 @@ def _measures(name: str, value: Any) -> Iterator[tuple[str, Iterable[Any]]]:
         yield f"{name}.stepsize", _numbers_in(value.stepsize)
         yield f"{name}.start", _numbers_in(value.start)
         yield (
-            f"{name}.noise",
+            f"{name}.noise" if type(value.noise) is Law else f"numbers in {name}.noise",
             _numbers_in(value.noise.values if type(value.noise) is Law else value.noise),
         )
     elif isinstance(value, Law):

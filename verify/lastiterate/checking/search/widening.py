@@ -2,52 +2,52 @@
 
 from __future__ import annotations
 
-import math
-from collections import Counter
-from collections.abc import Hashable, Iterator
-from itertools import islice
+from collections.abc import Hashable
 
 from lastiterate.checking.case import Status
+from lastiterate.checking.search.best_draws import LEAST_GAIN, BestDraws, is_a_tie
 from lastiterate.checking.search.moves import Move, Moves
-from lastiterate.checking.search.parts import groups_of, offset_of, sizes_of
+from lastiterate.checking.search.parts import groups_of, sizes_of
 from lastiterate.checking.search.visiting import Drawing, Visit, Visitor
 from lastiterate.checking.tape import SmallTape, Tape
-from lastiterate.model import Value
 
 _PATIENCE = 20
 """A climb ends after this many moves without a gain, and more if the draw has many parts."""
-_GAIN = 1e-4
 _TRIES_AT_TRACING = 4
-_TREND, _NEAR, _COSTLY = 0.01, 0.12, 6
-_WORK_OF_A_TURN = 1e6
-_SHAPES = 4
-_FEW_NUMBERS = 6
+_CANDIDATES = 4
+"""How many draws compete to be the start of one climb."""
+_TREND, _NEAR = 0.01, 0.12
+"""A rise of the excess that is worth following, and a distance from failing that is."""
+_COSTLY = 6
+"""How many times the usual limit a case may cost, if the trend says that it will fail."""
 _WORK_OF_A_CLIMB = 1 / 12
 """As a share of the allowance."""
+_WORK_OF_A_TURN = 1e6
+"""So that a way to begin that finds nothing to do gives way to the others."""
 
 
 class Widening:
-    """Many claims are tight at a trivial case, from which no climb leads anywhere. So the best draw
-    is kept for each order of each size and each type of object, and climbs start from all those."""
-
     def __init__(self, visitor: Visitor) -> None:
         self.visitor, self.random = visitor, visitor.random
         self.moves = Moves(visitor.random, visitor.allowance)
-        self.best: dict[Hashable, Visit] = {}
+        self.best_draws = BestDraws(visitor)
         self.first_visits = list(visitor.visits.values())
-        self.noted = 0
-        self.climbs_from: Counter[int] = Counter()
         self.tries_at_tracing = _TRIES_AT_TRACING
 
     def run(self) -> Drawing[None]:
         """The ways to begin a climb take turns, and each gets its share of the work."""
         visitor = self.visitor
-        shares = {self._one_of_the_best: 2, self._largest: 1, self._rising: 1, self._small: 2.5}
-        shares[self._elsewhere] = 1
+        shares = {
+            self._one_of_the_best: 2,
+            self._largest: 1,
+            self._rising: 1,
+            self._small: 2.5,
+            self._elsewhere: 1,
+        }
         spent = dict.fromkeys(shares, 0.0)
-        yield from self._sweep(self._ranked()[0])
+        yield from self._sweep(self.best_draws.ranked()[0])
         if not visitor.worst:
-            yield from self._grow((yield from self.climb(self._ranked()[0])))
+            yield from self._grow((yield from self.climb(self.best_draws.ranked()[0])))
         while not (visitor.worst or visitor.is_spent):
             way, before = min(shares, key=spent.__getitem__), visitor.work_left
             if (visit := (yield from way())) and not visitor.worst:
@@ -77,7 +77,7 @@ class Widening:
             if new.parts != best.parts and best.is_decided and best.extreme.excess:
                 self.moves.note(role, had_effect=new.height != best.height)
             idle += 1
-            if new.height > (best.height[0], best.extreme.excess + _GAIN):
+            if new.height > (best.height[0], best.extreme.excess + LEAST_GAIN):
                 idle = 0
             if idle or _roles(new) != _roles(best):
                 move = None
@@ -112,61 +112,20 @@ class Widening:
         """Any draws, grown. One that is slack at its own size may still have the steepest trend."""
         decided = [v for v in self.first_visits if -0.9 < v.extreme.excess < -_TREND]
         grown = []
-        for visit in self.random.sample(decided, min(len(decided), 2 * _SHAPES)):
+        for visit in self.random.sample(decided, min(len(decided), 2 * _CANDIDATES)):
             if (larger := (yield from self._grow(visit))) is not visit:
                 grown.append(larger)
         return None if self.visitor.worst else max(grown, key=lambda v: v.height, default=None)
 
-    def _ranked(self) -> list[Visit]:
-        for visit in islice(self.visitor.visits.values(), self.noted, None):
-            for feature in self._features(visit):
-                if feature not in self.best or visit.height > self.best[feature].height:
-                    self.best[feature] = visit
-        self.noted = len(self.visitor.visits)
-        distinct = {id(visit): visit for visit in self.best.values()}.values()
-        return sorted(distinct, key=lambda visit: visit.height, reverse=True)
-
-    def _features(self, visit: Visit) -> Iterator[Hashable]:
-        yield None
-        if not visit.is_decided:
-            return
-        inputs = visit.extreme.inputs.values()
-        fields = [
-            x for value in inputs if isinstance(value, Value) for x in value.arguments().values()
-        ]
-        types = [type(x).__name__ for x in (*inputs, *fields) if isinstance(x, Value)]
-        yield from types
-        for size in sizes_of(visit.parts, self.visitor.allowance):
-            yield size.first.role, size.value.bit_length(), *types[:2]
-        groups = groups_of(visit.parts)
-        for part in (visit.parts[group[0]] for group in groups if len(group) == 1):
-            if part.is_real and len(groups) <= _FEW_NUMBERS:
-                anchor, offset = offset_of(part)
-                yield (
-                    part.role,
-                    anchor,
-                    round(math.asinh(math.log10(min(abs(offset), 1e300) or 1)) * 1.5),
-                )
-
     def _one_of_the_best(self) -> Drawing[Visit | None]:
         yield from ()
-        ranked = self._ranked()
-        weights = [
-            min(len(visit.parts), 30) ** 2
-            * (0.2 if _is_a_tie(visit) else 1)
-            / (1 + 2 * self.climbs_from[id(visit)])
-            / (0.25 - visit.extreme.excess)
-            for visit in ranked
-        ]
-        (chosen,) = self.random.choices(ranked, weights) if ranked else (None,)
-        self.climbs_from[id(chosen)] += 1
-        return chosen
+        return self.best_draws.promising()
 
     def _small(self) -> Drawing[Visit | None]:
         """A small case in which one role is climbed, and the others are as plain as can be. Of
         a few kinds, that with the most numbers is taken, as the first draws explored it least."""
         visitor, kinds = self.visitor, []
-        for _ in range(_SHAPES):
+        for _ in range(_CANDIDATES):
             yield from visitor.draw(tape := SmallTape(self.random, 2))
             kinds.append(tuple(tape.parts))
         richest = max(kinds, key=lambda parts: max(map(len, groups_of(parts)), default=0))
@@ -183,9 +142,9 @@ class Widening:
             else:
                 script = self.moves.shift(best.parts, group, group)(best.parts)
             new = yield from visitor.visit(Tape(script, self.random))
-            if new and new.is_decided and _roles(new) == _roles(plain) and not _is_a_tie(new):
+            if new and new.is_decided and _roles(new) == _roles(plain) and not is_a_tie(new):
                 best = new if not best or new.height > best.height else best
-        return best if self.random.random() < 1 / _SHAPES else None
+        return best if self.random.random() < 1 / _CANDIDATES else None
 
     def _sweep(self, start: Visit) -> Drawing[None]:
         end = self.visitor.work_left - _WORK_OF_A_CLIMB * self.visitor.allowance.widening
@@ -200,8 +159,8 @@ class Widening:
     def _elsewhere(self, to_the_limit: bool = False) -> Drawing[Visit | None]:
         """A draw of other sizes, in the best of a few shapes and scales."""
         tape = Tape((), self.random)
-        ranked = self._ranked()
-        if ranked and self.random.random() < 0.5:
+        ranked = self.best_draws.ranked()
+        if self.random.random() < 0.5:
             parts = self.random.choice(ranked).parts
         else:
             yield from self.visitor.draw(tape)
@@ -212,7 +171,7 @@ class Widening:
         if visit is None or visit.extreme.status is Status.LEFT_OUT:
             return None
         best = visit
-        for _ in range(_SHAPES):
+        for _ in range(_CANDIDATES):
             new = yield from self.visitor.visit(Tape(self.moves.far(visit.parts), self.random))
             if self.visitor.worst or self.visitor.is_spent:
                 return None
@@ -222,8 +181,3 @@ class Widening:
 
 def _roles(visit: Visit) -> list[str]:
     return [part.role for part in visit.parts]
-
-
-def _is_a_tie(visit: Visit) -> bool:
-    """That is most often a trivial case, where a climb has nothing to follow."""
-    return abs(visit.extreme.excess) < _GAIN
