@@ -125,8 +125,10 @@ class _OutOfTime(BaseException):
 
 @contextmanager
 def _limited(seconds: float):
-    def stop(*_):
-        raise _OutOfTime
+    def stop(_, frame):
+        # Python would only print an exception from a hook of the garbage collector.
+        if frame.f_code.co_name != "gc_callback":
+            raise _OutOfTime
 
     signal.signal(signal.SIGPROF, stop)
     signal.setitimer(signal.ITIMER_PROF, seconds, 0.1 * bool(seconds))

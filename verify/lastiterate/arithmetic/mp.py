@@ -15,7 +15,10 @@ from mpmath.libmp import fone, from_int, fzero, mpf_add, mpf_cmp, mpf_mul, mpf_n
 
 from lastiterate.arithmetic.number import Operators, Relation
 from lastiterate.arithmetic.rationals import Rational, as_rational, handed
+from lastiterate.arithmetic.watch import WATCH
 from lastiterate.arithmetic.work import spend
+
+_LONG = 1024
 
 
 def _binary(operation: Callable[[MpRatio, MpRatio], Any]) -> Any:
@@ -24,8 +27,6 @@ def _binary(operation: Callable[[MpRatio, MpRatio], Any]) -> Any:
     def apply(a: MpRatio, b: Any) -> Any:
         if type(b) is not MpRatio and (b := MpRatio.of(b)) is None:
             return NotImplemented
-        # The last field of a raw number is its length in bits.
-        spend(3000 + 4 * (a.above[3] + a.below[3] + b.above[3] + b.below[3]))
         return operation(a, b)
 
     return apply
@@ -90,6 +91,9 @@ class MpRatio(Operators):
         if self.above == fzero or other.above == fzero:
             return _ZERO
         q, s = self.below, other.below
+        # The last field of a raw number is its length in bits. Only long ones are worth counting.
+        if (bits := self.above[3] + q[3]) > _LONG:
+            spend(10 * bits)
         below = s if q is fone else q if s is fone else mpf_mul(q, s)
         return MpRatio(mpf_mul(self.above, other.above), below)
 
@@ -140,7 +144,8 @@ class MpRatio(Operators):
         return handed(int(to_int(self.above) // to_int(self.below)))
 
     def __float__(self) -> float:
-        return float(self.as_exact())
+        above, below = int(to_int(self.above)), int(to_int(self.below))
+        return above / below if WATCH.get() is None else float(self.as_exact())
 
     def __hash__(self) -> int:
         return hash(self.as_exact())

@@ -37,7 +37,11 @@ class Allowance(NamedTuple):
         case = drawing / min(claim.draws, 8)
         if claim.is_in_package:
             # Their strategies and their `draws` were sized for them, and they are run together.
-            drawing, case, widening = math.inf, math.inf, widening * _CATALOGUES_SHARE
+            drawing, case, widening = (
+                math.inf,
+                math.inf,
+                widening * _CATALOGUES_SHARE / max(length, 1),
+            )
         if not claim.given.keys() - claim.fixed.keys():
             # The claim is about the listed points alone, so none may be left out.
             drawing, case, widening = math.inf, math.inf, 0

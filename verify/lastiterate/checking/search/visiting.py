@@ -137,7 +137,7 @@ class Visitor:
         if not self.decided and cases and cases[-1].status is Status.LEFT_OUT and not self.is_wide:
             # Every case of this claim may be a costly one.
             self.case_limit, self.work_left = 2 * self.case_limit, self.work_left + self.case_limit
-        self.work_left -= _CASE_COST * len(cases)
+        self.work_left -= _CASE_COST * len(cases) * (2 if self.claim.pointwise else 1)
         self.coverage.add(cases, self.claim.parameters, parts)
         cases = cases or [Case(drawn, Status.UNMET)]
         failures = [case for case in cases if case.status is Status.FAILS]
