@@ -26,6 +26,7 @@ def _with_lemmas(theorem: Theorem) -> dict[int, Theorem]:
 
 def _script(question: Any, title: str) -> str:
     solver = z3.Solver()
-    solver.add(question)
+    # z3 would print an empty conjunction as the bare word "and".
+    solver.add(z3.substitute(question, (z3.And(), z3.BoolVal(True))))
     header = f"; {title}\n(set-info :status unsat)\n(set-logic ALL)\n"
     return f"{header}{solver.sexpr()}(check-sat)\n"

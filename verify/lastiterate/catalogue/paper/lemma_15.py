@@ -55,7 +55,7 @@ def state_kernel(
     yield equal(law.mean, 0, "mean")
     yield at_most(law.second_moment, variance, "second moment")
     yield equal(distance(law, law_at(oracle, oracle.horizon - 1, x)), 0, "the first and last times")
-    at_start, at_zero = (law_at(oracle, 1, y) for y in (oracle.state(oracle.horizon - 1), 0))
+    at_start, at_zero = (law_at(oracle, 1, y) for y in (oracle.problem.start, 0))
     yield less_than(0, distance(at_start, at_zero), "Q(s_{n−1}, ·) against Q(0, ·)")
 
 
