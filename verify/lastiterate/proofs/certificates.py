@@ -28,5 +28,7 @@ def _script(question: Any, title: str) -> str:
     solver = z3.Solver()
     # z3 would print an empty conjunction as the bare word "and".
     solver.add(z3.substitute(question, (z3.And(), z3.BoolVal(True))))
-    header = f"; {title}\n(set-info :status unsat)\n(set-logic ALL)\n"
-    return f"{header}{solver.sexpr()}(check-sat)\n"
+    body = solver.sexpr()
+    # A solver that is told the logic picks a complete method for the reals.
+    logic = "QF_NIRA" if " () Int)" in body or "(is_int " in body else "QF_NRA"
+    return f"; {title}\n(set-info :status unsat)\n(set-logic {logic})\n{body}(check-sat)\n"
