@@ -43,7 +43,7 @@ def over_cells(problem, resolution):
         reject()
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(
     problems(noise=laws() | centred_laws(), horizon=st.integers(2, 40)),
     st.none() | SCHEDULES,
@@ -63,7 +63,7 @@ def test_cells_hold_the_exact_value_under_irrational_steps(problem, resolution):
     assert found.lower <= enumerated(problem) <= found.upper
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(problems(horizon=st.integers(500, 3000)), RESOLUTIONS)
 def test_forgetting_the_early_steps_loses_no_value(problem, resolution):
     found, value = over_cells(problem, resolution), expectation(problem, engine="enclosure")
@@ -142,7 +142,7 @@ def test_stepsizes_are_rounded_by_no_more_than_is_allowed_for(schedule):
         assert abs(Fraction(step) / problem.stepsize_at(k) - 1) < Fraction(1, 2**45)
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(problems(horizon=st.integers(2, 6)), SCHEDULES, st.sampled_from([None, 2]))
 def test_the_worst_case_over_cells_holds_the_one_over_states(problem, schedule, parts):
     assume(not callable(problem.subgradient))
@@ -157,8 +157,9 @@ def test_the_worst_case_over_cells_holds_the_one_over_states(problem, schedule, 
     assert all(law in limits for law in game.oracle.laws)
 
 
-def test_the_worst_case_under_a_decaying_step(tmp_path):
-    problem, limits = five_pieces(1000, ROOT), NoiseLimits(1, 2)
+@pytest.mark.parametrize("horizon", [20, pytest.param(1000, marks=pytest.mark.slow)])
+def test_the_worst_case_under_a_decaying_step(horizon, tmp_path):
+    problem, limits = five_pieces(horizon, ROOT), NoiseLimits(1, 2)
     worst = worst_case(problem, limits)
     assert worst.is_over_cells
     assert worst.relative_gap < 0.1

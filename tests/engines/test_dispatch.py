@@ -39,7 +39,8 @@ def test_auto_takes_the_strongest_affordable_engine(horizon, refinement, engine)
 
 def test_auto_samples_as_a_last_resort():
     assert expectation(EXPLODING).engine == "enclosure"
-    assert expectation(EXPLODING, lambda x: x).engine == "sample"
+    with Attempt():
+        assert expectation(EXPLODING).engine == "sample"
     assert expectation(five_pieces(5).replace(noise=Normal())).engine == "sample"
 
 

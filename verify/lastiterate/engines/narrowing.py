@@ -86,7 +86,7 @@ def _over_cells(question: Question, attempt: Attempt, aim: float) -> Estimate | 
     if attempt.is_awaited:
         budget = min(2e8 + 2.3e5 * steps, 1e10)
     else:
-        budget = min(2e7 + 1e4 * steps, 2e8) * 6**attempt.refinement
+        budget = min(2e7 + 5e4 * steps, 2e8) * 4**attempt.refinement
     with suppress(TooLargeError):
         return ExpectedGap(problem, steps, budget).narrowed(1 + 0.8 * (aim - 1))
     return None

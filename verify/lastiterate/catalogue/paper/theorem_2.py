@@ -22,6 +22,8 @@ from lastiterate.engines import worst_subgradient
 from lastiterate_strategies import centred_laws, continuous_laws, laws, problems
 
 USES = ["eq-19", "eq-4"]
+LONG = st.sampled_from([400, 1024])
+"""Horizons at which the error has settled, so that the second term of (2) is what is tested."""
 
 
 def guarantee(
@@ -71,17 +73,19 @@ def _(facts: Facts, problem: Problem) -> None:
     "theorem-2.sampled",
     source=paper("Theorem 2, equation (2)"),
     indexing=ITERATES,
-    given=problems(noise=continuous_laws() | centred_laws(), horizon=st.integers(2, 200)),
+    given=problems(noise=continuous_laws() | centred_laws(), horizon=st.integers(2, 200) | LONG),
     uses=USES,
     draws=400,
 )
-def last_iterate_sampled(problem: Problem, *, divisor: Number = 2) -> Comparison:
+def last_iterate_sampled(
+    problem: Problem, *, divisor: Number = 2, shrink: Number = 1
+) -> Comparison:
     """Bound (2) by simulation, with continuous and heavy-tailed noise too.
 
     A case holds only where the upper confidence bound is under (2).
     """
     _, sigma = iid_constants(problem)
-    bound = guarantee(problem, sigma, divisor)
+    bound = guarantee(problem, sigma, divisor) / shrink
     error = expectation(problem, engine="sample")
     return at_most(error, bound, ceiling=problem.objective.largest_gap)
 
@@ -92,3 +96,10 @@ last_iterate.mutant(
     "biased", "Without E[W] = 0.", without="E[W] = 0", given={"problem": problems(noise=laws())}
 )
 last_iterate_sampled.mutant("tenth", "With dist²/10ηn.", divisor=10)
+last_iterate_sampled.mutant("third", "A third of the bound.", shrink=3)
+last_iterate_sampled.mutant(
+    "long-third",
+    "A third of the bound, on long runs with continuous noise.",
+    shrink=3,
+    given={"problem": problems(noise=continuous_laws(), horizon=LONG)},
+)

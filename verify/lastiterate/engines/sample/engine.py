@@ -61,7 +61,7 @@ _PATHS = 2**13
 """The usual number before any refinement. Cheap paths get more, and costly ones fewer."""
 # Costs are in steps of the lane kernel, which take about a nanosecond. These are for one step.
 _SUMMING, _NUMPY, _PYTHON, _EXACT = 2, 2**5, 2**10, 2**15
-_TRANSLATING = 2**23
+_TRANSLATING, _STEPSIZE = 2**23, 2**15
 _ATTEMPTS = 16
 """At most this many ways are tried. The draws decide which one answers, so they share the risk."""
 _HELD_AT_ONCE = 4096
@@ -149,6 +149,7 @@ class _Job:
     def stepsizes(self) -> list[Number]:
         """One for each step, or one for all."""
         count = 1 if self.problem.has_fixed_stepsize else self.steps
+        spend(_STEPSIZE * count)
         return [self.problem.stepsize_at(k) for k in range(1, count + 1)]
 
     @cached_property
