@@ -7,6 +7,7 @@ from statistics import geometric_mean
 
 from benchmarks.features import features
 from benchmarks.job import Outcome
+from benchmarks.long_runs import long_runs
 from benchmarks.methods import methods
 from benchmarks.races import headlines, others
 from benchmarks.rates import rates
@@ -20,7 +21,8 @@ def main(words: list[str] | None = None) -> int:
     parser.add_argument("--seed", type=int, default=0, help="for the family of other problems")
     parser.add_argument("--list", action="store_true", help="print the names, and run nothing")
     arguments = parser.parse_args(words)
-    jobs = [*headlines(), *methods(), *others(arguments.seed), *rates(), *features()]
+    jobs = [*headlines(), *methods(), *others(arguments.seed), *long_runs(arguments.seed)]
+    jobs += [*rates(), *features()]
     for name in arguments.names:
         if not any(fnmatch(job.name, f"{name}*") for job in jobs):
             parser.error(f"no job is named {name!r}; see --list")

@@ -25,6 +25,8 @@ class Instance(NamedTuple):
     stepsize: Fraction = Fraction(1)
     reads: tuple[str, ...] = ()
     formula: str = "steps"
+    decays: bool = False
+    """Whether step k is `stepsize`/√k."""
 
     def run(self, horizon: int, stepsize: Fraction | None = None) -> "Instance":
         """By default η = 1/√n, for a square n."""

@@ -22,6 +22,8 @@ class Job:
     seconds: float = math.inf
     mebibytes: float = math.inf
     work: Callable[[Any], float] = lambda answer: 1
+    summary: Callable[[Any], str] | None = None
+    """What to say of our answer, in place of each side's rate of work."""
 
     def run(self) -> "Outcome":
         ours, peers, missing = self.ours(), {}, []
@@ -63,7 +65,9 @@ class Outcome:
     def remarks(self) -> list[str]:
         job, ours, found = self.job, self.ours, self.missing + self.disagreements
         found += [f"{name} gave up" for name, side in self.peers.items() if side.answer is False]
-        if job.work(ours.answer) > 1:
+        if job.summary:
+            found.append(job.summary(ours.answer))
+        elif job.work(ours.answer) > 1:
             sides = {"ours": ours, **self.peers}.items()
             found.append(", ".join(f"{name} {1 / self._pace(side):.3g}/s" for name, side in sides))
         if job.ratio and self.ratio is not None:

@@ -8,7 +8,7 @@ from functools import partial, wraps
 import lastiterate
 from benchmarks.instances import Instance
 from benchmarks.measuring import EXAMPLES
-from lastiterate import Law, NoiseLimits, Normal, PiecewiseLinear, Problem, Verdict
+from lastiterate import Law, NoiseLimits, Normal, PiecewiseLinear, PowerLaw, Problem, Verdict
 
 
 def _warmed(function: Callable) -> Callable:
@@ -29,7 +29,15 @@ def problem_of(instance: Instance) -> Problem:
     if instance.values and not instance.reads:
         noise = Law(zip(instance.values, instance.chances, strict=True))
     f = PiecewiseLinear(instance.kinks, instance.slopes, instance.domain)
-    return Problem(f, noise, instance.start, instance.stepsize, instance.horizon)
+    stepsize = PowerLaw(instance.stepsize, "1/2") if instance.decays else instance.stepsize
+    return Problem(f, noise, instance.start, stepsize, instance.horizon)
+
+
+def by_default(instance: Instance):
+    """A shorter run loads the loops, as this one may take seconds."""
+    lastiterate.expectation(problem_of(instance._replace(horizon=1100)))
+    lastiterate.expectation(problem_of(instance._replace(horizon=300)), paths=256)
+    return lambda: lastiterate.expectation(problem_of(instance)).floats()
 
 
 @_warmed

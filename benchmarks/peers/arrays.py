@@ -39,7 +39,8 @@ def with_jax(instance: Instance, paths: int, direction=_sgd, numbers: int = 0):
         def body(carried, inputs):
             (x, state), (k, key) = carried, inputs
             along, state = direction(xp, k, gradient(k, x, draw(key, (paths,))), state)
-            return (xp.clip(x - stepsize * along, *instance.domain), state), None
+            step = stepsize / xp.sqrt(k) if instance.decays else stepsize
+            return (xp.clip(x - step * along, *instance.domain), state), None
 
         inputs = xp.arange(1, n), jax.random.split(key, n - 1)
         start = xp.full(paths, float(instance.start)), (xp.zeros(paths),) * numbers
@@ -48,6 +49,17 @@ def with_jax(instance: Instance, paths: int, direction=_sgd, numbers: int = 0):
     key = jax.random.key(0)
     compiled = jax.jit(last_states).lower(key).compile()
     return lambda: _summary(instance, np.asarray(compiled(key)))
+
+
+def ordinary_interval(instance: Instance, paths: int):
+    """The mean ± 1.96 standard errors, which guarantees nothing."""
+    run = with_jax(instance, paths)
+
+    def interval():
+        mean, error = run()
+        return mean - 1.96 * error, mean + 1.96 * error
+
+    return interval
 
 
 def _gradient(xp, instance: Instance):
