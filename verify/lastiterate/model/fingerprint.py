@@ -86,6 +86,9 @@ def _word(item: Any) -> str | bytes | None:
         return repr(item)
     if isinstance(item, ModuleType):
         return item.__name__
+    if _package(type(item).__module__) == "hypothesis":
+        # A strategy fills its caches as it is drawn from, and no run depends on those.
+        return type(item).__name__
     if isinstance(item, type | FunctionType) and not _is_users(item):
         return f"{item.__module__}.{item.__qualname__}"
     return item if isinstance(item, bytes) else None
