@@ -1,8 +1,7 @@
 """Section 4 of the paper as ordinary Hypothesis tests: a step function m, and one point a draw."""
 
 import importlib
-import signal
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from fractions import Fraction
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -13,8 +12,8 @@ from hypothesis import strategies as st
 
 EXAMPLES = 2000
 """Twenty times Hypothesis's default. A planted error that survives these is given up on."""
-SECONDS = 5
-"""Of processor time, after which CrossHair is given up on: it may take seconds for each example."""
+SOLVED_EXAMPLES = 20
+"""For the CrossHair backend, which may take seconds for each."""
 
 
 class Chain(NamedTuple):
@@ -119,25 +118,6 @@ def cases(examples: int):
     return run
 
 
-class _OutOfTime(BaseException):
-    pass
-
-
-@contextmanager
-def _limited(seconds: float):
-    def stop(_, frame):
-        # Python would only print an exception from a hook of the garbage collector.
-        if frame.f_code.co_name != "gc_callback":
-            raise _OutOfTime
-
-    signal.signal(signal.SIGPROF, stop)
-    signal.setitimer(signal.ITIMER_PROF, seconds, 0.1 * bool(seconds))
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-
-
 def refute(planted: str, backend: str = "hypothesis"):
     """Whether the error is found. As in the package, the time includes shrinking."""
     holds, numbers = PLANTED[planted], st.fractions(0, 100)
@@ -152,8 +132,7 @@ def refute(planted: str, backend: str = "hypothesis"):
 
     def run():
         with suppress(AssertionError):
-            with suppress(_OutOfTime), _limited(SECONDS if backend == "crosshair" else 0):
-                _run(test, strategy, EXAMPLES, backend)
+            _run(test, strategy, SOLVED_EXAMPLES if backend == "crosshair" else EXAMPLES, backend)
             return False
         return True
 

@@ -14,6 +14,7 @@ from lastiterate.checking.claim import DRAWS, Claim
 
 _SECOND = 1e9
 _CATALOGUES_SHARE = 1 / 32
+_SHARDS_PER_WIDENING = 8
 _LINE = 400
 
 
@@ -42,6 +43,9 @@ class Allowance(NamedTuple):
                 math.inf,
                 widening * _CATALOGUES_SHARE / max(length, 1),
             )
+        if claim.is_in_package and claim.pointwise and shard % _SHARDS_PER_WIDENING:
+            # z3 proves these at every scale, so more effort goes mostly into more cases.
+            widening = 0
         if not claim.given.keys() - claim.fixed.keys():
             # The claim is about the listed points alone, so none may be left out.
             drawing, case, widening = math.inf, math.inf, 0
