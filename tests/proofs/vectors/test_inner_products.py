@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import z3
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lastiterate import (
@@ -23,14 +24,14 @@ from lastiterate_strategies import points, positives, rationals, vectors
 NUMBERS = {"t", "eta", "mu", "L", "G", "k", "c"}
 
 
-def stated(function, **given):
+def stated(function, **sources):
     """Inputs are vectors, but for a few positive constants and the values f… of a function."""
     names = function.__code__.co_varnames[: function.__code__.co_argcount]
     usual = {
         name: positives() if name in NUMBERS else rationals() if name[0] == "f" else vectors()
         for name in names
     }
-    return claim("c", given=usual | given)(function)
+    return claim("c", given=usual | sources)(function)
 
 
 def norm(x):
@@ -133,7 +134,18 @@ def clipping(g, c):
     return at_most(squared_norm(g if size <= c else c / size * g), c**2)
 
 
+def young_for_four(x, y, z, w, t):
+    three = 3 * sum(map(squared_norm, (x, y, z)))
+    return at_most(squared_norm(x + y + z + w), (1 + t) * three + (1 + 1 / t) * squared_norm(w))
+
+
+def in_numpy(x, y):
+    return at_most(np.dot(x, y), np.linalg.norm(x) * np.linalg.norm(y))
+
+
 TRUE = [
+    young_for_four,
+    in_numpy,
     three_points,
     young,
     cauchy_schwarz,
@@ -164,10 +176,23 @@ def test_common_inequalities_need_no_help(function):
 
 
 def test_points_may_be_numbers_in_dimension_one():
-    given = {"d": st.integers(1, 3), "x": lambda d: points(d), "y": lambda d: points(d)}
-    result = prove(claim("c", given=given | {"t": positives()})(young))
+    sources = {"d": st.integers(1, 3), "x": lambda d: points(d), "y": lambda d: points(d)}
+    result = prove(claim("c", given=sources | {"t": positives()})(young))
     assert result.verdict is Verdict.PROVED
     assert "in every dimension" in result.notes[0]
+
+
+def test_the_vectors_of_a_case_share_a_dimension_that_varies():
+    lengths = set()
+
+    @settings(max_examples=30, derandomize=True, database=None, deadline=None)
+    @given(vectors(), vectors())
+    def note(x, y):
+        lengths.add((len(x), len(y)))
+
+    note()
+    assert {(1, 1), (2, 2), (3, 3)} <= lengths
+    assert all(a == b for a, b in lengths)
 
 
 def test_numbers_alone_prove_dimension_one_alone():
@@ -220,7 +245,7 @@ def test_dimension_one_does_not_settle_three_forms(monkeypatch):
         lambda x, y: at_most(x[0] * y[0], x @ y),
         lambda x, y: at_most(len(x), 16),
         lambda x, y: at_most(inner(x + Vector([1, 0]), y), 1000),
-        lambda x, y: at_most(np.dot(x, y), x @ y),
+        lambda x, y: at_most(np.sum(x), 1000),
         lambda x, y: at_most(int(x < y), 1),
     ],
 )

@@ -124,6 +124,7 @@ def test_an_empty_sum_has_no_last_term():
     assert prove(positive).verdict is not Verdict.PROVED
 
 
+@pytest.mark.slow
 def test_batches_do_not_shrink_a_bias():
     hypothesis = "E[g | past] is a subgradient"
     biased = find("notes.mini-batch.noise-floor").variant("biased", "", without=hypothesis)

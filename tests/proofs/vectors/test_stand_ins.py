@@ -7,6 +7,7 @@ import pytest
 from hypothesis import strategies as st
 
 from lastiterate import (
+    Interval,
     Law,
     PiecewiseQuadratic,
     Verdict,
@@ -108,6 +109,14 @@ def descent(f, x, eta):
     return at_most(f.gap(x - eta * g) + eta / 2 * squared_norm(g), f.gap(x))
 
 
+@lemma(given=AT_X | {"f": smooth_objectives(True), "eta": positives()})
+def contraction(f, x, eta):
+    assuming(f.is_unconstrained and f.strong_convexity > 0)
+    assuming(eta * smooth(f) <= 1, "short")
+    moved = f.squared_distance(x - eta * f.subgradient(x))
+    return at_most(moved, (1 - eta * f.strong_convexity) ** 2 * f.squared_distance(x))
+
+
 @lemma(given=AT_X)
 def bowl(f, x):
     inside(f, x)
@@ -168,7 +177,7 @@ def nearer(domain, x, y):
     return at_most(squared_norm(domain.project(x) - y), squared_norm(x - y))
 
 
-@lemma(given=ON_SET)
+@lemma(given=ON_SET | {"domain": lambda d: domains(d, Interval(-2, 2))})
 def diameter(domain, x, y):
     assuming(domain.is_bounded)
     assuming(y in domain, "inside")
@@ -209,6 +218,7 @@ DROPPED = [
     (jensen, {"without": "0 ≤ t ≤ 1"}),
     (segment, {"without": "0 ≤ t ≤ 1"}),
     (descent, {"without": "short"}),
+    (contraction, {"without": "short"}),
     (bowl, {"without": "free"}),
     (stationary, {"without": "free"}),
     (stationary, {"without": "smooth", "given": {"f": max_affines()}}),

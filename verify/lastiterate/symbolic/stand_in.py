@@ -17,7 +17,7 @@ from typing import Any
 from lastiterate.arithmetic import Estimate, Number, Rational, Surd, Whole, exp, log, sqrt
 from lastiterate.arithmetic.elementary import power
 from lastiterate.arithmetic.functions import positive_part, unrounded
-from lastiterate.arithmetic.number import Operators, Relation
+from lastiterate.arithmetic.number import Operators, Relation, is_infinite
 from lastiterate.arithmetic.rationals import as_rational
 from lastiterate.symbolic.expression import Expression, Operation, constant
 
@@ -120,6 +120,15 @@ class StandIn(Operators):
         if self == 0:
             raise ZeroDivisionError("division by zero")
         return self.recorder.apply(Operation.RECIPROCAL, self)
+
+    def __mul__(self, other: Any) -> Any:
+        """A constant such as the smoothness is ±inf where there is none."""
+        if is_infinite(other) and self != 0:
+            return other if self > 0 else -other
+        return super().__mul__(other)
+
+    def __rtruediv__(self, other: Any) -> Any:
+        return self._reciprocal() * other if is_infinite(other) else super().__rtruediv__(other)
 
     def _compare(self, other: StandIn, relation: Relation) -> bool:
         recorder = self._recorder_with(other)

@@ -17,8 +17,6 @@ from lastiterate import (
     claim,
     equal,
     expectation,
-    inner,
-    squared_norm,
 )
 from lastiterate.catalogue.assumptions import (
     assume_unconstrained,
@@ -114,18 +112,6 @@ def contraction(
     assuming(0 <= 2 * stepsize * smooth <= 1, "0 ≤ η ≤ 1/(2L)")
     moved = f.squared_distance(x - stepsize * f.subgradient(x))
     return at_most(moved, (1 - stepsize * mu) ** power * f.squared_distance(x))
-
-
-@contraction.proof
-def _(
-    facts: Facts, f: Objective, mu: Number, smooth: Number, stepsize: Number, x: Point
-) -> Iterator[Comparison]:
-    # f − μ‖x − x⋆‖²/2 is convex and smooth, so its gradient is co-coercive.
-    best = f.nearest_minimiser(x)
-    gradient = f.subgradient(x) - mu * (x - best)
-    f.gap(x - gradient / smooth)
-    f.gap(best + gradient / smooth)
-    yield at_most(squared_norm(gradient), smooth * inner(gradient, x - best))
 
 
 @decaying_step.proof

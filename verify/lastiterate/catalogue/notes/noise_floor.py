@@ -1,7 +1,6 @@
 """Constant-step SGD on strongly convex smooth functions, and the value of its noise floor."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
 
 from lastiterate import (
     Comparison,
@@ -57,18 +56,12 @@ def _(facts: Facts, problem: Problem) -> None:
 def prove_guarantee(facts: Facts, problem: Problem, noise: Number) -> None:
     f, stepsize, mu = problem.objective, fixed_step(problem), strong_convexity(problem)
 
-    def because(step: Any) -> Iterator[Comparison]:
-        # f ≥ f⋆ after a step of 1/L.
-        f.gap(step.x - step.subgradient / f.smoothness)
-        yield at_most(f.squared_gradient(step.x), 2 * f.smoothness * f.gap(step.x))
-
     facts.drift(
         lambda k, x: f.squared_distance(x),
         bound=lambda k: (
             (1 - stepsize * mu) ** (k - 1) * squared_radius(problem) + stepsize * noise / mu
         ),
         contraction=1 - stepsize * mu,
-        because=because,
     )
 
 

@@ -2,7 +2,6 @@
 
 from lastiterate import (
     Comparison,
-    Facts,
     Number,
     Objective,
     Point,
@@ -35,14 +34,6 @@ def cocoercivity(
     assuming(smooth > 0 and smooth >= f.smoothness, "L ≥ the smoothness of f")
     change = f.subgradient(x) - f.subgradient(y)
     return at_most(squared_norm(change), share * smooth * inner(change, x - y))
-
-
-@cocoercivity.proof
-def _(facts: Facts, f: Objective, smooth: Number, x: Point, y: Point) -> None:
-    # At each of these points f lies above one tangent, and below the parabola on the other.
-    move = (f.subgradient(x) - f.subgradient(y)) / smooth
-    f.gap(x - move)
-    f.gap(y + move)
 
 
 cocoercivity.mutant("smaller", "With 0.99·L.", share="0.99")

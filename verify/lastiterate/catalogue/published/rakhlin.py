@@ -1,7 +1,5 @@
 """On a strongly convex function, the last iterate nears the minimiser at the rate 1/T."""
 
-import math
-
 from lastiterate import (
     Comparison,
     Facts,
@@ -32,8 +30,7 @@ def distance(setting: Problem, mu: Number, *, power: int = 1, constant: Number =
     assuming(0 < mu <= strong_convexity(setting), "0 < μ ≤ the strong convexity of f")
     bound = constant * second_moment(setting) / (mu**2 * setting.horizon**power)
     error = expectation(setting.replace(stepsize=PowerLaw(1 / mu)), f.squared_distance)
-    reach = 2 * f.largest_gap / f.strong_convexity if f.largest_gap < math.inf else math.inf
-    farthest = minimum(f.domain.diameter**2, reach)
+    farthest = minimum(f.domain.diameter**2, 2 * f.largest_gap / f.strong_convexity)
     return at_most(error, bound, ceiling=farthest)
 
 

@@ -163,5 +163,8 @@ class _Moments:
     def second_moment(self) -> Any:
         return self._noise._space.bound(self._noise, "second_moment")
 
+    def __eq__(self, other: object) -> bool:
+        raise unprovable("it compares the moments of its noise as a whole")
+
     def __iter__(self) -> Iterator[Any]:
         return iter((self.is_unbiased, self.variance, self.second_moment))

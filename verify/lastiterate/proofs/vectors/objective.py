@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
 import z3
@@ -22,6 +22,9 @@ from lastiterate.proofs.confirmation import Meaning, Valuation
 from lastiterate.proofs.named import Named
 from lastiterate.proofs.vectors.domain import AnyDomain
 from lastiterate.proofs.vectors.space import AnyVector, Instance, Space, as_vector
+
+_CONSTANTS = ("strong_convexity", "smoothness", "lipschitz")
+_MAX_STEPPED = 3
 
 
 class Value(NamedTuple):
@@ -55,6 +58,7 @@ class AnyObjective(Named, Objective):
         for points in ("values", "tangents", "minimisers"):
             self._store(**{points: space.branch.scoped_list()})
         space.sources.append(self._instances)
+        space.further_points.append(self._name_gradient_steps)
 
     @property
     def strong_convexity(self) -> Any:
@@ -179,8 +183,26 @@ class AnyObjective(Named, Objective):
         if not self.minimisers and (fixed := [x for x in points if not x.is_random]):
             self._minimiser_near(fixed[0])
 
+    def _name_gradient_steps(self) -> bool:
+        """With no projection, the points from which co-coercivity and ‖∇f‖² ≤ 2L(f − f⋆) follow."""
+        tangents = [(x, slope) for x, _, slope, is_own in self.tangents if is_own]
+        tangents += [(best, best * 0) for _, best in self.minimisers]
+        if not (self._is_flat_at_minimisers and 2 <= len(tangents) <= _MAX_STEPPED):
+            return False
+        mu = 0 if self._known("strong_convexity") is None else self.strong_convexity
+        for (x, g), (y, h) in permutations(tangents, 2):
+            self._space.factors.append(change := g - h - mu * (x - y))
+            if self.smoothness > mu:
+                self.gap(x - change / (self.smoothness - mu))
+        return True
+
     def _instances(self) -> Iterator[Instance]:
         self._name_the_usual_points()
+        if self.values and all(self._known(constant) is None for constant in _CONSTANTS):
+            self._space.branch.steps_left_out.append(
+                f"no hypothesis had said that {self.name} is convex, smooth or Lipschitz, as "
+                f"assuming({self.name}.strong_convexity >= 0) would"
+            )
         zero = z3.RealVal(0)
         best = [Value(nearest, zero) for _, nearest in self.minimisers]
         values = [value for value in (*self.values, *best) if self.domain._holds(value.x)]

@@ -2,8 +2,8 @@
 
 There are axioms for each pair of points and a square for each vector, and with symbolic constants
 z3 drowns in them. But at fixed constants they are linear, and a linear programme finds the few that
-a proof needs. z3 is then asked for all constants, with those few alone. Every formula that it sees
-is true or comes from `rules.py`, so nothing in this file can make a false claim provable.
+a proof needs. Their weighted sum leaves z3 a question about the constants alone. Where that fails,
+dimension one and Cauchy–Schwarz are tried. Every formula that z3 sees is true or comes from a rule.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, Protocol
 import z3
 
 from lastiterate.proofs.branch import Formula
+from lastiterate.proofs.vectors.completion import squares_of
 from lastiterate.proofs.vectors.elimination import cancelling_weights
 from lastiterate.proofs.vectors.polynomials import reciprocal_in, without_reciprocals
 from lastiterate.proofs.vectors.rules import Degrees, in_dimension_one, with_surplus
@@ -148,7 +149,10 @@ class _Search:
             constants = self._constants(shown, [*asked, *facts], model)
             core, self.guess = _conflict(asked, facts, constants)
             if core is None and not has_pairs:
-                facts, has_pairs = [*facts, *self.library.squares_of_pairs()], True
+                facts, has_pairs = (
+                    [*facts, *self.library.squares_of_pairs(), *self._completed(asked)],
+                    True,
+                )
                 constants = self._constants(shown, [*asked, *facts], model)
                 core, self.guess = _conflict(asked, facts, constants)
             if core is None:
@@ -159,6 +163,11 @@ class _Search:
                 continue
             used += core
             shown += self._summed([*asked, *core], constants) or self._cleared([*asked, *core])
+
+    def _completed(self, asked: Sequence[Formula]) -> Iterator[Formula]:
+        for goal in filter(None, map(Inequality.of, asked)):
+            form = goal.larger - goal.smaller
+            yield from squares_of(form, self.library.products, self.reciprocals)
 
     def _cleared(self, formulas: Sequence[Formula]) -> list[Formula]:
         """With no reciprocals, but for those inside an if-then-else."""

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import z3
 
-from lastiterate.arithmetic import Rational
+from lastiterate.arithmetic import Rational, sqrt
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.errors import statement_line
 from lastiterate.model import Point, Vector, inner
@@ -54,6 +54,8 @@ class Space:
         self.sources: list[Callable[[], Iterable[Instance]]] = branch.scoped_list()
         """Each gives the instances of one stand-in's axioms. They are made only when z3 is asked
         something, since there is one for each pair of points."""
+        self.further_points: list[Callable[[], bool]] = branch.scoped_list()
+        """Each may name more points once a proof has failed, and says whether it did."""
         self.weighted: list[Formula] = branch.scoped_list()
         """Each is a weight times the slack of an inequality, as a hint gave them."""
         self.factors: list[AnyVector] = branch.scoped_list()
@@ -167,6 +169,19 @@ class Space:
 
     def solve(self, known: Sequence[Formula], asked: Sequence[Formula]) -> tuple[Any, Any]:
         """z3's answer, given all that is true of vectors. A model is only a guess."""
+        first = self._solve(known, asked)
+        branch = self.branch
+        is_open = first[0] != z3.unsat and any(map(self.degree, asked))
+        if not is_open or branch.bound_variable is not None:
+            return first
+
+        def with_further_points() -> bool:
+            named = [name_more() for name_more in self.further_points]
+            return any(named) and self._solve(branch.known, asked)[0] == z3.unsat
+
+        return (z3.unsat, None) if all(branch.in_each_case(with_further_points)) else first
+
+    def _solve(self, known: Sequence[Formula], asked: Sequence[Formula]) -> tuple[Any, Any]:
         self._instances = []
         answer, model, facts = decide(self, known, asked, self.branch.translation.wholeness)
         used = {fact.get_id() for fact in facts}
@@ -295,6 +310,13 @@ class AnyVector(Vector):
         return self.space.inner(x, y)
 
     __rmatmul__ = __matmul__
+
+    def __array_function__(self, function: Any, kinds: Any, given: Any, options: Any) -> Any:
+        if function.__name__ in ("dot", "inner", "vdot") and len(given) == 2 and not options:
+            return self._like(given[0]) @ given[1]
+        if function.__name__ != "norm" or len(given) != 1 or options:
+            self._refuse()
+        return sqrt(self @ self)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, AnyVector):

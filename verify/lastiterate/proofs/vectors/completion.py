@@ -1,0 +1,44 @@
+"""Completing the square, with symbolic coefficients."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import reduce
+
+import z3
+
+from lastiterate.proofs.branch import Formula
+from lastiterate.proofs.vectors import rules
+from lastiterate.proofs.vectors.polynomials import Ratios, Reciprocals
+
+_MAX_VECTORS = 6
+
+
+def squares_of(
+    form: Formula, products: rules.Products, reciprocals: Reciprocals
+) -> Iterator[Formula]:
+    """That ‖v‖² ≥ 0, for vectors v in whose squares a form that is linear in the `products` is
+    diagonal. If the form is never negative, it is a sum of these."""
+    ratios = Ratios([form], reciprocals)
+    numerator, zero = ratios.ratio(form)[0], ratios.ring.constant(0)
+    places = {symbol.get_id(): i for i, symbol in enumerate(ratios.symbols)}
+    entries = {
+        pair: numerator.derivative(places[unknown.get_id()]) * (1 + (pair[0] == pair[1]))
+        for pair, unknown in products.items()
+        if unknown.get_id() in places
+    }
+    names = sorted({name for pair in entries for name in pair})
+    rows = [[entries.get((min(a, b), max(a, b)), zero) for b in names] for a in names]
+    for i in range(len(names) if len(names) <= _MAX_VECTORS else 0):
+        if not (pivot := rows[i])[i]:
+            continue
+        common = reduce(lambda a, b: a.gcd(b), pivot)
+        v = {name: ratios.term(c / common) for name, c in zip(names, pivot, strict=True) if c}
+        pairs = [(v[a] * v[b], (min(a, b), max(a, b))) for a in v for b in v]
+        if all(pair in products for _, pair in pairs):
+            yield rules.square(z3.Sum([scale * products[pair] for scale, pair in pairs]))
+        rows = [
+            [pivot[i] * c - row[i] * p for c, p in zip(row, pivot, strict=True)] for row in rows
+        ]
+        if shared := reduce(lambda a, b: a.gcd(b), (c for row in rows for c in row)):
+            rows = [[c / shared for c in row] for row in rows]
