@@ -178,7 +178,7 @@ def nearer(domain, x, y):
 
 
 @lemma(given=ON_SET | {"domain": lambda d: domains(d, Interval(-2, 2))})
-def diameter(domain, x, y):
+def not_far(domain, x, y):
     assuming(domain.is_bounded)
     assuming(y in domain, "inside")
     return at_most(squared_norm(domain.project(x) - y), domain.diameter**2)
@@ -229,7 +229,7 @@ DROPPED = [
     (lipschitz, {"times": 2}),
     (no_expansion, {"times": 2}),
     (nearer, {"without": "inside"}),
-    (diameter, {"without": "inside"}),
+    (not_far, {"without": "inside"}),
     (pythagoras, {"without": "centred"}),
     (bias_and_variance, {"times": 0}),
     (noisy_descent, {"without": "centred"}),

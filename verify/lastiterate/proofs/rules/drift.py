@@ -88,7 +88,8 @@ def drift(
     if question.is_at_the_average:
         _require_convex(question)
     total = _total(weights, n) if weights else 1
-    for function in (question, v, r, rho, *z.moves):
+    question.check_unchanged()
+    for function in (v, r, rho, *z.moves):
         function.check_unchanged()
     branch.know(formula(total * question.supremum) <= formula(r(end)), Axiom.DRIFT)
 
