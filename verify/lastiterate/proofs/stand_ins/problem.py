@@ -305,7 +305,8 @@ class AnyProblem(Named, Problem):
 
     def iid_law(self, rule: str) -> AnyLaw:
         """For a rule that holds only where each step is like the last."""
-        law = self.source.iid if isinstance(self.objective, AnyObjective) else None
+        is_on_the_line = isinstance(self.objective, AnyObjective)
+        law: AnyLaw | None = self.source.iid if is_on_the_line else None
         if law is None or self._method:
             raise unprovable(f"the rule {rule} needs i.i.d. noise on the line, and no method")
         return law
