@@ -66,6 +66,15 @@ def test_a_hidden_fault_is_found_and_its_witness_replays(name):
             assert replay(result.witness, COIN)[result.id].verdict != "refuted"
 
 
+def test_a_suspicion_about_a_memory_that_matters_is_no_pass():
+    def oracle(query):
+        return BIASED if (query.last_subgradient or 0) > 77 and query.subgradient < 0 else COIN
+
+    results = examined(oracle, sigma=1)
+    assert MEAN in refuted(results)
+    assert not with_verdict(results, "passed") & {MEMORY, STATE}
+
+
 def test_the_solver_keeps_to_a_given_run():
     def oracle(query):
         return BIASED if 0.3701 < query.x < 0.3702 or query.subgradient > 1 else COIN
@@ -116,6 +125,7 @@ def test_the_variance_of_stochastic_rounding_is_exactly_a_quarter_of_the_square_
         (lambda query: [COIN, COIN][query.k % 2], "pinned"),
         (lambda query: COIN if query.objective.lipschitz < 1e99 else BIASED, "objective"),
         (lambda query: COIN if type(query.x) else BIASED, "exact type"),
+        (lambda query, log=[]: log.append(0) or COIN, "changes something"),
     ],
 )
 def test_what_is_not_traced_in_full_is_not_proved(oracle, why):

@@ -83,6 +83,7 @@ def test_a_law_of_vectors_is_judged_by_its_squared_norm():
     assert not refuted(fuzz(corners, variance=2, problem=bowl))
 
 
+@pytest.mark.slow
 def test_a_vector_sampler_with_no_exact_law_is_sampled():
     def squashed(rng, query):
         return np.tanh(query.subgradient + rng.normal(size=2)) - query.subgradient
@@ -106,6 +107,7 @@ def test_a_state_counts_where_it_changes_the_law(oracle, broken):
     assert all_replay(diagnosis, oracle)
 
 
+@pytest.mark.slow
 def test_a_state_that_only_counts_steps_breaks_time():
     late = Stateful(lambda rng, query, t: (rng.choice([-1, 1]) + (t == 1500), t + 1), 0)
     assert refuted(examined(late, sigma=2)) == {MEAN, TIME}

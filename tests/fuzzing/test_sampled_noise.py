@@ -175,6 +175,7 @@ def test_a_recording_that_chance_can_explain_is_not_called_dependent(values):
     assert "not i.i.d." not in fuzz(values, sigma=2)[MEMORY].notes[0]
 
 
+@pytest.mark.slow
 def test_noise_that_can_only_be_drawn_is_asked_at_awkward_values():
     def clipped(rng, query):
         return np.clip(query.subgradient + rng.normal(), -500, 500) - query.subgradient

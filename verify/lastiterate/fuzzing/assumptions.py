@@ -41,7 +41,7 @@ _DEPENDS_ON = {NO_MEMORY: PAST, SAME_IN_TIME: {"k"}, SAME_IN_STATE: STATE - PAST
 
 def examine_assumptions(job: Job, subject: Subject) -> Findings:
     """The simplest runs come first, so that the first fault is easy to read. Then z3 reads the
-    oracle. Where that does not settle everything, more runs follow, and then awkward values."""
+    oracle. Where that does not settle everything, more runs and awkward values follow."""
     found = _first_surveys(job, subject)
     if subject.is_for_vectors:
         found = found.merged(Findings(unproved="it acts on vectors"))
@@ -51,11 +51,14 @@ def examine_assumptions(job: Job, subject: Subject) -> Findings:
         from lastiterate.fuzzing.branches import read_branches
 
         found = read_branches(job, subject, found)
-    if not subject.takes_queries or (_is_settled(found) and not job.prove):
+    has_one_law = subject.oracle is not None and not (subject.reads or subject.is_for_vectors)
+    if not subject.takes_queries or ((has_one_law or _is_settled(found)) and not job.prove):
         return found
-    if job.problem is None and not _is_settled(found):
-        found = found.merged(_further_surveys(job, subject, found))
-    return _with_awkward_values(job, subject, found)
+    if job.problem is not None or _is_settled(found):
+        return _with_awkward_values(job, subject, found)
+    found = found.merged(survey_each(job, subject, _further_runs(job, subject, found)))
+    found = _with_awkward_values(job, subject, found)
+    return found.merged(survey_each(job, subject, _longest_runs(subject, found)))
 
 
 def _is_settled(found: Findings) -> bool:
@@ -64,11 +67,8 @@ def _is_settled(found: Findings) -> bool:
 
 def _first_surveys(job: Job, subject: Subject) -> Findings:
     if job.problem is not None:
-        breadth = (
-            _GIVEN_BREADTH * min(job.effort, 16)
-            if isinstance(job.problem.objective, PiecewiseLinear)
-            else _breadth(job.problem)
-        )
+        is_cheap = isinstance(job.problem.objective, PiecewiseLinear)
+        breadth = _GIVEN_BREADTH * min(job.effort, 16) if is_cheap else _breadth(job.problem)
         return examine(subject, Inspection(job.problem, breadth), job.variance, job.seed)
     families = runs.families(subject.noise, dimension=subject.dimensions[0])
     short = [family.replace(horizon=4) for family in families]
@@ -76,28 +76,22 @@ def _first_surveys(job: Job, subject: Subject) -> Findings:
     return survey_each(job, subject, short if is_cheap else short[:1])
 
 
-def _further_surveys(job: Job, subject: Subject, found: Findings) -> Findings:
-    families = runs.families(subject.noise, dimension=subject.dimensions[0])
-    usual = runs.usual_query(subject.dimensions[0])
-    is_tied = runs.own_objective(subject.noise) is not None
-    chosen = [runs.held_at(usual._replace(horizon=8))] if found.remembers and not is_tied else []
+def _further_runs(job: Job, subject: Subject, found: Findings) -> Iterator[Problem]:
+    """Vectors are asked in their other dimensions at awkward values, which is cheaper."""
+    dimension = subject.dimensions[0]
+    families = runs.families(subject.noise, dimension=dimension)
+    if found.remembers and runs.own_objective(subject.noise) is None:
+        yield runs.held_at(runs.usual_query(dimension)._replace(horizon=8))
     if subject.is_for_vectors:
-        # The other dimensions are asked at awkward values, which is cheaper than a survey.
         if subject.reads & (PAST | {"k"}):
-            chosen.append(runs.stretched(families[0], 256))
-    elif subject.oracle is None:
-        chosen.append(runs.stretched(families[-1], 256))
-    else:
-        if not subject.is_slow:
-            chosen.append(
-                families[0].replace(stepsize=families[0].fixed_stepsize / 256, horizon=32)
-            )
-            chosen += drawn_runs(subject, Random(f"{job.seed} 0"))
-            chosen += [runs.stretched(family, 256) for family in families[-2:]]
-        more = survey_each(job, subject, [*chosen, *runs.own_runs(subject.noise)])
-        longest = runs.stretched(families[0], _longest(subject.reads, found.merged(more)))
-        return more.merged(survey_each(job, subject, [longest]))
-    return survey_each(job, subject, chosen)
+            yield runs.stretched(families[0], 256)
+    elif subject.is_drawn:
+        yield runs.stretched(families[-1], 256)
+    elif not subject.is_slow:
+        yield families[0].replace(stepsize=families[0].fixed_stepsize / 256, horizon=32)
+        yield from drawn_runs(subject, Random(f"{job.seed} 0"))
+        yield from (runs.stretched(family, 256) for family in families[-2:])
+        yield from runs.own_runs(subject.noise)
 
 
 def _with_awkward_values(job: Job, subject: Subject, found: Findings) -> Findings:
@@ -112,12 +106,17 @@ def _with_awkward_values(job: Job, subject: Subject, found: Findings) -> Finding
     return found
 
 
-def _longest(reads: frozenset[str], found: Findings) -> int:
+def _longest_runs(subject: Subject, found: Findings) -> list[Problem]:
     """Long runs are free where the oracle never reads k, and worth their price where it does to no
     effect so far."""
+    if subject.is_for_vectors or subject.is_drawn:
+        return []
+    reads, horizon = subject.reads, 2**16
     if reads & PAST or ("k" in reads and reads & STATE):
-        return 1024
-    return 4096 if "k" in reads and found.faults else 2**16
+        horizon = 1024
+    elif "k" in reads and found.faults:
+        horizon = 4096
+    return [runs.stretched(runs.families(subject.noise)[0], horizon)]
 
 
 def drawn_runs(subject: Subject, random: Random) -> list[Problem]:

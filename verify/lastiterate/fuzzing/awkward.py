@@ -39,6 +39,8 @@ _MANTISSAS = (Rational(137, 100), Rational(61, 10))
 _LARGEST_EXPONENT = 12
 _LARGEST_COUNT = 10**6
 """Of a step or a horizon, which an oracle may loop up to."""
+_LARGEST_STEP = 2 * 10**4
+"""Of one that no constant suggests. A decay such as 0.9 ** k has long digits by then."""
 _MOST_CONSTANTS = 24
 _WORK = 2000
 """The outcomes of a sampler that are followed, in one unit of effort. A law's atoms cost less."""
@@ -137,10 +139,13 @@ def _awkward_queries(job: Job, subject: Subject, usual: Query) -> Iterator[Query
     names = [name for name in Query._fields[:5] if name in fields]
     for size in sorted({*_sizes(), *constants}, key=lambda size: abs(math.log(size))):
         for name in names:
+            if name == "k" and size > _LARGEST_STEP and size not in constants:
+                continue
             for value in _values(name, size, usual.x, random):
                 yield _with(usual, **{name: value})
+    modest = [size for size in _sizes() if size <= _LARGEST_STEP]
     for _ in range(_COMBINATIONS if len(names) > 1 else 0):
-        sizes = constants if constants and random.random() < 0.8 else list(_sizes())
+        sizes = constants if constants and random.random() < 0.8 else modest
         choices = {name: _values(name, random.choice(sizes), usual.x, random) for name in names}
         yield _with(usual, **{name: random.choice(row) for name, row in choices.items() if row})
 

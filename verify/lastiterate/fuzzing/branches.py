@@ -18,6 +18,7 @@ from lastiterate.fuzzing.findings import (
     NO_MEMORY,
     SAME_IN_STATE,
     SAME_IN_TIME,
+    SYMMETRIES,
     VARIANCE,
     Findings,
 )
@@ -70,13 +71,9 @@ def read_branches(job: Job, subject: Subject, found: Findings) -> Findings:
             return found.merged(Findings(theorems={id: theorem}))
         later = found.merged(examine_queries(job, subject, guess, found))
         if guess and later.fault(id) is None and later.largest == found.largest:
-            note = f"z3 suspected {guess[-1]}, but no run was found in which it fails there"
-            # Where the memory is known to matter, a suspicion that rests on it is a serious one.
-            is_serious = id in (SAME_IN_TIME, SAME_IN_STATE) and NO_MEMORY in later.faults
-            is_serious &= stateful_form(subject.noise) is None and job.problem is None
-            return later.merged(
-                Findings(doubts={id: note}) if is_serious else Findings(notes={id: note})
-            )
+            note = {id: f"z3 suspected {guess[-1]}, but no run was found in which it fails there"}
+            is_serious = id in SYMMETRIES and _memory_is_shown_to_matter(job, subject, later)
+            return later.merged(Findings(doubts=note) if is_serious else Findings(notes=note))
         return later
 
     def wider() -> Reply:
@@ -90,6 +87,13 @@ def read_branches(job: Job, subject: Subject, found: Findings) -> Findings:
     remembers = found.fault(NO_MEMORY) is not None
     found = settle(SAME_IN_TIME, partial(branches.differing_in_time, remembers))
     return settle(SAME_IN_STATE, partial(branches.differing_in_state, remembers))
+
+
+def _memory_is_shown_to_matter(job: Job, subject: Subject, found: Findings) -> bool:
+    """Then z3's memories are likely to be real ones. That is not so in a given run, which has been
+    surveyed widely, or for a state, whose numbers z3 takes to be free."""
+    has_path = any(probe.path for fault in found.faults.values() for probe in fault.probes)
+    return has_path and job.problem is None and stateful_form(subject.noise) is None
 
 
 def _can_be_stated(run: Problem) -> bool:
@@ -130,6 +134,8 @@ def _cover(job: Job, process: Process, scope: Scope) -> tuple[Questions | None, 
             obstacle = "" if theorem else "z3 could not show that its branches cover every query"
             break
         query = _completed(guess[0], scope, oracle)
+    if oracle.keeps_state:
+        obstacle = "each call of it changes something that it can see"
     if failed:
         obstacle = f"it gives no exact law on {failed[0][0]}"
     pins = (guard for branch in known for guard in branch.guards if is_pin(guard))

@@ -30,7 +30,7 @@ from lastiterate.fuzzing.job import Job
 from lastiterate.fuzzing.proving import with_proofs
 from lastiterate.fuzzing.shards import Shards
 from lastiterate.fuzzing.subject import Subject
-from lastiterate.model import Problem
+from lastiterate.model import Problem, Sampler
 
 
 @dataclass(frozen=True)
@@ -158,23 +158,24 @@ def diagnose(job: Job, plan: Plan) -> Diagnosis:
         results[later.id] = results[later.id].merged(later)
     results = {id: _explained(result, job.variance, found) for id, result in results.items()}
 
-    variance, has_bound = (
-        job.assumed_variance(found.largest),
-        not job.why_no_bound(subject, found.largest),
-    )
+    growth = [each.curve for each in curves]
+    if not job.why_no_bound(subject, found.largest):
+        growth = [curve.against(job.assumed_variance(found.largest)) for curve in growth]
     return Diagnosis(
         plan.seed,
         tuple((with_proofs(job, results, found) if job.prove else results).values()),
-        job.variance,
-        found.largest,
-        max(found.queries, results[MEAN].cases),
-        found.horizon * subject.takes_queries,
-        steepest_first(c.curve.against(variance) if has_bound else c.curve for c in curves),
-        (*subject.remarks, *_remarks(found)),
-        found.ranges if subject.takes_queries else {},
-        subject.dimensions * subject.is_for_vectors,
-        tuple(id for id in found.theorems if results[id].as_expected and found.error is None),
-        job.problem is None or job.problem.method is None,
+        variance=job.variance,
+        least_variance=found.largest,
+        queries=max(found.queries, results[MEAN].cases),
+        horizon=found.horizon * subject.takes_queries,
+        growth=steepest_first(growth),
+        remarks=tuple(_remarks(subject, found)),
+        ranges=found.ranges if subject.takes_queries else {},
+        dimensions=subject.dimensions * subject.is_for_vectors,
+        exhausted=tuple(
+            id for id in ASSUMPTIONS if id in found.theorems and results[id].as_expected
+        ),
+        is_plain_sgd=job.problem is None or job.problem.method is None,
     )
 
 
@@ -193,13 +194,21 @@ def _shared_out(
     shards = Shards(job, job.assumed_variance(found.largest), found.unrefuted)
     merged = campaign(shards, dict.fromkeys(tasks, True), plan)
     others = [other for result in merged.values() for other in result.others]
-    _announce(
-        plan, (other for other in others if not merged.get(other.id, results[other.id]).witness)
-    )
+    _announce(plan, (r for r in others if r.id not in merged or not merged[r.id].witness))
     return [*(replace(result, others=()) for result in merged.values()), *others]
 
 
-def _remarks(found: Findings) -> Iterator[str]:
+def _remarks(subject: Subject, found: Findings) -> Iterator[str]:
+    """How the noise was read."""
+    if subject.is_sampler:
+        yield f"{Sampler.caveat[0].upper()}{Sampler.caveat[1:]}."
+    if subject.is_drawn:
+        if why := subject.obstacle or subject.noise.obstacle:
+            yield f"The noise has no exact law, so it was sampled: {why}."
+    elif subject.oracle is not None and subject.oracle.note:
+        yield f"The oracle could not be traced in full: {subject.oracle.obstacle}."
+    elif found.unproved and subject.reads and not subject.is_for_vectors:
+        yield f"The oracle could not be read in full: {found.unproved}."
     if found.error is not None:
         yield f"Some unusual queries were left out, since {found.error}."
 

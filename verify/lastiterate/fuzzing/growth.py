@@ -6,6 +6,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from lastiterate.fuzzing import runs
 from lastiterate.fuzzing.findings import Findings
 from lastiterate.fuzzing.job import Job
 from lastiterate.fuzzing.measuring import Measurement, measure
+from lastiterate.fuzzing.placing import unless_it_raises
 from lastiterate.fuzzing.recording import Recording
 from lastiterate.fuzzing.subject import Subject
 from lastiterate.model import PiecewiseLinear, Problem
@@ -145,15 +147,19 @@ def measure_growth(job: Job, subject: Subject, found: Findings, deadline: float)
             if isinstance(problem.objective, PiecewiseLinear)
             else []
         )
-    families = runs.families(subject.noise, runs.scale_of(job.assumed_variance(found.largest)))
+    sigma = runs.scale_of(job.assumed_variance(found.largest))
+    families = usual = runs.families(subject.noise, sigma)
     if found.noisy is not None and runs.own_objective(subject.noise) is None:
-        first = runs.through(found.noisy._replace(stepsize=Rational(1), horizon=1))
-        families = list(dict.fromkeys([first, *families]))
+        noisy = runs.through(found.noisy._replace(stepsize=Rational(1), horizon=1))
+        families = list(dict.fromkeys([noisy, *usual]))
     curves: list[Measured] = []
     with task("measuring growth", len(families)) as report:
-        for family in families[: 1 if subject.is_sampled else None]:
-            curves.append(_along(job, subject, family, found.largest, deadline))
-            if job.variance is not None and curves[-1].curve.is_breached:
+        for family in families:
+            with nullcontext() if family in usual else unless_it_raises([]):
+                curves.append(_along(job, subject, family, found.largest, deadline))
+            if curves and (
+                subject.is_sampled or (job.variance is not None and curves[-1].curve.is_breached)
+            ):
                 break
             report(len(curves))
     return curves

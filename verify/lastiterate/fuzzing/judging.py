@@ -84,6 +84,10 @@ def judge(
             doubts.setdefault(name, f"the laws {_places(*pair)} are written differently")
         else:
             (faults if is_certain else unless_memory)[name] = fault(differs, *pair)
+    laws = list(first_with_law.values())
+    if breadth and not differing and any(laws[0].differs_from(other) for other in laws):
+        doubt = "the law varies, but no two paths were seen to share a step or a state"
+        doubts = dict.fromkeys((SAME_IN_TIME, SAME_IN_STATE), doubt) | doubts
     return Findings(
         cases,
         faults,

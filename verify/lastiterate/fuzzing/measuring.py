@@ -17,6 +17,7 @@ from lastiterate.fuzzing.outcomes import noise_of
 from lastiterate.fuzzing.subject import FIXED_IN_A_RUN, Subject
 from lastiterate.model import Law, Mixture, Problem, Query, TracedOracle
 from lastiterate.model.noise.branch import Branch
+from lastiterate.model.noise.calls import PinnedBranch
 
 _FEW_PATHS = 2**12
 
@@ -82,11 +83,13 @@ class _MeteredOracle(TracedOracle):
     def __init__(self, oracle: Any, allowance: float) -> None:
         super().__init__(oracle)
         self.allowance = allowance
-        self.answers: dict[tuple[Branch, int], tuple[Query, Any]] = {}
+        self.answers: dict[tuple[Branch | None, int], tuple[Query, Any]] = {}
 
     def ask_any(self, query: Query) -> tuple[Any, Branch]:
         law, branch = super().ask_any(query)
-        is_new = self.answers.setdefault((branch, id(law)), (query, law))[0] is query
+        # An oracle that is not traced has a branch for every query.
+        key = None if isinstance(branch, PinnedBranch) else branch, id(law)
+        is_new = self.answers.setdefault(key, (query, law))[0] is query
         self.allowance -= (1 + size_in_bits(query.x) // 128 + 4 * is_new) * len(runs.parts_of(law))
         if self.allowance < 0:
             raise _TooCostly

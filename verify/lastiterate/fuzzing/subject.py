@@ -147,18 +147,6 @@ class Subject:
         law = self.one_law
         return law is not None and (len(law.atoms) > _MANY_ATOMS or runs.fineness(law) > 2**64)
 
-    @property
-    def remarks(self) -> tuple[str, ...]:
-        """How the noise was read."""
-        said = []
-        if self.is_sampler:
-            said.append(f"{Sampler.caveat[0].upper()}{Sampler.caveat[1:]}.")
-        if self.oracle is not None and self.oracle.note:
-            said.append(f"The oracle could not be traced in full: {self.oracle.obstacle}.")
-        if why := self.obstacle or (isinstance(self.noise, BlackBox) and self.noise.obstacle):
-            said.append(f"The noise has no exact law, so it was sampled: {why}.")
-        return tuple(said)
-
 
 def why_not_exact(error: NotFiniteError) -> str:
     return error.why if isinstance(error, UnfollowedError) else str(error).removeprefix("noise: ")

@@ -55,6 +55,7 @@ def survey(process: Process, breadth: int, random: Random) -> Iterator[Answer]:
             answers = [ask(process, position) for position in layer]
             yield from answers
             states = [*corners, *others] if k <= 2 or (k == steps and sees_state) else []
+            states += [run.start] * sees_state
             if sees_state and is_timed:
                 # The states of the step before are asked again, to differ in k alone.
                 states += [*corners, *(a.query.x for a in asked_before), others[k % len(others)]]

@@ -139,7 +139,8 @@ def _coverage(diagnosis: Diagnosis) -> Iterator[str]:
     if spans:
         yield f"The queries had {'; '.join(spans)}."
     if ids := [id for id in diagnosis.exhausted if diagnosis[id].verdict is Verdict.PASSED]:
-        named = "any assumption" if len(ids) == len(ASSUMPTIONS) else " or ".join(ids)
+        listed = " or ".join(filter(None, [", ".join(ids[:-1]), ids[-1]]))
+        named = "any assumption" if len(ids) == len(ASSUMPTIONS) else listed
         yield f"Beyond those, z3 found that no query breaks {named}; --prove checks that further."
 
 

@@ -81,13 +81,20 @@ class Law(Value):
 
     @cached_property
     def mean(self) -> Point:
-        return self.expect(lambda value: value)
+        return self._moment(1) if self._is_rational else self.expect(lambda value: value)
 
     @cached_property
     def second_moment(self) -> Number:
         """E‖W‖², which the paper bounds by σ²."""
-        moment: Number = self.expect(squared_norm)
+        moment: Number = self._moment(2) if self._is_rational else self.expect(squared_norm)
         return moment
+
+    @property
+    def _is_rational(self) -> bool:
+        return type(self) is Law and all(type(n) is Rational for atom in self.atoms for n in atom)
+
+    def _moment(self, order: int) -> Any:
+        return plain(sum(quick(mass) * quick(value) ** order for value, mass in self.atoms))
 
     @property
     def variance(self) -> Number:

@@ -130,6 +130,11 @@ class TracedOracle:
         return self._plain_fields is _EVERY_FIELD
 
     @property
+    def keeps_state(self) -> bool:
+        """Whether a call was seen to change something that the function can see."""
+        return self._purity.keeps_state
+
+    @property
     def note(self) -> str:
         """For the output, if the user's function could not be traced."""
         is_shown = self.obstacle and self._is_users
