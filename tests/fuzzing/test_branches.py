@@ -21,7 +21,7 @@ from fuzzing.oracles import (
     run,
     with_verdict,
 )
-from lastiterate import Clipped, InputError, Law, Markov, Normal, fuzz, replay
+from lastiterate import Clipped, InputError, Law, Markov, Normal, StudentT, fuzz, replay
 from lastiterate.arithmetic import Evidence
 from lastiterate.checking.result import Result, Verdict
 from lastiterate.fuzzing.findings import ASSUMPTIONS
@@ -38,6 +38,7 @@ HIDDEN = {
         lambda q: BIASED if q.last_noise == 1 and 0.3701 < q.x < 0.3702 else COIN,
         {MEAN, MEMORY, STATE},
     ),
+    "a heavy tail": (lambda q: StudentT(2) if q.x > 55.5 else Normal(1), {VARIANCE, STATE}),
     "a scale": (lambda q: Normal(2 if 77.7 < q.x < 77.8 else 1), {VARIANCE, STATE}),
 }
 UNTRACEABLE = {

@@ -6,6 +6,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -36,8 +37,9 @@ from lastiterate.proofs.rules.oracles import Questions, Reply, Scope, is_pin
 from lastiterate.symbolic import Expression, Guard, Trace
 from lastiterate.symbolic.smt import BRIEFLY, THOROUGHLY
 
-_QUERIES = 40
-"""That z3 may name in one unit of effort. A proof gets eight times as many."""
+_QUERIES, _GUARDS = 40, 400
+"""In one unit of effort z3 names at most so many queries, and is told at most so many guards. A
+proof gets eight times as many."""
 _PINNED_VALUES = 6
 _STALLS = 4
 _LISTED_NOISES = 12
@@ -84,9 +86,17 @@ def read_branches(job: Job, subject: Subject, found: Findings) -> Findings:
     for _ in range(_RISES if job.variance is None else 1):
         found = found if VARIANCE in found.theorems else settle(VARIANCE, wider)
     found = settle(NO_MEMORY, branches.differing_in_memory)
-    remembers = found.fault(NO_MEMORY) is not None
-    found = settle(SAME_IN_TIME, partial(branches.differing_in_time, remembers))
-    return settle(SAME_IN_STATE, partial(branches.differing_in_state, remembers))
+    if NO_MEMORY in found.theorems:
+        found = settle(SAME_IN_TIME, partial(branches.differing_in_time, False))
+        return settle(SAME_IN_STATE, partial(branches.differing_in_state, False))
+    found = settle(SAME_IN_TIME, partial(branches.differing_in_time, True))
+    found = settle(SAME_IN_STATE, partial(branches.differing_in_state, True))
+    if found.fault(NO_MEMORY) is not None:
+        return found
+    # The memory may only count the steps, and then a law that varies with it breaks Assumption 5.
+    return replace(
+        found, theorems={id: t for id, t in found.theorems.items() if id not in SYMMETRIES}
+    )
 
 
 def _memory_is_shown_to_matter(job: Job, subject: Subject, found: Findings) -> bool:
@@ -104,13 +114,16 @@ def _can_be_stated(run: Problem) -> bool:
 
 def _cover(job: Job, process: Process, scope: Scope) -> tuple[Questions | None, list[Query], str]:
     """The branches, a query from each, and why they may not cover the scope."""
-    effort = THOROUGHLY if job.prove else BRIEFLY
+    units, effort = (
+        min(job.effort, 8) * (8 if job.prove else 1),
+        THOROUGHLY if job.prove else BRIEFLY,
+    )
     oracle, query = oracle_of(process), process.query(1, process.initial)
     scope = scope._replace(last_noises=())
     known: dict[Branch, Query] = {}
     failed: list[tuple[Query, Sequence[Guard]]] = []
     branches, obstacle, stalls = None, "it has more branches than this effort explores", 0
-    for _ in range(_QUERIES * min(job.effort, 8) * (8 if job.prove else 1)):
+    for _ in range(_QUERIES * units):
         try:
             law, branch = oracle.ask_any(query)
         except ImpureError:
@@ -128,7 +141,13 @@ def _cover(job: Job, process: Process, scope: Scope) -> tuple[Questions | None, 
         if not known or stalls + len(failed) > _STALLS or oracle.obstacle:
             obstacle = "z3 could not tell which queries are left"
             break
-        branches = Questions(list(known), scope, effort)
+        guards = [guard for branch in known for guard in branch.guards]
+        if len(guards) > _GUARDS * units:
+            break
+        # A pin rules out a proof, and then hard questions are not worth their work.
+        branches = Questions(
+            list(known), scope, BRIEFLY[:1] if any(map(is_pin, guards)) else effort
+        )
         guess, theorem = branches.close([*_loosened(list(known)), *(g for _, g in failed)])
         if not guess or guess[0].horizon > MAX_HORIZON:
             obstacle = "" if theorem else "z3 could not show that its branches cover every query"

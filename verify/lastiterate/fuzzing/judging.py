@@ -171,7 +171,14 @@ def _difference(first: Answer, second: Answer) -> Comparison | None:
         found: Any = name, first.law.probability(value), second.law.probability(value)
     elif (found := difference(first.law, second.law)) is None:
         return None
-    return equal(found[1], found[2], f"{found[0]} {_places(first, second)}")
+    name, this, that = found
+    if is_infinite(this) or is_infinite(that):
+        name, this, that = (
+            f"whether {name} is infinite",
+            int(is_infinite(this)),
+            int(is_infinite(that)),
+        )
+    return equal(this, that, f"{name} {_places(first, second)}")
 
 
 def _place(answer: Answer) -> str:
