@@ -31,9 +31,9 @@ ONE = Slope([(0, 1)], 4)
 
 PROVED = """proposition-5.1 proposition-5.2 proposition-5.3 proposition-5.4 claim-8 eq-18 eq-30
 eq-31 eq-33 eq-34 eq-35 eq-22 eq-3.optimiser proposition-6.coupling ours.eq-30 ours.eq-31
-ours.claim-8 proposition-6 corollary-9 lemma-19 eq-36 eq-37 eq-17 lemma-10 claim-12 eq-4 eq-19
-theorem-2 eq-3 eq-3.tuned eq-22.labels lemma-13 eq-5 eq-6 published.adagrad-sum published.chung"""
-SLOWLY_PROVED = "claim-11 ours.theorem-2 lemma-14 ours.lemma-14 lemma-17"
+ours.claim-8 proposition-6 corollary-9 eq-36 eq-37 eq-17 lemma-10 claim-12 eq-4 eq-19
+theorem-2 eq-3 eq-22.labels lemma-13 eq-5 published.adagrad-sum published.chung"""
+SLOWLY_PROVED = "lemma-19 eq-3.tuned eq-6 claim-11 ours.theorem-2 lemma-14 ours.lemma-14 lemma-17"
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,11 @@ cvc5 = pytest.importorskip("cvc5")
 SOURCE = Path(lastiterate.__file__).parent
 
 
-def answer(path, work=200_000):
+def answer(path):
+    """cvc5's complete method for the reals is left off, as it counts no work and may not end."""
     solver = cvc5.Solver(cvc5.TermManager())
-    solver.setOption("rlimit", str(work))
+    solver.setOption("nl-cov", "false")
+    solver.setOption("rlimit", "30000")
     parser = cvc5.InputParser(solver)
     parser.setFileInput(cvc5.InputLanguage.SMT_LIB_2_6, str(path))
     said = []

@@ -79,7 +79,7 @@ def numbers_drawn(claim: Claim, name: str) -> Numbers | None:
         return None
     if name not in claim.given:
         return listed(points)
-    if not points or (drawn and all(is_among(drawn, x) for x in points)):
+    if not points or (drawn and all(is_a_value_of(drawn, x) for x in points)):
         return drawn
     return union([drawn, listed(points)])
 

@@ -291,6 +291,11 @@ class AnyProblem(Named, Problem):
                 function.check_unchanged()
 
     @property
+    def method(self) -> None:  # type: ignore[override]
+        if self._method:
+            raise unprovable("it looks at the method that it gave to a run")
+
+    @property
     def has_method(self) -> bool:
         return self._method is not None
 
