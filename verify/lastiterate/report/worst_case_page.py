@@ -16,12 +16,6 @@ _SETTING = ("objective", "start", "stepsize", "horizon")
 
 
 def worst_case_page(found: WorstCase, saved: Path | None, command: str) -> str:
-    run = Plot(
-        "run",
-        "The run under the worst oracle",
-        "It aims at the last iterate alone, so the error at earlier steps need not be the worst.",
-        run_image(found.problem),
-    )
     return render(
         "worst_case.html",
         command=command,
@@ -30,9 +24,19 @@ def worst_case_page(found: WorstCase, saved: Path | None, command: str) -> str:
         rows=[(name, text.replace("  ", ": ")) for name, text in worst_case_rows(found, saved)],
         setting={name: literal(getattr(found.problem, name)) for name in _SETTING},
         growth=worst_growth(found),
-        run=run,
+        run=None if found.is_over_cells else _run(found),
         laws=found.oracle.laws[:_LISTED_LAWS],
         law_count=len(found.oracle.laws),
+    )
+
+
+def _run(found: WorstCase) -> Plot:
+    """Drawing it means following the states, so it is left out where they were too many to list."""
+    return Plot(
+        "run",
+        "The run under the worst oracle",
+        "It aims at the last iterate alone, so the error at earlier steps need not be the worst.",
+        run_image(found.problem),
     )
 
 
