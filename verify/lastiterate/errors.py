@@ -68,6 +68,10 @@ class ImpureError(InputError):
     """The user's function answered one question in two ways."""
 
 
+class NoColumnError(Exception):
+    """Some numbers cannot be worked on as one array, so they must be taken one by one."""
+
+
 class Unmet(BaseException):
     """A hypothesis is false here. It is no `Exception`, so that a claim cannot swallow it."""
 

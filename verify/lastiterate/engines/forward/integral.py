@@ -15,6 +15,7 @@ from lastiterate.engines.question import Question
 from lastiterate.engines.states.graph import Graph
 from lastiterate.engines.states.lattice import Lattice
 from lastiterate.model import PiecewiseLinear, Point
+from lastiterate.model.value import lift
 
 MAX_ROOTS = 256
 """A sum of more square roots than this is enclosed, as each new term is compared with all."""
@@ -34,17 +35,27 @@ class Masses(NamedTuple):
 
 def integrate(question: Question, space: Lattice | Graph, masses: Masses) -> tuple[Number, Number]:
     """The sums of mass·of and of mass·|of|. Only states with mass are shown to the function."""
-    if isinstance(space, Lattice) and (f := _gap_asked_for(question)):
+    f = _gap_asked_for(question)
+    if f and isinstance(space, Lattice):
         value = size = _sum_of_gaps(f, space, masses)
+    elif f and isinstance(space, Graph) and space.layers:
+        value = size = space.layers.sum_of_gaps(masses.weights)
     else:
         value = size = 0
-        for point, weight in masses.atoms(space):
-            term = question.of.value(point)
+        for term, weight in _terms(question, space, masses):
             value, size = value + term * weight, size + abs(term) * weight
             if type(value) is not mpq and isinstance(value, Surd) and len(value.terms) > MAX_ROOTS:
                 value, size = Estimate.around(value), size + Estimate.around(0)
     scale = mpq(1, masses.total)
     return plain(value * scale), plain(size * scale)
+
+
+def _terms(question: Question, space: Lattice | Graph, masses: Masses) -> Iterator[tuple[Any, Any]]:
+    """The function's value at each state that has mass, and its weight."""
+    if isinstance(space, Lattice) or (f := _gap_asked_for(question)) is None:
+        return ((question.of.value(point), weight) for point, weight in masses.atoms(space))
+    gap = lift(f, quick).gap
+    return ((gap(space.quick_point(i)), w) for i, w in enumerate(masses.weights, masses.first) if w)
 
 
 def values_on(question: Question, lattice: Lattice, states: Sequence[int]) -> list[Any]:

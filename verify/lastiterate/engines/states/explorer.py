@@ -57,6 +57,11 @@ class Explorer(Generic[Node]):
                 return False
         return True
 
+    def resume(self, states: list[Node]) -> None:
+        """Go on from these states, where other code has taken the last steps."""
+        self.states, key = states, self.key
+        self._numbers = {key(state) if key else state: i for i, state in enumerate(states)}
+
     def expand_all(self, max_states: float = math.inf) -> bool:
         """Go on until no new state appears. Returns False if there are more than `max_states`."""
         while self.waiting:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Hashable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gmpy2 import mpq
 
@@ -16,11 +16,14 @@ from lastiterate.arithmetic import Estimate, Surd
 from lastiterate.arithmetic.quick import plain, size_in_bits
 from lastiterate.arithmetic.work import spend
 from lastiterate.engines.states.explorer import Explorer
-from lastiterate.errors import TooLargeError
-from lastiterate.model import Point, Process, State, Stateful
+from lastiterate.errors import NoColumnError, TooLargeError
+from lastiterate.model import PiecewiseLinear, Point, Process, State, Stateful
 from lastiterate.model.memory import numbers_of
 from lastiterate.model.noise.branch import key_of
 from lastiterate.progress import task
+
+if TYPE_CHECKING:
+    from lastiterate.engines.states.layers import Layers
 
 EDGE_COST = 2000
 """Of finding one edge, in estimated nanoseconds."""
@@ -36,6 +39,8 @@ _LOOKAHEAD = 16
 """New nodes may stop coming once a chain has filled its domain, so few steps are extrapolated."""
 _OPEN_LOOKAHEAD = 4
 """With no bounded domain to fill, this many steps are extrapolated for each one taken."""
+_WIDE, _OLDER_PER_STATE = 32, 32
+"""A layer is taken at once if it is this wide, and worth sorting the older states for."""
 
 
 class Graph:
@@ -52,6 +57,15 @@ class Graph:
         self.chances = array("q")
         self.probabilities: list[Any] = []
         self._places: dict[int, tuple[object, array[int]]] = {}
+        self.layers: Layers | None = None
+        """The states, while they are held in arrays."""
+        problem = process.problem
+        self._may_use_layers = (
+            is_bare
+            and isinstance(problem.objective, PiecewiseLinear)
+            and not callable(problem.subgradient)
+            and not (process.oracle and process.oracle.must_see_every_query)
+        )
 
     @staticmethod
     def of(process: Process, steps: int, max_edges: float = MAX_EDGES) -> Graph:
@@ -72,8 +86,13 @@ class Graph:
 
     def point(self, node: int) -> Point:
         """The iterate or, if the process keeps one, the running average."""
+        return plain(self.quick_point(node))
+
+    def quick_point(self, node: int) -> Any:
+        if self.layers:
+            return self.layers.points.number(node)
         state = self._explorer.states[node]
-        return plain(state.average if self.process.shares else state.x)
+        return state.average if self.process.shares else state.x
 
     def _explore(self, steps: int, max_edges: float) -> bool:
         """Whether the nodes held all that the oracle read."""
@@ -82,7 +101,7 @@ class Graph:
         with task("exploring states", steps) as report:
             while explorer.steps < steps and (width := explorer.waiting):
                 widths.append(width)
-                fits = explorer.expand(MAX_NODES, max_edges)
+                fits = self._expand(max_edges)
                 if self.process.reads != self._reads:
                     return False
                 new = self.size - checked
@@ -99,6 +118,34 @@ class Graph:
                 report(explorer.steps)
         self.starts.extend([len(self.targets)] * explorer.waiting)
         return True
+
+    def _expand(self, max_edges: float) -> bool:
+        """Take one more step. Returns whether the graph is still within its limits."""
+        explorer = self._explorer
+        if self._may_use_layers and explorer.waiting >= _WIDE + self.size // _OLDER_PER_STATE:
+            try:
+                self._expand_at_once(max_edges - len(self.targets))
+                return self.size <= MAX_NODES and len(self.probabilities) <= _MAX_CHANCES
+            except NoColumnError:
+                self._may_use_layers = False
+        if self.layers:
+            explorer.resume(list(self.layers))
+            self.layers, self._may_use_layers = None, False
+        return explorer.expand(MAX_NODES, max_edges)
+
+    def _expand_at_once(self, max_edges: float) -> None:
+        explorer = self._explorer
+        if type(explorer.states[-1].x) is not mpq:
+            raise NoColumnError
+        from lastiterate.engines.states.layers import Layers
+
+        self.layers = self.layers or Layers(self.process, explorer.states, explorer.waiting)
+        edges = self.layers.expand(explorer.steps + 1, explorer.is_timed, max_edges)
+        explorer.states, explorer.steps = self.layers, explorer.steps + 1  # type: ignore[assignment]
+        self.starts.frombytes((len(self.targets) + edges.counts.cumsum()).tobytes())
+        self.targets.frombytes(edges.targets.tobytes())
+        self.chances.frombytes((len(self.probabilities) + edges.chances).tobytes())
+        self.probabilities += edges.probabilities
 
     def _has_roots(self) -> bool:
         last = numbers_of(self._explorer.states[-1].x) if self.process.problem.method else ()

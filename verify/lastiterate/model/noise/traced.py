@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any, TypeVar
 
 from lastiterate.arithmetic import Estimate, UndecidedError
@@ -61,7 +62,7 @@ class TracedOracle:
     """
 
     must_see_every_query = False
-    """For a subclass that judges each law that a run meets. The sampler then asks in each state,
+    """For a subclass that judges each law that a run meets. An engine then asks in each state,
     and does not run a branch's formula on arrays."""
 
     def __init__(self, oracle: Oracle) -> None:
@@ -77,6 +78,8 @@ class TracedOracle:
         self._plain_fields: frozenset[str] = frozenset()
         self._pinned_values: dict[Expression, set[Any]] = {}
         self._given: dict[int, Any] = {}
+        self._unbuilt: list[Iterator[Law]] = []
+        """More laws that count as given. They are built only if someone asks for them."""
         self._laws: dict[Any, Any] = {}
         self._is_users, self._has_read_state = holds_users_code(oracle), False
 
@@ -153,7 +156,7 @@ class TracedOracle:
             if self.is_untraceable and self._answers.find(query):
                 raise ImpureError(f"the oracle is not pure: on {query} it gave two different laws")
             self._stop_tracing(_MISLED.format(query))
-            self._given.clear()
+            self._given, self._unbuilt = {}, []
             raise TraceMisledError
 
     def record(self, laws: Iterable[Law], fields: Iterable[str]) -> None:
@@ -161,8 +164,29 @@ class TracedOracle:
         self._given.update((id(law), law) for law in laws)
         self.reads = self.reads.union(fields)
 
+    def count_uses(
+        self,
+        branch: Branch,
+        count: int,
+        query_at: Callable[[int], Query],
+        numbers_at: Callable[[int], list[Any]],
+    ) -> None:
+        """For an engine that has worked out a branch's numbers by itself, at `count` more queries.
+        They are checked as often as if each had been asked."""
+
+        def law_at(i: int) -> Any:
+            return self._law_from(branch, numbers_at(i)) if branch.atoms else branch.law
+
+        for use in sorted(_CHECKED_USES):
+            if 0 <= (i := use - branch.uses - 1) < count:
+                self.confirm(query_at(i), law_at(i))
+        branch.uses += count
+        if branch.atoms:
+            self._unbuilt.append(map(law_at, range(count)))
+
     def laws(self) -> list[Law]:
         """Every law given so far."""
+        self.record(chain.from_iterable(self._unbuilt), ())
         return list(self._given.values())
 
     def _given_out(self, law: Any, branch: Branch) -> tuple[Any, Branch]:

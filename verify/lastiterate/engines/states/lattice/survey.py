@@ -99,6 +99,9 @@ class Survey:
         if any(type(number) is not Rational for atom in band.law.atoms for number in atom):
             raise _GiveUpError
         divisor = common_divisor([self.divisor, *band.law.values])
+        if divisor != self.divisor and self.timetable.lone_formulas > 2:
+            # A law that is a formula in x makes the grid finer with every step.
+            raise _GiveUpError
         if divisor != self.divisor or period != self.timetable.period:
             self.divisor = divisor
             raise _StartAgainError

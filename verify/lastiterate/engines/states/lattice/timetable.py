@@ -48,6 +48,8 @@ class Timetable:
         )
         self.entries: list[Entry] = []
         self.period = 1
+        self.lone_formulas = 0
+        """How many answers came from a formula that gave its law at that one state only."""
 
     def add(self, steps: int, cycle: Sequence[tuple[Band, ...]]) -> None:
         is_constant = cycle.count(cycle[0]) == len(cycle)
@@ -74,6 +76,7 @@ class Timetable:
                 if later > stop + longer:
                     self.period, stop = longer, later
         states = branch.stretch(query, "x")
+        self.lone_formulas += bool(branch.atoms) and states.lower == states.upper
         if "subgradient" in branch.reads:
             states &= self._piece(x)
         return Band(states, law), stop

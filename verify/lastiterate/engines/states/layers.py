@@ -1,0 +1,158 @@
+"""A step of plain SGD on a piecewise-linear objective, taken in a whole layer of states at once.
+
+It finds the states and edges that `Process.successors` finds one by one. An oracle is asked once for
+each of its branches, whose guards then pick out the other states where its formula holds.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from operator import mul
+from typing import Any, NamedTuple
+
+import numpy as np
+from gmpy2 import mpq
+
+from lastiterate.arithmetic.quick import plain, quick
+from lastiterate.errors import NoColumnError
+from lastiterate.model import Process, Query, State
+from lastiterate.model.noise.branch import Branch, rows_of
+from lastiterate.model.noise.oracle import MEMORY
+from lastiterate.model.noise.traced_query import Part, reader_of
+from lastiterate.symbolic import Expression
+from lastiterate.symbolic.columns import Column, columns_of
+
+_STATES_PER_BRANCH = 8
+"""Finding the states of a branch costs about as much as asking at this many."""
+
+
+class Edges(NamedTuple):
+    """In the order of their sources. The `chances` are places in `probabilities`."""
+
+    counts: Any
+    targets: Any
+    chances: Any
+    probabilities: list[Any]
+
+
+class Layers(Sequence[State]):
+    """Every state so far. Only those that wait for their successors still have a memory."""
+
+    def __init__(self, process: Process, states: Sequence[State], waiting: int) -> None:
+        self.process = process
+        self.points = Column.listing([state.x for state in states])
+        self._first = len(states) - waiting
+        last = states[self._first :]
+        self._last_noises = Column.listing([state.last_noise for state in last])
+        self._last_subgradients = Column.listing([state.last_subgradient for state in last])
+        self._subgradients = Column.listing(process.subgradient_table(1))
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, node: Any) -> Any:
+        node = range(len(self))[node]
+        x, row = self.points.number(node), node - self._first
+        if row < 0:
+            return State(x)
+        w, g = plain(self._last_noises.number(row)), plain(self._last_subgradients.number(row))
+        return State(x, last_noise=w, last_subgradient=g)
+
+    def expand(self, k: int, is_timed: bool, max_edges: float) -> Edges:
+        """Add the states that step k reaches first. If it raises, nothing has changed."""
+        problem, size = self.process.problem, len(self)
+        f, x = problem.piecewise_linear, self.points[self._first :]
+        g = self._subgradients[x.places_among(f.corners)]
+        sources, noises, chances, probabilities = [], [], [], []
+        for rows, numbers in self._laws(k, x, g, max_edges):
+            for w, chance in zip(numbers[::2], numbers[1::2], strict=True):
+                places = np.zeros_like(rows) if chance.is_constant else np.arange(len(rows))
+                sources.append(rows)
+                noises.append(w.spread(len(rows)))
+                chances.append(len(probabilities) + places)
+                probabilities += [plain(chance.number(row)) for row in range(places[-1] + 1)]
+        order = np.argsort(source := np.concatenate(sources), kind="stable")
+        source, w = source[order], Column.joined(noises)[order]
+        y = x[source] + Column.of(-problem.stepsize_at(k)) * (g[source] + w)
+        for end in f.domain.ends:
+            if end == f.domain.lower:
+                y = y.limited(Column.of(end), np.maximum)
+            if end == f.domain.upper:
+                y = y.limited(Column.of(end), np.minimum)
+
+        both, known = Column.joined([self.points, y]).reduced(), 0 if is_timed else size
+        _, firsts, kinds = np.unique(both.numerators[size - known :], True, True)
+        is_new = firsts >= known
+        nodes = np.where(is_new, size - 1 + np.cumsum(is_new), firsts)
+        new = firsts[is_new] - known
+        self.points, self._first = both[np.concatenate([np.arange(size), size + new])], size
+        self._last_noises, self._last_subgradients = w[new], g[source[new]]
+        targets = nodes[kinds[known:]]
+        return Edges(np.bincount(source), targets, np.concatenate(chances)[order], probabilities)
+
+    def sum_of_gaps(self, weights: Sequence[Any]) -> Any:
+        """Σ weight·(f − f⋆), with one weight for each state."""
+        f = self.process.problem.piecewise_linear
+        pieces = self.points.places_among(f.kinks) // 2
+        slopes, intercepts = Column.listing(f.slopes), Column.listing(f.intercepts)
+        gaps = slopes[pieces] * self.points + intercepts[pieces]
+        return sum(map(mul, weights, gaps.numerators.tolist())) * mpq(1, gaps.denominator)
+
+    def _laws(
+        self, k: int, x: Column, g: Column, max_edges: float
+    ) -> Iterator[tuple[Any, list[Column]]]:
+        """Rows of the layer, and the values and chances of their laws, in turn."""
+        oracle, left = self.process.oracle, np.arange(len(x))
+        for _ in range(_STATES_PER_BRANCH + len(x) // _STATES_PER_BRANCH):
+            query = self._query(k, left[0])
+            law, branch = oracle.ask(query) if oracle else (self.process.noise, None)
+            rows, numbers = left, [number for row in rows_of(law) for number in row]
+            if len(left) * len(law.atoms) > max_edges or len(numbers) != 2 * len(law.atoms):
+                raise NoColumnError
+            if oracle and branch:
+                holds = _where_it_holds(branch, query, x[left], g[left])
+                rows, left = left[holds], left[~holds]
+                formulas = [expression for atom in branch.atoms for expression in atom]
+                numbers = _evaluated(formulas, query, x[rows], g[rows]) or numbers
+            columns = list(map(Column.of, numbers))
+            if oracle and branch:
+                self._report(k, branch, rows, columns)
+            yield rows, columns
+            if not (oracle and len(left)):
+                return
+            max_edges -= len(rows) * len(law.atoms)
+        raise NoColumnError
+
+    def _report(self, k: int, branch: Branch, rows: Any, numbers: list[Column]) -> None:
+        """The first row has been asked about in the usual way."""
+        assert self.process.oracle
+        self.process.oracle.count_uses(
+            branch,
+            len(rows) - 1,
+            lambda i: self._query(k, rows[i + 1]),
+            lambda i: [column.number(i + 1) for column in numbers],
+        )
+
+    def _query(self, k: int, row: int) -> Query:
+        return self.process.query(k, self[self._first + row])
+
+
+def _where_it_holds(branch: Branch, query: Query, x: Column, g: Column) -> Any:
+    """The rows are all at one step, so only x and the subgradient tell them apart."""
+    if not MEMORY.isdisjoint(branch.reads):
+        raise NoColumnError
+    varying = {Part("x"), Part("subgradient")}
+    guards = [guard for guard in branch.guards if varying & guard.expression.variables]
+    holds = np.ones(len(x), bool)
+    found = _evaluated([guard.expression for guard in guards], query, x, g)
+    for guard, values in zip(guards, found, strict=True):
+        if isinstance(values, Column):
+            holds &= values.against(Column.of(quick(guard.value)), np.equal)
+        else:
+            holds &= values == guard.value
+    return holds
+
+
+def _evaluated(expressions: list[Expression], query: Query, x: Column, g: Column) -> list[Any]:
+    columns, value_of = {Part("x"): x, Part("subgradient"): g}, reader_of(query)
+    return columns_of(expressions, lambda part: columns.get(part) or value_of(part))
