@@ -15,7 +15,7 @@ from lastiterate.model import Process, TracedOracle
 FORMULAS = [
     "COIN",
     "Law.uniform([-1 - abs(q.x), q.x / 3, 2])",
-    "Law({q.x * q.x - 1: '1/3', q.subgradient: '2/3'} if q.x * q.x - 1 != q.subgradient else {0: 1})",
+    "Law([(q.x * q.x - 1, 0.25), (q.subgradient, 0.75)])",
     "Law([(-1, q.x % 1), (math.floor(3 * q.x) / q.k, 1 - q.x % 1)])",
     "Law.uniform([q.x * 2**40 + 1, -q.x / 3**30])",
     "Law.uniform([1 / (1 + abs(q.x)), -1])",

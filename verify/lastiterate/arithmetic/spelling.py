@@ -13,7 +13,7 @@ import gmpy2
 from gmpy2 import mpq, mpz
 
 from lastiterate.arithmetic.number import Number, Operators, is_infinite
-from lastiterate.arithmetic.rationals import Rational, as_rational, fraction
+from lastiterate.arithmetic.rationals import Rational, Whole, as_rational, fraction
 from lastiterate.arithmetic.surd import Exact, Surd, bracket
 from lastiterate.errors import InputError, TooLargeError
 
@@ -61,6 +61,10 @@ def exact(value: object, name: str = "number", horizon: int | None = None) -> Ex
     """
     if type(value) is Rational:
         return value
+    if type(value) is int or type(value) is Whole:
+        return Rational(value.numerator)
+    if type(value) is Fraction:
+        return Rational(*value.as_integer_ratio())
     if getattr(value, "shape", None) == () and value.dtype == object:  # type: ignore[attr-defined]
         value = value.item()  # type: ignore[attr-defined]
     if isinstance(value, Operators) and (known := value.as_exact()) is not None:

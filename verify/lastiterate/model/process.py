@@ -139,7 +139,7 @@ class Process:
 
     def query(self, k: int, state: State) -> Query:
         """What the oracle is shown at step k."""
-        return self._query(k, state, self._subgradient(k, state.x))
+        return self._query(k, state, self._subgradient(k, quick(state.x)))
 
     def outcomes(self, k: int, state: State) -> tuple[Outcome, ...]:
         """All that step k may draw in this state. One law always gives the same object."""

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -15,9 +15,7 @@ EXACTLY: dict[Operation, Callable[..., Any]] = {
     Operation.ADD: operator.add,
     Operation.MULTIPLY: operator.mul,
     Operation.RECIPROCAL: lambda x: 1 / x,
-    Operation.FLOOR: lambda x: mpq(
-        math.floor(x) if type(x) is mpq else operator.index(math.floor(x))
-    ),
+    Operation.FLOOR: lambda x: mpq(x // 1 if type(x) is mpq else operator.index(math.floor(x))),
     Operation.SQRT: sqrt,
     Operation.LOG: log,
     Operation.EXP: exp,
@@ -81,3 +79,27 @@ class Formulas:
         lines.append(f"return [{', '.join(spelled[place] for place in self._results)}]")
         exec("def formulas(value_of): " + "; ".join(lines), names)
         return names["formulas"]  # type: ignore[no-any-return]
+
+
+class Continuation:
+    """The work on one expression that is left once the `known` nodes have their values. The guards
+    of a branch share most of their nodes, and no node of a guard has three arguments."""
+
+    def __init__(self, expression: Expression, known: Container[Expression]) -> None:
+        self.nodes, self._result = in_order([expression], known), expression
+        self._constants = {n: n.content for n in self.nodes if n.operation is Operation.CONSTANT}
+        self._variables = [n for n in self.nodes if n.operation is Operation.VARIABLE]
+        self._steps: list[Any] = [
+            (node, EXACTLY[node.operation], *(*node.arguments, None)[:2])
+            for node in self.nodes
+            if node.arguments
+        ]
+
+    def run(self, values: dict[Any, Any], value_of: Callable[[Any], Any]) -> Any:
+        """The expression's value. Those of its nodes are added to `values`."""
+        values |= self._constants
+        for node in self._variables:
+            values[node] = value_of(node.content)
+        for node, operation, a, b in self._steps:
+            values[node] = operation(values[a], values[b]) if b else operation(values[a])
+        return values[self._result]

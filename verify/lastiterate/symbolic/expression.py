@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from enum import Enum, auto
 from itertools import count
 from operator import attrgetter
@@ -102,11 +102,13 @@ UNEXPLORED = variable("unexplored")
 """What a function gives where none of the branches that have been traced applies."""
 
 
-def in_order(expressions: Iterable[Expression]) -> list[Expression]:
-    """Every node once, each after its arguments."""
+def in_order(
+    expressions: Iterable[Expression], known: Container[Expression] = ()
+) -> list[Expression]:
+    """Every node once, each after its arguments. It does not go into those that are `known`."""
     found, pending = set(), list(expressions)
     while pending:
-        if (node := pending.pop()) not in found:
+        if (node := pending.pop()) not in found and node not in known:
             found.add(node)
             pending += node.arguments
     return sorted(found, key=attrgetter("serial"))
@@ -116,5 +118,5 @@ def interpret(expressions: Sequence[Expression], meaning: Callable[..., Meaning]
     """Give each node a meaning, as `meaning(node, *the meanings of its arguments)`."""
     known: dict[Expression, Meaning] = {}
     for node in in_order(expressions):
-        known[node] = meaning(node, *(known[argument] for argument in node.arguments))
+        known[node] = meaning(node, *map(known.__getitem__, node.arguments))
     return [known[expression] for expression in expressions]

@@ -1,7 +1,7 @@
 """From masses on states to an expectation, with no rounding of a rational."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 from operator import mul
@@ -33,8 +33,11 @@ class Masses(NamedTuple):
         return ((space.point(i), w) for i, w in enumerate(self.weights, self.first) if w)
 
 
-def integrate(question: Question, space: Lattice | Graph, masses: Masses) -> tuple[Number, Number]:
-    """The sums of mass·of and of mass·|of|. Only states with mass are shown to the function."""
+def integrate(
+    question: Question, space: Lattice | Graph, masses: Masses, known: Mapping[int, Any] = {}
+) -> tuple[Number, Number]:
+    """The sums of mass·of and of mass·|of|. Only states with mass are shown to the function, and
+    not those where its value is already `known`."""
     f = _gap_asked_for(question)
     if f and isinstance(space, Lattice):
         value = size = _sum_of_gaps(f, space, masses)
@@ -42,7 +45,11 @@ def integrate(question: Question, space: Lattice | Graph, masses: Masses) -> tup
         value = size = space.layers.sum_of_gaps(masses.weights)
     else:
         value = size = 0
-        for term, weight in _terms(question, space, masses):
+        value_at = _function_of_states(question, space)
+        for state, weight in enumerate(masses.weights, masses.first):
+            if not weight:
+                continue
+            term = known[state] if state in known else value_at(state)
             value, size = value + term * weight, size + abs(term) * weight
             if type(value) is not mpq and isinstance(value, Surd) and len(value.terms) > MAX_ROOTS:
                 value, size = Estimate.around(value), size + Estimate.around(0)
@@ -50,12 +57,11 @@ def integrate(question: Question, space: Lattice | Graph, masses: Masses) -> tup
     return plain(value * scale), plain(size * scale)
 
 
-def _terms(question: Question, space: Lattice | Graph, masses: Masses) -> Iterator[tuple[Any, Any]]:
-    """The function's value at each state that has mass, and its weight."""
-    if isinstance(space, Lattice) or (f := _gap_asked_for(question)) is None:
-        return ((question.of.value(point), weight) for point, weight in masses.atoms(space))
-    gap = lift(f, quick).gap
-    return ((gap(space.quick_point(i)), w) for i, w in enumerate(masses.weights, masses.first) if w)
+def _function_of_states(question: Question, space: Lattice | Graph) -> Callable[[int], Any]:
+    if isinstance(space, Graph) and (f := _gap_asked_for(question)):
+        gap = lift(f, quick).gap
+        return lambda node: gap(space.quick_point(node))
+    return lambda state: question.of.value(space.point(state))
 
 
 def values_on(question: Question, lattice: Lattice, states: Sequence[int]) -> list[Any]:

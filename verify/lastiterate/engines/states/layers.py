@@ -1,7 +1,7 @@
 """A step of plain SGD on a piecewise-linear objective, taken in a whole layer of states at once.
 
-It finds the states and edges that `Process.successors` finds one by one. An oracle is asked once for
-each of its branches, whose guards then pick out the other states where its formula holds.
+It finds the states and edges that `Process.successors` finds one by one. An oracle is asked once
+for each of its branches, whose guards then pick out the other states where its formula holds.
 """
 
 from __future__ import annotations

@@ -32,6 +32,7 @@ from lastiterate.symbolic import (
     constant,
     stretch_of,
 )
+from lastiterate.symbolic.evaluation import Continuation
 from lastiterate.symbolic.expression import in_order
 
 
@@ -109,7 +110,7 @@ class Branch:
 class _Fork:
     """Branches that share their first guards. Each question maps its answers to later forks."""
 
-    questions: dict[Expression, tuple[Formulas, dict[Any, _Fork]]] = field(default_factory=dict)
+    questions: dict[Expression, tuple[Continuation, dict[Any, _Fork]]] = field(default_factory=dict)
     branch: Branch | None = None
 
 
@@ -121,19 +122,25 @@ class Branches:
 
     def keep(self, branch: Branch, query: Query) -> None:
         fork = self._roots[dimension_of(query)]
+        known: set[Expression] = set()
         for expression, value, _ in branch.guards:
             if expression not in fork.questions:
-                fork.questions[expression] = Formulas([expression]), {}
-            fork = fork.questions[expression][1].setdefault(key_of(value), _Fork())
+                fork.questions[expression] = Continuation(expression, known), {}
+            continuation, answers = fork.questions[expression]
+            known.update(continuation.nodes)
+            fork = answers.setdefault(key_of(value), _Fork())
         fork.branch = branch
 
     def find(self, query: Query, value_of: Callable[[Part], Any]) -> Branch | None:
         pending = [self._roots[dimension_of(query)]]
+        values: dict[Expression, Any] = {}
         while pending:
             if (fork := pending.pop()).branch is not None:
                 return fork.branch
-            for formula, answers in fork.questions.values():
-                if (later := answers.get(key_of(formula(value_of)[0]))) is not None:
+            for continuation, answers in fork.questions.values():
+                answer = continuation.run(values, value_of)
+                later = answers.get(answer if type(answer) is bool else key_of(answer))
+                if later is not None:
                     pending.append(later)
         return None
 
@@ -175,6 +182,8 @@ def rebuilt(law: Any, numbers: Iterable[Any]) -> Any:
 
 def concrete(law: Any) -> Any:
     """The same object, unless it holds stand-ins. Their trace must be over."""
+    if type(law) is Law and law.ratios:
+        return law
     numbers = [number for row in rows_of(law) for number in row]
     if not any(type(n) is not Rational and isinstance(n, StandIn) for n in numbers):
         return law

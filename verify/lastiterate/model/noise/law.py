@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from functools import cached_property
+from itertools import pairwise
 from operator import itemgetter
 from typing import Any
 
-from lastiterate.arithmetic import Number, NumberLike, Rational, brief, exact
+from lastiterate.arithmetic import Number, NumberLike, Rational, Whole, brief, exact
 from lastiterate.arithmetic.quick import plain, quick
 from lastiterate.errors import InputError
 from lastiterate.model.space.vector import Point, Vector, coordinates_of, point, squared_norm
 from lastiterate.model.value import Value, literal
 from lastiterate.symbolic import release_keys
+
+_PLAIN = frozenset({int, Fraction, Rational, Whole})
 
 
 class Law(Value):
@@ -27,12 +30,16 @@ class Law(Value):
     atoms: tuple[tuple[Point, Number], ...]
 
     def __init__(self, atoms: Mapping[Any, NumberLike] | Iterable[tuple[Any, NumberLike]]) -> None:
-        if isinstance(atoms, Mapping):
+        if type(atoms) is dict or isinstance(atoms, Mapping):
             # A stand-in for a vector has no coordinates.
-            keys = (key for key in atoms if type(key) is Vector or not isinstance(key, Vector))
-            release_keys(coordinate for key in keys for coordinate in coordinates_of(key))
+            for key in [key for key in atoms if type(key) not in _PLAIN]:
+                if type(key) is Vector or not isinstance(key, Vector):
+                    release_keys(coordinates_of(key))
             atoms = atoms.items()
         pairs = [(point(value, "values"), exact(mass, "probabilities")) for value, mass in atoms]
+        if (in_order := _if_well_formed(pairs)) is not None:
+            self._store(atoms=in_order)
+            return
         if len({len(value) if type(value) is Vector else 0 for value, _ in pairs}) > 1:
             raise InputError(f"values: {literal([w for w, _ in pairs])} differ in dimension")
         # Sorting finds equal values by comparisons, which a trace can follow, as a hash is not.
@@ -66,6 +73,13 @@ class Law(Value):
     @property
     def values(self) -> tuple[Point, ...]:
         return tuple(value for value, _ in self.atoms)
+
+    @cached_property
+    def ratios(self) -> tuple[tuple[int, int], ...]:
+        """Each value and probability in turn, as two ints. Empty unless all are rationals."""
+        numbers: list[Any] = [number for atom in self.atoms for number in atom]
+        is_rational = {*map(type, numbers)} == {Rational}
+        return tuple(map(Rational.as_integer_ratio, numbers)) if is_rational else ()
 
     def expect(self, function: Callable[[Point], Point]) -> Point:
         """E[function(W)]."""
@@ -112,6 +126,22 @@ class Law(Value):
 
     def __repr__(self) -> str:
         return f"Law({literal(dict(self.atoms))})"
+
+
+def _if_well_formed(pairs: list[tuple[Any, Any]]) -> tuple[tuple[Point, Number], ...] | None:
+    """The atoms in order, if they are rationals that need no merging and no complaint. An oracle
+    may build a law at every call, and gmpy2 checks this case several times sooner."""
+    by_value, total = [], 0
+    for atom in pairs:
+        value, mass = atom
+        if not type(value) is type(mass) is Rational or (share := quick(mass)) <= 0:
+            return None
+        by_value.append((quick(value), atom))
+        total += share
+    by_value.sort(key=itemgetter(0))
+    if total != 1 or any([a[0] == b[0] for a, b in pairwise(by_value)]):  # noqa: C419
+        return None
+    return tuple([atom for _, atom in by_value])
 
 
 def _unrounded(number: Point) -> Point:

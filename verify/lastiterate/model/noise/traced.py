@@ -284,19 +284,19 @@ class TracedOracle:
     def _interned(self, law: Any) -> Any:
         if type(law) is not Law:
             return self._laws.setdefault(law, law)
-        numbers = [number for row in rows_of(law) for number in row]
-        return self._laws.setdefault(_law_key(law, numbers), law)
+        keys = law.ratios or [key_of(number) for row in rows_of(law) for number in row]
+        return self._laws.setdefault(_law_key(law, keys), law)
 
     def _law_from(self, branch: Branch, numbers: list[Any]) -> Any:
         if type(branch.law) is not Law:
             return self._interned(rebuilt(branch.law, numbers))
-        if (law := self._laws.get(key := _law_key(branch.law, numbers))) is None:
+        if (law := self._laws.get(key := _law_key(branch.law, map(key_of, numbers)))) is None:
             law = self._laws[key] = rebuilt(branch.law, numbers)
         return law
 
 
-def _law_key(like: Law, numbers: list[Any]) -> tuple[Any, ...]:
-    return len(like.atoms), type(like.atoms[0][0]) is Vector, *map(key_of, numbers)
+def _law_key(like: Law, keys: Iterable[Any]) -> tuple[Any, ...]:
+    return len(like.atoms), type(like.atoms[0][0]) is Vector, *keys
 
 
 def _expressions(rows: list[tuple[Any, ...]], trace: Trace) -> tuple[tuple[Expression, ...], ...]:

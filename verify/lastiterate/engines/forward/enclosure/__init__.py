@@ -6,7 +6,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lastiterate.arithmetic import Attempt, Estimate, Evidence, Number, Rational, maximum
 from lastiterate.arithmetic.functions import rigorous
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 UNDERFLOW = Rational(1, 2**960)
 """One operation loses at most 2⁻¹⁰⁷⁵ to underflow, and no run stands for 2¹¹⁰ of them."""
 
-_MAX_SCANNED = 2**21
+_MAX_SCANNED, _MAX_KEPT = 2**21, 2**16
 _SAFE_BITS = 900
 
 
@@ -35,8 +35,9 @@ def enclose(question: Question, space: Lattice | Graph, budget: float) -> Estima
     of = question.of
     height = _stated_height(of, space)
     lossless = height is None and _smallest_mass_bits(question, space) < _SAFE_BITS
+    scanned: dict[int, Any] = {}
     if height is None:
-        height = 0 if lossless else _scanned_height(of, space)
+        height = 0 if lossless else _scanned_height(of, space, scanned)
     target = 1e-17 * 1e-20 ** Attempt.current().refinement
     tolerance = 0 if lossless else target / max(1, rigorous(height).floats()[1])
     flow = flow_on(space, question.steps, tolerance, budget)
@@ -46,7 +47,7 @@ def enclose(question: Question, space: Lattice | Graph, budget: float) -> Estima
         else:
             flow.run_to(question.steps, report)
             window = flow.window
-    value, size = integrate(question, space, without_rounding(window))
+    value, size = integrate(question, space, without_rounding(window), scanned)
     lost = 4 * Rational(flow.dropped) + UNDERFLOW
     return around(value, size * relative_error(flow.roundings) + lost * height, of)
 
@@ -119,15 +120,22 @@ def _rarity(chances: Iterable[Number]) -> float:
     return -math.log2(least) if least else math.inf
 
 
-def _scanned_height(of: Observable, space: Lattice | Graph) -> Number:
-    """The same bound, from the value at every state."""
+def _scanned_height(of: Observable, space: Lattice | Graph, kept: dict[int, Any]) -> Number:
+    """The same bound, from the value at every state. The first values are `kept`."""
+
+    def value_at(state: int) -> Any:
+        value = of.value(space.point(state))
+        if len(kept) < _MAX_KEPT:
+            kept[state] = value
+        return value
+
     if isinstance(space, Graph):
-        return _largest(of, map(space.point, range(space.size)))
+        return _largest(map(value_at, range(space.size)))
     advice = "pass an Observable with bounds, or use the engine 'exact' or 'sample'"
     if space.size > _MAX_SCANNED:
         raise TooLargeError(f"of: {space.size} states are too many to bound it on; {advice}")
     try:
-        return _largest(of, map(space.point, range(space.lower, space.upper + 1)))
+        return _largest(map(value_at, range(space.lower, space.upper + 1)))
     except Exception as error:
         # The run may never visit the point that the function failed on.
         raise TooLargeError(
@@ -135,8 +143,8 @@ def _scanned_height(of: Observable, space: Lattice | Graph) -> Number:
         ) from error
 
 
-def _largest(of: Observable, points: Iterable[Number]) -> Number:
-    sizes = (abs(of.value(point)) for point in points)
+def _largest(values: Iterable[Any]) -> Number:
+    sizes = map(abs, values)
     largest: Number = max(size.upper if isinstance(size, Estimate) else size for size in sizes)
     if is_infinite(largest):
         raise TooLargeError("of: it has no finite bound at some state; use the engine 'exact'")

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import sub
 from typing import Any
 
 from gmpy2 import mpz
@@ -54,6 +55,7 @@ def _on_graph(question: Question, graph: Graph, budget: float) -> Masses:
     weights, scale, bits, edge_cost = _arithmetic(graph.probabilities, question.steps)
     shares, shares_total = over_one_denominator(question.mixture or ())
     starts, targets, chances = graph.starts, graph.targets, graph.chances
+    degrees = list(map(sub, starts[1:], starts))
     law: dict[int, Any] = {0: mpz(1)}
     mixed: list[Any] = [0] * graph.size
     spent = 0.0
@@ -64,7 +66,7 @@ def _on_graph(question: Question, graph: Graph, budget: float) -> Masses:
                     mixed[node] += share * mass
             if not left:
                 break
-            cost = edge_cost * sum(starts[node + 1] - starts[node] for node in law)
+            cost = edge_cost * sum(map(degrees.__getitem__, law))
             held = bits * (graph.size if shares else len(law))
             if spent + cost * left > budget or held > _MAX_BITS_HELD:
                 raise _too_large(question, graph.size)

@@ -6,13 +6,14 @@ state is the start or an end of the domain, plus a multiple of h.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 from lastiterate.arithmetic import Number, Rational
-from lastiterate.arithmetic.quick import common_divisor, over_one_denominator, plain, quick
+from lastiterate.arithmetic.quick import common_divisor, plain, quick
 from lastiterate.engines.states.lattice.grid import Grid
 from lastiterate.engines.states.lattice.phases import Jumps, Phase, Stage
 from lastiterate.engines.states.lattice.survey import Survey
@@ -105,9 +106,9 @@ def _laid_out(
 ) -> Lattice | None:
     """With its laws, and no phases yet. Over the whole run, the sum of G + W is at most `fall`, and
     its negative at most `rise`."""
-    if any(type(number) is not Rational for law in laws for atom in law.atoms for number in atom):
+    if not all(law.ratios for law in laws):
         return None
-    divisor = common_divisor([*slopes, *(w for law in laws for w in law.values)])
+    divisor = common_divisor([*slopes, *(w for law in laws for w, _ in law.atoms)])
     domain, start, stepsize = problem.piecewise_linear.domain, problem.start, quick(stepsize)
     ends = [x for x in domain.ends if -fall <= quick(x - start) / stepsize <= rise]
     grid = Grid.through(start, stepsize * divisor, ends)
@@ -116,11 +117,13 @@ def _laid_out(
     unit = divisor / grid.stride
     # Noise that carries every state past an end need carry it no further.
     limit = upper - lower + 1 + int(quick(max(map(abs, slopes))) / unit)
+    above, below = map(int, unit.as_integer_ratio())
 
     def jumps(law: Law) -> Jumps:
-        weights, total = over_one_denominator([chance for _, chance in law.atoms])
-        shifts = (min(max(int(quick(w) / unit), -limit), limit) for w in law.values)
-        return Jumps(tuple(shifts), tuple(weights), total)
+        values, chances = law.ratios[::2], law.ratios[1::2]
+        total = math.lcm(*[q for _, q in chances])
+        shifts = [min(max(p * below // (q * above), -limit), limit) for p, q in values]
+        return Jumps(tuple(shifts), tuple([p * (total // q) for p, q in chances]), total)
 
     return Lattice(
         grid.origin, grid.spacing, grid.residues, unit, lower, upper, (*map(jumps, laws),)

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from functools import cache
 
-from lastiterate.arithmetic import Number, Rational
+from lastiterate.arithmetic import Number
 from lastiterate.arithmetic.quick import common_divisor
 from lastiterate.arithmetic.work import spend
 from lastiterate.engines.states.lattice.timetable import Band, Timetable
@@ -96,7 +96,7 @@ class Survey:
     def _band_at(self, state: int) -> Band:
         period, window = self.timetable.period, self.window
         band, stop = self._ask(self.k, window.grid.point(state), period)
-        if any(type(number) is not Rational for atom in band.law.atoms for number in atom):
+        if not band.law.ratios:
             raise _GiveUpError
         divisor = common_divisor([self.divisor, *band.law.values])
         if divisor != self.divisor and self.timetable.lone_formulas > 2:
