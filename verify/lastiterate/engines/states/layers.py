@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from gmpy2 import mpq
 
+from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.quick import plain, quick
 from lastiterate.errors import NoColumnError
-from lastiterate.model import Process, Query, State
-from lastiterate.model.noise.branch import Branch, rows_of
+from lastiterate.model import Process, Query, State, TracedOracle
+from lastiterate.model.noise.branch import Branch
 from lastiterate.model.noise.oracle import MEMORY
 from lastiterate.model.noise.traced_query import Part, reader_of
 from lastiterate.symbolic import Expression
@@ -24,6 +25,9 @@ from lastiterate.symbolic.columns import Column, columns_of
 
 _STATES_PER_BRANCH = 8
 """Finding the states of a branch costs about as much as asking at this many."""
+
+_Laws = tuple[Any, list[Column]]
+"""Rows of a layer, and each value and chance of their laws in turn."""
 
 
 class Edges(NamedTuple):
@@ -59,11 +63,12 @@ class Layers(Sequence[State]):
         return State(x, last_noise=w, last_subgradient=g)
 
     def expand(self, k: int, is_timed: bool, max_edges: float) -> Edges:
-        """Add the states that step k reaches first. If it raises, nothing has changed."""
+        """Add the states that step k reaches first. After `NoColumnError` they are as before."""
         problem, size = self.process.problem, len(self)
         f, x = problem.piecewise_linear, self.points[self._first :]
         g = self._subgradients[x.places_among(f.corners)]
-        sources, noises, chances, probabilities = [], [], [], []
+        sources, noises, chances = [], [], []
+        probabilities: list[Any] = []
         for rows, numbers in self._laws(k, x, g, max_edges):
             for w, chance in zip(numbers[::2], numbers[1::2], strict=True):
                 places = np.zeros_like(rows) if chance.is_constant else np.arange(len(rows))
@@ -74,14 +79,14 @@ class Layers(Sequence[State]):
         order = np.argsort(source := np.concatenate(sources), kind="stable")
         source, w = source[order], Column.joined(noises)[order]
         y = x[source] + Column.of(-problem.stepsize_at(k)) * (g[source] + w)
-        for end in f.domain.ends:
-            if end == f.domain.lower:
-                y = y.limited(Column.of(end), np.maximum)
-            if end == f.domain.upper:
-                y = y.limited(Column.of(end), np.minimum)
+        for end, choose in ((f.domain.lower, np.maximum), (f.domain.upper, np.minimum)):
+            y = y if is_infinite(end) else y.limited(Column.of(end), choose)
 
+        # Equal points are one state. The `known` older ones come first, and so keep their numbers.
         both, known = Column.joined([self.points, y]).reduced(), 0 if is_timed else size
-        _, firsts, kinds = np.unique(both.numerators[size - known :], True, True)
+        _, firsts, kinds = np.unique(
+            both.numerators[size - known :], return_index=True, return_inverse=True
+        )
         is_new = firsts >= known
         nodes = np.where(is_new, size - 1 + np.cumsum(is_new), firsts)
         new = firsts[is_new] - known
@@ -98,35 +103,30 @@ class Layers(Sequence[State]):
         gaps = slopes[pieces] * self.points + intercepts[pieces]
         return sum(map(mul, weights, gaps.numerators.tolist())) * mpq(1, gaps.denominator)
 
-    def _laws(
-        self, k: int, x: Column, g: Column, max_edges: float
-    ) -> Iterator[tuple[Any, list[Column]]]:
-        """Rows of the layer, and the values and chances of their laws, in turn."""
+    def _laws(self, k: int, x: Column, g: Column, max_edges: float) -> Iterator[_Laws]:
         oracle, left = self.process.oracle, np.arange(len(x))
+        if oracle is None:
+            yield left, _constants(self.process.noise, len(x), max_edges)
+            return
         for _ in range(_STATES_PER_BRANCH + len(x) // _STATES_PER_BRANCH):
-            query = self._query(k, left[0])
-            law, branch = oracle.ask(query) if oracle else (self.process.noise, None)
-            rows, numbers = left, [number for row in rows_of(law) for number in row]
-            if len(left) * len(law.atoms) > max_edges or len(numbers) != 2 * len(law.atoms):
-                raise NoColumnError
-            if oracle and branch:
-                holds = _where_it_holds(branch, query, x[left], g[left])
-                rows, left = left[holds], left[~holds]
-                formulas = [expression for atom in branch.atoms for expression in atom]
-                numbers = _evaluated(formulas, query, x[rows], g[rows]) or numbers
-            columns = list(map(Column.of, numbers))
-            if oracle and branch:
-                self._report(k, branch, rows, columns)
-            yield rows, columns
-            if not (oracle and len(left)):
+            law, branch = oracle.ask(query := self._query(k, left[0]))
+            holds = _where_it_holds(branch, query, x[left], g[left])
+            rows, left = left[holds], left[~holds]
+            numbers = _constants(law, len(rows), max_edges)
+            if formulas := [expression for atom in branch.atoms for expression in atom]:
+                numbers = list(map(Column.of, _evaluated(formulas, query, x[rows], g[rows])))
+            self._report(k, oracle, branch, rows, numbers)
+            yield rows, numbers
+            if not len(left):
                 return
             max_edges -= len(rows) * len(law.atoms)
         raise NoColumnError
 
-    def _report(self, k: int, branch: Branch, rows: Any, numbers: list[Column]) -> None:
+    def _report(
+        self, k: int, oracle: TracedOracle, branch: Branch, rows: Any, numbers: list[Column]
+    ) -> None:
         """The first row has been asked about in the usual way."""
-        assert self.process.oracle
-        self.process.oracle.count_uses(
+        oracle.count_uses(
             branch,
             len(rows) - 1,
             lambda i: self._query(k, rows[i + 1]),
@@ -135,6 +135,12 @@ class Layers(Sequence[State]):
 
     def _query(self, k: int, row: int) -> Query:
         return self.process.query(k, self[self._first + row])
+
+
+def _constants(law: Any, states: int, max_edges: float) -> list[Column]:
+    if not law.ratios or states * len(law.atoms) > max_edges:
+        raise NoColumnError
+    return [Column.of(number) for atom in law.atoms for number in atom]
 
 
 def _where_it_holds(branch: Branch, query: Query, x: Column, g: Column) -> Any:
