@@ -38,7 +38,7 @@ DOMAIN = Interval(-1, 1)
 def valleys(draw: st.DrawFn) -> PiecewiseLinear:
     """A long run keeps an error of the order of ηG² only at a kink between two steep slopes."""
     left, right = (draw(st.sampled_from([1, 2, 3])) for _ in range(2))
-    return PiecewiseLinear([draw(st.sampled_from([0, "1/3", "-3/4"]))], [-left, right], DOMAIN)
+    return PiecewiseLinear([draw(st.sampled_from(["0", "1/3", "-3/4"]))], [-left, right], DOMAIN)
 
 
 @st.composite
@@ -47,7 +47,8 @@ def long_runs(draw: st.DrawFn) -> Problem:
     take the same few milliseconds at any of these horizons."""
     f = draw(valleys())
     size = f.lipschitz / draw(st.sampled_from([4, 2]))
-    noise = st.sampled_from([Normal(size), Uniform(size), Law.uniform([-size, size])])
+    kinds: list[Law | Normal | Uniform] = [Normal(size), Uniform(size), Law.uniform([-size, size])]
+    noise = st.sampled_from(kinds)
     return draw(problems(f, noise, stepsize=1, horizon=st.sampled_from([4096, 16384])))
 
 
