@@ -209,6 +209,11 @@ def conjunction(formulas: Sequence[Any]) -> Any:
     return z3.BoolRef(z3.Z3_mk_and(z3.main_ctx().ref(), len(terms), array))
 
 
+def summed(terms: Sequence[Any]) -> Any:
+    """Like `z3.Sum`, whose sum of one term is no SMT-LIB, and so would spoil a certificate."""
+    return terms[0] if len(terms) == 1 else z3.Sum(terms)
+
+
 def solve(
     formulas: Sequence[Any], wholeness: Sequence[Any] = (), effort: Sequence[int] = THOROUGHLY
 ) -> tuple[Any, Any]:

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import reduce
 
-import z3
-
 from lastiterate.proofs.branch import Formula
 from lastiterate.proofs.vectors import rules
 from lastiterate.proofs.vectors.polynomials import Ratios, Reciprocals
+from lastiterate.symbolic.smt import summed
 
 _MAX_VECTORS = 6
 
@@ -36,7 +35,7 @@ def squares_of(
         v = {name: ratios.term(c / common) for name, c in zip(names, pivot, strict=True) if c}
         pairs = [(v[a] * v[b], (min(a, b), max(a, b))) for a in v for b in v]
         if all(pair in products for _, pair in pairs):
-            yield rules.square(z3.Sum([scale * products[pair] for scale, pair in pairs]))
+            yield rules.square(summed([scale * products[pair] for scale, pair in pairs]))
         rows = [
             [pivot[i] * c - row[i] * p for c, p in zip(row, pivot, strict=True)] for row in rows
         ]

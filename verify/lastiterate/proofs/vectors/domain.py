@@ -14,6 +14,7 @@ from lastiterate.proofs.branch import Formula, formula, unprovable
 from lastiterate.proofs.confirmation import Meaning
 from lastiterate.proofs.named import Named
 from lastiterate.proofs.vectors.space import AnyVector, Instance, Space, as_vector
+from lastiterate.symbolic.smt import summed
 
 
 class AnyDomain(Named):
@@ -78,7 +79,7 @@ class AnyDomain(Named):
         """A convex combination of points of the set is in it."""
         if x.terms and all(self._holds(AnyVector(self._space, {b: 1})) for b in x.terms):
             shares = list(map(formula, x.terms.values()))
-            is_convex = z3.And(z3.Sum(shares) == 1, *(share >= 0 for share in shares))
+            is_convex = z3.And(summed(shares) == 1, *(share >= 0 for share in shares))
             self._space.branch.know(z3.Implies(is_convex, self._membership(x)))
 
     def _instances(self) -> Iterator[Instance]:

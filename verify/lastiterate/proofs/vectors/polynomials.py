@@ -11,6 +11,7 @@ from flint import fmpq, fmpq_mpoly_ctx
 
 from lastiterate.proofs.branch import Formula
 from lastiterate.proofs.vectors.rules import comparisons_in, is_comparison
+from lastiterate.symbolic.smt import summed
 
 Polynomial: TypeAlias = Any
 Ratio: TypeAlias = tuple[Polynomial, Polynomial]
@@ -109,7 +110,7 @@ class Ratios:
             symbols = [self.symbols[i] for i, power in enumerate(powers) for _ in range(power)]
             return _product(scale, symbols)
 
-        return z3.Sum([monomial(powers, scale) for powers, scale in polynomial.terms()])
+        return summed([monomial(powers, scale) for powers, scale in polynomial.terms()])
 
 
 def _product(scale: Any, factors: Sequence[Formula]) -> Formula:

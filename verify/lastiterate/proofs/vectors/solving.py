@@ -21,7 +21,7 @@ from lastiterate.proofs.vectors.elimination import cancelling_weights
 from lastiterate.proofs.vectors.polynomials import reciprocal_in, without_reciprocals
 from lastiterate.proofs.vectors.rules import Degrees, in_dimension_one, with_surplus
 from lastiterate.proofs.vectors.weights import Inequality, WeightedSum
-from lastiterate.symbolic.smt import BRIEFLY, THOROUGHLY, solve
+from lastiterate.symbolic.smt import BRIEFLY, THOROUGHLY, solve, summed
 
 Values = Sequence[tuple[Formula, Formula]]
 
@@ -117,7 +117,7 @@ class _Search:
         present = {fact.get_id() for fact in (*self.known, *self.scalar)}
         terms = [term for term in self.library.weighted if (term >= 0).get_id() in present]
         for denial in self.asked if terms else ():
-            if (combined := with_surplus(denial, z3.Sum(terms))) is not None:
+            if (combined := with_surplus(denial, summed(terms))) is not None:
                 yield from self._by_dines([combined], [term >= 0 for term in terms], [])
 
     def _by_dines(
