@@ -3,7 +3,7 @@ from fractions import Fraction
 import pytest
 
 from fuzzing.oracles import BOUND, COIN, EXAMPLES, MEAN, MEMORY, STATE, TIME, VARIANCE, refuted, run
-from lastiterate import Clipped, Law, Markov, PiecewiseLinear, replay
+from lastiterate import Clipped, Law, Markov, Normal, PiecewiseLinear, StudentT, replay
 from lastiterate.formats.code import load_object
 from lastiterate.fuzzing.fuzzer import fuzz
 from lastiterate.fuzzing.job import Job
@@ -176,3 +176,9 @@ def test_growth_starts_where_the_noise_is_not_zero():
     first = diagnosis.growth[0].points[0]
     assert first.run.subgradient_at(1, first.run.start) != 0
     assert first.error.lower > 0
+
+
+def test_runs_that_need_a_new_continuous_law_for_each_draw_are_left_out():
+    diagnosis = fuzz(lambda query: StudentT(5) if float(query.x) > 1 else Normal(1), sigma=2)
+    assert refuted(diagnosis) == {STATE}
+    assert "too costly" in diagnosis[BOUND].notes[0]

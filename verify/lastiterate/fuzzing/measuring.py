@@ -15,11 +15,12 @@ from lastiterate.fuzzing import runs
 from lastiterate.fuzzing.answers import Position, ask
 from lastiterate.fuzzing.outcomes import noise_of
 from lastiterate.fuzzing.subject import FIXED_IN_A_RUN, Subject
-from lastiterate.model import Law, Mixture, Problem, Query, TracedOracle
+from lastiterate.model import Law, Mixture, Problem, Query, Sampler, TracedOracle
 from lastiterate.model.noise.branch import Branch
 from lastiterate.model.noise.calls import PinnedBranch
 
 _FEW_PATHS = 2**12
+_COST_OF_A_DRAW = 16
 
 
 class Measurement(NamedTuple):
@@ -85,8 +86,26 @@ class _MeteredOracle(TracedOracle):
         self.allowance = allowance
         self.answers: dict[tuple[Branch | None, int], tuple[Query, Any]] = {}
 
+    def for_each_draw(self) -> Any:
+        """To build a continuous law anew for each draw takes minutes, even in a short run."""
+
+        oracle, left = self.oracle, [self.allowance]
+
+        def counted(query: Query) -> Any:
+            left[0] -= _COST_OF_A_DRAW
+            if left[0] < 0:
+                raise _TooCostly
+            return oracle(query)
+
+        is_continuous = any(isinstance(law, Mixture) for law in self.laws())
+        is_dear = is_continuous and not isinstance(self.oracle, Sampler)
+        return counted if is_dear and self.allowance < math.inf else self.oracle
+
     def ask_any(self, query: Query) -> tuple[Any, Branch]:
         law, branch = super().ask_any(query)
+        if isinstance(law, Mixture):
+            # Off the arrays such noise is only drawn from, which shows no laws either.
+            self.must_see_every_query = False
         # An oracle that is not traced has a branch for every query.
         key = None if isinstance(branch, PinnedBranch) else branch, id(law)
         is_new = self.answers.setdefault(key, (query, law))[0] is query

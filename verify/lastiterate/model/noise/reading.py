@@ -109,7 +109,7 @@ def _is_sampler(function: Callable[..., Any]) -> bool:
 def black_box(noise: Noise, obstacle: str = "") -> BlackBox:
     """The same noise, for code that only draws. `obstacle` says why there is no exact law."""
     if isinstance(noise, TracedOracle):
-        noise = noise.oracle
+        noise = noise.for_each_draw()
     if isinstance(noise, BlackBox):
         return noise
     if isinstance(noise, Sampler):

@@ -143,6 +143,10 @@ class TracedOracle:
         is_shown = self.obstacle and self._is_users
         return f"the oracle was called, not traced: {self.obstacle}" if is_shown else ""
 
+    def for_each_draw(self) -> Oracle:
+        """What a sampler calls at every step of every path, where no branch serves it."""
+        return self.oracle
+
     def reliably(self, compute: Callable[[], Result]) -> Result:
         """`compute()`, done again without tracing if a trace turns out to have misled it."""
         try:
