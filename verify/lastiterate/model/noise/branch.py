@@ -35,6 +35,8 @@ from lastiterate.symbolic import (
 from lastiterate.symbolic.evaluation import Continuation
 from lastiterate.symbolic.expression import in_order
 
+_JUMPS = frozenset({Operation.FLOOR, Operation.LESS, Operation.EQUAL})
+
 
 @dataclass(eq=False)
 class Branch:
@@ -48,6 +50,8 @@ class Branch:
     atoms: tuple[tuple[Expression, ...], ...] = ()
     """Empty if the law is the same throughout the branch."""
     uses: int = 0
+    _moves_with_k: bool | None = None
+    """Whether some part takes a new value at every step. None until that is first asked."""
 
     @cached_property
     def expressions(self) -> list[Expression]:
@@ -83,12 +87,23 @@ class Branch:
     def steps_around(self, query: Query, period: int) -> Stretch:
         """An interval of k round this query. At those of its steps that are a multiple of `period`
         away, the branch is the same function of x as here."""
-        if not self._of_k or Part("k") in [e.content for e in self._of_k]:
-            return Stretch.point(query.k) if self._of_k else Stretch()
-        return stretch_of(self._of_k, reader_of(query), Part("k"), period=period)[0]
+        if not self._of_k:
+            return Stretch()
+        k, value_of = Part("k"), reader_of(query)
+        if self._moves_with_k is None:
+            # With no floor or comparison in a part, the answer is the same at every step.
+            smooth = [
+                e for e in self._of_k if all(n.operation not in _JUMPS for n in in_order([e]))
+            ]
+            self._moves_with_k = stretch_of(smooth, value_of, k)[0] != Stretch()
+        if self._moves_with_k:
+            return Stretch.point(query.k)
+        return stretch_of(self._of_k, value_of, k, period=period)[0]
 
     def period(self, query: Query, longest: int) -> int:
         """A period in k that is worth trying: that of the floors, such as the one in `k % 3`."""
+        if self._moves_with_k:
+            return 1
         floors = [e.arguments[0] for e in in_order(self._of_k) if e.operation is Operation.FLOOR]
         if not floors:
             return 1

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain
 from operator import itemgetter
 from typing import Any
+
+from gmpy2 import mpq
 
 from lastiterate.arithmetic import Number, NumberLike, Rational, Whole, brief, exact
 from lastiterate.arithmetic.quick import plain, quick
@@ -37,8 +39,7 @@ class Law(Value):
                     release_keys(coordinates_of(key))
             atoms = atoms.items()
         pairs = [(point(value, "values"), exact(mass, "probabilities")) for value, mass in atoms]
-        if (in_order := _if_well_formed(pairs)) is not None:
-            self._store(atoms=in_order)
+        if self._took_as_they_are(pairs):
             return
         if len({len(value) if type(value) is Vector else 0 for value, _ in pairs}) > 1:
             raise InputError(f"values: {literal([w for w, _ in pairs])} differ in dimension")
@@ -56,6 +57,24 @@ class Law(Value):
             raise InputError(
                 f"probabilities: they sum to {brief(total)}, not 1{self.rounding_hint()}"
             )
+
+    def _took_as_they_are(self, pairs: list[tuple[Any, Any]]) -> bool:
+        """Whether the atoms are rationals that need only sorting. An oracle may build a law at
+        every call, and gmpy2 checks this case several times sooner."""
+        by_value, total = {}, 0
+        for value, mass in pairs:
+            if not type(value) is type(mass) is Rational:
+                return False
+            ratio, share = value.as_integer_ratio(), mass.as_integer_ratio()
+            if share[0] <= 0 or ratio in by_value:
+                return False
+            by_value[ratio] = mpq(*ratio), (value, mass), (ratio, share)
+            total += mpq(*share)
+        if total != 1:
+            return False
+        _, atoms, ratios = zip(*sorted(by_value.values()), strict=True)
+        self._store(atoms=atoms, ratios=tuple(chain.from_iterable(ratios)))
+        return True
 
     @classmethod
     def unchecked(cls, atoms: Iterable[tuple[Point, Number]]) -> Law:
@@ -126,22 +145,6 @@ class Law(Value):
 
     def __repr__(self) -> str:
         return f"Law({literal(dict(self.atoms))})"
-
-
-def _if_well_formed(pairs: list[tuple[Any, Any]]) -> tuple[tuple[Point, Number], ...] | None:
-    """The atoms in order, if they are rationals that need no merging and no complaint. An oracle
-    may build a law at every call, and gmpy2 checks this case several times sooner."""
-    by_value, total = [], 0
-    for atom in pairs:
-        value, mass = atom
-        if not type(value) is type(mass) is Rational or (share := quick(mass)) <= 0:
-            return None
-        by_value.append((quick(value), atom))
-        total += share
-    by_value.sort(key=itemgetter(0))
-    if total != 1 or any([a[0] == b[0] for a, b in pairwise(by_value)]):  # noqa: C419
-        return None
-    return tuple([atom for _, atom in by_value])
 
 
 def _unrounded(number: Point) -> Point:
