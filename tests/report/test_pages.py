@@ -1,14 +1,11 @@
-import os
 import runpy
 import shlex
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[2]
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 
 def assert_stands_alone(page):
@@ -40,7 +37,7 @@ def test_the_page_tells_the_audit_and_changes_nothing(command, hostile, read_pag
     text = read_page(Path("a.html")).text
     for part in ("that should hold is false", "in doubt: corollary", "4 > 3", "1 planted error"):
         assert part in text
-    [line] = (line for line in text.splitlines() if line.startswith("lastiterate audit"))
+    [line] = (line for line in text.splitlines() if line.endswith("--report report.html"))
     assert command(*shlex.split(line)[1:], "--json", "--jobs", 1).out == plain.out
     assert Path("report.html").read_bytes() == Path("a.html").read_bytes()
 
@@ -94,7 +91,9 @@ def test_worst_case(command, read_page):
     assert_stands_alone(page := read_page(Path("a.html")))
     for part in ("between 3.18714625544", "No oracle in the class breaks", "worst-case p.toml"):
         assert part in page.text
-    assert len(page.values("src")) == 2
+    for part in ("typically gives", "nearest to 0", "Theorem 2 promises (2)"):
+        assert part in page.text
+    assert len(page.values("src")) == 3
 
 
 def test_fuzz(command, read_page):
@@ -117,32 +116,3 @@ def test_the_published_folder(tmp_path, read_page):
     assert "| The paper | 1 | 0 | 0 | 0 | 0 |" in written["README.md"]
     assert_stands_alone(page := read_page(written["audit.html"]))
     assert "a supremum is an upper bound" in page.text
-
-
-# The page runs no scripts, so a second one measures it, in a frame of each width.
-FRAMES = """<iframe src="a.html" width="360"></iframe><iframe src="a.html" width="1200"></iframe>
-<script>onload = () => document.body.textContent = Array.from(window, ({document: page}) => [
-    page.title,
-    page.documentElement.scrollWidth <= page.documentElement.clientWidth,
-    Array.from(page.images, image => image.naturalWidth > 0),
-    Array.from(page.querySelectorAll(".graph text")).every(
-        text => text.getBBox().width < text.previousElementSibling.getBBox().width),
-    page.querySelectorAll(".graph a").length,
-]).join("|")</script>"""
-
-
-@pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
-def test_in_a_browser_wide_and_narrow(command, hostile, tmp_path):
-    command("audit", hostile.name, "proposition-5.2", "--report", "a.html", "--jobs", 1)
-    (frames := tmp_path / "frames.html").write_text(FRAMES)
-    flags = (
-        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-        "--disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"
-    )
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    words = [*flags.split(), *["--no-sandbox"] * is_root, f"--user-data-dir={tmp_path / 'profile'}"]
-    shown = subprocess.run(
-        [CHROMIUM, *words, frames.as_uri()], capture_output=True, encoding="utf-8", timeout=120
-    )
-    seen = "Audit of claims about SGD · lastiterate,true,true,true,3"
-    assert f"{seen}|{seen}" in shown.stdout

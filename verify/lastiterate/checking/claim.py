@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 from lastiterate.arithmetic import Whole, exact, extended
 from lastiterate.checking.comparison import HYPOTHESES, Comparison, Hypotheses
+from lastiterate.checking.home import Home, current_home
 from lastiterate.checking.inputs import Inputs, Sources, handed_over, listed, reads
 from lastiterate.errors import InputError, unknown
 from lastiterate.model.range import StrategyRange
@@ -48,6 +49,7 @@ class Claim:
     """The labels of the hypotheses that it does without."""
     subject: str = ""
     """What of the user's it is about, such as "oracle". Its module's `claims_about` rebuilds it."""
+    home: Home = field(default_factory=current_home)
     parent: Claim | None = None
     mutants: list[Claim] = field(default_factory=list)
     arguments: list[Callable[..., Iterable[Comparison] | None]] = field(default_factory=list)
@@ -172,6 +174,7 @@ class Claim:
             expected=expected,
             draws=draws or self.draws,
             constants=self.constants | _constants_of(self.function, constants),
+            home=current_home(),
             parent=self,
             mutants=[],
             arguments=[],

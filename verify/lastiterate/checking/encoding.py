@@ -93,4 +93,8 @@ def source_of(value: Any) -> str:
     if type(value) in (list, tuple):
         items = ", ".join(map(source_of, value))
         return f"[{items}]" if type(value) is list else f"({items}{',' * (len(value) == 1)})"
+    if type(value) is dict:
+        return "{" + ", ".join(f"{source_of(k)}: {source_of(v)}" for k, v in value.items()) + "}"
+    if type(value) is float and not math.isfinite(value):
+        return f'float("{value}")'
     return literal(value) if callable(value) else repr(value)

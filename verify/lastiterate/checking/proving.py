@@ -55,6 +55,8 @@ from lastiterate.proofs.vectors.quantifiers import dimensions_of
 
 Draws: TypeAlias = list[list[Inputs]]
 
+FOUND_BY_Z3 = "found by z3, and replayed exactly"
+
 _DRAWS = 32
 _MORE_DRAWS = 512
 _EXAMPLES = 128
@@ -77,7 +79,7 @@ def prove(claim: Claim, seed: int = 0, certificates: Path | None = None) -> Resu
             case = judge(claim, dict(obstacle.inputs), seed)
             if case.status is Status.FAILS:
                 witness = witness_of(claim, seed, (case, ()), (case, ()))
-                notes = ("found by z3, and replayed exactly",)
+                notes = (FOUND_BY_Z3,)
                 kept = replace(result, cases=1, tightness=case.tightness, evidence=case.evidence)
                 return replace(kept, verdict=Verdict.REFUTED, witness=witness, notes=notes)
         return replace(result, notes=(f"not proved: {obstacle}",))

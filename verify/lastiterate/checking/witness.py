@@ -2,29 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from dataclasses import replace
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 from lastiterate.arithmetic import extended, spell
 from lastiterate.checking.case import Case, Status, describe, judge, plainly
 from lastiterate.checking.claim import Claim
-from lastiterate.checking.encoding import (
-    OpaqueError,
-    decode,
-    encode,
-    encode_side,
-    is_opaque,
-    source_of,
-)
+from lastiterate.checking.encoding import OpaqueError, decode, encode, encode_side, is_opaque
 from lastiterate.checking.inputs import Inputs, cases_of, handed_over, joint_strategy
 from lastiterate.checking.result import Result, Verdict
+from lastiterate.checking.snippet import snippet_of
 from lastiterate.checking.steering import steer
 from lastiterate.checking.tape import Choice, Choices, Tape
 from lastiterate.errors import InputError
-from lastiterate.model import Value
 from lastiterate.model.slot import Kind
 
 FORMAT = "lastiterate-witness"
@@ -40,7 +32,7 @@ def witness_of(
     """`constants` holds only those that `tighten` changed: the claim supplies the others."""
     original = claim.parent if claim.parent and claim.parent.id == claim.id else claim
     changed = {k: v for k, v in claim.constants.items() if v is not original.constants[k]}
-    return {
+    witness: Witness = {
         "format": FORMAT,
         "version": VERSION,
         "claim": claim.id,
@@ -48,8 +40,9 @@ def witness_of(
         "constants": {name: encode(value) for name, value in changed.items()},
         "simplest": _record(claim, *simplest),
         "worst": _record(claim, *worst),
-        "snippet": _snippet(claim, seed, simplest[0], changed),
-    } | ({"subject": claim.subject} if claim.subject else {})
+    }
+    witness["snippet"] = snippet_of(claim, witness, simplest[0], changed)
+    return witness | ({"subject": claim.subject} if claim.subject else {})
 
 
 def _record(claim: Claim, case: Case, choices: Choices) -> dict[str, Any]:
@@ -78,39 +71,6 @@ def _choice(row: list[Any]) -> Choice:
     read = extended if kind in (Kind.REAL, Kind.POSITIVE) else int
     low, high, simplest, value = map(read, row[:4])
     return Choice(low, high, simplest, simplest, role, kind).to(value)
-
-
-def _snippet(claim: Claim, seed: int, case: Case, constants: Inputs) -> str:
-    inputs = {name: plainly(case.inputs[name]) for name in claim.parameters} | constants
-    shown = [f"{name}={source_of(value)}" for name, value in inputs.items()]
-    shown += [f"seed={seed}"] * bool(seed and (case.samples or claim.subject))
-    lines = ["from lastiterate import *", *sorted(set(_imports(list(inputs.values()))))]
-    lines += [f"from {claim.function.__module__} import claims_about"] * bool(claim.subject)
-    return "\n".join([*lines, f"print({_expression_for(claim)}.check({', '.join(shown)}))"])
-
-
-def _expression_for(claim: Claim) -> str:
-    if claim.subject:
-        return f"claims_about(your_{claim.subject})[{claim.id!r}]"
-    if claim.is_in_package:
-        return f"find({claim.id!r})"
-    file = Path(claim.function.__code__.co_filename)
-    if claim.function.__module__ == "__main__" and claim.parent is None:
-        return claim.function.__name__
-    file = file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
-    return f"find({claim.id!r}, {file.as_posix()!r})"
-
-
-def _imports(value: Any) -> Iterator[str]:
-    if isinstance(value, Value):
-        import lastiterate
-
-        if not hasattr(lastiterate, name := type(value).__name__):
-            yield f"from {type(value).__module__} import {name}"
-        value = list(value.arguments().values())
-    if type(value) in (list, tuple):
-        for item in value:
-            yield from _imports(item)
 
 
 def check_format(witness: Any) -> Witness:

@@ -41,6 +41,7 @@ def run(arguments: argparse.Namespace) -> Answer:
         from lastiterate.report.audit_page import AuditReport
 
         command = reporting.command_line("audit", arguments, "targets")
-        reporting.write(arguments.report, AuditReport.of(selection, audit, plan, command).html())
+        report = AuditReport.of(selection, audit, plan, command, arguments.witnesses)
+        reporting.write(arguments.report, report.html())
     in_full = len(audit.results) <= 3
     return Answer(audit.to_json(), lambda: display_audit(audit, in_full), audit.status)

@@ -1,4 +1,5 @@
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from lastiterate.cli import options, reporting, subject
@@ -34,20 +35,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Answer:
     reporting.check_output(arguments.report)
     variance = stated_variance(arguments.sigma, arguments.variance)
-    load, files = subject.loader(arguments.oracle, arguments)
+    source = subject.source_of(arguments.oracle, arguments)
+    load, files = source.loader()
     problem = None
     if arguments.problem is not None:
         problem = read_problem(arguments.problem, SILENCE)
         if isinstance(oracle := load(), Tabulated):
             problem = oracle.applied_to(problem)
-    plan = options.plan_of(arguments, files)
+    plan = replace(
+        options.plan_of(arguments, files),
+        on_refuted=lambda result: options.keep(subject.result_naming(source, result), arguments),
+    )
     diagnosis = diagnose(
         Job(load, variance, problem, plan.seed, plan.effort, arguments.prove, arguments.dimension),
         plan,
     )
+    diagnosis = subject.audit_naming(source, diagnosis)
     if arguments.report is not None:
         from lastiterate.report.fuzz_page import fuzz_page
 
         command = reporting.command_line("fuzz", arguments, "oracle")
-        reporting.write(arguments.report, fuzz_page(diagnosis, arguments.oracle, command))
+        page = fuzz_page(diagnosis, source, problem, command, arguments.witnesses)
+        reporting.write(arguments.report, page)
     return Answer(diagnosis.to_json(), lambda: display_diagnosis(diagnosis), diagnosis.status)

@@ -11,10 +11,9 @@ from lastiterate.checking.result import Result
 from lastiterate.checking.witness import Witness
 from lastiterate.cli.answer import postpone, postponing
 from lastiterate.formats.code import UserFile
-from lastiterate.formats.witness_file import write_witness
+from lastiterate.formats.witness_file import FOLDER, write_witness
 from lastiterate.progress import announce
 
-FOLDER = Path("witnesses")
 _NOT_PART_OF_A_CAMPAIGN = {"run", "json", "jobs", "cluster", "report", "budget", "effort"}
 
 

@@ -22,6 +22,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Answer:
     witness, yours = read_witness(arguments.witness), arguments.file
     if "subject" in witness and yours is not None:
-        yours = subject.loader(yours, arguments)[0]()
-    audit = replay(witness, yours)
+        source = subject.source_of(yours, arguments)
+        audit = subject.audit_naming(source, replay(witness, source.load()))
+    else:
+        audit = replay(witness, yours)
     return Answer(audit.to_json(), lambda: display_audit(audit, in_full=True), audit.status)

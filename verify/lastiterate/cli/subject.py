@@ -1,17 +1,13 @@
-"""The oracle that `fuzz` or `replay` is given: in a Python file, saved as JSON, or made of data."""
+"""The options that say which oracle `fuzz` or `replay` is about."""
 
 import argparse
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
+from typing import TypeVar
 
-from lastiterate.errors import InputError
-from lastiterate.formats.code import UserFile, split_reference
-from lastiterate.formats.data_file import SUFFIXES, read_column
-from lastiterate.formats.oracle_file import read_oracle
-from lastiterate.fuzzing.recording import Recording
-from lastiterate.model.oracles.quantile import Quantile
+from lastiterate.checking.result import Audit, Result
+from lastiterate.formats.oracle_source import OracleSource
+
+AnyAudit = TypeVar("AnyAudit", bound=Audit)
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
@@ -32,26 +28,14 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def loader(
-    reference: str, arguments: argparse.Namespace
-) -> tuple[Callable[[], Any], list[UserFile]]:
-    """A function that gives the oracle, also on another machine, and the files of code it runs."""
-    if reference.lower().endswith(SUFFIXES):
-        return partial(_same, _from_data(Path(reference), arguments)), []
-    if arguments.column or arguments.centre or arguments.quantile:
-        raise InputError(f"{reference}: --column, --centre and --quantile are for data files")
-    if reference.lower().endswith(".json"):
-        return partial(_same, read_oracle(Path(reference))), []
-    file, name = split_reference(reference)
-    return partial(file.get, name), [file]
+def source_of(reference: str, arguments: argparse.Namespace) -> OracleSource:
+    return OracleSource(reference, arguments.column, arguments.centre, arguments.quantile)
 
 
-def _from_data(path: Path, arguments: argparse.Namespace) -> Any:
-    recording = Recording(read_column(path, arguments.column))
-    if arguments.quantile is not None:
-        return Quantile(recording.law(), arguments.quantile)
-    return recording.centred() if arguments.centre else recording
+def result_naming(source: OracleSource, result: Result) -> Result:
+    """With a snippet that loads the oracle, and so runs as it stands."""
+    return replace(result, witness=result.witness and source.named_in(result.witness))
 
 
-def _same(oracle: Any) -> Any:
-    return oracle
+def audit_naming(source: OracleSource, audit: AnyAudit) -> AnyAudit:
+    return replace(audit, results=tuple(result_naming(source, result) for result in audit))

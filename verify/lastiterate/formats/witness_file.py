@@ -8,6 +8,7 @@ from lastiterate.errors import InputError
 from lastiterate.files import MEBIBYTE, read_json, write_atomically, writing
 
 MAX_BYTES = 64 * MEBIBYTE
+FOLDER = Path("witnesses")
 
 
 def read_witness(path: Path) -> Witness:
@@ -19,13 +20,24 @@ def read_witness(path: Path) -> Witness:
 
 
 def write_witness(witness: Witness, folder: Path) -> Path:
-    """The name comes from the claim's id. A different witness already there is kept, and this one
-    gets a number."""
-    text = json.dumps(witness, indent=2, ensure_ascii=False) + "\n"
-    stem, number = witness["claim"].replace("/", "--"), 1
-    path = folder / f"{stem}.json"
-    with writing(path):
-        while path.is_file() and path.read_bytes() != text.encode():
-            path = folder / f"{stem}-{(number := number + 1)}.json"
-    write_atomically(path, text)
+    with writing(folder / f"{_stem(witness)}.json"):
+        path = path_for(witness, folder)
+    write_atomically(path, _text(witness))
     return path
+
+
+def path_for(witness: Witness, folder: Path) -> Path:
+    """The file that holds this witness, or else the one that it would be written to. The name comes
+    from the claim's id. A different witness already there is kept, and this one gets a number."""
+    path, number = folder / f"{_stem(witness)}.json", 1
+    while path.is_file() and path.read_bytes() != _text(witness).encode():
+        path = folder / f"{_stem(witness)}-{(number := number + 1)}.json"
+    return path
+
+
+def _stem(witness: Witness) -> str:
+    return str(witness["claim"]).replace("/", "--")
+
+
+def _text(witness: Witness) -> str:
+    return json.dumps(witness, indent=2, ensure_ascii=False) + "\n"

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from lastiterate.checking.auditing import Auditor
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.plan import Plan
+from lastiterate.checking.proving import FOUND_BY_Z3
 from lastiterate.checking.result import Audit
 from lastiterate.errors import InputError
 from lastiterate.report import graph
@@ -17,20 +19,30 @@ from lastiterate.report.findings import Finding, findings_of
 from lastiterate.report.page import render
 from lastiterate.report.plots.canvas import Plot
 from lastiterate.report.plots.paper import paper_plots
+from lastiterate.report.reproducing import replay_commands
 from lastiterate.selection import Selection
 
 
 @dataclass(frozen=True)
 class AuditReport:
-    """`setback` says why the planted errors could not be run, if they could not."""
+    """`setback` says why the planted errors could not be run, if they could not. `witnesses` is the
+    folder that the command was told to write them to."""
 
     entries: Sequence[Entry]
     plan: Plan
     command: str
     setback: str = ""
+    witnesses: Path | None = None
 
     @classmethod
-    def of(cls, selection: Selection, audit: Audit, plan: Plan, command: str) -> AuditReport:
+    def of(
+        cls,
+        selection: Selection,
+        audit: Audit,
+        plan: Plan,
+        command: str,
+        witnesses: Path | None = None,
+    ) -> AuditReport:
         """Runs the claims' planted errors too. They leave no files, and change no exit status."""
         claims = selection()
         entries, setback = entries_of(claims, audit), ""
@@ -43,7 +55,7 @@ class AuditReport:
                 entries += entries_of(unrun, found)
             except InputError as error:
                 setback = str(error)
-        return cls(entries, plan, command, setback)
+        return cls(entries, plan, command, setback, witnesses)
 
     @cached_property
     def sections(self) -> list[Section]:
@@ -55,13 +67,29 @@ class AuditReport:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        unrun = Finding("open", "The planted errors could not be run.", f"`{self.setback}`")
+        unrun = Finding("open", "The planted errors could not be run.", quoted=self.setback)
         return findings_of(self.sections, self.planted) + [unrun] * bool(self.setback)
 
     @cached_property
     def plots(self) -> list[Plot]:
         listed = (section for section in self.sections if section.key != OWN)
         return paper_plots([e.id for section in listed for e in section.entries], self.plan.seed)
+
+    def used_by(self, entry: Entry) -> list[str]:
+        return [other.id for other in self.entries if entry.id in other.claim.uses]
+
+    def commands(self, entry: Entry) -> str:
+        """Those that replay the entry's witness, if it has one."""
+        if entry.result.witness is None:
+            return ""
+        yours, plan = [entry.file] if entry.file else [], self.plan
+        search = ["lastiterate", "audit", *yours, entry.id]
+        search += ["--seed", str(plan.seed)] * bool(plan.seed)
+        search += ["--effort", str(plan.effort)] * (plan.effort > 1)
+        if not entry.is_planted:
+            search += ["--budget", str(plan.budget)] * (plan.budget is not None)
+            search += ["--prove"] * (FOUND_BY_Z3 in entry.result.notes)
+        return replay_commands(entry.result.witness, self.witnesses, yours, search)
 
     def html(self) -> str:
         results = tuple(entry.result for entry in self.entries)
@@ -77,7 +105,7 @@ class AuditReport:
             by_id={entry.id: entry for entry in self.entries},
             graphs=graphs,
             node_height=graph.HEIGHT,
-            axioms=list(dict.fromkeys(axiom for result in results for axiom in result.axioms)),
+            results=results,
             risk=float(Audit(self.plan.seed, results).risk),
         )
 

@@ -5,12 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
+
+from markupsafe import Markup
 
 from lastiterate.catalogue import SOURCES, catalogue
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.result import Audit, Result, Verdict
+from lastiterate.checking.snippet import file_of
 from lastiterate.report.claims import details
+from lastiterate.report.notation import set_notation
+from lastiterate.report.typeset import damaged_formulas, typeset
 
 OWN = "own"
 TITLES = {
@@ -45,6 +51,21 @@ class Entry:
     @cached_property
     def details(self) -> dict[str, Any]:
         return details(self.claim, self.result.hypotheses)
+
+    @cached_property
+    def file(self) -> str | None:
+        return file_of(self.claim)
+
+    def set(self, text: str) -> Markup:
+        """Some text of this claim's, as HTML."""
+        return typeset(text, self._damaged) if self.file else set_notation(text)
+
+    @cached_property
+    def _damaged(self) -> dict[str, str]:
+        """A variant shows its parent's text too, and a helper's file may hold the docstring."""
+        files = {self.file, self.claim.function.__code__.co_filename}
+        found = [damaged_formulas(Path(file)) for file in files if file]
+        return {read: typed for each in found for read, typed in each.items()}
 
     @property
     def tone(self) -> str:

@@ -11,12 +11,14 @@ from lastiterate.report.entries import Entry, Section
 
 
 class Finding(NamedTuple):
-    """`entries` are the claims to list under it, and `tone` is one of theirs."""
+    """`entries` are the claims to list under it, and `tone` is one of theirs. `quoted` may hold
+    users' text, and is shown as it is."""
 
     tone: str
     headline: str
     detail: str = ""
     entries: Sequence[Entry] = ()
+    quoted: str = ""
 
 
 def findings_of(sections: Sequence[Section], planted: Sequence[Entry]) -> list[Finding]:

@@ -126,7 +126,8 @@ def plain_words(diagnosis: Diagnosis) -> Iterator[str]:
         yield _growth_words(diagnosis.growth[0], bound.verdict is Verdict.REFUTED)
 
 
-def _coverage(diagnosis: Diagnosis) -> Iterator[str]:
+def queries_text(diagnosis: Diagnosis) -> str:
+    """The ranges in which the oracle was asked."""
     spans = [
         f"{_SIZES[name]} {f'= {low:.3g}' if low == high else f'from {low:.3g} to {high:.3g}'}"
         for name, (low, high) in diagnosis.ranges.items()
@@ -136,8 +137,12 @@ def _coverage(diagnosis: Diagnosis) -> Iterator[str]:
         spans.insert(0, f"k up to {diagnosis.ranges['k'][1]:,.0f}")
     if dimensions := diagnosis.dimensions:
         spans.append(f"dimension{'s' * (len(dimensions) > 1)} {', '.join(map(str, dimensions))}")
-    if spans:
-        yield f"The queries had {'; '.join(spans)}."
+    return "; ".join(spans)
+
+
+def _coverage(diagnosis: Diagnosis) -> Iterator[str]:
+    if spans := queries_text(diagnosis):
+        yield f"The queries had {spans}."
     if ids := [id for id in diagnosis.exhausted if diagnosis[id].verdict is Verdict.PASSED]:
         listed = " or ".join(filter(None, [", ".join(ids[:-1]), ids[-1]]))
         named = "any assumption" if len(ids) == len(ASSUMPTIONS) else listed

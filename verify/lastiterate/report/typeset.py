@@ -1,80 +1,90 @@
-"""Statements are written once, as Unicode text. This sets that text as mathematics, in HTML."""
+"""Users' text on a page: LaTeX between dollar signs is set as MathML, and the rest is as typed."""
 
+import io
 import re
-import unicodedata
+import tokenize
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from importlib.util import decode_source
+from pathlib import Path
 
 from markupsafe import Markup, escape
+from math_core import LatexError, LatexToMathML
 
 from lastiterate.report.console import harmless
 
-_LOW, _HIGH = "₀-ₜᵢ-ᵪⱼ", "⁰¹²³ⁱ⁴-ⁿʰʲʳʷʸˡˢˣᴬ-ᵡᶜᶠᶻ"
-_LETTER = r"A-Za-zα-ωℓ\u0300-\u036f"
-_GROUP = rf"(?:{{[^{{}}]*}}|\([^()]*\)|[A-Za-z0-9]+|[{_LETTER}∞])"
-_SHORT_WORDS = "am an as at be by do eq et al go he if in is it ln no of on or so to up us vs we"
-_SCRIPT = rf"(?:_{_GROUP}⋆?|[{_LOW}]+)"
-_POWER = rf"(?:\^{_GROUP}|[{_HIGH}]+|(?<=\S)⋆)"
-_PROSE = "|".join(
-    [
-        r"(?:[a-z]\.){2,}",  # i.i.d.
-        r"\bz3\b|\(A\d\)|(?<=\d)e(?=[-+]?\d)",  # z3, (A1) and 1e-20
-        r"(?<=[a-z])['’][a-z]+",  # the paper's
-        r"(?<![^ ])[Aa](?=[ ][A-Za-z][a-z]{2})",  # the article
-        # A name from code, such as late_kicks.
-        rf"(?<![\w{_LETTER})\]∫∏∑⋆‖|])(?:[A-Za-z]{{3,}}|[a-z]{{2}}|[A-Za-z]_[A-Za-z]+)?_\w+",
-    ]
-)
-_TOKEN = re.compile(
-    rf"""`(?P<code>[^`]+)`
-    |(?P<prose>{_PROSE})
-    |(?P<letters>[{_LETTER}]+)
-    |(?P<low>{_SCRIPT})(?P<over>{_POWER})?
-    |(?P<high>{_POWER})
-    |(?P<other>.)""",
-    re.VERBOSE | re.DOTALL,
-)
+_LONGEST = 2000
+# A closing sign before a digit is a price, as in "$5 or $10".
+_FORMULA = re.compile(r"(?<!\\)(?P<sign>\$\$?)(?P<latex>(?:[^$\\]|\\.)+)(?P=sign)(?!\d)", re.DOTALL)
+_ESCAPES = dict(zip("abfnrtv\\", "\a\b\f\n\r\t\v\\", strict=True))
+_OVERLINE = '<mo stretchy="true">\u0332</mo></mover>'
+"""Some fonts put this line over the wrong letters, so the page's style draws it instead."""
+_PITFALLS = {
+    r"(?<!\\)%": r"LaTeX would drop what follows %; write \%",
+    r"(?<!\\)[_^]\s*(?:\d\.?\d|[-−][\w\\])": "LaTeX would take one character after ^ or _; "
+    "add braces",
+    r"\\(?:[bx]?cancel|sout)": "not every browser would strike it out",
+}
+"""Valid LaTeX that is set as another formula than the one that it seems to be."""
 
 
-def typeset(text: str) -> Markup:
-    """Every piece of `text` is escaped, so none of it can act as markup.
+def typeset(text: str, damaged: Mapping[str, str] | None = None) -> Markup:
+    """No part of `text` can act as markup. A formula that cannot be set faithfully is shown as
+    typed, with the reason. `damaged` comes from `damaged_formulas`.
 
-    >>> print(typeset("If X_{k+1} < Lη²"))
-    If <i>X</i><sub><i>k</i>+1</sub> &lt; <i>Lη</i><sup>2</sup>
+    >>> print(typeset("If T^0.5 < $x_1$"))
+    If T^0.5 &lt; <math><msub><mi>x</mi><mn>1</mn></msub></math>
     """
-    pieces = [Markup("")]
-    for token in _TOKEN.finditer(harmless(text)):
-        if token["over"]:
-            # Stacked scripts are a box, and a browser would break the line before it.
-            pieces[-1] = Markup('<span class="tied">{}{}</span>').format(pieces[-1], _set(token))
-        else:
-            pieces.append(_set(token))
-    return Markup("").join(pieces)
+    pieces, end = [], 0
+    for found in _FORMULA.finditer(text):
+        pieces += [escape(harmless(text[end : found.start()])), _formula(found, damaged or {})]
+        end = found.end()
+    return Markup("").join([*pieces, harmless(text[end:])])
 
 
-def _set(token: re.Match[str]) -> Markup:
-    if token["code"]:
-        return _within("code", token["code"])
-    if token["letters"] and _is_variables(token["letters"]):
-        return _within("i", token["letters"])
-    if token["over"]:
-        both = _script("sup", token["over"]) + _script("sub", token["low"])
-        return Markup('<span class="scripts">{}</span>').format(both)
-    if token["low"] or token["high"]:
-        return _script("sub" if token["low"] else "sup", token[0])
-    return escape(token[0])
+def _formula(found: re.Match[str], damaged: Mapping[str, str]) -> Markup:
+    latex = found["latex"]
+    if typed := damaged.get(_on_one_line(found[0])):
+        return _as_typed(typed, 'Python changed its backslashes; start the string with r"""')
+    for pattern, reason in _PITFALLS.items():
+        if re.search(pattern, latex):
+            return _as_typed(found[0], reason)
+    if len(latex) > _LONGEST:
+        return _as_typed(found[0], f"it has more than {_LONGEST} characters")
+    try:
+        # The library escapes all text, and knows no command that makes a script or an outside link.
+        mathml = _converter().convert_with_local_state(latex, displaystyle=found["sign"] == "$$")
+    except (LatexError, UnicodeError) as error:
+        return _as_typed(found[0], re.sub(r"^\d+: |\.$", "", str(error)))
+    return Markup(mathml.replace(_OVERLINE, '<mspace class="overline"/></mover>'))
 
 
-def _is_variables(letters: str) -> bool:
-    """One letter, or a product such as Lz or nηλ, as against a word."""
-    is_short = len(letters) <= 2 and letters.lower() not in _SHORT_WORDS.split()
-    return is_short or not letters.isascii()
+@cache
+def _converter() -> LatexToMathML:
+    return LatexToMathML(fancy_error=False, macros={"widetilde": r"\tilde{#1}"})
 
 
-def _script(tag: str, script: str) -> Markup:
-    if script[0] not in "_^":
-        return _within(tag, typeset(unicodedata.normalize("NFKC", script)))
-    inner = re.sub(r"^[{(](.*)[})](⋆?)$", r"\1\2", script[1:], flags=re.DOTALL)
-    return _within(tag, typeset(inner))
+def _as_typed(formula: str, reason: str) -> Markup:
+    template = Markup('<code>{}</code> <span class="note">(shown as typed: {})</span>')
+    return template.format(harmless(formula), harmless(reason))
 
 
-def _within(tag: str, content: str) -> Markup:
-    return Markup(f"<{tag}>{{}}</{tag}>").format(content)
+def damaged_formulas(file: Path) -> dict[str, str]:
+    r"""The formulas in a Python file that need a raw string, as Python read them and as they were
+    typed. Only the source tells a tab from the start of \theta, or a new line from \nu."""
+    damaged = {}
+    with suppress(OSError, SyntaxError, ValueError, tokenize.TokenError):
+        for token in tokenize.generate_tokens(
+            io.StringIO(decode_source(file.read_bytes())).readline
+        ):
+            if token.type == tokenize.STRING and token.string[0] in "\"'":
+                for found in _FORMULA.finditer(token.string):
+                    if set(re.findall(r"\\(.)", found[0])) & set("abfnrtv"):
+                        read = re.sub(r"\\(.)", lambda m: _ESCAPES.get(m[1], m[0]), found[0])
+                        damaged[_on_one_line(read)] = _on_one_line(found[0])
+    return damaged
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -8,6 +8,7 @@ from lastiterate.arithmetic.functions import rigorous
 from lastiterate.engines.backward.worst_case import TARGET_GAP, WorstCase
 from lastiterate.report.console import say, table
 from lastiterate.report.error import error_document
+from lastiterate.report.setting import subgradient_rule
 
 _LISTED = 9
 
@@ -35,7 +36,7 @@ def worst_case_rows(found: WorstCase, saved: Path | None) -> list[tuple[str, str
     laws = len(found.oracle.laws)
     return [
         ("class", f"{_lattice(found)}, chosen anew at each step and state"),
-        ("subgradient", _subgradients(found)),
+        ("subgradient", subgradients_text(found)),
         ("lower", f"{lower!r}  the error of an explicit oracle ({found.error.engine})"),
         ("upper", f"{upper!r}  certified for the whole class; a bound for this lattice only"),
         ("relative gap", _gap(found)),
@@ -52,9 +53,9 @@ def _lattice(found: WorstCase) -> str:
     )
 
 
-def _subgradients(found: WorstCase) -> str:
+def subgradients_text(found: WorstCase) -> str:
     if found.grid is None:
-        return "the problem's own rule; --subgradients lets the adversary choose"
+        return f"{subgradient_rule(found.problem)}; --subgradients lets the adversary choose"
     places = [
         f"{{{_some(list(map(brief, gs)))}}} at x = {brief(x)}" for x, gs in found.grid.items()
     ]

@@ -1,32 +1,48 @@
 """The worst case in a class of oracles, as a page."""
 
+import math
+from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+from scipy.optimize import brentq
+
 from lastiterate.engines.backward.worst_case import WorstCase
-from lastiterate.model.value import literal
-from lastiterate.report.findings import Finding
+from lastiterate.errors import TooLargeError
+from lastiterate.model.bound import last_iterate_bound
+from lastiterate.report.attribution import Attribution, attribute, largest_outcome
+from lastiterate.report.findings import Finding, counted
 from lastiterate.report.page import render
 from lastiterate.report.plots.canvas import Plot
 from lastiterate.report.plots.growth import worst_growth
+from lastiterate.report.plots.oracle import oracle_map
 from lastiterate.report.plots.run import run_image
-from lastiterate.report.worst_case import worst_case_rows
+from lastiterate.report.setting import setting_of
+from lastiterate.report.worst_case import subgradients_text, worst_case_rows
 
-_LISTED_LAWS = 24
-_SETTING = ("objective", "start", "stepsize", "horizon")
+_LISTED_LAWS = 8
+_SHORTEST_TREND = 16
+_STEADY = 0.9
+"""Growth is steady if a doubling of n adds at least this share of what the one before added."""
 
 
 def worst_case_page(found: WorstCase, saved: Path | None, command: str) -> str:
+    is_silent = found.problem.horizon == 1 or not any(
+        law.second_moment for law in found.oracle.laws
+    )
+    shares = None if is_silent else _attribution(found)
     return render(
         "worst_case.html",
         command=command,
         seed=None,
-        findings=_findings(found),
+        findings=[*_findings(found), *_outlook(found), _behaviour(found, shares, is_silent)],
         rows=[(name, text.replace("  ", ": ")) for name, text in worst_case_rows(found, saved)],
-        setting={name: literal(getattr(found.problem, name)) for name in _SETTING},
+        setting=setting_of(found.problem),
         growth=worst_growth(found),
         run=None if found.is_over_cells else _run(found),
-        laws=found.oracle.laws[:_LISTED_LAWS],
-        law_count=len(found.oracle.laws),
+        map=None if is_silent else oracle_map(found, shares),
+        uses=shares.worst_laws(_LISTED_LAWS) if shares else [],
+        total=shares and shares.total,
     )
 
 
@@ -59,3 +75,83 @@ def _findings(found: WorstCase) -> list[Finding]:
         None: Finding("open", "Bound (2) lies between the two, so it is undecided.", beside),
     }
     return [bracket, verdicts[found.breaks_bound]]
+
+
+def _attribution(found: WorstCase) -> Attribution | None:
+    if found.is_over_cells:
+        return None
+    try:
+        shares = attribute(found.problem, found.oracle)
+    except TooLargeError:
+        return None
+    return shares if shares.total > 0 else None
+
+
+def _behaviour(found: WorstCase, shares: Attribution | None, is_silent: bool) -> Finding:
+    rule = f"G_k is {subgradients_text(found)}. Another rule can change the result greatly."
+    if is_silent:
+        return Finding("passed", "The worst oracle makes no noise.", rule)
+    if shares is None:
+        return Finding("passed", "The oracle picks its law by step and state.", rule)
+    size, chance = _typical_outcome(shares)
+    half, most = (shares.last_steps_causing(share) for share in (0.5, 0.9))
+    return Finding(
+        "passed",
+        f"The oracle typically gives |W| = {size:g} with chance {chance:.2g}, and causes "
+        f"half of its error in the last {counted(half, 'step')}.",
+        f"With no noise the error would be {shares.without_noise:.4g}, and the oracle adds about "
+        f"{shares.total:.4g}: nine tenths of that in the last {counted(most, 'step')}, and half "
+        f"of it with {shares.laws_causing(0.5):,} of its "
+        f"{counted(len(found.oracle.laws), 'law')}. {rule}",
+    )
+
+
+def _typical_outcome(shares: Attribution) -> tuple[float, float]:
+    """The median of the laws' largest |W|, weighted by the error that each adds, and its chance."""
+    laws, added = shares.oracle.laws, shares.added_by_law()
+    sizes = np.array([abs(largest_outcome(law)) for law in laws])
+    order = np.argsort(sizes, kind="stable")
+    median = order[np.argmax(np.cumsum(added[order]) >= shares.total / 2)]
+    atoms = np.array(laws[median].atoms, float)
+    return sizes[median], atoms[abs(atoms[:, 0]) == sizes[median], 1].sum()
+
+
+def _outlook(found: WorstCase) -> Iterator[Finding]:
+    """Where (2) would break, from the rise of the upper bound over the last two doublings of n."""
+    problem, uppers, n = found.problem, found.upper_by_horizon, found.problem.horizon
+    if found.breaks_bound is not False or n < _SHORTEST_TREND:
+        return
+    # Horizons of one parity, as the iterate may swing about a kink.
+    quarter, half = (m + (n - m) % 2 for m in (n // 4, n // 2))
+    if not {quarter, half, n} <= uppers.keys():
+        return
+    at_minimum = problem.replace(start=problem.piecewise_linear.nearest_minimiser(problem.start))
+    floor = float(last_iterate_bound(at_minimum, found.limits.variance))
+    if problem.objective.largest_gap <= floor:
+        yield Finding(
+            "passed", "No horizon breaks (2) here.", "It exceeds every gap on the domain."
+        )
+        return
+    earlier = (uppers[half] - uppers[quarter]) / math.log(half / quarter)
+    slope = (uppers[n] - uppers[half]) / math.log(n / half)
+    if not slope >= _STEADY * earlier > 1e-6 * floor:
+        yield Finding(
+            "open",
+            "Estimate: no breach of (2) is in sight.",
+            f"The worst error is not rising steadily with log n: it is {uppers[quarter]:.4g}, "
+            f"{uppers[half]:.4g} and {uppers[n]:.4g} at n = {quarter:,}, {half:,} and {n:,}. "
+            "A larger bound on |W| may let it rise for longer.",
+        )
+        return
+    approach = float(last_iterate_bound(problem, found.limits.variance)) - floor
+    # t is log(m/n), for the horizon m at which the line of the last rise meets (2).
+    furthest = (floor + approach - uppers[n]) / slope + 1
+    t = brentq(lambda t: uppers[n] + slope * t - floor - approach * math.exp(-t), 0, furthest)
+    digits = (math.log(n) + t) / math.log(10)
+    near = f"{float(f'{10**digits:.1e}'):,.0f}" if digits < 7 else f"10^{{{digits:.0f}}}"
+    yield Finding(
+        "open",
+        f"Estimate: (2) would break near n = {near}.",
+        f"The worst error last rose by {slope:.3g} for each unit of log n. This extends that rise, "
+        "and is no bound. It needs the bound on |W|, and the domain, to grow in proportion to n.",
+    )

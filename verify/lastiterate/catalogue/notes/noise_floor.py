@@ -93,7 +93,10 @@ def floor_value(
 
 as_written = floor_value.variant(
     "notes.floor-value.as-written",
-    "False: the error converges to ησ²/μ. That bounds the floor, but is not its value.",
+    """The error converges to ησ²/μ.
+
+    That bounds the floor, but is not its value.
+    """,
     source=notes("Key idea on the noise floor"),
     divisor=lambda step: 1,
     expected="refuted",

@@ -105,9 +105,10 @@ def simplified(
 
 as_written = simplified.variant(
     "notes.non-convex-rate.as-written",
-    """False: at the tuned step, 2Δ/(ηT) + ηLσ² ≲ √(Lσ²Δ/T). It drops LΔ/T, and fails as σ → 0.
+    """At the tuned step, 2Δ/(ηT) + ηLσ² ≲ √(Lσ²Δ/T).
 
-    The hidden constant is taken as 1000. A witness with σ = 0 refutes every constant.
+    This drops LΔ/T, and fails as σ → 0. The hidden constant is taken as 1000. A witness with σ = 0
+    refutes every constant.
     """,
     source=notes('SGD on smooth non-convex functions, the step "≲"'),
     transient=0,

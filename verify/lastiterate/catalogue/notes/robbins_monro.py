@@ -81,7 +81,10 @@ def constant_step(
 
 as_written = constant_step.variant(
     "notes.robbins-monro.constant-step.as-written",
-    "False: a constant step meets only the second condition.",
+    """A constant step meets only the second condition.
+
+    In truth it meets only the first.
+    """,
     source=notes("Robbins–Monro conditions"),
     first=False,
     second=True,

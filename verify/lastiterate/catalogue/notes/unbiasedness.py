@@ -59,19 +59,28 @@ reweighted = unbiased.variant(
 )
 unweighted = reweighted.variant(
     "notes.a1.importance",
-    "False, as the notes say: (A1) holds for importance sampling without reweighting.",
+    """(A1) holds for importance sampling without reweighting.
+
+    The notes give this as a case in which (A1) fails.
+    """,
     changed=lambda oracle: oracle.replace(reweighted=False),
     expected="refuted",
 )
 stale = unbiased.variant(
     "notes.a1.stale",
-    "False, as the notes say: (A1) holds for gradients that are one step stale.",
+    """(A1) holds for gradients that are one step stale.
+
+    The notes give this as a case in which (A1) fails.
+    """,
     changed=Stale,
     expected="refuted",
 )
 clipped = unbiased.variant(
     "notes.a1.clipping",
-    "False, as the notes say: (A1) holds for gradients clipped to [−1, 1].",
+    """(A1) holds for gradients clipped to [−1, 1].
+
+    The notes give this as a case in which (A1) fails.
+    """,
     given={"f": finite_sums(dimension=1)},
     changed=lambda oracle: Clipped(oracle, 1),
     expected="refuted",

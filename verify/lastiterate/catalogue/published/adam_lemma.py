@@ -17,7 +17,7 @@ from lastiterate_strategies import positives, rationals
     expected="refuted",
 )
 def adam_lemma(bound: Number, gradients: list[Number]) -> Comparison:
-    """False: Σ |g_t|/√t ≤ 2G∞‖g‖₂, where every |g_t| ≤ G∞."""
+    """Σ |g_t|/√t ≤ 2G∞‖g‖₂, where every |g_t| ≤ G∞."""
     assuming(all(abs(g) <= bound for g in gradients), "|g_t| ≤ G∞")
     total = sum(abs(g) / sqrt(t) for t, g in enumerate(gradients, 1))
     return at_most(total, 2 * bound * sqrt(sum(g**2 for g in gradients)))

@@ -22,7 +22,7 @@ from lastiterate_strategies import finite_sums, positives
     draws=100,
 )
 def stationary(f: FiniteSum, threshold: Number) -> Comparison:
-    """False: clipped SGD is stationary at the optimum, where its mean gradient is 0."""
+    """Clipped SGD is stationary at the optimum, where its mean gradient is 0."""
     assuming(f.is_unconstrained, "there is no projection")
     run = Problem(f, Clipped(Sampling(f), threshold), start=f.centre, stepsize=1, horizon=2)
 

@@ -31,7 +31,7 @@ from lastiterate_strategies import centred_laws, positives, stepsizes
     expected="refuted",
 )
 def descends(slope: Number, noise: Law, stepsize: Number, horizon: int) -> Comparison:
-    """False: signSGD descends in expectation, E f(x_T) ≤ f(x_1).
+    """signSGD descends in expectation, E f(x_T) ≤ f(x_1).
 
     Here f is linear on [−1, 1] and x_1 = 0, so a witness cannot come from overshooting a minimum.
     """

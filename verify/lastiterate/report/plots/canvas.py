@@ -63,7 +63,8 @@ def canvas(rows: int = 1, columns: int = 1) -> Iterator[tuple[Figure, list[Axes]
 
 def image(figure: Figure, format: str = "svg") -> bytes:
     """With one legend for all the panels, under them, where it hides no data."""
-    figure.legend(loc="outside lower center", ncols=2, columnspacing=1.2)
+    if any(axes.get_legend_handles_labels()[0] for axes in figure.axes):
+        figure.legend(loc="outside lower center", ncols=2, columnspacing=1.2)
     figure.savefig(buffer := io.BytesIO(), format=format, metadata=FORMATS[format])
     return buffer.getvalue()
 
