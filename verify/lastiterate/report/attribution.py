@@ -138,7 +138,7 @@ def _moved(problem: Problem, k: int, points: Floats) -> Floats:
         if (is_there := abs(points - float(corner)) <= _slack(points)).any():
             chosen: Any = problem.subgradient_at(k, corner)
             subgradients[is_there] = float(chosen)
-    return points - float(problem.stepsize_at(k)) * subgradients
+    return np.asarray(points - float(problem.stepsize_at(k)) * subgradients, float)
 
 
 def _pieces(problem: Problem, points: Floats) -> NDArray[np.intp]:
