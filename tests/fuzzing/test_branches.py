@@ -172,3 +172,16 @@ def test_the_summary_gives_the_ranges(command, tmp_path):
     words = " ".join(command("fuzz", "mine.py:noise", "--sigma", 1, "--prove").out.split())
     assert "η from 1e-12 to 1e+12" in words
     assert "mine.py, line 2" in words
+
+
+def test_a_generator_that_only_a_late_branch_draws_from_stops_a_proof():
+    generator = np.random.default_rng(0)
+
+    def seldom_biased(query):
+        if query.k in (1, 2, 3):
+            return COIN
+        return BIASED if generator.random() < 1e-12 else COIN
+
+    mean = fuzz(seldom_biased, 1, problem=run(), prove=True)[MEAN]
+    assert mean.verdict is Verdict.PASSED
+    assert "changes something that it can see" in mean.notes[-1]

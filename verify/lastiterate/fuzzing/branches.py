@@ -153,7 +153,8 @@ def _cover(job: Job, process: Process, scope: Scope) -> tuple[Questions | None, 
             obstacle = "" if theorem else "z3 could not show that its branches cover every query"
             break
         query = _completed(guess[0], scope, oracle)
-    if oracle.keeps_state:
+    if oracle.changes_something_on(list(known.values())):
+        # A trace follows the query alone, so a later call may take a branch that none has shown.
         obstacle = "each call of it changes something that it can see"
     if failed:
         obstacle = f"it gives no exact law on {failed[0][0]}"

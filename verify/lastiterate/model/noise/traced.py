@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -20,6 +20,7 @@ from lastiterate.model.noise.oracle import (
     consult_any,
     finite,
     holds_users_code,
+    visible_state,
 )
 from lastiterate.model.noise.query import Query
 from lastiterate.model.noise.traced_query import Part, TracedQuery, WatchedQuery, reader_of
@@ -133,11 +134,6 @@ class TracedOracle:
         return self._plain_fields is _EVERY_FIELD
 
     @property
-    def keeps_state(self) -> bool:
-        """Whether a call was seen to change something that the function can see."""
-        return self._purity.keeps_state
-
-    @property
     def note(self) -> str:
         """For the output, if the user's function could not be traced."""
         is_shown = self.obstacle and self._is_users
@@ -162,6 +158,17 @@ class TracedOracle:
             self._stop_tracing(_MISLED.format(query))
             self._given, self._unbuilt = {}, []
             raise TraceMisledError
+
+    def changes_something_on(self, queries: Sequence[Query]) -> bool:
+        """Whether these calls change anything that the oracle can see, such as a counter or a
+        random generator. They are made twice, so that filling a cache does not count."""
+
+        def state_after_calls() -> object:
+            for query in queries:
+                consult_any(self.oracle, query)
+            return visible_state(self.oracle)
+
+        return self._is_users and state_after_calls() != state_after_calls()
 
     def record(self, laws: Iterable[Law], fields: Iterable[str]) -> None:
         """For an engine that takes its laws from the oracle's own table, and so never asks."""
