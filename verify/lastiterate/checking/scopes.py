@@ -14,6 +14,7 @@ from numbers import Number as AnyNumber
 from typing import Any
 
 from lastiterate.arithmetic import Rational, Surd, Whole
+from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.watch import Watch
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.strategy_reading import Numbers, list_of, listed, numbers_of, union
@@ -86,7 +87,8 @@ def numbers_drawn(claim: Claim, name: str) -> Numbers | None:
 
 def is_among(numbers: Numbers, x: Any) -> bool:
     is_of_its_type = isinstance(x, Whole | int) if numbers.is_whole else isinstance(x, AnyNumber)
-    return is_of_its_type and x in numbers.range and all(test(x) for test in numbers.filters)
+    is_inside = is_of_its_type and not is_infinite(x) and x in numbers.range
+    return is_inside and all(test(x) for test in numbers.filters)
 
 
 def is_a_value_of(numbers: Numbers, x: Any) -> bool:

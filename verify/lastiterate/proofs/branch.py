@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import inspect
+import traceback
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from enum import Enum, auto
 from itertools import count
-from typing import Any, NoReturn, TypeAlias, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeAlias, TypeVar
 
 import z3
 
 from lastiterate.arithmetic import exp, log
+from lastiterate.arithmetic.number import Operators
 from lastiterate.arithmetic.watch import Watch, recorded
 from lastiterate.errors import Unmet, statement_line
 from lastiterate.proofs.axioms import Axiom
@@ -23,6 +26,9 @@ from lastiterate.symbolic.smt import Translation, may_hold, solve
 
 MAX_BRANCHES = 400
 _MAX_DEPTH = 60
+_PASSING_ON = {__name__, StandIn.__module__, Operators.__module__}
+"""These modules only pass a condition on."""
+_REMEMBERS = "it asks other conditions when it is run again; it may keep a value in a cache"
 
 Formula: TypeAlias = Any
 """A term of z3."""
@@ -49,23 +55,39 @@ def unprovable(reason: str) -> Unprovable:
     return recorded(Unprovable(reason))
 
 
+class Answer(NamedTuple):
+    """How a condition was decided, and the `place` in the code that asked."""
+
+    holds: bool
+    place: Hashable
+
+
+def _asking_place() -> Hashable:
+    frames = traceback.walk_stack(inspect.currentframe())
+    return next(
+        (f.f_code, line) for f, line in frames if f.f_globals.get("__name__") not in _PASSING_ON
+    )
+
+
 class Forks:
     """The answers given to a function's conditions. Running it again with other answers, until
-    none are left, visits every branch."""
+    none are left, visits every branch, provided that it asks the same things each time."""
 
-    def __init__(self, answers: list[bool]) -> None:
+    def __init__(self, answers: list[Answer]) -> None:
         self.answers = answers
         self.conditions: list[Formula] = []
         self.guards: list[Guard] = []
         """The same conditions as expressions, and those that needed no answer."""
-        self.untried: list[list[bool]] = []
+        self.untried: list[list[Answer]] = []
         self.decided: dict[Expression, bool] = {}
 
     @staticmethod
     def every() -> Iterator[Forks]:
-        pending: list[list[bool]] = [[]]
+        pending: list[list[Answer]] = [[]]
         for _ in range(MAX_BRANCHES):
             yield (forks := Forks(pending.pop()))
+            if len(forks.conditions) < len(forks.answers):
+                raise unprovable(_REMEMBERS)
             if not (pending := pending + forks.untried):
                 return
         raise unprovable(f"it has more than {MAX_BRANCHES} branches")
@@ -274,18 +296,33 @@ class Branch(Recorder):
         condition = z3.simplify(term)
         if z3.is_true(condition) or z3.is_false(condition):
             return bool(z3.is_true(condition))
+        place = _asking_place()
         if (depth := len(forks.conditions)) == len(forks.answers):
             if depth == _MAX_DEPTH:
                 raise unprovable(f"a loop depends on its inputs ({statement_line()})")
             # The look only saves visits to branches that cannot occur.
-            answer = may_hold([*self.known, condition])
-            if answer and may_hold([*self.known, z3.Not(condition)]):
-                forks.untried.append([*forks.answers, False])
-            forks.answers.append(answer)
-        forks.conditions.append(condition if forks.answers[depth] else z3.Not(condition))
-        forks.guards.append(Guard(expression, forks.answers[depth]))
-        forks.decided[expression] = forks.answers[depth]
-        return forks.answers[depth]
+            holds = may_hold([*self.known, condition])
+            if holds and may_hold([*self.known, z3.Not(condition)]):
+                forks.untried.append([*forks.answers, Answer(False, place)])
+            forks.answers.append(Answer(holds, place))
+        holds, asked_at = forks.answers[depth]
+        if asked_at != place:
+            raise unprovable(_REMEMBERS)
+        forks.conditions.append(condition if holds else z3.Not(condition))
+        forks.guards.append(Guard(expression, holds))
+        forks.decided[expression] = holds
+        return holds
+
+    def refuse_inside_expectations(self, function: str) -> None:
+        """For a function that adds facts which hold only under the conditions met so far. What is
+        learnt on one branch of an integrand outlives that branch."""
+        if self.bound_variable is not None:
+            raise unprovable(f"it takes {function} inside an expectation ({statement_line()})")
+
+    def refuse_outcome(self, function: str, argument: Expression) -> None:
+        """The unknown for a function's value is one number, so it cannot vary with the outcome."""
+        if self.bound_variable is not None and str(self.bound_variable) in argument.variables:
+            raise unprovable(f"{function} is applied to the noise inside an expectation")
 
     def _refuse_random(self, function: str, argument: Expression) -> None:
         """Of a number that depends on a random vector, only the expectation is known."""
@@ -294,8 +331,7 @@ class Branch(Recorder):
 
     def _refuse_bound_variable(self, function: str, argument: Expression) -> None:
         self._refuse_random(function, argument)
-        if self.bound_variable is not None and str(self.bound_variable) in argument.variables:
-            raise unprovable(f"{function} is applied to the noise inside an expectation")
+        self.refuse_outcome(function, argument)
 
     def integrand(
         self, function: Callable[[Any], Any], outcome: str

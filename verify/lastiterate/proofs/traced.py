@@ -68,7 +68,8 @@ class Traced:
                 outcome = error
         guards = branch.innermost.guards
         conditions = z3.And([branch.translation.guard(g.expression, g.value) for g in guards])
-        return Case(guards, outcome, (branch.key(conditions), key_of(outcome)))
+        # The depth tells its own arguments from those of a function that it lies inside.
+        return Case(guards, outcome, (self._depth, branch.key(conditions), key_of(outcome)))
 
     def check_unchanged(self) -> None:
         """A rule calls the function later than the claim did, and more than once."""

@@ -52,9 +52,11 @@ def by_branches(statement: Statement) -> Theorem:
             closed = [each for forks in Forks.every() if (each := _close(statement, forks))]
     finally:
         SOLVED.reset(token)
-    if attempt.evidence is Evidence.STATISTICAL:
-        raise Unprovable("it rests on sampling")
     branches = [branch for branch, _, _ in closed]
+    # A constant may have been sampled before the proof began.
+    enclosed = [number.evidence for b in branches for number in b.translation.enclosures]
+    if Evidence.STATISTICAL in (attempt.evidence, *enclosed):
+        raise Unprovable("it rests on sampling")
     with_goals = (branch for branch, _, record in closed if record.relations)
     if all(solve(b.known, b.translation.wholeness, BRIEFLY)[0] == z3.unsat for b in with_goals):
         raise Unprovable("its hypotheses cannot all be met")
@@ -67,7 +69,7 @@ def by_branches(statement: Statement) -> Theorem:
     lemmas = tuple({key: t for branch in branches for key, t in branch.lemmas.items()}.values())
     is_enclosed = (
         attempt.evidence is Evidence.ENCLOSURE
-        or any(branch.translation.enclosures for branch in branches)
+        or bool(enclosed)
         or any(lemma.evidence is Evidence.ENCLOSURE for lemma in lemmas)
     )
     axioms = frozenset[Axiom]().union(*(b.axioms for b in branches), *(t.axioms for t in lemmas))

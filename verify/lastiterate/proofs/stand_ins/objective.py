@@ -114,6 +114,7 @@ class AnyObjective(Named, PiecewiseLinear):
 
     def sublevel(self, level: Number) -> Interval:
         """By convexity it is an interval, and by continuity a closed one."""
+        Branch.current().refuse_inside_expectations("a sublevel set")
         if level < 0:
             raise unprovable("it takes a sublevel set that may be empty")
         branch, levelled = Branch.current(), Branch.current().expression(level)
@@ -143,6 +144,7 @@ class AnyObjective(Named, PiecewiseLinear):
             Branch.current().know(z3.Implies(inside(self.domain, x), fact))
 
     def descent_beyond(self, edge: Number, side: int, stepsize: Number) -> Descent:
+        Branch.current().refuse_inside_expectations("a descent")
         if (key := (key_of(edge), side := int(side), key_of(stepsize))) not in self.descents:
             end = self.domain.upper if side > 0 else self.domain.lower
             if side not in (-1, 1) or edge not in self.domain or edge == end or stepsize <= 0:

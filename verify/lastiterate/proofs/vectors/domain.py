@@ -35,7 +35,9 @@ class AnyDomain(Named):
 
     def point(self, name: str, real: Meaning, is_random: bool = False) -> AnyVector:
         """Any point of the set."""
-        return self._admit(self._space.vector(name, real, is_random))
+        x = self._space.vector(name, real, is_random)
+        self._space.branch.know(self._membership(x))
+        return self._listed(x)
 
     def __contains__(self, point: Any) -> bool:
         x = as_vector(point, self._space)
@@ -47,7 +49,7 @@ class AnyDomain(Named):
                 if x.is_random:
                     raise unprovable(f"a point that depends on the noise may leave {self.name}")
                 return False
-        self._admit(x)
+        self._listed(x)
         return True
 
     def project(self, point: Any) -> AnyVector:
@@ -67,20 +69,23 @@ class AnyDomain(Named):
 
     def _holds(self, x: AnyVector) -> bool:
         """Whether x is already known to be inside."""
-        return self._space.is_known(self._whole_space, self._membership(x))
+        is_known = self._space.is_known
+        return is_known(self._whole_space) or is_known(self._membership(x))
 
-    def _admit(self, x: AnyVector) -> AnyVector:
-        self._space.branch.know(self._membership(x))
+    def _listed(self, x: AnyVector) -> AnyVector:
+        """This adds no fact, as x may be inside on just one branch of an integrand."""
         if all(x.key != other.key for other in self._points):
             self._points.append(x)
         return x
 
     def _tell_convexity(self, x: AnyVector) -> None:
         """A convex combination of points of the set is in it."""
-        if x.terms and all(self._holds(AnyVector(self._space, {b: 1})) for b in x.terms):
+        corners = [AnyVector(self._space, {b: 1}) for b in x.terms]
+        if corners and all(map(self._holds, corners)):
             shares = list(map(formula, x.terms.values()))
             is_convex = z3.And(summed(shares) == 1, *(share >= 0 for share in shares))
-            self._space.branch.know(z3.Implies(is_convex, self._membership(x)))
+            applies = z3.And(is_convex, *map(self._membership, corners))
+            self._space.branch.know(z3.Implies(applies, self._membership(x)))
 
     def _instances(self) -> Iterator[Instance]:
         space, points = self._space, list(filter(self._holds, self._points))

@@ -16,6 +16,7 @@ def square(vector: Any) -> None:
 def weight(multiple: Any, goal: Goal) -> None:
     """A hint that cannot be proved is left out."""
     branch, times = Branch.current(), formula(multiple)
+    branch.refuse_inside_expectations("a weight")
     lhs, rhs = formula(goal.lhs), formula(goal.rhs)
     has_its_sign = goal.relation == "=" or branch.implies(times >= 0)
     if has_its_sign and branch.implies(RELATIONS[goal.relation](lhs, rhs)):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from numbers import Number as AnyNumber
 from typing import Any
 
+from lastiterate.arithmetic.number import is_infinite
 from lastiterate.model import Box, Interval, Law, Objective, PiecewiseLinear, Vector
 from lastiterate.proofs.confirmation import Meaning
 from lastiterate.proofs.theorem import Quantifier
@@ -19,7 +20,9 @@ def in_every_dimension(name: str, real: Meaning, values: Sequence[Any]) -> Quant
     def every(stand_in: Any, scope: str, kinds: Any) -> Quantifier:
         return Quantifier(
             lambda _: stand_in(name, real),
-            lambda value: isinstance(value, kinds) and not _is_random(value),
+            lambda value: (
+                isinstance(value, kinds) and not (is_infinite(value) or _is_random(value))
+            ),
             f"every {scope}",
             has_any_dimension=True,
         )

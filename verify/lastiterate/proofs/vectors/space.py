@@ -89,14 +89,18 @@ class Space:
 
     def label(self, x: AnyVector) -> str:
         """A name for x, which only equal vectors share."""
+        for coefficient in x.terms.values():
+            self.branch.refuse_outcome(
+                "a function of a vector", self.branch.expression(coefficient)
+            )
         is_named = len(x.terms) == 1 and all(_is_plainly(s, 1) for s in x.terms.values())
         name = next(iter(x.terms)) if is_named else f"point {len(self._labels) + 1}"
         return self._labels.setdefault(x.key, name)
 
-    def is_known(self, *flags: Formula) -> bool:
-        """Whether one of these Booleans has been found true on this branch."""
-        wanted = {flag.get_id() for flag in flags}
-        return any(fact.get_id() in wanted for fact in self.branch.known)
+    def is_known(self, flag: Formula) -> bool:
+        """Whether this Boolean has been found true on this branch."""
+        wanted = flag.get_id()
+        return any(fact.get_id() == wanted for fact in self.branch.known)
 
     def whether(self, flag: Formula, meaning: Meaning) -> bool:
         return self.is_known(flag) or self.branch.whether(flag.decl().name(), meaning)
