@@ -10,6 +10,12 @@ from lastiterate import AimedKicks, NoiseLimits, Tabulated, expectation, worst_c
 from lastiterate.model.bound import last_iterate_bound
 
 
+def worst_ending(sigma, steps):
+    """The exact worst oracle for a short run."""
+    limits = NoiseLimits(sigma**2, bound=2 * steps + 100)
+    return worst_case(AimedKicks(steps, sigma).problem, limits).oracle
+
+
 def spliced(horizon, sigma, ending):
     """The problem with `AimedKicks` for all steps but those of `ending`, which come last."""
     kicks = AimedKicks(horizon, sigma)
@@ -38,7 +44,7 @@ def first_breach(problem_at, sigma, horizons):
 
 def main(sigma=5, exact_steps=768, horizons=range(7500, 9500)):
     last = AimedKicks(exact_steps, sigma).problem
-    ending = worst_case(last, NoiseLimits(sigma**2, bound=2 * exact_steps + 100)).oracle
+    ending = worst_ending(sigma, exact_steps)
     print(f"σ = {sigma}, and bound (2) is {last_iterate_bound(last, sigma**2)}")
     found = {
         "aimed kicks": first_breach(lambda n: AimedKicks(n, sigma).problem, sigma, horizons),

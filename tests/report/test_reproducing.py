@@ -121,7 +121,7 @@ def test_a_claim_with_no_file_goes_by_its_name(capsys):
     [
         "audit proposition-5.2 published.clipping --seed 2",
         "fuzz examples/fuzzing/sticky.py:sticky --sigma 1",
-        "fuzz examples/worst_case/aimed_kicks.py:kicks --sigma 5 "
+        "fuzz examples/worst_case/breaching_oracle.py:oracle --sigma 5 "
         "--problem examples/worst_case/breach.toml",
     ],
 )
