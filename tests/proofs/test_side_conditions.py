@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from numbers import Integral
 
 import pytest
 from hypothesis import strategies as st
@@ -9,6 +10,8 @@ from hypothesis import strategies as st
 from lastiterate import (
     Estimate,
     Evidence,
+    Quadratic,
+    Vector,
     Verdict,
     assuming,
     at_most,
@@ -24,6 +27,7 @@ from lastiterate_strategies import (
     centred_laws,
     laws,
     objectives,
+    points,
     points_in,
     positives,
     quadratics,
@@ -112,3 +116,23 @@ def test_an_outer_term_is_not_taken_for_an_inner_one():
         return equal(each, total(lambda _: last if n >= 0 else 0, n))
 
     assert "does not follow" in why_not(confused, st.integers(1, 4))
+
+
+@pytest.mark.parametrize(
+    ("function", "given"),
+    [
+        (lambda x: isinstance(x, Quadratic) and x.smoothness > HUGE, quadratics()),
+        (lambda x: not isinstance(x, Vector) and x > HUGE, points()),
+        (lambda x: isinstance(x, list) and len(x) > 1000, st.lists(rationals())),
+        (lambda x: isinstance(x, Integral) and x > HUGE, st.integers(1, 9).map(abs)),
+    ],
+)
+def test_a_test_of_class_cannot_hide_a_branch(function, given):
+    assert "no stand-in reached" in why_not(lambda x: at_most(int(function(x)), 0), given)
+
+
+def test_a_test_of_class_that_hides_nothing_is_followed():
+    def square(n):
+        return at_most(n, n * n if isinstance(n, Integral) and n > 0 else 0)
+
+    assert prove(claim("true", given=st.integers())(square)).verdict is Verdict.PROVED

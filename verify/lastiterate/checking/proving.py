@@ -17,6 +17,7 @@ from lastiterate.checking.case import Status, judge
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.comparison import Comparison, Unmet
 from lastiterate.checking.inputs import Inputs, cases_of, handed_over, joint_strategy
+from lastiterate.checking.instructions import Instructions
 from lastiterate.checking.result import Result, Verdict
 from lastiterate.checking.scopes import (
     SHORT_LISTS,
@@ -34,7 +35,7 @@ from lastiterate.model import Problem
 from lastiterate.model.fingerprint import fingerprint, function_that_uses_type
 from lastiterate.model.user_code import PASSED_ON
 from lastiterate.proofs.axioms import Axiom
-from lastiterate.proofs.branch import unprovable
+from lastiterate.proofs.branch import CURRENT, unprovable
 from lastiterate.proofs.certificates import certificates as certificates_of
 from lastiterate.proofs.confirmation import NoConcreteCase
 from lastiterate.proofs.rules import chains, lemmas
@@ -164,20 +165,27 @@ class _Prover:
             return self._in_the_widest_scope(claim, draws, are_lists_short=True)
 
     def _in_the_widest_scope(self, claim: Claim, draws: Draws, are_lists_short: bool) -> Theorem:
-        statements = (self._statement(claim, draws, how, are_lists_short) for how in Reading)
+        run = Instructions(claim.function, claim.constants)
+        statements = (self._statement(claim, draws, how, are_lists_short, run) for how in Reading)
         *wider, narrowest = {
             tuple(q.scope for q in each.quantifiers.values()): each for each in statements
         }.values()
+
+        def proved(statement: Statement) -> Theorem:
+            theorem = by_branches(statement)
+            run.require_all_reached()
+            return theorem
+
         for statement in wider:
             try:
-                return by_branches(statement)
+                return proved(statement)
             except Unprovable as obstacle:
                 if isinstance(obstacle, NeedsTheTerms):
                     raise
-        return by_branches(narrowest)
+        return proved(narrowest)
 
     def _statement(
-        self, claim: Claim, draws: Draws, reading: Reading, are_lists_short: bool
+        self, claim: Claim, draws: Draws, reading: Reading, are_lists_short: bool, run: Instructions
     ) -> Statement:
         quantifiers = {
             name: quantifier(
@@ -199,7 +207,8 @@ class _Prover:
         examples.sort(key=_has_a_long_run)
 
         def function(inputs: Any) -> list[Comparison] | None:
-            return comparisons_of(claim, inputs)
+            with run.followed(are_stand_ins=CURRENT.get(None) is not None):
+                return comparisons_of(claim, inputs)
 
         def hints(inputs: Any) -> Iterable[Comparison] | None:
             proof = _proof_of(claim)

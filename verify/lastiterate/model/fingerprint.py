@@ -38,11 +38,24 @@ def contents(*objects: object) -> list[Any]:
 def function_that_uses_type(*objects: object) -> str | None:
     """The name of a function of the user's, among all that the objects can reach, that could ask
     for an exact type. A stand-in passes every `isinstance`, but it cannot pass that."""
-    for item, _ in _walk(objects, b"", _word_or_itself):
-        is_own = isinstance(item, FunctionType) and _package(item.__module__) not in _KNOWN
-        if is_own and {"type", "__class__"} & set(_names(item.__code__)):
-            return str(item.__name__)
+    for function in _users_functions(objects):
+        if {"type", "__class__"} & set(_names(function.__code__)):
+            return function.__name__
     return None
+
+
+def users_code(*objects: object) -> Iterator[CodeType]:
+    """Of each function of the user's that the objects can reach, and of those defined inside it."""
+    pending = [function.__code__ for function in _users_functions(objects)]
+    while pending:
+        yield (code := pending.pop())
+        pending += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
+
+
+def _users_functions(objects: object) -> Iterator[FunctionType]:
+    for item, _ in _walk(objects, b"", _word_or_itself):
+        if isinstance(item, FunctionType) and _package(item.__module__) not in _KNOWN:
+            yield item
 
 
 def numbers_held_by(*objects: object) -> Iterator[int | float | Fraction]:
