@@ -9,6 +9,7 @@ from lastiterate import (
     Law,
     Momentum,
     Problem,
+    Quadratic,
     assuming,
     at_most,
     claim,
@@ -223,3 +224,15 @@ def two_faced(x, c=1):
 def test_a_certificate_for_only_some_inputs_is_refused(statement, reason):
     with pytest.raises(Unprovable, match=reason):
         bracket_of(statement)
+
+
+def test_a_test_of_class_cannot_hide_a_branch_from_a_certificate():
+    @given(SMOOTH)
+    def gradient(f, x, c=1):
+        steepness = squared_norm(f.subgradient(x))
+        if isinstance(f, Quadratic) and f.smoothness > 10**9:
+            steepness *= 2
+        return at_most(steepness, c * f.smoothness * f.gap(x))
+
+    with pytest.raises(Unprovable, match="no stand-in reached"):
+        bracket_of(gradient)
