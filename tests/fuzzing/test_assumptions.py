@@ -28,6 +28,12 @@ def queries(diagnosis, id):
     return [(query["k"], query["x"]) for query in diagnosis[id].witness["queries"]]
 
 
+def test_an_error_that_swings_with_the_horizon_is_not_growing():
+    diagnosis = fuzz(Law({"-3/10": "7/10", "7/10": "3/10"}), sigma=1)
+    assert any(curve.slope > 0.05 for curve in diagnosis.growth)
+    assert not any(curve.is_rising for curve in diagnosis.growth)
+
+
 def test_a_fair_coin_passes_everything_and_does_not_grow():
     diagnosis = fuzz(lambda query: COIN, sigma=1)
     assert diagnosis

@@ -91,12 +91,13 @@ class Growth:
 
     @property
     def is_rising(self) -> bool:
-        """Whether the last rise is clear of the intervals' widths, and is not dying away."""
+        """Whether the last rise is clear of the intervals' widths, is not dying away, and does not
+        merely make up for a fall, as on a lattice whose error swings with n."""
         if len(self.points) < 3:
             return False
         first, second, last = self.points[-3:]
         steady = 2 * (last.height - second.height) > second.height - first.height
-        return steady and last.height > second.in_steps[1] * (1 + _LEVEL)
+        return steady and last.height > max(first.height, second.in_steps[1]) * (1 + _LEVEL)
 
     @property
     def meets_bound_near(self) -> float | None:

@@ -123,7 +123,7 @@ def plain_words(diagnosis: Diagnosis) -> Iterator[str]:
     else:
         yield "Whether bound (2) is broken is not settled."
     if diagnosis.growth and diagnosis.growth[0].slope is not None:
-        yield _growth_words(diagnosis.growth[0], bound.verdict is Verdict.REFUTED)
+        yield _growth_words(diagnosis.growth[0], bound.verdict)
 
 
 def queries_text(diagnosis: Diagnosis) -> str:
@@ -165,7 +165,8 @@ def _short(number: Number) -> str:
     return text if len(text) < 14 and "sqrt" not in text else f"about {as_float(number):.6g}"
 
 
-def _growth_words(curve: Growth, is_broken: bool) -> str:
+def _growth_words(curve: Growth, bound: Verdict) -> str:
+    is_broken = bound is Verdict.REFUTED
     last = f"n = {curve.points[-1].run.horizon:,}"
     slope = f"{round(curve.slope or 0, 8) + 0:.2g} for each unit of log n"
     if len(curve.points) < 3 and not is_broken:
@@ -177,6 +178,6 @@ def _growth_words(curve: Growth, is_broken: bool) -> str:
     if not curve.is_rising:
         return f"E/η shows no steady growth up to {last}: it last changed by {slope}."
     words = f"E/η is still growing at {last}, by about {slope}"
-    if is_broken or (goal := curve.meets_bound_near) is None:
+    if is_broken or bound is Verdict.PROVED or (goal := curve.meets_bound_near) is None:
         return words + "."
     return f"{words}; at that rate it would pass (2) near n = 10^{goal / math.log(10):.0f}."
