@@ -193,6 +193,37 @@ def test_a_rounded_float_decides_nothing(function):
         audit(claim("c", at=[125])(function))
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: less_than(math.tanh(x), 1),
+        lambda x: less_than(1 / (1 + math.exp(-x)), 1),
+        lambda x: less_than(0, x * (1 - math.erf(x))),
+    ],
+)
+def test_a_saturated_float_refutes_no_true_claim(function):
+    result = audit(claim("c", at=[40])(function))["c"]
+    assert result.verdict is Verdict.INCONCLUSIVE
+    assert "equal only by rounding" in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: less_than(math.sqrt(x), 2),
+        lambda x: less_than(math.exp(x - 4), 1),
+        lambda x: less_than(np.arange(x).sum(), 6),
+    ],
+)
+def test_a_true_tie_beside_a_float_still_refutes(function):
+    assert audit(claim("c", at=[4])(function))["c"].verdict is Verdict.REFUTED
+
+
+def test_a_rounded_point_is_named_by_its_input():
+    with pytest.raises(RoundedError, match=r"at: the point 0\.30+4 of x has been rounded"):
+        audit(claim("c", at=np.linspace(0, 1, 11))(lambda x: at_most(x, 1)))
+
+
 def test_a_witness_holds_the_exact_inputs():
     lemma = claim("c", given=st.floats(0, 1), at=[0.1])(lambda x, y: at_most(x, y))
     witness = audit(lemma)["c"].witness

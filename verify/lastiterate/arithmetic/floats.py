@@ -29,6 +29,8 @@ _BINARY_DIGITS = 20
 def typed_ratio(value: Any, name: str = "") -> tuple[int, int]:
     """The numerator and denominator that a finite float stands for. Errors cite `name`."""
     watch = WATCH.get()
+    if watch and watch.made_nonzero_float:
+        watch.read_float_after = True
     if watch and watch.first_float and is_single_precision(value):
         return float(value).as_integer_ratio()
     if ratio := ratio_if_typed(value) or (watch and watch.recognise(value)):
@@ -82,6 +84,6 @@ def _advice(number: float) -> str:
             if p and math.isclose(p / q, inside, rel_tol=1e-14):
                 return f"write {spelling.format(p if q == 1 else f'{p}/{q}')}"
     return (
-        "use lastiterate's sqrt, log and exp in place of math's, or write "
-        f"exact('{number!r}') if that very decimal is meant"
+        "use lastiterate's sqrt, log and exp in place of math's, and exact(k) for a k from range "
+        f"or np.arange, or write exact('{number!r}') if that very decimal is meant"
     )

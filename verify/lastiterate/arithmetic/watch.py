@@ -35,13 +35,24 @@ class Watch:
     its rounding matters.
     """
 
-    __slots__ = ("_token", "first_float", "nudge", "obstacle", "plain_ints")
+    __slots__ = (
+        "_token",
+        "first_float",
+        "made_nonzero_float",
+        "nudge",
+        "obstacle",
+        "plain_ints",
+        "read_float_after",
+    )
 
     def __init__(self, plain_ints: bool = False, nudge: int = 0) -> None:
         self.plain_ints, self.nudge = plain_ints, nudge
         self.obstacle: BaseException | None = None
         self.first_float = ""
         """The line that first turned one of our numbers into a float."""
+        self.made_nonzero_float = False
+        self.read_float_after = False
+        """Whether a float, perhaps computed from that one, was then read as an exact number."""
 
     def note_float(self, nearest: float, ratio: tuple[int, int]) -> None:
         """A rational, with this numerator and denominator, has been turned into a float."""
@@ -76,6 +87,7 @@ def noted_float(nearest: float, ratio: tuple[int, int] | None = None) -> float:
     if (watch := WATCH.get()) is None:
         return nearest
     watch.first_float = watch.first_float or users_line()
+    watch.made_nonzero_float |= nearest != 0
     if ratio is not None:
         watch.note_float(nearest, ratio)
     if not watch.nudge or (watch.nudge > 0 and nearest.is_integer() and _may_be_a_length()):

@@ -66,7 +66,7 @@ def judge(claim: Claim, inputs: Inputs, seed: int) -> Case:
         case.evidence, case.samples = attempt.evidence, samples
         if case.status is not Status.UNDECIDED:
             if watch.first_float:
-                _refuse_decisive_rounding(claim, case, attempt, watch.first_float)
+                return _unless_rounding_decides(claim, case, attempt, watch)
             break
     return case
 
@@ -88,22 +88,37 @@ def _judge_once(claim: Claim, inputs: Inputs, watch: Watch) -> Case:
         raise UserCodeError.wrapping(error, claim.function, describe(inputs)) from error
 
 
-def _refuse_decisive_rounding(claim: Claim, case: Case, attempt: Attempt, line: str) -> None:
+def _unless_rounding_decides(claim: Claim, case: Case, attempt: Attempt, watch: Watch) -> Case:
     """Floats that are compared only with each other, as in `math.log(n, 5) > 3`, never meet the
-    rule for floats. So the case is judged again with each of them moved a little, either way."""
+    rule for floats. So the case is judged again with each of them moved a little, either way.
+
+    A float that has saturated, as `math.tanh(20)` has at 1.0, does not move and looks typed. So a
+    strict comparison that fails only by a tie, which no such move disturbs, is undecided.
+    """
+    cause = f"a number is turned into a float ({watch.first_float})"
+    advice = (
+        "use lastiterate's sqrt, log and exp, or np.sqrt and np.log2, in place of math's, and no "
+        "float()"
+    )
+    may_have_saturated = watch.read_float_after
     for nudge in (1, -1):
         try:
             with Attempt(attempt.seed, attempt.refinement):
                 moved = _judge_once(claim, case.inputs, Watch(nudge=nudge))
         except UserCodeError:
             # The moved float has met one of our numbers, so the rule has seen the unmoved one too.
+            may_have_saturated = False
             continue
         if (moved.status, moved.excess) != (case.status, case.excess):
             raise RoundedError(
-                f"{claim.id}: a number is turned into a float ({line}), and at "
-                f"{describe(case.inputs)} its rounding would decide the result; use lastiterate's "
-                "sqrt, log and exp, or np.sqrt and np.log2, in place of math's, and no float()"
+                f"{claim.id}: {cause}, and at {describe(case.inputs)} its rounding would decide "
+                f"the result; {advice}"
             )
+    failure = case.comparison if case.status is Status.FAILS else None
+    if may_have_saturated and failure is not None and failure.is_tie():
+        reason = f"{cause}, and the two sides may be equal only by rounding; {advice}"
+        return Case(case.inputs, Status.UNDECIDED, samples=case.samples, reason=reason)
+    return case
 
 
 def _decide(inputs: Inputs, comparisons: list[Comparison]) -> Case:

@@ -52,6 +52,11 @@ class Comparison:
             return False
         return rigorous(self.ceiling).upper <= rigorous(self.rhs).lower
 
+    def is_tie(self) -> bool:
+        """Whether the sides are exact and equal."""
+        lhs, rhs = self._sides()
+        return not isinstance(lhs, Estimate) and bool(lhs == rhs)
+
     def measure(self, holds: bool) -> tuple[float, float | None]:
         """The excess (lhs − rhs)/(|lhs| + |rhs|), which steers the search, and lhs/rhs where that
         means something. Of an interval, the end that speaks least for the verdict is taken."""

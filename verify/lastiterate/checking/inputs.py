@@ -14,7 +14,7 @@ from lastiterate.arithmetic.number import Operators
 from lastiterate.arithmetic.rationals import as_rational
 from lastiterate.arithmetic.watch import Watch
 from lastiterate.checking.tape import TAPE
-from lastiterate.errors import InputError, TooLargeError, UserCodeError
+from lastiterate.errors import InputError, RoundedError, TooLargeError, UserCodeError
 from lastiterate.model.value import literal
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ def cases_of(at: Sources, drawn: Inputs, fixed: Inputs) -> list[Inputs]:
             cases = [{name: handed_over(value) for name, value in drawn.items()}]
             for name, source in at.items():
                 cases = [
-                    {**case, name: handed_over(point)}
+                    {**case, name: _point(name, point)}
                     for case in cases
                     for point in ([fixed[name]] if name in fixed else _points(name, source, case))
                 ]
@@ -92,6 +92,20 @@ def cases_of(at: Sources, drawn: Inputs, fixed: Inputs) -> list[Inputs]:
         shown = ", ".join(f"{name}={literal(value)}" for name, value in drawn.items())
         raise UserCodeError.wrapping(error, "`at`", shown or "no inputs") from error
     return cases
+
+
+def _point(name: str, point: Any) -> Any:
+    """No line of the user's is running when a point is read, so an error names the input."""
+    if not isinstance(point, float):
+        return handed_over(point)
+    try:
+        with Watch():
+            return handed_over(point)
+    except RoundedError as error:
+        raise RoundedError(
+            f"at: the point {error.value} of {name} has been rounded, as those of np.linspace are, "
+            "so it cannot decide anything; give exact points, such as [k / 10 for k in range(11)]"
+        ) from error
 
 
 def _points(name: str, source: Any, known: Inputs) -> Sequence[Any]:
