@@ -52,6 +52,19 @@ def test_planted_errors_never_change_the_status(command, hostile, read_page, lim
     assert finding in read_page(Path("a.html")).text
 
 
+def test_a_card_shows_the_method_of_a_pass(command, read_page):
+    Path("lemmas.py").write_text("""
+from lastiterate import *
+run = Problem(PiecewiseLinear([0], [-1, 1]), Law({0: 1}), 1, 1, 2, method=Momentum("1/2"))
+
+@claim(at=[run])
+def heavy_ball(problem):
+    return at_most(expectation(problem) + 1, 2)
+""")
+    command("audit", "lemmas.py", "--report", "a.html", "--jobs", 1)
+    assert "(Momentum) always 0.5" in read_page(Path("a.html")).text
+
+
 def test_planted_errors_alone(command, hostile, read_page):
     assert command("audit", hostile.name, "--mutants", "--report", "a.html").status == 0
     assert_stands_alone(page := read_page(Path("a.html")))
@@ -115,4 +128,5 @@ def test_the_published_folder(tmp_path, read_page):
     assert not any(str(ROOT) in text or str(tmp_path) in text for text in written.values())
     assert "| The paper | 1 | 0 | 0 | 0 | 0 |" in written["README.md"]
     assert_stands_alone(page := read_page(written["audit.html"]))
-    assert "a supremum is an upper bound" in page.text
+    for part in ("a supremum is an upper bound", "Scopeproved for every", "axiomssupremum"):
+        assert part in page.text

@@ -131,4 +131,4 @@ def test_the_examples(command, reproduce, read_page, words):
     assert reproduce("a.html") >= 1
     assert command(*shlex.split(blocks("a.html", "shell")[-1])[1:]).status == first.status
     if "breach" in words:
-        assert "Bound (2) is in fact broken" in read_page(Path("a.html")).text
+        assert "This oracle breaks bound (2)" in read_page(Path("a.html")).text

@@ -181,6 +181,9 @@ def _measures(name: str, value: Any) -> Iterator[tuple[str, Iterable[Any]]]:
             f"{name}.noise" if type(value.noise) is Law else f"numbers in {name}.noise",
             _numbers_in(value.noise.values if type(value.noise) is Law else value.noise),
         )
+        if (method := value.method) is not None:
+            for option, setting in method.arguments().items():
+                yield f"{name}.method.{option} ({type(method).__name__})", _numbers_in(setting)
     elif isinstance(value, Law):
         yield f"values of {name}", _numbers_in(value.values)
         yield f"probabilities of {name}", [mass for _, mass in value.atoms]

@@ -98,12 +98,16 @@ def _behaviour(found: WorstCase, shares: Attribution | None, is_silent: bool) ->
     return Finding(
         "passed",
         f"The oracle typically gives |W| = {size:g} with chance {chance:.2g}, and causes "
-        f"half of its error in the last {counted(half, 'step')}.",
+        f"half of its error in {_last_steps(half)}.",
         f"With no noise the error would be {shares.without_noise:.4g}, and the oracle adds about "
-        f"{shares.total:.4g}: nine tenths of that in the last {counted(most, 'step')}, and half "
+        f"{shares.total:.4g}: nine tenths of that in {_last_steps(most)}, and half "
         f"of it with {shares.laws_causing(0.5):,} of its "
         f"{counted(len(found.oracle.laws), 'law')}. {rule}",
     )
+
+
+def _last_steps(count: int) -> str:
+    return "the last step" if count == 1 else f"the last {count:,} steps"
 
 
 def _typical_outcome(shares: Attribution) -> tuple[float, float]:
@@ -119,11 +123,7 @@ def _typical_outcome(shares: Attribution) -> tuple[float, float]:
 def _outlook(found: WorstCase) -> Iterator[Finding]:
     """Where (2) would break, from the rise of the upper bound over the last two doublings of n."""
     problem, uppers, n = found.problem, found.upper_by_horizon, found.problem.horizon
-    if found.breaks_bound is not False or n < _SHORTEST_TREND:
-        return
-    # Horizons of one parity, as the iterate may swing about a kink.
-    quarter, half = (m + (n - m) % 2 for m in (n // 4, n // 2))
-    if not {quarter, half, n} <= uppers.keys():
+    if found.breaks_bound is not False:
         return
     at_minimum = problem.replace(start=problem.piecewise_linear.nearest_minimiser(problem.start))
     floor = float(last_iterate_bound(at_minimum, found.limits.variance))
@@ -131,6 +131,13 @@ def _outlook(found: WorstCase) -> Iterator[Finding]:
         yield Finding(
             "passed", "No horizon breaks (2) here.", "It exceeds every gap on the domain."
         )
+        return
+    # Horizons of one parity, as the iterate may swing about a kink.
+    known = [m for m in uppers if (n - m) % 2 == 0]
+    quarter, half = (max((m for m in known if m <= n / part + 1), default=0) for part in (4, 2))
+    if n < _SHORTEST_TREND or not 0 < quarter < half:
+        needs = f"That takes n ≥ {_SHORTEST_TREND}, and the worst error near n/4 and n/2 too."
+        yield Finding("open", "There is no estimate of where (2) would break.", needs)
         return
     earlier = (uppers[half] - uppers[quarter]) / math.log(half / quarter)
     slope = (uppers[n] - uppers[half]) / math.log(n / half)
@@ -152,6 +159,7 @@ def _outlook(found: WorstCase) -> Iterator[Finding]:
     yield Finding(
         "open",
         f"Estimate: (2) would break near n = {near}.",
-        f"The worst error last rose by {slope:.3g} for each unit of log n. This extends that rise, "
-        "and is no bound. It needs the bound on |W|, and the domain, to grow in proportion to n.",
+        f"The worst error last rose by {slope:.3g} for each unit of log n. This extends that "
+        "rise at the same η, and is no bound. It needs the bound on |W|, and the domain, to grow "
+        "in proportion to n.",
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -41,13 +41,17 @@ def oracle_map(found: WorstCase, attribution: Attribution | None) -> Plot:
 
 def _rows(found: WorstCase, attribution: Attribution | None) -> Floats:
     """The edges of rows that hold whole numbers of the oracle's unit."""
-    low, high = float(found.window.lower), float(found.window.upper)
-    if attribution is not None:
+    problem: Any = found.problem
+    if attribution is None:
+        kick = float(problem.stepsize_at(1) * found.limits.bound)
+        core = float(problem.start), float(problem.objective.nearest_minimiser(problem.start))
+        low, high = min(core) - kick, max(core) + kick
+    else:
         weights = abs(attribution.added)
         ends = [_UNSEEN, 1 - _UNSEEN]
         low, high = np.quantile(attribution.states, ends, weights=weights, method="inverted_cdf")
     unit = float(found.oracle.unit)
-    margin = max(float(found.problem.stepsize_at(1) * found.limits.spacing), (high - low) / 20)
+    margin = max(float(problem.stepsize_at(1) * found.limits.spacing), (high - low) / 20)
     low = max(low - margin, float(found.window.lower))
     high = min(high + margin, float(found.window.upper))
     height = unit * max(1, np.ceil((high - low) / unit / _ROWS))
