@@ -75,7 +75,7 @@ def _walk(
     while pending:
         item = pending.pop()
         if (word := word_of(unseen if item is _UNSEEN else item)) is None:
-            is_shared = isinstance(item, tuple | Value)
+            is_shared = isinstance(item, (tuple, Value))
             if not is_shared and id(item) in seen:
                 word = f"again {seen[id(item)][0]}"
             else:
@@ -93,6 +93,8 @@ def _word(item: Any) -> str | bytes | None:
         return None
     if item is None or type(item) in (str, bytes):
         return item if type(item) is bytes else repr(item)
+    if isinstance(item, (type, FunctionType)):
+        return None if _is_users(item) else f"{item.__module__}.{item.__qualname__}"
     if type(item) in (int, Whole) or isinstance(item, Fraction | Surd):
         return spell(item)
     if isinstance(item, bool | float | str):
@@ -102,8 +104,6 @@ def _word(item: Any) -> str | bytes | None:
     if _package(type(item).__module__) == "hypothesis":
         # A strategy fills its caches as it is drawn from, and no run depends on those.
         return type(item).__name__
-    if isinstance(item, type | FunctionType) and not _is_users(item):
-        return f"{item.__module__}.{item.__qualname__}"
     return item if isinstance(item, bytes) else None
 
 
