@@ -94,6 +94,7 @@ def test_the_two_equalities(horizon):
     assert sides("published.bottou", problem_q(horizon, 1, None)) == (HALF, HALF)
 
 
+@pytest.mark.slow
 def test_the_search_finds_both_equalities():
     results = audit("published.zamani-glineur.short-step", "published.bottou").results
     assert [result.tightness for result in results] == [1, 1]

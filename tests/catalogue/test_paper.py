@@ -114,11 +114,13 @@ def test_a_refutation_puts_its_dependants_in_doubt():
     assert "theorem-3.1" not in in_doubt
 
 
+@pytest.mark.slow
 def test_the_potential_needs_lz_and_no_less():
     bracket = tighten("eq-30", "linear")
     assert (bracket.refuted_at, bracket.passed_at) == (F("0.9999"), 1)
 
 
+@pytest.mark.slow
 def test_the_drift_constant_cannot_go_below_1_28():
     bracket = tighten("claim-8", "constant", fix={"lipschitz": 1, "sigma": 1})
     assert F("1.28") <= bracket.refuted_at < F(1, 4) + sqrt(F(17, 16))

@@ -17,7 +17,14 @@ def ids(claim):
     return claim.id
 
 
-@pytest.mark.parametrize("mutant", MUTANTS, ids=ids)
+def slow_if(claims, *prefixes):
+    return [
+        pytest.param(claim, marks=[pytest.mark.slow] * claim.id.startswith(prefixes))
+        for claim in claims
+    ]
+
+
+@pytest.mark.parametrize("mutant", slow_if(MUTANTS, "theorem-3.1/", "theorem-2.sampled/"), ids=ids)
 def test_is_refuted_and_its_witness_replays(mutant, capsys):
     (result,) = audit(mutant)
     assert result.verdict is Verdict.REFUTED
@@ -26,7 +33,9 @@ def test_is_refuted_and_its_witness_replays(mutant, capsys):
     assert capsys.readouterr().out.startswith("fails: ")
 
 
-@pytest.mark.parametrize("claim", FALSE, ids=ids)
+@pytest.mark.parametrize(
+    "claim", slow_if(FALSE, "notes.mini-batch", "notes.decaying-step"), ids=ids
+)
 def test_is_never_proved(claim):
     assert prove(claim).verdict is not Verdict.PROVED
 

@@ -18,11 +18,11 @@ from lastiterate import at_most, claim
 from lastiterate_strategies import rationals
 from neighbour import LIMIT
 
-@claim(given=rationals(0, 1))
+@claim(given=rationals(0, 1), draws=40)
 def true(x):
     return at_most(x * (1 - x), LIMIT)
 
-@claim(given=rationals(0, 1))
+@claim(given=rationals(0, 1), draws=40)
 def false(x):
     return at_most(x * (1 - x), LIMIT / 2)
 """

@@ -8,11 +8,13 @@ from lastiterate.formats.starters import STARTERS
 LEMMAS = Path(__file__).parents[2] / "examples/lemmas"
 
 
+@pytest.mark.slow
 def test_sequences():
     verdicts = {result.id: result.verdict for result in audit(LEMMAS / "sequences.py", prove=True)}
     assert verdicts == dict.fromkeys(["adagrad-sum", "triangle", "young", "logarithm"], "proved")
 
 
+@pytest.mark.slow
 def test_iterates():
     verdicts = {result.id: result.verdict for result in audit(LEMMAS / "test_iterates.py")}
     assert verdicts == {"weighted-average": "passed", "error-never-rises": "refuted"}

@@ -141,6 +141,7 @@ def test_a_law_with_many_digits_is_sampled_and_still_passes():
     assert str(diagnosis.growth[0].points[-1].error.evidence) == "statistical"
 
 
+@pytest.mark.slow
 def test_the_shortest_runs_alone_are_no_pass():
     """This noise breaks (2) by n = 64, but reaches too many states for the usual effort."""
     sticky = Markov(Law.uniform([Fraction(j**3, 8000) for j in range(-20, 21)]), "0.99")

@@ -32,6 +32,7 @@ def note_of(result):
     return result.notes[0]
 
 
+@pytest.mark.slow
 def test_theorem_2_rests_on_each_rule_and_not_on_claim_7():
     result = prove(find("theorem-2"))
     assert result.verdict is Verdict.PROVED

@@ -115,7 +115,7 @@ class Slope(Value):
             past = z - self.places[i]
             height = self.limits[i][2] + self.rises[i] * past if past else self.limits[i][1]
             self._store(_latest=(latest := (z, (i, past, height))))
-        return latest[1]  # type: ignore[no-any-return]
+        return latest[1]
 
     def __call__(self, z: Number) -> Number:
         return self.locate(z)[2]
