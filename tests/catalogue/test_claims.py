@@ -1,5 +1,5 @@
-"""The plugin runs every claim of the catalogue as a test named after it. A true claim gets a quarter
-of its draws here, and all of them in the slow profile."""
+"""The plugin runs every claim of the catalogue as a test named after it. A true claim gets a
+quarter of its draws here, and all of them in the slow profile."""
 
 from dataclasses import replace
 
