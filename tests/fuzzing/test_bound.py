@@ -164,6 +164,17 @@ def test_noise_that_theorem_2_covers_passes_though_long_runs_are_too_costly(monk
     assert fuzz(lambda query: COIN if query.x else Law(COIN.atoms), sigma=1)
 
 
+def test_the_breach_of_a_quantiser_is_sought_off_its_grid():
+    """Truncation is exact at each power of 2 from 1/16, and stalls on any gentler slope."""
+
+    def truncated(query):
+        return Law({Fraction(int(16 * query.subgradient), 16) - query.subgradient: 1})
+
+    bound = fuzz(truncated, sigma=1)[BOUND]
+    assert bound.verdict == "refuted"
+    assert replay(bound.witness, truncated)
+
+
 def test_the_search_for_a_breach_is_aimed_at_the_bias():
     """No run with a slope near σ is clipped, and so none of those can break (2)."""
     oracle = Clipped(COIN, 50)

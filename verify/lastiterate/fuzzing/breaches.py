@@ -27,6 +27,8 @@ from lastiterate.model import PiecewiseLinear, Problem, Query
 _HORIZONS = (16, 64, 256, 1024, 4096)
 _TRIED = 2
 _DRAWS = 512
+_OFF_THE_GRID = Rational(15, 16)
+"""A quantiser has no bias at a power of 2, and may lose the whole of a slope just below one."""
 
 
 def try_aimed_runs(
@@ -54,7 +56,8 @@ def _aimed_runs(subject: Subject, found: Findings, variance: Number) -> Iterator
             continue
         query = fault.queries[0] if fault.queries else runs.SIMPLEST.query(1, Rational(0))
         if id == MEAN:
-            yield from _drifting(subject, query, variance)
+            on_the_grid = _drifting(subject, query, variance, Rational(1))
+            yield from on_the_grid or _drifting(subject, query, variance, _OFF_THE_GRID)
         horizon = query.horizon if "horizon" in subject.reads else query.k + 1
         if fault.queries and horizon <= _HORIZONS[-1]:
             yield runs.through(query._replace(horizon=horizon))
@@ -73,11 +76,12 @@ def _first_mean(subject: Subject, run: Problem) -> float:
     return float(draws(subject.noise, np.random.default_rng(0), _DRAWS, site).mean())
 
 
-def _drifting(subject: Subject, query: Query, variance: Number) -> list[Problem]:
+def _drifting(subject: Subject, query: Query, variance: Number, factor: Rational) -> list[Problem]:
     """On a slope g, let a step have the mean m = E[G + W]. From a distance of |g|ηn, the error
     passes the first term of (2) by about ηn(g²/2 − gm). So (2) fails once that passes its second
-    term, which does not grow with n. The slopes that need the fewest steps are chosen."""
-    sizes = {runs.scale_of(variance), runs.simple_size(abs(query.subgradient))}
+    term, which does not grow with n. Of the slopes that are `factor` times a power of 2, those
+    that need the fewest steps are chosen."""
+    sizes = {factor * runs.scale_of(variance), factor * runs.simple_size(abs(query.subgradient))}
     slopes = {
         sign * size * Rational(2) ** j for size in sizes for j in range(-4, 6) for sign in (-1, 1)
     }
