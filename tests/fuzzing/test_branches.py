@@ -125,7 +125,7 @@ def test_the_variance_of_stochastic_rounding_is_exactly_a_quarter_of_the_square_
         (lambda query: COIN if float(query.x) < math.inf else BIASED, "float()"),
         (lambda query: [COIN, COIN][query.k % 2], "pinned"),
         (lambda query: COIN if query.objective.lipschitz < 1e99 else BIASED, "objective"),
-        (lambda query: COIN if type(query.x) else BIASED, "exact type"),
+        (lambda query: COIN if type(query.x) else BIASED, "tests the type"),
         (lambda query, log=[]: log.append(0) or COIN, "changes something"),
     ],
 )

@@ -139,6 +139,14 @@ def test_an_oracle_that_tells_stand_ins_from_numbers_is_simply_called():
         assert found.exact == wanted.exact
 
 
+def test_an_oracle_may_ask_whether_its_state_is_rational():
+    def oracle(query):
+        return Law({0: 1}) if isinstance(query.x, Fraction) else Law({-1: 1})
+
+    # The run goes from 3 to 3 − √2, and there the noise cancels the slope.
+    assert expectation(Problem(ABSOLUTE, oracle, 3, sqrt(2), 40)).exact == 3 - sqrt(2)
+
+
 class Annealed:
     calls = 0
 

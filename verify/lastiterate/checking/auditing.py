@@ -49,7 +49,9 @@ class Auditor:
 
     def run(self, plan: Plan, prove: bool = False, known: Iterable[Claim] = ()) -> Audit:
         """A refutation casts doubt on whatever uses it, among these claims and those `known`."""
-        tasks = {id: bool(claim.given) for id, claim in self.claims.items()}
+        # The longest searches start first, so that none is left to run alone at the end.
+        by_length = sorted(self.claims.values(), key=lambda claim: -claim.draws)
+        tasks = {claim.id: bool(claim.given) for claim in by_length}
         errors: dict[str, InputError] = {}
 
         def set_aside(task: str, error: InputError) -> None:

@@ -1,7 +1,9 @@
 """A digest of everything that an object holds, such as a function and the lists that it can see."""
 
 import copyreg
+import fractions
 import hashlib
+import numbers
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -40,6 +42,18 @@ def function_that_uses_type(*objects: object) -> str | None:
     for an exact type. A stand-in passes every `isinstance`, but it cannot pass that."""
     for function in _users_functions(objects):
         if {"type", "__class__"} & set(_names(function.__code__)):
+            return function.__name__
+    return None
+
+
+def function_that_tests_for_fractions(*objects: object) -> str | None:
+    """The same for one that could ask whether a number is rational. A state may be a sum of roots,
+    and one stand-in cannot answer for both kinds."""
+    kinds = (Fraction, Rational, numbers.Rational, fractions, numbers)
+    for function in _users_functions(objects):
+        if "isinstance" in _names(function.__code__) and any(
+            visible is kind for visible in _visible_to(function) for kind in kinds
+        ):
             return function.__name__
     return None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from functools import cached_property
 from itertools import accumulate, pairwise
+from typing import ClassVar
 
 from lastiterate.arithmetic import Number, NumberLike, brief, exact, positive_part, rational, sqrt
 from lastiterate.arithmetic.number import is_infinite
@@ -15,8 +16,6 @@ from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
 from lastiterate.model.space.interval import Interval
 from lastiterate.model.value import Value
 from lastiterate.symbolic.overriding import overridable
-
-_SHARES = (512, 256, 768, 128, 896, 16, 1008, 1, 1023)
 
 
 class Descent(Value):
@@ -30,6 +29,8 @@ class Descent(Value):
 
     slope: Slope
     stepsize: Number
+    _shares: ClassVar[tuple[int, ...]] = (512, 256, 768, 128, 896, 16, 1008, 1, 1023)
+    """Where the critical points lie in a stretch between corners, in 1024ths."""
 
     def __init__(self, slope: Slope, stepsize: NumberLike) -> None:
         self._store(slope=slope, stepsize=rational(stepsize, "stepsize"))
@@ -85,7 +86,7 @@ class Descent(Value):
         if not self.domain.is_bounded:
             corners.append(2 * corners[-1] + 4 * self.stepsize)
         units = [(a, (b - a) / 1024) for a, b in pairwise(corners)]
-        return corners + [a + unit * k for k in _SHARES for a, unit in units]
+        return corners + [a + unit * k for k in self._shares for a, unit in units]
 
 
 class Excursion(Descent):
@@ -97,6 +98,8 @@ class Excursion(Descent):
     noise: Law
     lipschitz: Number
     sigma: Number
+    # A point costs an expectation here, so fewer are taken.
+    _shares = (512, 16, 1008, 1, 1023)
 
     def __init__(
         self,

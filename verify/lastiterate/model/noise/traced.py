@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from lastiterate.arithmetic import Estimate, UndecidedError
 from lastiterate.errors import ImpureError, InputError, NotFiniteError
-from lastiterate.model.fingerprint import function_that_uses_type
+from lastiterate.model.fingerprint import function_that_tests_for_fractions, function_that_uses_type
 from lastiterate.model.noise.branch import Branch, Branches, concrete, key_of, rebuilt, rows_of
 from lastiterate.model.noise.calls import Answers
 from lastiterate.model.noise.law import Law
@@ -224,8 +224,10 @@ class TracedOracle:
         return law, branch
 
     def _new_branch(self, query: Query) -> Branch:
-        if not self.calls and self._is_users and (name := function_that_uses_type(self.oracle)):
-            self._stop_tracing(f"{name} asks for an exact type, which no stand-in has")
+        if not self.calls and self._is_users:
+            oracle = self.oracle
+            if name := function_that_uses_type(oracle) or function_that_tests_for_fractions(oracle):
+                self._stop_tracing(f"{name} tests the type of a number, which no trace can see")
         # Where k is pinned and nothing else varies, a trace would never be used again.
         is_call_enough = "k" in self._plain_fields and not self._has_read_state
         branch = self._call(query) if self.is_untraceable or is_call_enough else None
