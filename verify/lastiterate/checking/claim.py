@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 from lastiterate.arithmetic import Whole, exact, extended
 from lastiterate.checking.comparison import HYPOTHESES, Comparison, Hypotheses
+from lastiterate.checking.counting import count_exactly_in
 from lastiterate.checking.home import Home, current_home
 from lastiterate.checking.inputs import Inputs, Sources, handed_over, listed, reads
 from lastiterate.errors import InputError, unknown
@@ -90,6 +91,13 @@ class Claim:
         return {name: handed_over(inputs[name]) for name in self.parameters}
 
     @cached_property
+    def _exact_function(self) -> Statement:
+        """It is made ready at its first call, when the helpers below it have been defined too."""
+        if not self.is_in_package:
+            count_exactly_in(self.function, self.constants)
+        return self.function
+
+    @cached_property
     def _handed_constants(self) -> Inputs:
         return {name: handed_over(value) for name, value in self.constants.items()}
 
@@ -116,7 +124,7 @@ class Claim:
         outer = HYPOTHESES.get() or Hypotheses((), {})
         token = HYPOTHESES.set(Hypotheses(self.dropped, outer.stated) if self.dropped else outer)
         try:
-            returned = self.function(*inputs, **self._handed_constants | named)
+            returned = self._exact_function(*inputs, **self._handed_constants | named)
             several = type(returned) is not Comparison and isinstance(returned, Iterable)
             comparisons: list[Any] = list(returned) if several else [returned]  # type: ignore[arg-type]
         finally:

@@ -40,7 +40,7 @@ def contents(*objects: object) -> list[Any]:
 def function_that_uses_type(*objects: object) -> str | None:
     """The name of a function of the user's, among all that the objects can reach, that could ask
     for an exact type. A stand-in passes every `isinstance`, but it cannot pass that."""
-    for function in _users_functions(objects):
+    for function in users_functions(objects):
         if {"type", "__class__"} & set(_names(function.__code__)):
             return function.__name__
     return None
@@ -50,7 +50,7 @@ def function_that_tests_for_fractions(*objects: object) -> str | None:
     """The same for one that could ask whether a number is rational. A state may be a sum of roots,
     and one stand-in cannot answer for both kinds."""
     kinds = (Fraction, Rational, numbers.Rational, fractions, numbers)
-    for function in _users_functions(objects):
+    for function in users_functions(objects):
         if "isinstance" in _names(function.__code__) and any(
             visible is kind for visible in _visible_to(function) for kind in kinds
         ):
@@ -60,13 +60,13 @@ def function_that_tests_for_fractions(*objects: object) -> str | None:
 
 def users_code(*objects: object) -> Iterator[CodeType]:
     """Of each function of the user's that the objects can reach, and of those defined inside it."""
-    pending = [function.__code__ for function in _users_functions(objects)]
+    pending = [function.__code__ for function in users_functions(objects)]
     while pending:
         yield (code := pending.pop())
         pending += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
 
 
-def _users_functions(objects: object) -> Iterator[FunctionType]:
+def users_functions(objects: object) -> Iterator[FunctionType]:
     for item, _ in _walk(objects, b"", _word_or_itself):
         if isinstance(item, FunctionType) and _package(item.__module__) not in _KNOWN:
             yield item
