@@ -1,3 +1,4 @@
+import json
 from fractions import Fraction
 
 import pytest
@@ -27,7 +28,9 @@ def test_sticky_noise_breaks_the_bound_unaided_and_the_witnesses_replay(command,
         path = f"witnesses/{id}.json"
         assert verdicts(command("replay", path, STICKY, "--json")) == {id: "refuted"}
         assert verdicts(command("replay", path, "fair.py:coin", "--json")) == {id: "passed"}
-        assert "sticky" not in (tmp_path / path).read_text()
+        # Only the snippet names the oracle, and that is never run for the user.
+        stored = json.loads((tmp_path / path).read_text())
+        assert [key for key, value in stored.items() if "sticky" in str(value)] == ["snippet"]
         alone = command("replay", path)
         assert (alone.status, "FILE.py:NAME" in alone.err) == (2, True)
 

@@ -102,14 +102,15 @@ def users_frame() -> FrameType | None:
     """The innermost frame of the user's own code."""
     frame = inspect.currentframe()
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
-        frame = frame.f_back
+        # Beyond the command's own code there is only its launcher.
+        frame = None if frame.f_globals["__name__"] == "lastiterate.cli" else frame.f_back
     return frame
 
 
 def users_line() -> str:
     """The file and line of the user's own code that led to this call."""
     frame = users_frame()
-    return f"{frame.f_code.co_filename}, line {frame.f_lineno}" if frame else "an unknown line"
+    return f"{frame.f_code.co_filename}, line {frame.f_lineno}" if frame else "in lastiterate"
 
 
 def statement_line() -> str:
