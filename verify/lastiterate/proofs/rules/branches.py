@@ -59,7 +59,7 @@ def by_branches(statement: Statement) -> Theorem:
         raise Unprovable("it rests on sampling")
     with_goals = (branch for branch, _, record in closed if record.relations)
     if all(solve(b.known, b.translation.wholeness, BRIEFLY)[0] == z3.unsat for b in with_goals):
-        raise Unprovable("its hypotheses cannot all be met")
+        raise Unprovable("z3 found no input in its scope that meets its hypotheses")
     # The search seldom visits every branch, so z3 is asked for a case on each.
     models = (case for branch, inputs, _ in closed for case in _case_on(statement, branch, inputs))
     cases = (case for case in (*statement.examples, *models) if statement.covers(case))
