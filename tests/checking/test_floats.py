@@ -213,6 +213,18 @@ def test_a_saturated_float_refutes_no_true_claim(function):
 @pytest.mark.parametrize(
     "function",
     [
+        lambda x: at_least(math.tanh(x), 1),
+        lambda x: equal(1 / (1 + math.exp(-x)), 1),
+        lambda x: at_most(x * (1 - math.erf(x)), 0),
+    ],
+)
+def test_a_saturated_float_passes_no_false_claim(function):
+    assert audit(claim("c", at=[40])(function))["c"].verdict is Verdict.INCONCLUSIVE
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
         lambda x: less_than(math.sqrt(x), 2),
         lambda x: less_than(math.exp(x - 4), 1),
         lambda x: less_than(np.arange(x).sum(), 6),

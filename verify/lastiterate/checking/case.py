@@ -93,7 +93,7 @@ def _unless_rounding_decides(claim: Claim, case: Case, attempt: Attempt, watch: 
     rule for floats. So the case is judged again with each of them moved a little, either way.
 
     A float that has saturated, as `math.tanh(20)` has at 1.0, does not move and looks typed. So a
-    strict comparison that fails only by a tie, which no such move disturbs, is undecided.
+    comparison that holds or fails only by a tie, which no such move disturbs, is undecided.
     """
     cause = f"a number is turned into a float ({watch.first_float})"
     advice = (
@@ -114,8 +114,7 @@ def _unless_rounding_decides(claim: Claim, case: Case, attempt: Attempt, watch: 
                 f"{claim.id}: {cause}, and at {describe(case.inputs)} its rounding would decide "
                 f"the result; {advice}"
             )
-    failure = case.comparison if case.status is Status.FAILS else None
-    if may_have_saturated and failure is not None and failure.is_tie():
+    if may_have_saturated and case.comparison is not None and case.comparison.is_tie():
         reason = f"{cause}, and the two sides may be equal only by rounding; {advice}"
         return Case(case.inputs, Status.UNDECIDED, samples=case.samples, reason=reason)
     return case
