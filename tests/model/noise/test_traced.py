@@ -177,3 +177,14 @@ def test_an_oracle_may_keep_a_log():
     log = []
     assert expectation(Problem(ABSOLUTE, lambda q: log.append(q) or COIN, 0, 1, 2)).exact == 1
     assert log[0].k + log[0].x == 1
+
+
+def test_a_dictionary_that_is_searched_before_it_becomes_a_law_keeps_its_keys_pinned():
+    def oracle(q):
+        atoms = {q.x: 0.5, q.x + 100: 0.5}
+        return WIDE if 37 in atoms else Law(atoms)
+
+    traced = TracedOracle(oracle)
+    for x in range(30, 45):
+        query = Query(1, exact(x), exact(1), exact(1), 9)
+        assert traced(query) == consult(oracle, query)

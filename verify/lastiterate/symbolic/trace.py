@@ -77,8 +77,11 @@ class Trace(Recorder):
         return _as_handed(number.value, number.expression.is_whole)
 
     def release(self, key: StandIn) -> None:
+        # A dictionary from an earlier line may have been searched since, and a miss leaves no
+        # guard. So only a key that was hashed on the reader's own line is released.
+        hashed_here = f"{AS_KEY} ({users_line()})"
         for place, guard in reversed(list(enumerate(self.guards))):
-            if guard.expression is key.expression and guard.why.startswith(AS_KEY):
+            if guard.expression is key.expression and guard.why == hashed_here:
                 del self.guards[place]
                 return
 
