@@ -51,4 +51,4 @@ def test_every_numbered_result_has_a_planted_error():
     results = [claim for claim in catalogue() if re.fullmatch(numbered, claim.id)]
     assert len(results) == 21
     assert [claim.id for claim in results if not claim.mutants] == []
-    assert all(mutant.function is find(mutant.id.split("/")[0]).function for mutant in MUTANTS)
+    assert all(mutant.written is find(mutant.id.split("/")[0]).written for mutant in MUTANTS)

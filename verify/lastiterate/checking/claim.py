@@ -7,7 +7,8 @@ import numbers
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from dataclasses import replace as copy_with
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
@@ -16,6 +17,7 @@ from lastiterate.checking.comparison import HYPOTHESES, Comparison, Hypotheses
 from lastiterate.checking.counting import count_exactly_in
 from lastiterate.checking.home import Home, current_home
 from lastiterate.checking.inputs import Inputs, Sources, handed_over, listed, reads
+from lastiterate.checking.replacing import Rewrite, replacements_in
 from lastiterate.errors import InputError, unknown
 from lastiterate.model.range import StrategyRange
 
@@ -28,13 +30,16 @@ Expected: TypeAlias = Literal["passed", "refuted"]
 
 DRAWS = 300
 
+_NO_REPLACEMENTS: Mapping[str, str] = {}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Claim:
     """Made by `@claim`."""
 
     id: str
-    function: Statement
+    written: Statement
+    """The function under `@claim`. A variant with replacements runs a changed copy of it."""
     text: str
     source: str
     indexing: str
@@ -44,6 +49,7 @@ class Claim:
     expected: Expected
     draws: int
     pointwise: bool
+    rewrite: Rewrite | None = None
     constants: Inputs = field(default_factory=dict)
     fixed: Inputs = field(default_factory=dict)
     dropped: tuple[str, ...] = ()
@@ -79,9 +85,14 @@ class Claim:
             if name not in read:
                 raise unknown(f"input of {self.id}:", name, self.parameters)
 
+    @property
+    def function(self) -> Statement:
+        """The function that is searched, proved and replayed."""
+        return self.written if self.rewrite is None else self.rewrite.function
+
     @cached_property
     def parameters(self) -> tuple[str, ...]:
-        return _inputs_of(self.function)
+        return _inputs_of(self.written)
 
     def prepare(self, inputs: Inputs) -> Inputs:
         """The function's arguments, from the inputs of a case."""
@@ -111,7 +122,9 @@ class Claim:
 
     @property
     def is_in_package(self) -> bool:
-        return str(self.function.__module__).startswith("lastiterate.")
+        """Whether all of the claim's code is the package's own."""
+        is_edited = self.rewrite is not None and self.rewrite.author is not None
+        return str(self.written.__module__).startswith("lastiterate.") and not is_edited
 
     @property
     def statement(self) -> str:
@@ -150,6 +163,7 @@ class Claim:
         id: str,
         text: str,
         *,
+        replace: Mapping[str, str] = _NO_REPLACEMENTS,
         given: Sources | None = None,
         at: Sources | None = None,
         fix: Inputs | None = None,
@@ -160,7 +174,16 @@ class Claim:
         draws: int | None = None,
         **constants: Any,
     ) -> Claim:
-        """The same function with other constants, other strategies, or `without` a hypothesis."""
+        """This claim with other constants or strategies, with inputs pinned by `fix`, or `without`
+        some labelled hypotheses.
+
+        `replace` maps expressions to their replacements, as in `{"2 * x": "x"}`. Each must occur
+        exactly once in the claim's function and the helpers that it calls by name.
+        """
+        if "replace" in self.constants and replace is not _NO_REPLACEMENTS:
+            # A claim about sampling may well have a constant of this name.
+            constants["replace"], replace = replace, _NO_REPLACEMENTS
+        home = current_home()
         given, at = dict(given or {}), _listed(at or {})
         sources = (
             {name: s for name, s in self.given.items() if name in given or name not in at} | given,
@@ -169,7 +192,7 @@ class Claim:
         for name in fix or {}:
             if name not in sources[0] | sources[1]:
                 raise unknown(f"input of {self.id}:", name, sources[0] | sources[1])
-        return replace(
+        return copy_with(
             self,
             id=id,
             text=inspect.cleandoc(text),
@@ -181,12 +204,26 @@ class Claim:
             uses=self.uses if uses is None else tuple(uses),
             expected=expected,
             draws=draws or self.draws,
-            constants=self.constants | _constants_of(self.function, constants),
-            home=current_home(),
+            constants=self.constants | _constants_of(self.written, constants),
+            rewrite=self._rewritten(id, replace, home),
+            home=home,
             parent=self,
             mutants=[],
             arguments=[],
         )
+
+    def _rewritten(self, id: str, replace: Mapping[str, str], home: Home) -> Rewrite | None:
+        """This claim's replacements, followed by those of `replace`."""
+        if not (added := replacements_in(replace)):
+            return self.rewrite
+        earlier = self.rewrite or Rewrite(id, self.written, (), None)
+        author = home.module if home.file else earlier.author
+        rewrite = Rewrite(id, self.written, earlier.replacements + added, author)
+        if author is not None:
+            # A user's is compiled now, so that a mistake is reported where it was made, and before
+            # the file can change. The catalogue's wait until they are run, to keep start-up quick.
+            _ = rewrite.function
+        return rewrite
 
     def mutant(self, name: str, text: str, **changes: Any) -> Claim:
         """Plant a false `variant`, which `audit --mutants` must refute."""
@@ -232,7 +269,7 @@ def claim(
         drawn = _by_name(given, _inputs_of(function))
         return Claim(
             id=id or function.__name__.strip("_").replace("_", "-"),
-            function=function,
+            written=function,
             text=inspect.getdoc(function) or "",
             source=source,
             indexing=indexing,
