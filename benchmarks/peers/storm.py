@@ -44,7 +44,8 @@ def _noise(run: Instance, move: Fraction, scale: int) -> str:
     shift, distance = scale * move, "max(s,-s)"
     match run.formula:
         case "scale":
-            return f"({shift})+floor(({move.numerator})*{distance}/{move.denominator})"
+            # The quotient is whole, but Storm computes it in doubles, which may fall just short.
+            return f"({shift})+floor(({move.numerator})*{distance}/{move.denominator}+0.5)"
         case "quantiser":
             return f"(4+floor(4*{distance}/{scale}))*({shift / 4})"
         case "cycle":

@@ -81,6 +81,12 @@ def two_sum(a: float, b: float) -> tuple[float, float]:
 
 
 @kernel(inline=True)
+def whole_vectors(cells: int) -> int:
+    """A number of cells, rounded up to what a vectorised loop takes with no remainder."""
+    return (cells + _VECTOR - 1) // _VECTOR * _VECTOR
+
+
+@kernel(inline=True)
 def fill(cells: Array, first: int, stop: int) -> None:
     for i in range(stop - first):
         cells[uint64(first + i)] = 0.0
@@ -182,7 +188,7 @@ def step(scratch: Scratch, rule: Rule, at: int, low: int, count: int) -> tuple[i
             )
             shared = min(filled, end)
             # Where no other piece lands, the noise is applied in place of a copy.
-            left = -(-shared // _VECTOR) * _VECTOR
+            left = whole_vectors(shared)
             right = (end - (drifts[stop - 1] - drifts[piece]) - spread) // _VECTOR * _VECTOR
             alone = right - left > spread + _VECTOR
             if convolving:
@@ -204,5 +210,5 @@ def step(scratch: Scratch, rule: Rule, at: int, low: int, count: int) -> tuple[i
                     copy(moved, right, cells, offset + right, end - right)
             filled = max(filled, end)
         fill(moved, filled, filled + spread + _VECTOR)
-    _convolve(scratch, out + done, moved, done, -(-filled // _VECTOR) * _VECTOR - done, rule)
+    _convolve(scratch, out + done, moved, done, whole_vectors(filled) - done, rule)
     return project(cells, boundaries[0], boundaries[-1], rule.lanes, out, base - shifts[-1], filled)
