@@ -146,7 +146,7 @@ def test_a_band_that_the_trace_got_wrong_is_caught_in_every_entry_point():
         found, (last,) = law_of(problem), snapshots(problem, [12])
     assert found == law
     assert last.error == pytest.approx(float(law.expect(abs)))
-    assert "stand-in" in expectation(problem).note
+    assert "its trace gives a different law" in expectation(problem).note
 
 
 def test_the_note_names_the_line_that_stopped_the_trace():

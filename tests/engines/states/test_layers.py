@@ -83,5 +83,5 @@ def test_a_formula_is_still_held_against_the_real_function_in_a_layer():
 
     problem = Problem(ABSOLUTE, oracle, "1/3", "1/5", 8)
     found = expectation(problem, engine="exact")
-    assert "stand-in" in found.note
+    assert "its trace gives a different law" in found.note
     assert found.exact == by_plain_calls(problem)[0].expect(abs)

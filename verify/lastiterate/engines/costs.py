@@ -1,4 +1,5 @@
-"""What an engine may spend, in estimated nanoseconds. No choice ever depends on a clock."""
+"""How much work an engine may do. Costs are estimates in nanoseconds, computed from the size of a
+job. No clock is read, so every machine makes the same choices."""
 
 from lastiterate.arithmetic import Attempt
 
@@ -6,10 +7,11 @@ MAX_COST = 2e11
 """The most that an engine takes on, even when it is asked for by name."""
 
 SHORT_RUN = 128
-"""Runs up to this long are kept in Python where that is quicker than loading numba."""
+"""A run of up to this many steps stays in plain Python if that is faster than loading numba."""
 
 
 def exact_budget(steps: int) -> float:
-    """What "auto" spends on an exact value. Short runs get more, as floats mean loading numba."""
+    """The most that "auto" spends on an exact value. Short runs get more, since the alternative in
+    floats would have to load numba."""
     base = 5e7 if steps <= 32 else 1e7 if steps <= SHORT_RUN else 3e6
     return min(MAX_COST, base * 16.0 ** Attempt.current().refinement)

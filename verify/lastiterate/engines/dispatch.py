@@ -1,4 +1,4 @@
-"""Choosing an engine: by an estimate of its cost, so that the choice never depends on a clock."""
+"""The public functions for expectations, and the choice of an engine for each question."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -65,8 +65,10 @@ def _answer(
     paths: int | None,
     seed: int | None,
 ) -> Estimate:
+    """Try the engines in order of the strength of their evidence."""
     if engine != "sample" and paths is None:
-        # What is too large for the moments is larger still for the sampler.
+        # A run that is too long for the moments is too long for the sampler too, so that error is
+        # not caught.
         if (found := by_moments(problem, of, iterate, engine)) is not None:
             return found
         try:
@@ -80,8 +82,8 @@ def _answer(
                 raise
             if engine != "auto":
                 raise TooLargeError(
-                    f"method: a state is known only to lie in an interval, which leaves a "
-                    f"question open ({error}); use 'sample'"
+                    f"method: its states are known only as intervals, which leaves a question open "
+                    f"at some step ({error}); use the engine 'sample'"
                 ) from None
         return narrowed(Question.read(problem, of, iterate), seed)
     from lastiterate.engines.sample import sample
@@ -143,6 +145,8 @@ def _computed(
     iterate: Iterate | None,
     engine: str,
 ) -> Estimate | None:
+    """The answer of the engine "exact" or "enclosure". None if "auto" is asked about continuous
+    noise."""
     if engine == "auto" and isinstance(problem.noise, ContinuousLaw):
         return None
     question = Question.read(problem, of, iterate)
@@ -152,20 +156,21 @@ def _computed(
         return enclose(question, state_space(question, MAX_EDGES, float_cost), MAX_COST)
 
     effort = 8.0 ** Attempt.current().refinement
-    # The sampler is no quick way out where it too must call an oracle.
+    # With an oracle the sampler is slow too, so more is spent here first.
     is_iid = isinstance(problem.noise, Law)
     edges, budget = (30_000, 2e9) if is_iid else (500_000 + 12 * question.steps, 2e10)
     if problem.method:
-        # A method's states seldom meet, so this buys about 16 steps of a coin.
+        # Paths under a method seldom meet, so this allows about 16 steps of noise with two values.
         edges = 140_000
-    space = state_space(question, edges * effort, _rival_cost)
+    space = state_space(question, edges * effort, _cost_on_lattice)
     explored = EDGE_COST * len(space.targets) if isinstance(space, Graph) else 0
     with suppress(TooLargeError):
         return _exactly(question, space, exact_budget(question.steps) + explored)
     return enclose(question, space, min(MAX_COST, budget * effort))
 
 
-def _rival_cost(question: Question, lattice: Lattice) -> float:
+def _cost_on_lattice(question: Question, lattice: Lattice) -> float:
+    """What "auto" would spend on the lattice, which a graph must beat."""
     exactly = min(lattice_cost(question, lattice), exact_budget(question.steps))
     return max(exactly, float_cost(question, lattice))
 

@@ -1,4 +1,4 @@
-"""What every public function of the engines does before it starts."""
+"""The set-up that every public function of the engines shares."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -17,8 +17,12 @@ Result = TypeVar("Result")
 def entry_point(
     function: Callable[Concatenate[Problem, Options], Result],
 ) -> Callable[Concatenate[Problem, Options], Result]:
-    """The function runs with Python's own floats and ints. Its problem has one `TracedOracle` for
-    all engines to share, and it starts again if a trace turns out to have misled it."""
+    """Decorates a function whose first argument is a `Problem`.
+
+    The function runs outside any watch, so its own floats and ints are Python's. The problem's
+    oracle is wrapped in one `TracedOracle`, which all engines share, and the function is run again
+    if a trace proves wrong. In a proof, the call goes to the stand-in for the problem instead.
+    """
 
     @wraps(function)
     def run(problem: Problem, *arguments: Options.args, **named: Options.kwargs) -> Result:

@@ -36,10 +36,11 @@ from lastiterate.model.noise.combinators import Minibatch, batch_mean
 from lastiterate.progress import task
 
 MAX_STEPS = 2**22
-"""Over all axes, for a schedule or an average. A fixed step is squared, and has no such limit."""
+"""The most steps, summed over all axes, for a schedule or an average. A fixed step is handled by
+repeated squaring, and has no such limit."""
 
 MAX_BITS = 2**22
-"""The longest exact moment. "auto" goes over to an enclosure long before."""
+"""The most bits in an exact moment. "auto" changes to an enclosure long before that."""
 
 LARGEST_EXPONENT = 2**16
 
@@ -55,7 +56,7 @@ def by_moments(
     iterate: Iterate | None = None,
     engine: str = "auto",
 ) -> Estimate | None:
-    """As `expectation`; None where the recursion does not apply.
+    """Like `expectation`, but returns None where the recursion does not apply.
 
     >>> by_moments(Problem(Quadratic(1), Law.uniform([-1, 1]), 1, "1/2", 4)).exact
     Fraction(11, 64)
@@ -68,7 +69,7 @@ def by_moments(
         return None
     question, starts = Question.read(problem, of, iterate), f.components(problem.start - f.centre)
     axes = [axis for axis in zip(weights, lines, starts, strict=True) if axis[0]]
-    if (rounds := 0 if _is_squared(question) else question.steps * len(axes)) > MAX_STEPS:
+    if (rounds := 0 if _has_one_map(question) else question.steps * len(axes)) > MAX_STEPS:
         raise TooLargeError(
             f"horizon: {problem.horizon}, along {len(axes)} axes, is past the limit of {MAX_STEPS} "
             "steps for a schedule or an average"
@@ -103,7 +104,7 @@ def _enclosed(number: Number) -> Estimate:
 
 
 def _weights(f: Quadratic, function: Callable[[Point], Number]) -> list[Number] | None:
-    """The wᵢ for which function(x) = Σ wᵢcᵢ²."""
+    """The wᵢ for which function(x) = Σ wᵢcᵢ², or None if it is not known to have that form."""
     axes = list(zip(f.eigenvalues, f.squared_lengths, strict=True))
     if function == f.gap:
         return [curvature * size / 2 for curvature, size in axes]
@@ -114,8 +115,9 @@ def _weights(f: Quadratic, function: Callable[[Point], Number]) -> list[Number] 
     return None
 
 
-class _Line(NamedTuple):
-    """The expectations of a, b, a², ab and b²."""
+class _GradientMoments(NamedTuple):
+    """The moments of the random gradient a·c + b along one axis: the expectations of a, b, a², ab
+    and b²."""
 
     a: Any
     b: Any
@@ -124,20 +126,21 @@ class _Line(NamedTuple):
     bb: Any
 
 
-def _lines(f: Quadratic, problem: Problem) -> list[_Line] | None:
+def _lines(f: Quadratic, problem: Problem) -> list[_GradientMoments] | None:
+    """The moments of the gradient along each axis, or None if the noise does not give them."""
     noise = problem.noise.oracle if isinstance(problem.noise, TracedOracle) else problem.noise
     if isinstance(noise, Mixture) and (noise.dimension or noise.mean != 0):
         return None
     if isinstance(noise, ContinuousLaw) and not is_infinite(noise.second_moment):
         # The coordinates are independent, so every direction has the same variance.
         axes = zip(f.eigenvalues, f.squared_lengths, strict=True)
-        return [_Line(a, 0, a * a, 0, noise.second_moment / size) for a, size in axes]
+        return [_GradientMoments(a, 0, a * a, 0, noise.second_moment / size) for a, size in axes]
     if (laws := _laws_of_lines(f, problem, noise)) is None:
         return None
     rows = (
         [(p * a, p * b, p * a * a, p * a * b, p * b * b) for (a, b), p in law.atoms] for law in laws
     )
-    return [_Line(*map(sum, zip(*row, strict=True))) for row in rows]
+    return [_GradientMoments(*map(sum, zip(*row, strict=True))) for row in rows]
 
 
 def _laws_of_lines(f: Quadratic, problem: Problem, noise: object) -> list[Law] | None:
@@ -161,7 +164,7 @@ class _Map(NamedTuple):
     slope: Any = None
     shift: Any = None
     cross: Any = None
-    """These three are None where E[c] does not matter."""
+    """`slope`, `shift` and `cross` are None where E[c] does not affect the answer."""
 
     def apply(self, mean: Any, moment: Any) -> tuple[Any, Any]:
         moment = self.square * moment + self.constant
@@ -170,6 +173,7 @@ class _Map(NamedTuple):
         return self.slope * mean + self.shift, moment + self.cross * mean
 
     def twice(self) -> _Map:
+        """The map composed with itself."""
         (shift, constant), square = self.apply(self.shift, self.constant), self.square * self.square
         if self.slope is None:
             return _Map(square, constant)
@@ -177,7 +181,8 @@ class _Map(NamedTuple):
         return _Map(square, constant, self.slope * self.slope, shift, cross)
 
 
-def _is_squared(question: Question) -> bool:
+def _has_one_map(question: Question) -> bool:
+    """Whether every step is the same map, so that repeated squaring can take them all."""
     return question.problem.has_fixed_stepsize and not (question.average or question.mixture)
 
 
@@ -188,7 +193,7 @@ class _Axis:
         self,
         question: Question,
         stepsize_at: Callable[[int], Number],
-        line: _Line,
+        line: _GradientMoments,
         start: Number,
         number: Callable[[Any], Any],
         max_bits: int | None,
@@ -206,7 +211,7 @@ class _Axis:
         """E[c²] at the iterate asked for, or its average over time."""
         question, number = self.question, self.number
         mean, moment = self.start, self.start * self.start
-        if _is_squared(question):
+        if _has_one_map(question):
             step = self._step(1)
             for place in range(question.steps.bit_length()):
                 step = self._checked(step.twice()) if place else step
@@ -246,7 +251,8 @@ class _Axis:
                 report(k)
 
     def _step(self, k: int) -> _Map:
-        """For a rational stepsize, exact arithmetic is quicker than intervals."""
+        """The map of step k. For a rational stepsize it is computed exactly and then converted,
+        which is faster than computing it in intervals."""
         is_rational = type(stepsize := quick(self.stepsize_at(k))) is mpq
         one, a, b, two_a, two_b, aa, ab, bb = self.exact_factors if is_rational else self.factors
         stepsize = stepsize if is_rational else self.number(stepsize)
@@ -273,6 +279,7 @@ class _Axis:
 
 
 def _effort(number: Any) -> int:
-    """In bits. Sums of roots multiply term by term, so their count weighs in squared."""
+    """The cost of arithmetic on a number, counted in bits. Sums of roots multiply term by term, so
+    the cost grows with the square of their count."""
     roots = len(number.terms) if isinstance(number, Surd) else 0
     return size_in_bits(number) + _BITS_PER_ROOT * roots**2

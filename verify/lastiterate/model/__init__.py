@@ -1,5 +1,7 @@
-"""What a run of SGD is made of. Every object is frozen, checks itself once, and has a `repr`
-that rebuilds it."""
+"""What a run of SGD is made of: objectives, noise, methods and the problem that joins them.
+
+Every object is frozen, checks its arguments when it is built, and has a `repr` that rebuilds it.
+"""
 
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.excursions.excursion import Descent, Excursion

@@ -7,7 +7,8 @@ from lastiterate.model.problem import Problem
 def last_iterate_bound(problem: Problem, variance: Number) -> Number:
     """dist(x₁, X⋆)²/2ηn + ((L + σ)² + (L² + σ²)/2)·η, where σ² is `variance`.
 
-    It is exact for a rational σ². Whether the noise meets Theorem 2's hypotheses is not asked.
+    The result is exact for a rational σ². This only evaluates the formula: it does not check that
+    the noise meets Theorem 2's hypotheses.
     """
     objective, stepsize = problem.piecewise_linear, problem.fixed_stepsize
     lipschitz = objective.lipschitz

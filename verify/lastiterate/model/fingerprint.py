@@ -1,4 +1,10 @@
-"""A digest of everything that an object holds, such as a function and the lists that it can see."""
+"""Walks over everything that a Python object can reach: a function's code, defaults, globals and
+closure, an instance's attributes, and so on.
+
+The walk has three uses. A digest of it identifies a question, to seed its random numbers. Comparing
+two walks shows whether calling an oracle changed anything. And it finds the user's functions and
+constants behind an oracle or a claim.
+"""
 
 import copyreg
 import fractions
@@ -15,51 +21,63 @@ from typing import Any
 from lastiterate.arithmetic import Rational, Surd, Whole, spell
 from lastiterate.model.value import Value
 
-_KNOWN = sys.stdlib_module_names | {"gmpy2", "hypothesis", "lastiterate", "numpy", "scipy"}
-"""The packages whose definitions never change while a program runs."""
+_LIBRARIES = sys.stdlib_module_names | {"gmpy2", "hypothesis", "lastiterate", "numpy", "scipy"}
+"""Libraries whose functions and classes never change while a program runs, so the walk does not
+enter them."""
 _IMMUTABLE = frozenset({CodeType, str, int, Fraction, Rational})
 _UNSEEN = object()
-"""Stands for the content of an object that shows none, such as a generator or an open file."""
+"""Stands for the content of an object that cannot be inspected, such as a generator or an open
+file."""
 
 
 def fingerprint(*objects: object, unseen: bytes = b"") -> bytes:
-    """The same in every process. A library's functions and classes count by their names alone.
-    Wherever an object hides its content, the bytes `unseen` take its place."""
+    """A digest of all that the objects can reach, which is the same in every process. A library's
+    functions and classes count by name only. The bytes `unseen` stand in for any content that
+    cannot be inspected."""
     digest = hashlib.sha256()
-    for _, word in _walk(objects, unseen, _word):
-        data = word if isinstance(word, bytes) else word.encode(errors="backslashreplace")
+    for _, description in _walk(objects, unseen, _description):
+        data = (
+            description
+            if isinstance(description, bytes)
+            else description.encode(errors="backslashreplace")
+        )
         digest.update(len(data).to_bytes(8) + data)
     return digest.digest()
 
 
 def contents(*objects: object) -> list[Any]:
-    """Like a fingerprint, for comparisons within one process only. It is several times quicker."""
-    return [word for _, word in _walk(objects, b"", _word_or_itself)]
+    """A snapshot of all that the objects can reach, to compare with another in the same process. It
+    is several times faster than a `fingerprint`."""
+    return [description for _, description in _walk(objects, b"", _description_or_itself)]
 
 
 def function_that_uses_type(*objects: object) -> str | None:
-    """The name of a function of the user's, among all that the objects can reach, that could ask
-    for an exact type. A stand-in passes every `isinstance`, but it cannot pass that."""
-    for function in users_functions(objects):
-        if {"type", "__class__"} & set(_names(function.__code__)):
-            return function.__name__
-    return None
+    """The name of a user's function, reachable from the objects, that may ask for an exact type.
+    A stand-in passes `isinstance` for the type that it stands for, but `type(x)` exposes it."""
+    return next((f.__name__ for f in users_functions(objects) if _uses_type(f)), None)
 
 
-def function_that_tests_for_fractions(*objects: object) -> str | None:
-    """The same for one that could ask whether a number is rational. A state may be a sum of roots,
-    and one stand-in cannot answer for both kinds."""
+def function_that_tests_kinds_of_number(*objects: object) -> str | None:
+    """Like `function_that_uses_type`, but also finds a function that may ask whether a number is
+    rational. An iterate may be rational or a sum of roots, and one trace must serve for both."""
+    functions = users_functions(objects)
+    return next((f.__name__ for f in functions if _uses_type(f) or _tests_for_fractions(f)), None)
+
+
+def _uses_type(function: FunctionType) -> bool:
+    return not {"type", "__class__"}.isdisjoint(_names(function.__code__))
+
+
+def _tests_for_fractions(function: FunctionType) -> bool:
     kinds = (Fraction, Rational, numbers.Rational, fractions, numbers)
-    for function in users_functions(objects):
-        if "isinstance" in _names(function.__code__) and any(
-            visible is kind for visible in _visible_to(function) for kind in kinds
-        ):
-            return function.__name__
-    return None
+    return "isinstance" in _names(function.__code__) and any(
+        visible is kind for visible in _visible_to(function) for kind in kinds
+    )
 
 
 def users_code(*objects: object) -> Iterator[CodeType]:
-    """Of each function of the user's that the objects can reach, and of those defined inside it."""
+    """The code objects of the user's functions that the objects can reach, and of the functions
+    defined inside those."""
     pending = [function.__code__ for function in users_functions(objects)]
     while pending:
         yield (code := pending.pop())
@@ -67,42 +85,44 @@ def users_code(*objects: object) -> Iterator[CodeType]:
 
 
 def users_functions(objects: object) -> Iterator[FunctionType]:
-    for item, _ in _walk(objects, b"", _word_or_itself):
-        if isinstance(item, FunctionType) and _package(item.__module__) not in _KNOWN:
+    """The functions that the objects can reach, other than those of known libraries."""
+    for item, _ in _walk(objects, b"", _description_or_itself):
+        if isinstance(item, FunctionType) and _package(item.__module__) not in _LIBRARIES:
             yield item
 
 
 def numbers_held_by(*objects: object) -> Iterator[int | float | Fraction]:
-    """Those that the objects can reach, such as the constants in a function's code."""
-    for item, _ in _walk(objects, b"", _word):
+    """The numbers that the objects can reach, such as the constants in a function's code."""
+    for item, _ in _walk(objects, b"", _description):
         if isinstance(item, int | float | Fraction) and not isinstance(item, bool):
             yield item
 
 
 def _walk(
-    objects: object, unseen: bytes, word_of: Callable[[Any], Any]
+    objects: object, unseen: bytes, describe: Callable[[Any], Any]
 ) -> Iterator[tuple[Any, Any]]:
-    """Each object that can be reached, with its content or else the number of its parts."""
-    # Objects are kept here, so that no other can take the place of one in memory.
+    """Each reachable object, with a description of it: its content if it has no parts, and
+    otherwise its type and the number of its parts."""
+    # Each object is kept alive here, so that its id cannot be reused.
     seen: dict[int, tuple[int, object]] = {}
     pending: list[object] = [objects]
     while pending:
         item = pending.pop()
-        if (word := word_of(unseen if item is _UNSEEN else item)) is None:
+        if (description := describe(unseen if item is _UNSEEN else item)) is None:
             is_shared = isinstance(item, (tuple, Value))
             if not is_shared and id(item) in seen:
-                word = f"again {seen[id(item)][0]}"
+                description = f"again {seen[id(item)][0]}"
             else:
                 if not is_shared:
                     seen[id(item)] = len(seen), item
                 parts = list(_parts(item))
-                word = f"{type(item).__name__} {len(parts)}"
+                description = f"{type(item).__name__} {len(parts)}"
                 pending += parts
-        yield item, word
+        yield item, description
 
 
-def _word(item: Any) -> str | bytes | None:
-    """The whole content of an object that has no parts."""
+def _description(item: Any) -> str | bytes | None:
+    """The content of an object that has no parts, as text. None for one that has parts."""
     if type(item) in (tuple, list, dict, CodeType):
         return None
     if item is None or type(item) in (str, bytes):
@@ -121,14 +141,18 @@ def _word(item: Any) -> str | bytes | None:
     return item if isinstance(item, bytes) else None
 
 
-def _word_or_itself(item: Any) -> Any:
-    """What can never change need not be spelled out."""
-    return item if type(item) in _IMMUTABLE else _word(item)
+def _description_or_itself(item: Any) -> Any:
+    """Like `_description`, but an immutable object describes itself, which saves converting it to
+    text."""
+    return item if type(item) in _IMMUTABLE else _description(item)
 
 
 def _is_users(definition: type | FunctionType) -> bool:
-    """A function that is made anew for each case may hold anything, whoever wrote it."""
-    return "<locals>" in definition.__qualname__ or _package(definition.__module__) not in _KNOWN
+    """Whether to enter a function or class. A local one is entered even if a library made it, since
+    its closure may hold anything."""
+    return (
+        "<locals>" in definition.__qualname__ or _package(definition.__module__) not in _LIBRARIES
+    )
 
 
 def _package(module: object) -> str:
@@ -136,6 +160,7 @@ def _package(module: object) -> str:
 
 
 def _parts(item: Any) -> Iterator[object]:
+    """The objects that this one refers to directly."""
     if type(item) in (tuple, list):
         yield from item
     elif isinstance(item, Value):
@@ -165,12 +190,14 @@ def _parts(item: Any) -> Iterator[object]:
 
 
 def _order(member: object) -> bytes:
-    """A set's own order differs between processes. A function may see the set that holds it."""
+    """A key that sorts a set's members the same way in every process. A function counts by its code
+    alone, since it may refer to the set that holds it."""
     return fingerprint(getattr(member, "__code__", member))
 
 
 def _visible_to(function: FunctionType) -> list[object]:
-    """Its globals and closure, and the settings that it may read from the user's own modules."""
+    """The globals and closure of a function, and the attributes that it may read from the user's
+    own modules."""
     names = list(_names(function.__code__))
     visible = [function.__globals__.get(name) for name in names]
     for cell in function.__closure__ or ():
@@ -178,7 +205,7 @@ def _visible_to(function: FunctionType) -> list[object]:
             visible.append(cell.cell_contents)
     opened = set()
     for item in visible:  # The list grows, since a module may hold another.
-        is_own = isinstance(item, ModuleType) and _package(item.__name__) not in _KNOWN
+        is_own = isinstance(item, ModuleType) and _package(item.__name__) not in _LIBRARIES
         if is_own and item not in opened and not _is_installed(item):
             opened.add(item)
             visible.extend(vars(item).get(name) for name in names)
@@ -196,6 +223,7 @@ def _names(code: CodeType) -> Iterator[str]:
 
 
 def _as_pickle_sees(item: object) -> list[object]:
+    """The parts of an object of any other type: those that `pickle` would save."""
     try:
         reducer = copyreg.dispatch_table.get(type(item))
         recipe: Any = reducer(item) if reducer else item.__reduce_ex__(4)

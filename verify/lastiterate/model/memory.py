@@ -1,6 +1,9 @@
-"""What a method or an oracle carries from one step to the next: a number, a vector, or a tuple of
-them. It is kept in a form that can be hashed, and handed to the user's function in one that NumPy
-can work on."""
+"""The state that a method or an oracle carries from one step to the next: a number, a vector, or a
+tuple of them.
+
+The engines store it in a form that can be hashed. The user's function is handed it in a form that
+NumPy can work on.
+"""
 
 from collections.abc import Callable, Mapping
 from numbers import Integral
@@ -16,7 +19,8 @@ Memory: TypeAlias = Any
 
 
 def kept(value: Any, name: str) -> Memory:
-    """From what a user typed or returned. An array is a vector, and a list is a tuple."""
+    """The stored form of a state that a user typed or returned. An array becomes a vector, and a
+    list becomes a tuple."""
     if value is None or isinstance(value, StandIn):
         return value
     if isinstance(value, tuple | list):
@@ -35,14 +39,14 @@ def kept(value: Any, name: str) -> Memory:
 
 
 def numbers_of(value: Memory) -> list[Any]:
-    """Every number in it, in order."""
+    """Every number in a state, in order."""
     if isinstance(value, tuple | Vector):
         return [number for part in value for number in numbers_of(part)]
     return [] if value is None else [value]
 
 
 def with_numbers(value: Memory, change: Callable[[Any], Any]) -> Memory:
-    """The same shape, with each number changed, in order."""
+    """A state of the same shape, with `change` applied to each number in order."""
     if isinstance(value, tuple):
         return tuple(with_numbers(part, change) for part in value)
     if isinstance(value, Vector):
@@ -51,7 +55,8 @@ def with_numbers(value: Memory, change: Callable[[Any], Any]) -> Memory:
 
 
 def handed_over(value: Memory) -> Any:
-    """For a user's function. A vector becomes a fresh NumPy array of exact numbers."""
+    """The form of a state that a user's function is given. A vector becomes a fresh NumPy array of
+    exact numbers."""
     if isinstance(value, tuple):
         return tuple(map(handed_over, value))
     if isinstance(value, Vector):

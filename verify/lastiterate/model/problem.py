@@ -63,7 +63,7 @@ class Problem(Value):
     method: Method | None
 
     stand_in: ClassVar[type[Problem]]
-    """The prover's subclass, for a problem that is built on a stand-in for every objective."""
+    """The subclass that the prover uses, for a problem whose objective stands for a whole class."""
 
     def __new__(cls, objective: object = None, *_: object, **__: object) -> Problem:
         return super().__new__(cls.stand_in if isinstance(objective, ObjectStandIn) else cls)
@@ -125,6 +125,7 @@ class Problem(Value):
         return tuple(self._scheduled(step, k) for k, step in enumerate(stepsize, 1))
 
     def _scheduled(self, typed: object, k: int) -> Number:
+        """Read and check the stepsize that a schedule gave for step k."""
         if (step := exact(typed, f"stepsize at k = {k}", self.horizon)) < 0:
             raise InputError(f"stepsize at k = {k}: {brief(step)} is negative")
         return step
@@ -140,6 +141,7 @@ class Problem(Value):
         return tuple(sorted((x, self._chosen(x, g)) for x, g in points))
 
     def _chosen(self, x: Number, typed: object) -> Number:
+        """Read and check the subgradient that a rule chose at x."""
         if x not in self.piecewise_linear.domain:
             raise InputError(f"subgradient: the point {brief(x)} is outside the domain")
         choice, allowed = rational(typed, "subgradient"), self.piecewise_linear.subdifferential(x)
@@ -149,7 +151,8 @@ class Problem(Value):
 
     @property
     def piecewise_linear(self) -> PiecewiseLinear:
-        """The objective, for code that needs its kinks and slopes."""
+        """The objective, for code that needs its kinks and slopes. Raises unless it is piecewise
+        linear."""
         if not isinstance(self.objective, PiecewiseLinear):
             raise InputError(f"objective: {self.objective!r} is not piecewise linear")
         return self.objective
@@ -164,7 +167,7 @@ class Problem(Value):
 
     @property
     def fixed_stepsize(self) -> Number:
-        """η, for code that needs one step for the whole run."""
+        """η, for code that needs one stepsize for the whole run. Raises if there is a schedule."""
         if callable(self.stepsize) or isinstance(self.stepsize, tuple):
             raise InputError(f"stepsize: {literal(self.stepsize)} is a schedule, not a fixed step")
         return self.stepsize

@@ -1,10 +1,12 @@
-"""A process: an initial state and one step. This is the description that the engines work from.
+"""A process: an initial state and one step. Every engine works from this description of a run.
 
-An objective, an oracle, a method and a running average compose into one. A step has two halves:
-`outcomes` says what may be drawn in a state, and `step` says where a draw leads. The other
-properties tell the shape of the step, by which an engine chooses its kernel.
+An objective, an oracle, a method and a running average compose into one process. A step has two
+halves: `outcomes` lists what may be drawn in a state, and `step` gives the state that a draw leads
+to. The other properties describe the shape of the step, and an engine uses them to choose its
+kernel.
 
-A rational iterate is held in gmpy2, and `plain` makes it one of our numbers again.
+For speed, a rational iterate is held as gmpy2's `mpq`. `plain` turns it back into one of our
+numbers.
 """
 
 from __future__ import annotations
@@ -38,7 +40,7 @@ from lastiterate.model.value import lift
 Result = TypeVar("Result")
 _TRACKED = MEMORY | {"k"}
 _new = tuple.__new__
-"""It makes a named tuple in a third of the time that its constructor takes."""
+"""Builds a named tuple in a third of the time that its constructor takes."""
 
 
 class State(NamedTuple):
@@ -50,11 +52,11 @@ class State(NamedTuple):
     last_noise: Point | None = None
     last_subgradient: Point | None = None
     average: Point | None = None
-    """Σ shares[j]·X_{j+1} so far."""
+    """The weighted sum of the iterates so far, Σ shares[j]·X_{j+1}."""
 
 
 class Outcome(NamedTuple):
-    """One thing that a step may draw."""
+    """One result that a step may draw, and its chance."""
 
     noise: Point
     oracle: Memory
@@ -63,15 +65,19 @@ class Outcome(NamedTuple):
 
 
 class _Draws(NamedTuple):
+    """The outcomes of one law, in the forms that a step needs."""
+
     law: Any
-    """It is kept, so that no other object can take its place in memory."""
+    """It is kept alive here, so that its id cannot be reused."""
     outcomes: tuple[Outcome, ...]
     rows: list[tuple[Any, Point, Memory]]
-    """For each outcome: the noise in its quick form, the noise, and the oracle's next state."""
+    """For each outcome: the noise in gmpy2, the noise as one of our numbers, and the oracle's next
+    state."""
 
 
 class Process:
-    """With `shares`, the weights of X_1, ..., X_n, a state also holds the running average.
+    """The Markov process of a problem. If `shares` gives weights for X_1, ..., X_n, a state also
+    holds their running average.
 
     >>> process = Process(Problem(PiecewiseLinear([0], [-1, 1]), Law.uniform([-1, 1]), 2, 1, 3))
     >>> plain(process.step(1, process.initial, -1).x), process.is_plain_sgd, process.reads
@@ -86,7 +92,7 @@ class Process:
         is_ready = isinstance(noise, Law | ContinuousLaw | TracedOracle | Stateful)
         self.noise = noise if is_ready else TracedOracle(noise)
         self.oracle = self.noise if isinstance(self.noise, TracedOracle) else None
-        """What is asked for the law at each step, unless one law serves for all."""
+        """The oracle to ask for the law at each step. None if one law serves for the whole run."""
         if isinstance(noise, Stateful):
             self.oracle = noise.traced()
         self.initial = State(
@@ -109,7 +115,8 @@ class Process:
         return self.problem.method is None and not isinstance(self.noise, Stateful)
 
     def require_plain_sgd(self, what: str) -> None:
-        """For code that would otherwise ignore a state."""
+        """Raise unless the run is plain SGD. `what` names the feature that needs this, for the
+        message."""
         if not self.is_plain_sgd:
             name = "noise" if self.problem.method is None else "method"
             raise InputError(
@@ -129,8 +136,8 @@ class Process:
         return frozenset({"k"} if is_timed or not problem.has_fixed_stepsize else ())
 
     def subgradient_table(self, k: int) -> list[Number]:
-        """G_k left of corner 0, at corner 0, between corners 0 and 1, ..., right of the last one.
-        The objective must be piecewise linear."""
+        """G_k on a piecewise-linear objective: left of corner 0, at corner 0, between corners 0 and
+        1, and so on, ending right of the last corner."""
         f = self.problem.piecewise_linear
         table = [f.slopes[0]]
         for corner in f.corners:
@@ -142,7 +149,7 @@ class Process:
         return self._query(k, state, self._subgradient(k, quick(state.x)))
 
     def outcomes(self, k: int, state: State) -> tuple[Outcome, ...]:
-        """All that step k may draw in this state. One law always gives the same object."""
+        """All that step k may draw in this state. Equal laws give the same tuple object."""
         return self._draws(k, state, self._subgradient(k, state.x)).outcomes
 
     def step(self, k: int, state: State, noise: Point, oracle: Memory = None) -> State:
@@ -151,12 +158,13 @@ class Process:
         return self._after(k, state._replace(x=x), self._subgradient(k, x), [drawn])[0]
 
     def successors(self, k: int, state: State) -> tuple[tuple[Outcome, ...], list[State]]:
-        """The outcomes, and the state that each leads to."""
+        """The outcomes of step k in this state, and the state that each leads to."""
         draws = self._draws(k, state, g := self._subgradient(k, state.x))
         return draws.outcomes, self._after(k, state, g, draws.rows)
 
     def reliably(self, compute: Callable[[], Result]) -> Result:
-        """`compute()`, done again without tracing if a trace of the oracle has misled it."""
+        """Return `compute()`. If a trace of the oracle proves wrong on the way, start again without
+        tracing."""
         return self.oracle.reliably(compute) if self.oracle else compute()
 
     def _subgradient(self, k: int, x: Point) -> Point:
@@ -168,6 +176,7 @@ class Process:
 
     @cached_property
     def _pieces(self) -> tuple[list[Any], list[Number]] | None:
+        """The corners and the subgradient table, where one table serves for every step."""
         f = self.problem.objective
         if not isinstance(f, PiecewiseLinear) or callable(self.problem.subgradient):
             return None
@@ -179,7 +188,8 @@ class Process:
         return lift(domain, quick) if isinstance(domain, Interval) else domain
 
     def _stepsize(self, k: int) -> tuple[int, Number, Any]:
-        """k, η_k and its quick form. A schedule is called once for all the states of a step."""
+        """k, η_k, and η_k in gmpy2. The last is remembered, so a schedule is called once for all
+        the states of a step."""
         if self._last_stepsize[0] != k:
             stepsize = self.problem.stepsize_at(k)
             self._last_stepsize = k, stepsize, quick(stepsize)
@@ -210,6 +220,7 @@ class Process:
         return known
 
     def _after(self, k: int, state: State, g: Point, rows: Sequence[Any]) -> list[State]:
+        """The state that each of the drawn `rows` leads to, where G_k = g."""
         x, method, average = state.x, None, None
         share = self.shares and quick(self.shares[k])
         stepsize, quick_g, domain = self._stepsize(k)[2], quick(g), self._domain

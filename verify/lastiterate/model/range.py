@@ -1,4 +1,5 @@
-"""The numbers that a strategy stands for, which `--prove` and `replay` take as a hypothesis."""
+"""The range of numbers that a strategy stands for. `--prove` and `replay` take it as a hypothesis
+on that input."""
 
 from __future__ import annotations
 
@@ -12,13 +13,15 @@ from lastiterate.model.space.interval import Interval
 Strategy = TypeVar("Strategy")
 
 _DECLARED: dict[int, StrategyRange] = {}
-"""By the identity of each living strategy, since `of` may be asked about unhashable things."""
+"""The range of each strategy that still exists, by its id. `of` may be asked about things that
+cannot be hashed."""
 _STRATEGIES: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 @dataclass(frozen=True)
 class StrategyRange:
-    """Unless it `is_dense`, the strategy means only a lattice of the interval."""
+    """An interval, perhaps without 0. If it is not `is_dense`, the strategy stands only for a
+    lattice of points in the interval."""
 
     interval: Interval
     excludes_zero: bool = False
@@ -26,15 +29,17 @@ class StrategyRange:
 
     @staticmethod
     def of(strategy: object) -> StrategyRange | None:
-        """None for any strategy but those that were declared, even one derived from them."""
+        """The range that was declared for this very strategy, or None. A mapped or filtered
+        strategy does not inherit one."""
         return _DECLARED.get(id(strategy))
 
     @staticmethod
     def declared() -> list[Any]:
-        """Every living strategy that has a range."""
+        """Every strategy that has a range and still exists."""
         return list(_STRATEGIES)
 
     def declared_for(self, strategy: Strategy) -> Strategy:
+        """Declare this as the range of a strategy, and return the strategy."""
         _DECLARED[id(strategy)] = self
         _STRATEGIES.add(strategy)
         weakref.finalize(strategy, _DECLARED.pop, id(strategy), None)

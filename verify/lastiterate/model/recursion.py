@@ -1,4 +1,8 @@
-"""Sums and recursions that a proof can follow at any length, as it cannot follow a Python loop."""
+"""Sums and recursions whose length is an input of a claim.
+
+Tracing a Python loop unrolls it, so it gives a proof for one length only. The prover recognises
+`recursion` and `total`, and treats them by induction, for every length.
+"""
 
 from collections.abc import Callable, Iterable
 from functools import singledispatch
@@ -36,7 +40,8 @@ def total(term: Callable[[Any], Any], over: Any) -> Any:
 
 @singledispatch
 def folded(over: Any, step: Callable[[Any, Any], Any], initial: Any) -> Any:
-    """The prover adds its own stand-ins for `over`."""
+    """The work of `recursion`, chosen by the type of `over`. The prover registers versions for its
+    stand-ins."""
     if not isinstance(over, Iterable):
         count = whole(over, "over")
         spend(count * _NANOSECONDS_A_STEP)
@@ -50,7 +55,8 @@ def folded(over: Any, step: Callable[[Any, Any], Any], initial: Any) -> Any:
 
 
 def exactly(state: Any) -> Any:
-    """Its numbers are ours, and no longer whole by type, so that each step is shown the same."""
+    """A state with its numbers made exact. Whole numbers become rationals, so that every step sees
+    the same types."""
     if isinstance(state, tuple | list):
         return tuple(map(exactly, state))
     return state if isinstance(state, Vector) else unrounded(state) * unrounded(1)

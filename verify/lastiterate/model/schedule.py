@@ -44,7 +44,8 @@ class PowerLaw(Value):
 
     @property
     def is_exact(self) -> bool:
-        """Otherwise each step is an enclosure, which no run can take."""
+        """Whether every step is a rational or a surd. Otherwise steps are known only as
+        intervals."""
         return self.exponent.denominator <= 2
 
     @property

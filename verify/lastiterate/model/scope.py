@@ -1,7 +1,10 @@
-"""What a strategy stands for, where that is more than it draws.
+"""The scope of a strategy: the whole class of values that it stands for, which is larger than what
+it draws.
 
-A counterexample that no strategy drew counts only if each input is in its strategy's scope. A
-strategy with no scope, such as one that a user has filtered, admits only what it has drawn.
+For example, `smooth_objectives()` draws quadratics, but stands for every smooth function. A
+counterexample that was computed rather than drawn, such as one from a semidefinite programme,
+counts only if each input is in the scope of its strategy. A strategy with no scope, such as one
+that a user has filtered, admits only the values that it draws.
 """
 
 from __future__ import annotations
@@ -29,12 +32,12 @@ Strategy = TypeVar("Strategy")
 
 class Scope(Protocol):
     def admits(self, value: Any, drawn: Any) -> bool:
-        """`drawn` is what the strategy gave for the same input, in the case that was changed, or
-        None if that came from another strategy."""
+        """Whether `value` is in the scope. `drawn` is what the strategy gave for the same input in
+        the case that `value` was derived from, or None if it drew no such case."""
 
 
 _SCOPES: dict[int, Scope] = {}
-"""By the identity of each living strategy."""
+"""The scope of each strategy that still exists, by its id."""
 
 
 def scope_of(strategy: object) -> Scope | None:
@@ -44,8 +47,8 @@ def scope_of(strategy: object) -> Scope | None:
 def stands_for(
     describe: Callable[..., Scope | None],
 ) -> Callable[[Callable[Arguments, Strategy]], Callable[Arguments, Strategy]]:
-    """Decorates a function that makes strategies. `describe` gets, by name, just those arguments
-    that the caller gave."""
+    """Decorates a function that makes strategies, to declare their scope. `describe` returns the
+    scope, and is called with just the arguments that the caller gave, by name."""
 
     def decorate(make: Callable[Arguments, Strategy]) -> Callable[Arguments, Strategy]:
         signature = inspect.signature(make)
@@ -65,7 +68,7 @@ def stands_for(
 
 
 def dimension_of(thing: Any) -> int:
-    """Of a point, or of the points of a domain, an objective or a problem."""
+    """The dimension of a point, a domain, an objective or a problem."""
     match thing:
         case Problem():
             return dimension_of(thing.start)
@@ -80,7 +83,8 @@ def dimension_of(thing: Any) -> int:
 
 @dataclass(frozen=True)
 class Points:
-    """All the points of a `dimension`: a number, a strategy of numbers, or None for any."""
+    """All the points of one `dimension`. That is a number, or a strategy of numbers, or None for
+    any dimension."""
 
     dimension: Any = None
 
@@ -103,7 +107,8 @@ class Members:
 
 @dataclass(frozen=True)
 class Domains:
-    """As the sides of an objective's domain, all closed convex sets, or all `bounded` ones."""
+    """All closed convex sets, or all `bounded` ones. It is the scope of a strategy for the sides of
+    an objective's domain."""
 
     bounded: bool = False
 
@@ -121,7 +126,8 @@ class Objectives:
 
     @staticmethod
     def on(kind: Any, side: Any, dimension: Any = None) -> Objectives | None:
-        """None where the sides are particular ones, since a box is no such class."""
+        """The class of this `kind`, on the domains that `side` stands for. None if `side` gives
+        particular intervals, since boxes are not a class that the prover knows."""
         if isinstance(domains := scope_of(side), Domains):
             return Objectives(kind, domains, Points(dimension))
         return Objectives(kind, None, Points(dimension)) if side == REALS else None
@@ -143,9 +149,11 @@ class Objectives:
 
 @dataclass(frozen=True)
 class Runs:
-    """Among others, the runs with no noise on any of the `objectives`. Their step is the one that
-    was drawn, and at most `largest_step`/L if there is such a limit. They may have any length,
-    unless the step could depend on that, as "1/sqrt(n)" does."""
+    """The runs with no noise, on any of the `objectives`.
+
+    The stepsize must be the one that was drawn, and at most `largest_step`/L if that limit is
+    given. The horizon is free, unless the stepsize may depend on it, as "1/sqrt(n)" does.
+    """
 
     objectives: Objectives
     largest_step: Any
@@ -174,6 +182,8 @@ class Runs:
 
 @dataclass(frozen=True)
 class UpperBounds:
+    """Every positive number that is at least `number`, such as a valid smoothness constant."""
+
     number: Number
 
     def admits(self, value: Any, drawn: Any) -> bool:
@@ -182,6 +192,9 @@ class UpperBounds:
 
 @dataclass(frozen=True)
 class LowerBounds:
+    """Every positive number that is at most `number`, such as a valid constant of strong
+    convexity."""
+
     number: Number
 
     def admits(self, value: Any, drawn: Any) -> bool:

@@ -1,8 +1,8 @@
-"""How a strategy lets the search put another number in the place of one that it draws.
+"""Slots: the places in a strategy where the search may substitute a number of its own.
 
-Plain Hypothesis gets simple numbers on small lattices. The search starts from those, and may then
-use any number that the slot allows. It always draws through the strategy, so a case is valid for
-the same reasons as any other.
+Under plain Hypothesis a strategy draws simple numbers from small lattices. The search starts from
+those, and may then put in any number that the slot allows. It always builds a case through the
+strategy, so the case is as valid as one that was drawn.
 """
 
 from __future__ import annotations
@@ -15,11 +15,14 @@ from typing import Any, NamedTuple
 
 
 class Kind(StrEnum):
+    """The kind of number that a slot holds."""
+
     REAL = "real"
     POSITIVE = "positive"
     """A real that is never 0."""
     SIZE = "size"
-    """A horizon, a dimension or a count. Its `high` end is the reach at effort 1, and no limit."""
+    """A horizon, a dimension or a count. Its `high` end is how far the search goes at effort 1, and
+    is not a limit."""
     INTEGER = "integer"
     """One of Hypothesis's own choices: a whole number, a coin, or a place in a list of options."""
     MORE = "more"
@@ -27,7 +30,8 @@ class Kind(StrEnum):
 
 
 class Slot(NamedTuple):
-    """Numbers with the same `role`, in one input, are moved together."""
+    """One number of a case, with its range and its simplest value. The search moves numbers
+    together if they are in one input and have the same `role`."""
 
     role: str
     kind: Kind = Kind.REAL
@@ -52,3 +56,5 @@ class Slot(NamedTuple):
 FILLER: ContextVar[Callable[[Slot, Callable[[], Any]], Any] | None] = ContextVar(
     "filler", default=None
 )
+"""The function that fills slots while the search builds a case. Under plain Hypothesis it is
+None."""

@@ -1,4 +1,5 @@
-"""Calling a function of the user's, such as a schedule, so that its numbers mean what they say."""
+"""Calls a user's function, such as a schedule, with exact arithmetic in force and with clear
+errors."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,11 +11,13 @@ from lastiterate.errors import NotFiniteError, UserCodeError
 from lastiterate.model.value import literal
 
 PASSED_ON = (UserCodeError, UndecidedError, NotFiniteError)
-"""These already say what went wrong, or leave a case undecided."""
+"""Errors that are not wrapped, because they already say what went wrong, or leave a case
+undecided."""
 
 
 def call(function: Callable[..., Any], **arguments: Any) -> Any:
-    """The names of the `arguments` serve only in the message, if the function raises."""
+    """Call `function` with the arguments by position. Their names are used only in the message, if
+    it raises."""
     try:
         with Watch():
             return function(*map(handed, arguments.values()))

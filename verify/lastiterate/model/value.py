@@ -1,4 +1,5 @@
-"""The base of every model object: defined by its constructor's arguments, and by nothing else."""
+"""The base class of model objects: frozen values that are defined by their constructor's
+arguments."""
 
 from __future__ import annotations
 
@@ -15,11 +16,13 @@ from lastiterate.arithmetic.rationals import handed
 
 
 class Value:
-    """A subclass annotates its fields, and its `__init__` checks each one and stores it under the
-    parameter's name. Equality, hashing, `repr`, copies and witness files all follow from that."""
+    """A subclass annotates its fields. Its `__init__` checks each argument, and stores it under the
+    parameter's name. Equality, hashing, `repr`, copying and the form in a witness file are all
+    derived from those arguments."""
 
     kinds: ClassVar[dict[str, type[Value]]] = {}
-    """The classes that a data file may name: the package's own, never a user's."""
+    """The classes that a data file may name, by name. They are the package's own, and never a
+    user's."""
 
     _defaults: ClassVar[dict[str, Any]]
 
@@ -74,7 +77,8 @@ class Value:
 
 
 class WholeField:
-    """A field that holds an int. A user's function gets it as a `Whole`, so that 1/n is exact."""
+    """A field that stores an int. A user's function reads it as a `Whole`, so that 1/n is exact
+    there."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
@@ -99,7 +103,8 @@ def literal(value: object) -> str:
 
 
 def lift(value: Any, convert: Callable[[Fraction], Number | None]) -> Any:
-    """The same object in another arithmetic: every rational inside it is converted."""
+    """A copy of a value in another arithmetic, with `convert` applied to every rational inside it.
+    The copy is not checked again."""
     if type(value) in (Rational, Fraction, mpq) or (
         isinstance(value, Operators) and value.as_rational() is not None
     ):

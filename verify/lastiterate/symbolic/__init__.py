@@ -1,9 +1,19 @@
-"""Tracing: run a plain Python function on stand-in numbers, and keep what it computed.
+"""Tracing: run a plain Python function on stand-in numbers, and record what it computes.
 
-The record is an `Expression`, a small graph of primitives that knows no solver. Each comparison
-that the function makes is answered with a plain bool and noted as a guard, so one run gives the
-formula for one branch, together with the conditions under which that branch is taken. Every use
-of the record is an interpreter of the graph: exact numbers, local linear forms, or z3.
+The record is an `Expression`, a graph of a few primitive operations. When the function compares two
+numbers it gets an ordinary bool, and the comparison is noted as a guard. So one run yields the
+formula of one branch of the function, and the conditions under which that branch is taken.
+
+Each use of a record is an interpreter of the graph, in a module of its own:
+
+- `evaluation`: exact numbers, one point at a time.
+- `columns`: exact rationals, many points at once.
+- `in_floats`: floats with no error bound, to steer a search.
+- `approximation`: floats with a proven error bound, for the sampler.
+- `locality`: how far a variable can move before a result changes.
+- `grids`: which values an expression can take.
+- `simplification`: the same expression with like terms collected.
+- `smt`: a term for z3.
 """
 
 from lastiterate.symbolic.evaluation import Formulas

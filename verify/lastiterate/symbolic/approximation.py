@@ -1,8 +1,11 @@
-"""The interpreter for arrays of floats. It writes code that computes each expression, a proven
-bound on its error, and whether a comparison on the way was too close to call.
+"""The interpreter that generates floating-point code with a proven error bound.
 
-The error of an input is carried forward with its sign, as in affine arithmetic. So the bound of
-x − ηx shrinks, where interval arithmetic would let it grow at every step of a long run.
+For each expression, the code computes a float, a bound on its distance from the true value, and a
+flag of doubt. The flag is set where a comparison or a floor on the way was too close to call, and
+the sampler then redoes that path more precisely.
+
+The error of an input is carried forward with its sign, as in affine arithmetic. So the bound of x −
+ηx shrinks, where interval arithmetic would let it grow at every step of a long run.
 """
 
 from __future__ import annotations
@@ -28,21 +31,23 @@ ONE_ROUNDING = 2.0**-52
 _LIBRARY_ROUNDING = 2.0**-48
 """For log and exp, which are not rounded correctly: 16 units in the last place."""
 _SLOPE_ROUNDING = 2.0**-30
-"""This share of an input's error is carried without its sign, to cover the rounding of slopes
-and its product with a relative error."""
+"""The share of an input's error that is also carried without its sign. It covers the rounding of
+the slopes, and the product of that error with a relative one."""
 _UNDERFLOW = 2.0**-1000
 _SIZES = (1e-60, 1e60)
-"""A few constants of these sizes can multiply a state with no overflow and no underflow."""
+"""The magnitudes allowed for a constant. A few of these can multiply a state without overflow or
+underflow."""
 
 
 @dataclass(frozen=True, eq=False)
 class Approximation:
-    """Unless there is `doubt`, the true number is
+    """The code for a float and its error. Unless `doubt` is true, the true number is
 
         value·(1 + θ) + Σ slopes[e]·δₑ + ρ,    |θ| ≤ relative, |δₑ| ≤ e, |ρ| ≤ rest,
 
-    where each δₑ is the error of one input, and the key e is the code for its bound. The value of a
-    comparison is a bool."""
+    where each δₑ is the error of one input, and the key e is the code for its bound. The `value` of
+    a comparison is a bool.
+    """
 
     value: Term
     relative: Term = 0.0
@@ -52,6 +57,8 @@ class Approximation:
 
     @classmethod
     def of_input(cls, value: Term, error: Term, may_cancel: bool = True) -> Approximation:
+        """An input that is within `error` of `value`. Following the error's sign costs time, and
+        gains only where it `may_cancel`."""
         if not may_cancel:
             return cls(value, rest=error)
         return cls(value, rest=_SLOPE_ROUNDING * error, slopes={error: 1.0})
@@ -86,10 +93,14 @@ def approximations(
     input_named: Callable[[Hashable], Approximation],
     separation_at: Callable[[Expression], Term],
 ) -> tuple[list[Approximation], Term]:
-    """Each of the simplified expressions, and whether any of them is in doubt. `separation_at`
-    tells how far from a tie a comparison or a floor must be, if it is not on one. Where that is
-    infinite, whatever may be a tie counts as one."""
-    # A variable meets many thresholds, and it is cheaper to doubt them all at once, on any branch.
+    """The code for each of the simplified expressions, and for whether any of them is in doubt.
+
+    `separation_at(node)` is the least nonzero distance that a comparison or a floor can have from a
+    tie. Anything much nearer than that is a tie. If the separation is infinite, whatever may be a
+    tie is taken as one.
+    """
+    # One variable is compared with many thresholds. It is cheaper to test its error once for them
+    # all, whichever branch is taken.
     at_risk: dict[tuple[Approximation, Term], Term] = defaultdict(bool)
 
     def meaning(node: Expression, *arguments: Approximation) -> Approximation:
@@ -97,7 +108,7 @@ def approximations(
             case Operation.CONSTANT:
                 return Approximation.of_constant(node.content)
             case Operation.VARIABLE:
-                return _NOTHING if node is UNEXPLORED else input_named(node.content)
+                return _UNKNOWN if node is UNEXPLORED else input_named(node.content)
             case Operation.LESS | Operation.EQUAL:
                 return compared(node, *arguments)
             case Operation.FLOOR:
@@ -125,7 +136,8 @@ def approximations(
 
 
 def may_cancel(name: Hashable, expressions: Sequence[Expression]) -> bool:
-    """Whether a variable reaches some result by two routes, so that its error may cancel."""
+    """Whether the variable reaches some result by two routes, so that its errors on them may
+    cancel."""
 
     def routes(node: Expression, *counts: int) -> int:
         match node.operation:
@@ -139,8 +151,8 @@ def may_cancel(name: Hashable, expressions: Sequence[Expression]) -> bool:
 
 
 def clamped(x: Approximation, lower: Any, upper: Any) -> tuple[Term, Term, Term]:
-    """The value and the error of x once it is projected on an interval, and whether it is surely
-    on an end. A projection moves no two numbers apart, so it leaves nothing in doubt."""
+    """Project x on [lower, upper]. Returns the code for its value, its error, and whether it is
+    surely at an end. A projection never increases an error, so it adds no doubt."""
     value, relative = x.value, 0.0
     for bound, nearer in ((lower, greatest), (upper, least)):
         if not is_infinite(bound):
@@ -154,7 +166,8 @@ def clamped(x: Approximation, lower: Any, upper: Any) -> tuple[Term, Term, Term]
     return value, where(is_on_end, error_of_end, x.radius + error_of_end), is_on_end
 
 
-_NOTHING = Approximation(0.0, doubt=True)
+_UNKNOWN = Approximation(0.0, doubt=True)
+"""A result about which nothing is known."""
 
 
 def _sum(a: Approximation, b: Approximation) -> Approximation:
@@ -169,7 +182,7 @@ def _product(a: Approximation, b: Approximation) -> Approximation:
         for e in a.slopes | b.slopes
     }
     rest = abs(a.value) * b.rest + abs(b.value) * a.rest
-    if not any(_is_table(factor) for factor in (a, b)):
+    if not any(_has_only_relative_error(factor) for factor in (a, b)):
         # A product with an exact 0 cannot underflow.
         smaller = least(abs(a.value) + a.radius, abs(b.value) + b.radius)
         rest += a.radius * b.radius + least(smaller, _UNDERFLOW)
@@ -178,15 +191,17 @@ def _product(a: Approximation, b: Approximation) -> Approximation:
     return Approximation(a.value * b.value, relative, rest, slopes, a.doubt | b.doubt)
 
 
-def _is_table(x: Approximation) -> bool:
-    """Whether it is a constant, a draw or a choice among them, whose only error is relative."""
+def _has_only_relative_error(x: Approximation) -> bool:
+    """Whether x is a constant, a draw, or a choice among those, so that its only error is
+    relative."""
     return not x.slopes and type(x.rest) is float and not x.rest
 
 
 def _smooth(
     x: Approximation, value: Term, slope: Term, remainder: Term, relative: float, doubt: Term
 ) -> Approximation:
-    """A function of x, from its value, its slope, and a bound on the rest of its Taylor series."""
+    """A differentiable function of x, given its value, its derivative, and a bound on the remainder
+    of its linear approximation."""
     slopes = {error: slope * inner for error, inner in x.slopes.items()}
     rest = abs(slope) * x.unsigned + remainder
     return Approximation(value, relative, rest, slopes, x.doubt | doubt)
@@ -198,11 +213,12 @@ def _may_reach_zero(x: Approximation) -> Term:
 
 def _reciprocal(x: Approximation) -> Approximation:
     if type(x.value) is float and not x.value:
-        return _NOTHING
+        return _UNKNOWN
     inverse = 1.0 / x.value
     share = x.radius * inverse
     if type(share) is Code and not share.varies:
-        # As a relative error, which is the same on every path, it costs a product nothing.
+        # This error is the same on every path. Stated as a relative one, it adds no work to a later
+        # product.
         relative = 2.0 * abs(share) + ONE_ROUNDING
         return Approximation(
             inverse, relative, doubt=x.doubt | negation(relative < _SLOPE_ROUNDING / 16)
@@ -212,7 +228,8 @@ def _reciprocal(x: Approximation) -> Approximation:
 
 
 def _root(x: Approximation) -> Approximation:
-    """Where x may be 0 its root is taken as 0, which is off by at most √(2·radius)."""
+    """The square root. Where x may be 0, its root is taken as 0, which is off by at most
+    √(2·radius)."""
     is_clear, root = x.value > x.radius, call("sqrt", greatest(x.value, x.radius))
     inverse = 1.0 / where(is_clear, root, math.inf)
     share = x.radius * inverse
@@ -246,14 +263,15 @@ def _choice(condition: Approximation, a: Approximation, b: Approximation) -> App
 
 
 def _placed(x: Approximation, threshold: Approximation, separation: Term) -> tuple[Term, ...]:
-    """Whether x counts as below a constant, above it, or on it; and whether that answer depends on
-    the margin being small beside the separation."""
+    """Compare x with a constant. Returns whether it counts as below, above, or on the constant, and
+    whether that answer is right only if x's error is small beside the `separation`."""
     at, is_steady = threshold.value, type(x.radius) is not Code
     is_exact = is_steady and not (x.radius or threshold.relative)
     if not (is_steady or _is_coarse(separation)):
         is_below, is_above = x.value + x.margin < at, x.value - x.margin > at
         return is_below, is_above, *[negation(is_below | is_above)] * 2
-    # It is quicker to move the threshold: on a grid, halfway to the next point.
+    # It is quicker to widen the threshold than x. On a grid, it is widened halfway to the next
+    # point.
     width = x.radius + 4 * ONE_ROUNDING * abs(at) * (not is_exact) if is_steady else separation / 2
     is_below, is_above = x.value < at - width, x.value > at + width
     is_near = negation(is_below | is_above)
@@ -271,12 +289,14 @@ def _floor(x: Approximation, separation: Term) -> Approximation:
 
 
 def _is_coarse(separation: Term) -> bool:
-    """Whether it is far above any likely error, and still small enough to add to a float."""
+    """Whether a separation is far above any likely error, and yet small enough to add to a float
+    without losing that float."""
     return type(separation) is float and 2.0**-26 < separation < 2.0**26
 
 
 def _is_too_wide(radius: Term, separation: Term) -> Term:
-    """Whether a number near a tie may be either on it or off it. The radius 0 leaves no doubt."""
+    """Whether an error of `radius` is too large to tell a tie from the nearest number that is not
+    one. An error of 0 never is."""
     return separation != math.inf and negation(radius <= 0.25 * separation)
 
 

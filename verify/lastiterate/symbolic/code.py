@@ -1,7 +1,8 @@
-"""Straight-line code on floats, written with Python's own operators and then printed as source.
+"""A small builder of straight-line code on floats.
 
-The source runs as it is on NumPy arrays, and compiles as the body of a loop. Whatever is known
-beforehand is a plain float or bool, and is folded away.
+Arithmetic on `Code` objects builds a graph, and `statements` prints it as Python source. That
+source runs as it is on NumPy arrays, and also compiles as the body of a loop. Values that are known
+while the code is built are plain floats or bools, and are folded away.
 """
 
 from __future__ import annotations
@@ -26,8 +27,9 @@ FUNCTIONS = {
 
 
 class Code:
-    """`template` has a pair of braces for each operand. A value that `varies` differs between the
-    paths of one step; the others need computing only once a step."""
+    """One operation of the generated code. `template` is its source, with a pair of braces for each
+    operand. `varies` says whether its value differs between sampled paths; if not, it is computed
+    only once for each step."""
 
     __slots__ = ("operands", "template", "varies")
 
@@ -98,7 +100,7 @@ def where(condition: Term, then: Term, otherwise: Term) -> Term:
 
 
 def least(a: Term, b: Term) -> Term:
-    """If `a` is NaN, so is the result."""
+    """The smaller of two terms. If `a` is NaN, so is the result."""
     return a if a is b else where(b < a, b, a)
 
 
@@ -114,8 +116,9 @@ def call(function: str, argument: Term) -> Term:
 
 
 def statements(results: Sequence[Term]) -> tuple[list[str], list[str], list[str]]:
-    """The lines to run once a step, the lines to run for each path, and the name of each result.
-    Nothing is computed twice, nor unless a result needs it.
+    """Print the code for `results`. Returns the lines to run once for each step, the lines to run
+    for each path, and the name of each result. Nothing is computed twice, or unless a result needs
+    it.
 
     >>> x = Code("x[i]", varies=True)
     >>> statements([(x + 1.0) * (x + 1.0) + 0.0 * x])

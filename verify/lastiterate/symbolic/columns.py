@@ -1,7 +1,9 @@
-"""The interpreter for many rationals at once, as an array of whole numbers over one denominator.
+"""The interpreter that evaluates expressions at many rational points at once, exactly.
 
-Nothing is rounded. Each column carries a bound on its numerators, and they become Python's own
-integers before any operation that could overflow 64 bits.
+A column of rationals is an array of whole numerators over one denominator. It carries a bound on
+the numerators, and moves them from 64 bits to Python's own integers before any operation that could
+overflow. Whatever a column cannot hold raises `NoColumnError`, and the caller then works point by
+point.
 """
 
 from __future__ import annotations
@@ -21,12 +23,13 @@ from lastiterate.symbolic.expression import Expression, Operation, interpret
 
 _LARGEST_WORD = 2**62
 _MAX_BITS = 512
-"""Numbers with unrelated denominators are much shorter apart than over a common one."""
+"""The longest common denominator. Past it, the numbers are far shorter if each keeps its own."""
 
 
 @dataclass(slots=True)
 class Column:
-    """A single `int` in place of the array stands for one number in every row.
+    """Rationals with a common denominator. If `numerators` is one `int` instead of an array, every
+    row holds the same number.
 
     >>> thirds = Column.listing([mpq(1, 3), mpq(-2, 3)])
     >>> (thirds * thirds + Column.of(mpq(1, 2))).number(1)
@@ -36,10 +39,11 @@ class Column:
     numerators: Any
     denominator: int
     bound: int
-    """At least 1, and at least the size of every numerator."""
+    """An upper bound on the absolute value of every numerator, and at least 1."""
 
     @staticmethod
     def of(number: Any) -> Column:
+        """A rational as a constant column. A column is returned as it is."""
         if type(number) is Column:
             return number
         if type(number) not in (mpq, Rational):
@@ -49,11 +53,13 @@ class Column:
 
     @staticmethod
     def listing(numbers: Sequence[Any]) -> Column:
+        """A column with one row for each of the numbers."""
         whole, below, bound = _aligned(*map(Column.of, numbers))
         return Column(np.array(whole, _kind_for(bound)), below, bound)
 
     @staticmethod
     def joined(columns: Sequence[Column]) -> Column:
+        """The rows of all the columns, one after another."""
         whole, below, bound = _aligned(*columns)
         return Column(np.concatenate(whole), below, bound)
 
@@ -72,7 +78,7 @@ class Column:
         return type(self.numerators) is int
 
     def spread(self, length: int) -> Column:
-        """With an array, even if it is constant."""
+        """The same column with an array of `length` rows, even if it is constant."""
         if not self.is_constant:
             return self
         whole = np.full(length, self.numerators, _kind_for(self.bound))
@@ -91,30 +97,32 @@ class Column:
         return Column(whole, 1, self.bound // self.denominator + 1)
 
     def against(self, other: Column, operation: Callable[[Any, Any], Any]) -> Any:
-        """The array that a comparison gives."""
+        """Compare with another column, row by row, and return an array of bools."""
         return operation(*_aligned(self, other)[0])
 
     def limited(self, end: Column, choose: Callable[[Any, Any], Any]) -> Column:
-        """`choose` is `np.minimum` or `np.maximum`."""
+        """The smaller or the larger of each row and `end`, where `choose` is `np.minimum` or
+        `np.maximum`."""
         (these, limit), below, bound = _aligned(self, end)
         return Column(choose(these, limit), below, bound)
 
     def places_among(self, cuts: Sequence[Any]) -> Any:
-        """For each row: 0 left of the first cut, 1 on it, 2 between it and the next, and so on."""
+        """Where each row lies among increasing `cuts`: 0 if left of the first, 1 if on it, 2 if
+        between it and the next, and so on."""
         scaled, past = (mpq(cut) * self.denominator for cut in cuts), self.bound + 1
         firsts = (int(first) for t in scaled for first in (math.ceil(t), math.floor(t) + 1))
         inside = np.array([min(max(first, -past), past) for first in firsts], _kind_for(past))
         return np.searchsorted(inside, self._up_to(past), side="right")
 
     def reduced(self) -> Column:
-        """In lowest terms, and with the least bound."""
+        """The same numbers with the least common denominator, and the least bound."""
         divisor = math.gcd(int(np.gcd.reduce(self.numerators)), self.denominator)
         whole = self._up_to(max(self.bound, divisor)) // divisor
         bound = int(abs(whole).max()) or 1
         return Column(whole.astype(_kind_for(bound)), self.denominator // divisor, bound)
 
     def _up_to(self, bound: int) -> Any:
-        """The numerators, in a type that holds results of this size."""
+        """The numerators, in an integer type that can hold results as large as `bound`."""
         if bound < _LARGEST_WORD or self.is_constant:
             return self.numerators
         return self.numerators.astype(object)
@@ -125,7 +133,8 @@ def _kind_for(bound: int) -> Any:
 
 
 def _aligned(*columns: Column, room: int = 1) -> tuple[list[Any], int, int]:
-    """Their numerators over one denominator, that denominator, and `room` times their bound."""
+    """Bring columns to a common denominator. Returns their numerators, that denominator, and `room`
+    times a bound on the numerators."""
     below = math.lcm(*[column.denominator for column in columns])
     if below.bit_length() > _MAX_BITS:
         raise NoColumnError
@@ -136,8 +145,8 @@ def _aligned(*columns: Column, room: int = 1) -> tuple[list[Any], int, int]:
 
 
 def columns_of(expressions: Sequence[Expression], value_of: Callable[[Any], Any]) -> list[Any]:
-    """`value_of` gives a column or a number for each variable. What depends on a column comes out
-    as a column, or as an array of bools. Raises `NoColumnError` where it would be neither."""
+    """Evaluate the expressions, where `value_of` gives a column or a number for each variable. A
+    result that depends on a column is a column, or an array of bools if it is a comparison."""
 
     def meaning(node: Expression, *arguments: Any) -> Any:
         if not arguments:

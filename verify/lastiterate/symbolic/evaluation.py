@@ -1,8 +1,8 @@
-"""The interpreter for exact numbers."""
+"""The interpreter that evaluates expressions in exact numbers."""
 
 import math
 import operator
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -23,12 +23,15 @@ EXACTLY: dict[Operation, Callable[..., Any]] = {
     Operation.EQUAL: operator.eq,
     Operation.CHOOSE: lambda condition, then, otherwise: then if condition else otherwise,
 }
+"""What each operation does to exact numbers."""
 
 _CALLS_BEFORE_COMPILING = 200
 
 
 class Formulas:
-    """Expressions, laid out once so that they can be evaluated many times.
+    """A list of expressions, laid out once as a flat programme so that they can be evaluated many
+    times. The arithmetic is exact, unless other `operations` and a conversion of constants are
+    given.
 
     >>> from lastiterate.symbolic import constant, variable
     >>> x = variable("x")
@@ -36,13 +39,22 @@ class Formulas:
     [mpq(3,2)]
     """
 
-    def __init__(self, expressions: Sequence[Expression]) -> None:
+    def __init__(
+        self,
+        expressions: Sequence[Expression],
+        operations: Mapping[Operation, Callable[..., Any]] = EXACTLY,
+        convert: Callable[[Any], Any] = lambda number: number,
+    ) -> None:
         nodes = in_order(expressions)
         place = {node: i for i, node in enumerate(nodes)}
-        self._contents = [node.content for node in nodes]
+        self.size = len(nodes)
+        self._contents = [
+            convert(node.content) if node.operation is Operation.CONSTANT else node.content
+            for node in nodes
+        ]
         self._variables = [place[n] for n in nodes if n.operation is Operation.VARIABLE]
         self._steps = [
-            (place[node], EXACTLY[node.operation], [place[a] for a in node.arguments])
+            (place[node], operations[node.operation], [place[a] for a in node.arguments])
             for node in nodes
             if node.arguments
         ]
@@ -50,7 +62,8 @@ class Formulas:
         self._calls = 0
 
     def __call__(self, value_of: Callable[[Any], Any]) -> list[Any]:
-        """`value_of` takes a variable's name. Rationals go in, and come out, as gmpy2's `mpq`."""
+        """The value of each expression, where `value_of(name)` is that of a variable. Rationals go
+        in and come out as gmpy2's `mpq`."""
         self._calls += 1
         if self._calls > _CALLS_BEFORE_COMPILING:
             return self._compiled(value_of)
@@ -66,8 +79,8 @@ class Formulas:
 
     @cached_property
     def _compiled(self) -> Callable[[Callable[[Any], Any]], list[Any]]:
-        """The same steps as straight-line Python, which is three times as quick. Its source holds
-        only numbered names."""
+        """The same steps as one straight-line Python function, which runs three times as fast. Its
+        source holds only numbered names, and never a user's text."""
         names: dict[str, Any] = {f"v{place}": value for place, value in enumerate(self._contents)}
         lines = [f"u{place} = value_of(v{place})" for place in self._variables]
         spelled = {place: f"v{place}" for place in range(len(self._contents))}
@@ -82,8 +95,9 @@ class Formulas:
 
 
 class Continuation:
-    """The work on one expression that is left once the `known` nodes have their values. The guards
-    of a branch share most of their nodes, and no node of a guard has three arguments."""
+    """Evaluates one expression, given the values of the `known` nodes. The guards of a branch share
+    most of their nodes, so each guard continues from those before it. Guards hold no `CHOOSE`, so
+    each node has at most two arguments."""
 
     def __init__(self, expression: Expression, known: Container[Expression]) -> None:
         self.nodes, self._result = in_order([expression], known), expression
@@ -96,7 +110,8 @@ class Continuation:
         ]
 
     def run(self, values: dict[Any, Any], value_of: Callable[[Any], Any]) -> Any:
-        """The expression's value. Those of its nodes are added to `values`."""
+        """The expression's value. The values of its nodes are added to `values`, for the next
+        guard."""
         values |= self._constants
         for node in self._variables:
             values[node] = value_of(node.content)

@@ -1,4 +1,4 @@
-"""Expressions: graphs of a closed list of primitives."""
+"""Expressions: directed acyclic graphs whose nodes are a fixed set of primitive operations."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ Meaning = TypeVar("Meaning")
 
 
 class Operation(Enum):
+    """The primitives. Calling one on expressions builds the node that applies it to them."""
+
     CONSTANT = auto()
     VARIABLE = auto()
     ADD = auto()
@@ -41,10 +43,13 @@ class Operation(Enum):
 
 
 class Expression:
-    """Equal expressions are one object, so they compare and hash by identity.
+    """One node of a graph. Equal expressions are the same object, so they compare and hash by
+    identity.
 
-    `content` is the value of a constant or the name of a variable, and `variables` holds the names
-    of all the variables below. An expression that `is_whole` is an integer by its type.
+    `content` is the value of a constant or the name of a variable. `variables` holds the names of
+    all the variables that the expression depends on. `is_whole` says that it is an integer by its
+    type, whatever the variables are. `serial` grows with each new node, so sorting by it puts
+    arguments first.
     """
 
     __slots__ = (
@@ -86,7 +91,8 @@ def variable(name: Hashable, is_whole: bool = False) -> Expression:
 
 
 def constant(value: Any, is_whole: bool = False) -> Expression:
-    """A rational, a surd or an interval. A rational is kept in gmpy2, where it is quickest."""
+    """The expression for a rational, a surd or an interval. A rational is stored as gmpy2's `mpq`,
+    for speed."""
     if isinstance(value, Estimate):
         # Two intervals with the same ends may hold different numbers.
         key: Hashable = id(value)
@@ -99,13 +105,14 @@ def constant(value: Any, is_whole: bool = False) -> Expression:
 
 
 UNEXPLORED = variable("unexplored")
-"""What a function gives where none of the branches that have been traced applies."""
+"""A placeholder for a function's result on inputs that none of its traced branches covers."""
 
 
 def in_order(
     expressions: Iterable[Expression], known: Container[Expression] = ()
 ) -> list[Expression]:
-    """Every node once, each after its arguments. It does not go into those that are `known`."""
+    """All the nodes of the expressions, each once and after its arguments. Nodes that are `known`
+    are left out, and so is whatever lies only below them."""
     found, pending = set(), list(expressions)
     while pending:
         if (node := pending.pop()) not in found and node not in known:
@@ -115,7 +122,8 @@ def in_order(
 
 
 def interpret(expressions: Sequence[Expression], meaning: Callable[..., Meaning]) -> list[Meaning]:
-    """Give each node a meaning, as `meaning(node, *the meanings of its arguments)`."""
+    """The value of each expression under an interpreter. `meaning(node, *arguments)` is called once
+    for each node, with the values that it returned for the node's arguments."""
     known: dict[Expression, Meaning] = {}
     for node in in_order(expressions):
         known[node] = meaning(node, *map(known.__getitem__, node.arguments))

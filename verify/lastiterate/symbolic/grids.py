@@ -24,8 +24,9 @@ _MOST_POINTS, _MOST_OFFSETS = 32, 16
 
 
 class Grid(NamedTuple):
-    """The `offsets`, plus any whole multiple of `spacing`. With the spacing 0 it is a finite set.
-    Where a grid is expected, None stands for numbers of which nothing is known."""
+    """A set of numbers: each of the `offsets`, plus any whole multiple of `spacing`. If the spacing
+    is 0, the set is finite. In this module, None in place of a grid means that nothing is known of
+    the values."""
 
     offsets: tuple[Any, ...]
     spacing: Any = 0
@@ -54,7 +55,7 @@ class Grid(NamedTuple):
 
     @property
     def separation(self) -> float:
-        """At most the distance from 0 to the nearest other point."""
+        """A lower bound on the distance from 0 to the nearest nonzero point."""
         distances = list(map(abs, self.offsets))
         if self.spacing:
             distances = [quick(distance % self.spacing) for distance in distances]
@@ -66,6 +67,7 @@ WHOLE_NUMBERS = Grid((mpq(0),), mpq(1))
 
 
 def union(*grids: Grid | None) -> Grid | None:
+    """A grid that contains all of these."""
     if not all(grids):
         return None
     offsets = [offset for grid in grids if grid for offset in grid.offsets]
@@ -77,8 +79,9 @@ def find_grids(
     variables: Mapping[Hashable, Grid | None],
     grids: dict[Expression, Grid | None],
 ) -> None:
-    """Put in `grids` the grid of each node, which must come after its arguments. For a comparison
-    it is the grid of the difference between its sides."""
+    """Add to `grids` a grid that holds every value of each node, given those of the variables. The
+    nodes must come after their arguments. A comparison gets the grid of the difference between its
+    sides."""
     for node in nodes:
         if node.operation is Operation.VARIABLE:
             grids[node] = Grid(()) if node is UNEXPLORED else variables.get(node.content)
@@ -93,7 +96,8 @@ def find_grids(
 
 
 def separation_at(node: Expression, grids: Mapping[Expression, Grid | None]) -> float:
-    """How far from a tie a comparison or a floor must be, if it is not on one. 0 if unknown."""
+    """For a comparison or a floor, the least nonzero distance that its argument can have from a
+    tie. It is 0 where that is unknown."""
     grid = grids[node]
     if node.operation is Operation.FLOOR:
         inside = grids[node.arguments[0]]
@@ -102,6 +106,7 @@ def separation_at(node: Expression, grids: Mapping[Expression, Grid | None]) -> 
 
 
 def _applied(operation: Operation, *grids: Grid) -> Grid | None:
+    """A grid that holds every result of the operation on points of these grids."""
     if operation in (Operation.LESS, Operation.EQUAL):
         negated = Grid(tuple(-offset for offset in grids[1].offsets), grids[1].spacing)
         return _applied(Operation.ADD, grids[0], negated)
@@ -123,6 +128,7 @@ def _applied(operation: Operation, *grids: Grid) -> Grid | None:
 
 
 def _pointwise(operation: Operation, grids: Sequence[Grid]) -> Grid | None:
+    """`_applied` for small finite sets, by trying every combination."""
     if operation is Operation.CHOOSE:
         return Grid(tuple(dict.fromkeys(grids[0].offsets + grids[1].offsets)))
     points = []

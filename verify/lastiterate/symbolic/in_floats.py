@@ -1,4 +1,5 @@
-"""The interpreter for floats, at many points at once. It steers a search, and decides nothing."""
+"""The interpreter that evaluates expressions in plain floats, at many points at once. It has no
+error bound, so it only steers a search, and decides no verdict."""
 
 import math
 import operator
@@ -7,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from lastiterate.symbolic.expression import Expression, Operation, in_order
+from lastiterate.symbolic.evaluation import Formulas
+from lastiterate.symbolic.expression import Expression, Operation
 
 _IN_FLOATS: dict[Operation, Callable[..., Any]] = {
     Operation.ADD: operator.add,
@@ -28,34 +30,16 @@ class FloatFormulas:
     undefined or overflows, its value is not finite."""
 
     def __init__(self, expressions: Sequence[Expression]) -> None:
-        nodes = in_order(expressions)
-        place = {node: i for i, node in enumerate(nodes)}
-        self.size = len(nodes)
-        self._constants = [
-            _nearest(node.content) if node.operation is Operation.CONSTANT else None
-            for node in nodes
-        ]
-        self._variables = [
-            (place[n], n.content) for n in nodes if n.operation is Operation.VARIABLE
-        ]
-        self._steps = [
-            (place[node], _IN_FLOATS[node.operation], [place[a] for a in node.arguments])
-            for node in nodes
-            if node.arguments
-        ]
-        self._results = [place[expression] for expression in expressions]
+        self._formulas = Formulas(expressions, _IN_FLOATS, _nearest)
+        self.size = self._formulas.size
 
     def __call__(self, value_of: Callable[[Any], Any], points: int) -> Any:
-        """A row for each expression, and a column for each of the `points`."""
-        values: list[Any] = self._constants.copy()
-        for place, name in self._variables:
-            values[place] = value_of(name)
+        """A table with a row for each expression, and a column for each of the `points`."""
         with np.errstate(all="ignore"):
-            for place, operation, arguments in self._steps:
-                values[place] = operation(*[values[argument] for argument in arguments])
-        table = np.empty((len(self._results), points))
-        for row, place in enumerate(self._results):
-            table[row] = values[place]
+            rows = self._formulas(value_of)
+        table = np.empty((len(rows), points))
+        for i, row in enumerate(rows):
+            table[i] = row
         return table
 
 

@@ -17,7 +17,8 @@ from lastiterate.symbolic.expression import Expression, Operation, interpret
 
 
 class Stretch(NamedTuple):
-    """An interval with exact or infinite ends, each of which it may or may not include."""
+    """An interval of the line, which may be open or closed at each end. The ends are exact or
+    infinite."""
 
     lower: Any = -math.inf
     upper: Any = math.inf
@@ -45,15 +46,20 @@ def stretch_of(
     may_vary: int = 0,
     period: int = 0,
 ) -> tuple[Stretch, list[tuple[Any, Any]]]:
-    """An interval round the value of the variable `name`, and each expression's value and slope.
-    On that interval the first `may_vary` expressions are linear, and the others are constant.
-    Where that cannot be shown, the interval is the one point. With a `period`, all this is claimed
-    only where the variable has moved by a whole multiple of it."""
+    """How far the variable `name` can move from its present value while the expressions stay the
+    same.
+
+    Returns that interval, and the present value and slope of each expression. The first `may_vary`
+    expressions need only stay linear. Where nothing more can be shown, the interval is the present
+    point alone. With a `period`, the result holds only at points that are a whole number of periods
+    away.
+    """
     here = value_of(name)
     limits = [Stretch()]
 
     def stay_on_this_side(value: Any, slope: Any, zero_goes_with: int) -> None:
-        """The form keeps its sign. It may reach 0 if that counts as the sign that it has."""
+        """Limit the interval to where value + slope·(move) keeps its sign. The value 0 counts as
+        having the sign `zero_goes_with`."""
         if isinstance(root := here - value / slope, Estimate) or not (value or zero_goes_with):
             limits.append(Stretch.point(here))
             return

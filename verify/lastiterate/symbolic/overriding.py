@@ -1,4 +1,9 @@
-"""How a stand-in for a whole object, such as every problem, answers a call to an engine."""
+"""Lets the prover replace a call to an engine by a rule of inference.
+
+In a proof, a claim is handed one object that stands for every problem, or every objective. No
+engine can run on that, so a call such as `expectation(problem)` goes to the object's own method
+instead.
+"""
 
 import inspect
 from collections.abc import Callable
@@ -9,11 +14,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class ObjectStandIn:
-    """In a proof, it stands for every object of some kind."""
+    """The base of objects that stand, in a proof, for every object of some kind."""
 
 
 def overridable(function: Function) -> Function:
-    """Where the first argument is an `ObjectStandIn`, its method of the same name answers."""
+    """Decorates a function. If its first argument is an `ObjectStandIn`, that object's method of
+    the same name is called instead."""
     first = next(iter(inspect.signature(function).parameters))
 
     @wraps(function)

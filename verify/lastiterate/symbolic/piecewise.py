@@ -1,4 +1,4 @@
-"""The branches of a function that have been traced so far, joined into one formula."""
+"""Joins the traced branches of a function into one formula, with a `CHOOSE` for each guard."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -14,7 +14,8 @@ _Branch = tuple[_Conditions, Sequence[Expression]]
 
 
 class Piecewise:
-    """
+    """A function, as far as its branches are known. Elsewhere its formula gives `UNEXPLORED`.
+
     >>> from lastiterate.symbolic import variable
     >>> x, function = variable("x"), Piecewise()
     >>> function.add([Guard(Operation.LESS(x, constant(0)), False)], [x])
@@ -30,7 +31,8 @@ class Piecewise:
         return len(self._branches)
 
     def add(self, guards: Iterable[Guard], results: Sequence[Expression]) -> bool:
-        """Where the guards hold, the function gives these results. Returns whether that is new."""
+        """Add a branch: where the guards hold, the function gives these results. Returns whether
+        the branch is new."""
         if (key := tuple(guard[:2] for guard in guards)) in self._branches:
             return False
         asked = [_as_comparison(*guard) for guard in key]
@@ -42,19 +44,21 @@ class Piecewise:
         return True
 
     def formulas(self) -> list[Expression]:
+        """One expression for each result, which covers every known branch."""
         branches = list(self._branches.values())
         return _joined(branches, [UNEXPLORED] * len(branches[0][1]))
 
 
 def _as_comparison(expression: Expression, value: Any) -> tuple[Expression, bool]:
+    """A guard as a comparison and its answer. A pin becomes an equality."""
     if expression.operation in (Operation.LESS, Operation.EQUAL):
         return expression, value
     return Operation.EQUAL(expression, constant(value)), True
 
 
 def _unimplied(conditions: _Conditions) -> _Conditions:
-    """Without those that follow from earlier ones, as 1 + x > 0 does from x ≥ 0. A law sorts its
-    values, which asks many such questions."""
+    """The conditions, less those that follow from earlier ones, as 1 + x > 0 follows from x ≥ 0. A
+    `Law` sorts its values, and so leaves many such conditions."""
     kept, known = {}, defaultdict[Expression, Stretch](Stretch)
     for comparison, answer in conditions.items():
         is_flipped = comparison.arguments[0].operation is Operation.CONSTANT
@@ -73,7 +77,8 @@ def _unimplied(conditions: _Conditions) -> _Conditions:
 
 
 def _joined(branches: Sequence[_Branch], otherwise: Sequence[Expression]) -> list[Expression]:
-    """The results of the first branch whose conditions hold."""
+    """Formulas for the results of the first branch whose conditions hold, or else for
+    `otherwise`."""
     if not branches:
         return list(otherwise)
     conditions, results = branches[0]

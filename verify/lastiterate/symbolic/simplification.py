@@ -1,7 +1,8 @@
-"""The interpreter for sums of terms: it substitutes for variables, and collects like terms.
+"""The interpreter that simplifies: it substitutes for variables, and collects like terms.
 
-Constants are combined exactly, so they cancel before anything is rounded. Each comparison comes out
-as a sum of terms against one constant, so that those which differ only in spelling become one.
+Constants are combined exactly, so they cancel before anything is rounded. Each comparison is
+rewritten as a sum of terms against one constant, so comparisons that differ only in spelling become
+the same expression.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -14,14 +15,15 @@ from lastiterate.symbolic.evaluation import EXACTLY
 from lastiterate.symbolic.expression import UNEXPLORED, Expression, Operation, constant, interpret
 
 _Sum: TypeAlias = dict[Expression | None, Any]
-"""Each term, and its coefficient, which is not 0. The term None is the number 1."""
+"""A linear combination, as a mapping from terms to their nonzero coefficients. The key None is the
+constant term."""
 
 
 def simplified(
     expressions: Sequence[Expression], bindings: Mapping[Hashable, Expression] | None = None
 ) -> list[Expression]:
-    """The same expressions, with each variable that is named in `bindings` replaced. A comparison
-    that is decided becomes the constant 1 or 0.
+    """The expressions in a simpler form, with each variable that is named in `bindings` replaced. A
+    comparison whose answer is known becomes the constant 1 or 0.
 
     >>> from lastiterate.symbolic import variable
     >>> x = variable("x")
@@ -40,6 +42,7 @@ def simplified(
 
 
 def _as_sum(node: Expression, *arguments: _Sum) -> _Sum:
+    """A node as a linear combination, from those of its arguments."""
     operation, constants = node.operation, [_constant_in(argument) for argument in arguments]
     match operation:
         case Operation.CONSTANT:
@@ -68,7 +71,8 @@ def _as_sum(node: Expression, *arguments: _Sum) -> _Sum:
 
 
 def _comparison(operation: Operation, difference: _Sum) -> _Sum:
-    """Of a difference with 0."""
+    """The comparison of `difference` with 0, scaled so that its first term has the coefficient
+    1."""
     if (value := _constant_in(difference)) is not None:
         return _number(int(EXACTLY[operation](value, 0)))
     first = next(coefficient for term, coefficient in difference.items() if term is not None)
@@ -81,8 +85,8 @@ def _comparison(operation: Operation, difference: _Sum) -> _Sum:
 
 
 def _choice_of_factor(condition: _Sum, *arms: _Sum) -> Expression | None:
-    """A choice between multiples of one formula, as a choice of the factor. So the law of a scale
-    times a few constants computes the scale once."""
+    """Rewrite "a·s if c else b·s" as "(a if c else b)·s", or return None. Noise that is a scale
+    times one of a few constants then computes the scale once."""
     question, factors, formulas = _expression(condition), [], set()
     for arm in arms:
         first = next((term for term in arm if term is not None), None)
@@ -98,7 +102,8 @@ def _choice_of_factor(condition: _Sum, *arms: _Sum) -> Expression | None:
             formulas.add(_expression(_times(arm, 1 / quick(arm[first]))))
     if len(formulas) != 1:
         return None
-    # The formula is computed on both sides, so the question must not be what makes it safe.
+    # The formula will be computed whatever the answer, so it must not rely on the question to keep
+    # it from dividing by 0.
     if (formula := formulas.pop()).variables & (question.variables | UNEXPLORED.variables):
         return None
     return Operation.MULTIPLY(Operation.CHOOSE(question, *factors), formula)
@@ -111,6 +116,7 @@ def _number(value: Any) -> _Sum:
 
 
 def _constant_in(terms: _Sum) -> Any:
+    """The sum's value if it is a constant, and otherwise None."""
     return terms.get(None, quick(0)) if len(terms) == (None in terms) else None
 
 

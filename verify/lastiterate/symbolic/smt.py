@@ -1,4 +1,5 @@
-"""The interpreter for z3. Importing this module imports z3."""
+"""The interpreter that translates expressions for z3, and the one place where z3 is asked to solve.
+Importing this module imports z3."""
 
 from __future__ import annotations
 
@@ -17,7 +18,8 @@ from lastiterate.arithmetic import Estimate, Surd, fraction, spell
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.symbolic.expression import Expression, Operation, interpret
 
-# z3's own count of work, which unlike a clock gives the same answer on every machine.
+# Limits on z3's own count of work, which gives the same answer on every machine, unlike a clock. A
+# tuple of limits is tried in turn.
 _GLANCE = 5_000
 BRIEFLY = (20_000, 400_000)
 THOROUGHLY = (*BRIEFLY, 6_000_000)
@@ -30,24 +32,29 @@ _MOST_MULTIPLIED = 4
 """Past this many logarithms and exponentials, z3 is told of no more products of them."""
 
 SOLVED: ContextVar[list[Any] | None] = ContextVar("solved", default=None)
-"""If it is set, each formula that z3 finds to have no solution is added to it."""
+"""A log for certificates. While it is set, each formula that z3 finds unsatisfiable is appended to
+it."""
 
 
 class _Exponential(NamedTuple):
-    """value = exp(power), provided that the value is positive."""
+    """A pair of z3 terms for which value = exp(power), provided that the value is positive. It
+    stands for a logarithm too."""
 
     power: Any
     value: Any
 
 
 def _above_the_tangent(point: _Exponential, at: _Exponential) -> Any:
+    """The fact that `point` lies above the tangent to exp at another point, strictly unless they
+    are the same."""
     tangent = at.value * (1 + point.power - at.power)
     above = z3.If(point.power == at.power, point.value == at.value, point.value > tangent)
     return z3.Implies(z3.And(point.value > 0, at.value > 0), above)
 
 
 def _denominator(node: Expression, *below: int) -> int:
-    """A whole number whose product with the node is surely whole, or else 0."""
+    """A whole number m for which m times the node is surely whole, or 0 if none is known. `below`
+    has the same for its arguments."""
     if node.is_whole:
         return 1
     if node.operation is Operation.RECIPROCAL and isinstance(node.arguments[0].content, mpq):
@@ -59,18 +66,19 @@ def _denominator(node: Expression, *below: int) -> int:
 
 
 class Translation:
-    """Calling it gives an expression as a term of z3, in which every number is a real.
+    """Translates expressions into terms of z3, in which every number is a real. Call it on an
+    expression to get its term.
 
-    A reciprocal, a root, a floor, a logarithm or an exponential becomes a new unknown. The `facts`
-    say what is true of it wherever it is defined. Most questions are settled without knowing which
-    numbers are whole, and that slows z3 badly, so it is kept apart as `wholeness`.
+    Each reciprocal, root, floor, logarithm and exponential becomes a new unknown, and `facts` gains
+    what is true of that unknown wherever it is defined. The facts that say which numbers are whole
+    slow z3 badly and are seldom needed, so they are kept apart, in `wholeness`.
     """
 
     def __init__(self) -> None:
         self.facts: list[Any] = []
         self.wholeness: list[Any] = []
         self.enclosures: list[Estimate] = []
-        """The constants of which only bounds are known."""
+        """The constants that are known only to lie in an interval."""
         self.exponentials: list[_Exponential] = []
         self._terms: dict[Expression, Any] = {}
         self._unknowns: dict[tuple[str, int], tuple[Any, Any]] = {}
@@ -78,8 +86,9 @@ class Translation:
 
     @property
     def records(self) -> list[Any]:
-        """Lists and dictionaries that only grow. To cut them all back is to forget what has been
-        translated since. An unknown that is met again keeps its name."""
+        """The lists and dictionaries that grow as expressions are translated. Cutting them all back
+        to earlier lengths undoes the translations since then. An unknown that is met again
+        afterwards keeps its name."""
         return [self.facts, self.wholeness, self.exponentials, self._terms, self._described]
 
     def __call__(self, expression: Expression) -> Any:
@@ -138,7 +147,8 @@ class Translation:
         return value
 
     def _bound_the_remainder(self, ratio: Expression, quotient: Any) -> None:
-        """For whole a and m > 0, a − m⌊a/m⌋ is one of 0, ..., m − 1."""
+        """Add the fact that a − m⌊a/m⌋ is one of 0, ..., m − 1, where the floor is that of a ratio
+        of whole numbers a and m > 0."""
         if parts := interpret([ratio], _denominator)[0]:
             self.facts.append(parts * (self._terms[ratio] - quotient) <= parts - 1)
         elif ratio.operation is Operation.MULTIPLY:
@@ -153,6 +163,7 @@ class Translation:
                 self.facts.append(z3.Implies(m > 0, z3.And(rest >= 0, rest <= m - 1)))
 
     def _function_of(self, operation: Operation, x: Any) -> Any:
+        """The unknown for operation(x). If it is new, the facts that define it are added."""
         if operation is Operation.RECIPROCAL and z3.is_rational_value(z3.simplify(x)):
             return z3.simplify(1 / x)
         y, is_new = self.unknown(operation.name.lower(), x)
@@ -171,7 +182,8 @@ class Translation:
         return y
 
     def _relate(self, new: _Exponential) -> None:
-        """exp is strictly convex, and turns sums into products."""
+        """Add the facts that relate a new exponential to the earlier ones: exp is strictly convex,
+        and turns sums into products."""
         known = self.exponentials
         for old in (_Exponential(z3.RealVal(0), z3.RealVal(1)), *known):
             self.facts += [_above_the_tangent(new, old), _above_the_tangent(old, new)]
@@ -203,21 +215,24 @@ class Translation:
 
 
 def conjunction(formulas: Sequence[Any]) -> Any:
-    """Like `z3.And`, which takes longer to check its arguments than z3 takes over most proofs."""
+    """Like `z3.And`, but without its checks of the arguments, which take longer than most proofs
+    do."""
     terms = [z3.BoolVal(each) if isinstance(each, bool) else each for each in formulas]
     array = (z3.Ast * len(terms))(*(term.as_ast() for term in terms))
     return z3.BoolRef(z3.Z3_mk_and(z3.main_ctx().ref(), len(terms), array))
 
 
 def summed(terms: Sequence[Any]) -> Any:
-    """Like `z3.Sum`, whose sum of one term is no SMT-LIB, and so would spoil a certificate."""
+    """Like `z3.Sum`, but never a sum of one term, which is not valid SMT-LIB and would spoil a
+    certificate."""
     return terms[0] if len(terms) == 1 else z3.Sum(terms)
 
 
 def solve(
     formulas: Sequence[Any], wholeness: Sequence[Any] = (), effort: Sequence[int] = THOROUGHLY
 ) -> tuple[Any, Any]:
-    """z3's answer (`z3.sat`, `z3.unsat` or `z3.unknown`), and a model where there is one."""
+    """Whether the formulas can all hold: `z3.sat` with a model, `z3.unsat`, or `z3.unknown`. The
+    facts of `wholeness` are used only if the question is not settled over the reals."""
     answer, model = _solve(formulas, ("qfnra-nlsat", "smt"), effort)
     if answer == z3.unsat or not wholeness:
         return answer, model
@@ -229,7 +244,8 @@ def solve(
 def _solve_in_integers(
     formulas: Sequence[Any], wholes: Sequence[Any], effort: Sequence[int]
 ) -> tuple[Any, Any]:
-    """z3 is far better with unknowns that are integers by their sort."""
+    """Solve with the `wholes` declared as integers, which z3 handles far better than reals that are
+    asserted to be whole."""
     pairs = [(x, z3.ToReal(z3.Int(f"whole {x}"))) for x in wholes]
     question = z3.simplify(
         z3.substitute(conjunction(formulas), *pairs), elim_to_real=True, arith_lhs=True, som=True
@@ -243,7 +259,8 @@ def _solve_in_integers(
 def _solve(
     formulas: Sequence[Any], tactics: Sequence[str], effort: Sequence[int]
 ) -> tuple[Any, Any]:
-    """The tactics take turns, as each stalls where the other does not."""
+    """Try each tactic in turn, with growing limits on work. One often succeeds where the other
+    stalls."""
     # A fresh context keeps the answer independent of what was solved before.
     question, context = conjunction(formulas), z3.Context()
     copy = question.translate(context)
@@ -260,7 +277,8 @@ def _solve(
 
 
 def may_hold(formulas: Sequence[Any]) -> bool:
-    """A quick look. False is certain, and True is not."""
+    """Whether the formulas may be satisfiable, after a quick look. False is certain, and True is
+    not."""
     solver = z3.SimpleSolver()
     solver.set(rlimit=_GLANCE)
     solver.add(question := conjunction(formulas))

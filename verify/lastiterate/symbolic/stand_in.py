@@ -1,8 +1,9 @@
 """Stand-ins: numbers that record what is done to them.
 
-A stand-in is a subclass of the type that it stands for, so `isinstance` cannot tell them apart. It
-hands each operation to its recorder. Whatever cannot be followed, such as `float(x)` or `range(k)`,
-asks the recorder for the concrete value, which pins it.
+A stand-in is an instance of a subclass of the type that it stands for, so `isinstance` accepts it.
+It passes each arithmetic operation and comparison to its `Recorder`. Some uses cannot be written as
+an expression, such as `float(x)` or `range(k)`. For those the recorder supplies the concrete value,
+and notes that the record now holds only for that value. We say that the number is pinned.
 """
 
 from __future__ import annotations
@@ -26,43 +27,49 @@ _STOOD_FOR = (Rational, Whole, Surd, Estimate)
 
 
 class Recorder(ABC):
-    """What a run on stand-ins reports to: a `Trace` of one case, or a branch of a proof."""
+    """Receives the operations on stand-ins. It is either a `Trace` of one concrete case, or one
+    branch of a proof."""
 
     has_values: bool
     """Whether each stand-in carries a concrete value."""
     is_over = False
-    """Whether the run has ended. A function may still hold stand-ins from it, in a cache."""
+    """Whether the run has ended. The traced function may still hold stand-ins from it, in a
+    cache."""
 
     @abstractmethod
     def apply(self, operation: Operation, *operands: StandIn) -> Any:
-        """The number that the operation gives."""
+        """Record an arithmetic operation, and return its result."""
 
     @abstractmethod
     def compare(self, operation: Operation, left: StandIn, right: StandIn) -> bool:
-        """The answer to `LESS` or `EQUAL`. What follows holds only where the answer is the same."""
+        """Answer `LESS` or `EQUAL`. The rest of the record holds only where the answer is the
+        same."""
 
     @abstractmethod
     def pin(self, number: StandIn, use: str) -> Any:
-        """The concrete value, which `use` needs. What follows holds only for that value."""
+        """Return the number's concrete value. `use` says what needed it, for messages. The rest of
+        the record holds only for that value."""
 
     def positive_part(self, number: StandIn) -> Any:
-        """(x)₊. A recorder may keep it as one formula, in place of two branches."""
+        """max(x, 0). A recorder may override this to keep one formula instead of two branches."""
         return number * 0 if number < 0 else number
 
     def maximum(self, numbers: Iterable[Any]) -> Any:
-        """A recorder may keep it as one number, in place of a branch for each comparison."""
+        """The largest of the numbers. A recorder may override this to avoid a branch for each
+        comparison."""
         return max(map(unrounded, numbers))
 
     def power(self, base: Any, exponent: StandIn) -> Any:
-        """No primitive has a variable exponent."""
+        """A power whose exponent is a stand-in. No primitive expresses that, so the exponent is
+        pinned."""
         return base ** self.pin(exponent, "use as an exponent")
 
     def release(self, key: StandIn) -> None:  # noqa: B027
-        """Undo one pin that hashing the number has made."""
+        """Undo the pin that hashing `key` made. See `release_keys`."""
 
 
 def expression_of(number: Any) -> Expression | None:
-    """None for anything that is no finite number."""
+    """The expression for a stand-in or a finite number, and None for anything else."""
     if isinstance(number, StandIn):
         return number.expression
     if isinstance(number, Estimate) and number.exact is not None:
@@ -74,18 +81,25 @@ def expression_of(number: Any) -> Expression | None:
 
 
 def release_keys(keys: Iterable[object]) -> None:
-    """For a reader that takes a mapping as a list of pairs, and compares its keys itself."""
+    """Undo the pins that putting stand-ins in a dictionary has made.
+
+    Hashing a stand-in pins it, so `Law({x: p, -x: p})` would hold for one x only. A caller that
+    reads the dictionary as a list of pairs, and compares the keys itself, does not depend on the
+    hashes, and may call this.
+    """
     for key in keys:
         if isinstance(key, StandIn) and not key.recorder.is_over:
             key.recorder.release(key)
 
 
 def _pinning(function: Callable[..., Any], use: str) -> Any:
+    """A method that pins its stand-in, and applies `function` to the concrete value."""
     return lambda self, *more: function(self.recorder.pin(self, use), *more)
 
 
 class StandIn(Operators):
-    """`value` is the concrete value beside the `expression`, if the recorder keeps any."""
+    """A number that is recorded as an `expression`. If its recorder follows a concrete case,
+    `value` is the number in that case."""
 
     recorder: Recorder
     expression: Expression
@@ -107,7 +121,8 @@ class StandIn(Operators):
         return StandIn.new(self.recorder, expression, expression.content)  # type: ignore[no-any-return]
 
     def _recorder_with(self, other: StandIn) -> Recorder:
-        """A stand-in that a cache kept from an earlier run defers to one of the present run."""
+        """The recorder for an operation on both. A stand-in that was cached in an earlier run uses
+        the other's."""
         return other.recorder if self.recorder.is_over else self.recorder
 
     def _plus(self, other: StandIn) -> Any:
@@ -122,7 +137,8 @@ class StandIn(Operators):
         return self.recorder.apply(Operation.RECIPROCAL, self)
 
     def __mul__(self, other: Any) -> Any:
-        """A constant such as the smoothness is ±inf where there is none."""
+        """Also allows a factor of ±inf, which is the smoothness of an objective that is not
+        smooth."""
         if is_infinite(other) and self != 0:
             return other if self > 0 else -other
         return super().__mul__(other)
@@ -159,7 +175,7 @@ class StandIn(Operators):
         return self.recorder.pin(self, "use in a model object").as_exact()  # type: ignore[no-any-return]
 
     def __getattr__(self, name: str) -> Any:
-        # NumPy and `copy` look for methods that no number has, which is no use of the value.
+        # NumPy and `copy` probe for attributes that no number has. That must not pin the value.
         if name.startswith("__") or not any(hasattr(kind, name) for kind in _STOOD_FOR):
             raise AttributeError(name)
         return getattr(self.recorder.pin(self, "a look at its parts"), name)
@@ -186,7 +202,8 @@ class _Rational(StandIn, Rational):  # type: ignore[misc]
 class _Whole(StandIn, Whole):  # type: ignore[misc]
     @property
     def numerator(self) -> Any:  # type: ignore[override]
-        """`Fraction` compares through this. It may also store it, so a trace gives the value."""
+        """`Fraction` reads this to compare with a whole number, and also to store one. A stand-in
+        stored in a `Fraction` would escape its trace, so a trace pins it."""
         return int(self) if self.recorder.has_values else self
 
     __index__ = _pinning(operator.index, "use as a count or an index")

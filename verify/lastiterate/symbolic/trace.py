@@ -1,4 +1,4 @@
-"""A trace: one run on stand-ins that carry the values of a concrete case."""
+"""A trace: the record of one run of a function, on stand-ins that carry a concrete case."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ from lastiterate.symbolic.stand_in import AS_KEY, Recorder, StandIn
 
 
 class Guard(NamedTuple):
-    """The run went as it did because `expression` had this `value`: a comparison was true or false,
-    or a number was pinned. For a pin, `why` gives the use that could not be followed, and its line.
-    """
+    """A condition that the run depended on: `expression` had this `value`. It is the answer to a
+    comparison, or the value of a pinned number. For a pin, `why` names the use that could not be
+    followed, and its line."""
 
     expression: Expression
     value: Any
@@ -26,8 +26,9 @@ class Guard(NamedTuple):
 
 
 class Trace(Recorder):
-    """A context manager. Wherever the `guards` hold, a pure function computes the same expressions.
-    After the run, a stand-in that the function has kept behaves as its value."""
+    """A context manager that records one run. On any input where the `guards` hold, a pure function
+    computes the same expressions. Once the run is over, a stand-in that the function has kept
+    behaves as its concrete value."""
 
     has_values = True
 
@@ -43,12 +44,13 @@ class Trace(Recorder):
         self.guards = list({guard.expression: guard for guard in self.guards}.values())
 
     def stand_in(self, name: Hashable, value: Any, is_whole: bool = False) -> Any:
-        """A variable, with its value in this run."""
+        """A stand-in for the variable `name`, which has this `value` in the traced case."""
         expression = variable(name, is_whole)
         self._inputs[expression] = quick(value)
         return StandIn.new(self, expression, self._inputs[expression])
 
     def expression_of(self, number: StandIn) -> Expression:
+        """The number's expression. One that was kept from another trace counts as a constant."""
         if number.recorder is self:
             return number.expression
         return constant(number.value, number.expression.is_whole)
@@ -57,7 +59,7 @@ class Trace(Recorder):
         expression = operation(*map(self.expression_of, operands))
         value = quick(EXACTLY[operation](*(operand.value for operand in operands)))
         if self.is_over or not expression.variables:
-            return _as_handed(value, expression.is_whole)
+            return _as_users_number(value, expression.is_whole)
         return StandIn.new(self, expression, value)
 
     def compare(self, operation: Operation, left: StandIn, right: StandIn) -> bool:
@@ -69,16 +71,18 @@ class Trace(Recorder):
         if not self.is_over:
             why, expression = f"{use} ({users_line()})", number.expression
             if isinstance(number.value, Estimate):
-                # An interval cannot be recognised again, so the inputs behind it are pinned.
+                # An interval does not identify one number, so the inputs that it was computed from
+                # are pinned instead.
                 for source in filter(self._inputs.__contains__, in_order([expression])):
                     self._guard(source, self._inputs[source], why)
             else:
                 self._guard(expression, number.value, why)
-        return _as_handed(number.value, number.expression.is_whole)
+        return _as_users_number(number.value, number.expression.is_whole)
 
     def release(self, key: StandIn) -> None:
-        # A dictionary from an earlier line may have been searched since, and a miss leaves no
-        # guard. So only a key that was hashed on the reader's own line is released.
+        # A dictionary that was built on an earlier line may have been searched since, and a search
+        # that misses leaves no guard. So a key is released only if it was hashed on the line that
+        # is running now.
         hashed_here = f"{AS_KEY} ({users_line()})"
         for place, guard in reversed(list(enumerate(self.guards))):
             if guard.expression is key.expression and guard.why == hashed_here:
@@ -90,7 +94,8 @@ class Trace(Recorder):
             self.guards.append(Guard(expression, value, why))
 
 
-def _as_handed(value: Any, is_whole: bool) -> Any:
+def _as_users_number(value: Any, is_whole: bool) -> Any:
+    """A concrete value, in the type that a user's function expects."""
     if isinstance(value, mpq):
         return Whole(int(value)) if is_whole else fraction(value)
     return value

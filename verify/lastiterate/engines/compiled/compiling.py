@@ -1,4 +1,5 @@
-"""The one way that a loop is compiled. Importing this module imports numba."""
+"""Compiles the package's inner loops with numba, and caches them. Importing this module imports
+numba."""
 
 import hashlib
 import inspect
@@ -31,12 +32,15 @@ def kernel(
 def kernel(
     function: Any = None, /, *, inline: bool = False, fused: bool = False, allocates: bool = True
 ) -> Any:
-    """Compile on first use, with IEEE arithmetic in the order written, and without the GIL.
+    """Decorates a function to be compiled on first use. It runs without the GIL, and does IEEE
+    arithmetic in the order written.
 
     `inline` is for a helper of other kernels. `fused` lets a·b + c round once instead of twice,
-    where the processor can. A kernel that `allocates` nothing is spared counting references.
-    Import a kernel or a constant by its name, not through its module, and define constants above
-    the kernel, so that the cache sees them change.
+    where the processor can. `allocates=False` turns off reference counting, for a kernel that
+    creates no arrays.
+
+    So that the cache notices when they change, import other kernels and constants by name rather
+    than through their module, and define constants above the kernel.
     """
     if function is None:
         return partial(kernel, inline=inline, fused=fused, allocates=allocates)
@@ -53,7 +57,8 @@ def kernel(
         _nrt=allocates,
     )
     try:
-        # numba watches only a kernel's own file, but it names the cache after the function.
+        # numba notices changes only in a kernel's own file. It names the cache after the function,
+        # so a digest of all that the kernel uses goes into that name.
         ingredients = Path(__file__).read_bytes() + b"".join(_ingredients(function, set()))
         function.__qualname__ += "_" + hashlib.sha256(ingredients).hexdigest()[:12]
         compiled, message = compile_with(cache=True), _KEPT
@@ -64,8 +69,8 @@ def kernel(
 
 
 def load(compiled: Callable[..., Any], *idle_arguments: Any) -> None:
-    """Make a kernel's first call, with arguments that give it nothing to do. That takes numba some
-    milliseconds even from its cache, and a stopwatch counts them with compiling."""
+    """Load a kernel, by calling it with arguments that give it nothing to do. That takes some
+    milliseconds even from the cache, and a `Stopwatch` counts them as compilation."""
     with event.trigger_event("lastiterate:loading"):
         compiled(*idle_arguments)
 
@@ -81,7 +86,8 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
 
 def _ingredients(function: Any, seen: set[str]) -> Iterator[bytes]:
-    """The function's file, the constants that it can see, and the same for the kernels there."""
+    """All that a kernel's machine code depends on: its file, the constants that it can see, and the
+    same for the other kernels that it can see."""
     if (path := inspect.getfile(function)) in seen:
         return
     seen.add(path)

@@ -1,5 +1,5 @@
-"""The compiled step for a law that changes along the line, or in a cycle of steps. Each run of
-states with one drift and one law moves as one."""
+"""The compiled step on a lattice whose law changes from band to band, or from step to step in a
+cycle. Each run of consecutive states with one drift and one law is moved as a block."""
 
 from __future__ import annotations
 
@@ -11,15 +11,25 @@ import numpy as np
 from numpy import uint64
 
 from lastiterate.engines.compiled.compiling import kernel
-from lastiterate.engines.forward.kernels import Array, Rule, Scratch, fill, project, step, two_sum
+from lastiterate.engines.forward.kernels import (
+    Array,
+    Convolution,
+    Scratch,
+    fill,
+    project,
+    step,
+    two_sum,
+)
 from lastiterate.engines.states.lattice import Lattice, Stage
 
 _MOST_PLAIN_TERMS = 14
-"""Where more shares than this can land on one state, their sum is compensated."""
+"""If more terms than this can be added into one state, the sum is compensated to keep its rounding
+small."""
 
 
 class Atoms(NamedTuple):
-    """Law i has the entries from `starts[i]` up to but without `starts[i + 1]`."""
+    """All the laws of a lattice, in flat arrays. Law i has the entries from `starts[i]` up to, but
+    not including, `starts[i + 1]`."""
 
     starts: Array
     shifts: Array
@@ -27,7 +37,7 @@ class Atoms(NamedTuple):
 
     @staticmethod
     def of(lattice: Lattice, total: int = 1) -> Atoms:
-        """The weights of each law sum to `total`."""
+        """The lattice's laws, with the weights of each scaled to sum to `total`."""
         laws = lattice.laws
         return Atoms(
             np.array([0, *accumulate(len(law.shifts) for law in laws)]),
@@ -37,8 +47,12 @@ class Atoms(NamedTuple):
 
 
 class Cycle(NamedTuple):
-    """Stages in arrays. A row of `stages` has the first piece, the first band and the stride. Each
-    state has `lanes` cells, which move together, and the stops are counted in cells."""
+    """A cycle of transitions, in flat arrays for the compiled step.
+
+    Each transition has a row with the index of its first piece, the index of its first band, and
+    its stride. A state takes up `lanes` cells, which move together, and the stops of pieces and
+    bands are counted in cells.
+    """
 
     stages: Array
     piece_stops: Array
@@ -49,11 +63,12 @@ class Cycle(NamedTuple):
     lower: int
     lanes: int
     terms: int
-    """The most shares that land on one state, or 0 if sums are compensated."""
+    """The most terms that are added into one state, or 0 if sums are compensated."""
 
     @property
     def roundings(self) -> int:
-        """In one step: 1 for a chance, 1 for the product, those of the sum, and 2 at an end."""
+        """The most roundings that one step makes of any mass: 1 for a probability, 1 for the
+        product, those of the sum, and 2 at an end of the domain."""
         return 4 + (self.terms - 1 if self.terms else 2)
 
     @staticmethod
@@ -75,6 +90,7 @@ class Cycle(NamedTuple):
 
 
 def _most_terms(lattice: Lattice, stage: Stage) -> int:
+    """The most pairs of a state and a noise value that lead to the same state."""
     cuts = sorted({lattice.lower, *stage.edges, *stage.band_edges, lattice.upper + 1})
     changes = []
     for first, stop in pairwise(cuts):
@@ -87,16 +103,17 @@ def _most_terms(lattice: Lattice, stage: Stage) -> int:
 @kernel(inline=True)
 def any_step(
     scratch: Scratch,
-    rule: Rule | None,
+    convolution: Convolution | None,
     cycle: Cycle | None,
     time: int,
     at: int,
     low: int,
     count: int,
 ) -> tuple[int, int, int]:
-    """Exactly one of `rule` and `cycle` is given, and numba compiles only its branch."""
-    if rule is not None:
-        at, low, count = step(scratch, rule, at, low, count)
+    """Take one step, by whichever of `convolution` and `cycle` is not None. numba compiles only
+    that branch."""
+    if convolution is not None:
+        at, low, count = step(scratch, convolution, at, low, count)
     if cycle is not None:
         at, low, count = _step_in_bands(scratch, cycle, time, at, low, count)
     return at, low, count

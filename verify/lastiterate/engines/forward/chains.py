@@ -26,7 +26,8 @@ def laws_from_zero(chain: Excursion) -> Iterator[Law]:
 
 @overridable
 def largest_mean(chain: Excursion, of: Callable[[Number], Number], states: int) -> Number:
-    """The largest E[of(Z_k)], over the steps k whose laws have this many `states` in all."""
+    """The largest E[of(Z_k)] over k = 1, 2, ..., for as many steps as it takes their laws to have
+    `states` atoms in all."""
     means: list[Number] = []
     laws = laws_from_zero(chain)
     while states > 0 or not means:
@@ -39,7 +40,8 @@ def invariant_law(chain: Excursion, max_states: int = 48) -> Law | None:
     """A law π with πP = π, or None where more than `max_states` states can be reached from 0."""
     if not (whole := _explorer(chain, Rational(0))).expand_all(max_states):
         return None
-    # From a state that reaches fewest others, all that it reaches form one closed class.
+    # A state that reaches the fewest others is recurrent, so the states that it reaches form a
+    # closed class.
     least = whole
     for state in whole.states[1:]:
         if state in least.states and (other := _explorer(chain, state)).expand_all(
@@ -51,7 +53,8 @@ def invariant_law(chain: Excursion, max_states: int = 48) -> Law | None:
     for row in rows:
         for _, p in chain.noise.atoms:
             row[next(targets)] += p
-    # Grassmann, Taksar and Heyman: watch the chain on fewer and fewer states, then build back.
+    # The algorithm of Grassmann, Taksar and Heyman: eliminate the states one by one, and then
+    # substitute back.
     for last in reversed(range(1, len(closed))):
         leaving = sum(rows[last][:last])
         for row in rows[:last]:

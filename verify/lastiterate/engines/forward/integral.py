@@ -1,4 +1,4 @@
-"""From masses on states to an expectation, with no rounding of a rational."""
+"""Turns masses on states into an expectation. Rationals are summed exactly."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -18,7 +18,8 @@ from lastiterate.model import PiecewiseLinear, Point
 from lastiterate.model.value import lift
 
 MAX_ROOTS = 256
-"""A sum of more square roots than this is enclosed, as each new term is compared with all."""
+"""A sum of more square roots than this becomes an interval, because each new term must be compared
+with all the others."""
 
 
 class Masses(NamedTuple):
@@ -36,8 +37,8 @@ class Masses(NamedTuple):
 def integrate(
     question: Question, space: Lattice | Graph, masses: Masses, known: Mapping[int, Any] = {}
 ) -> tuple[Number, Number]:
-    """The sums of mass·of and of mass·|of|. Only states with mass are shown to the function, and
-    not those where its value is already `known`."""
+    """Σ mass·of and Σ mass·|of|, for the question's function `of`. It is called only at states that
+    have mass, and whose value is not already `known`."""
     f = _gap_asked_for(question)
     if f and isinstance(space, Lattice):
         value = size = _sum_of_gaps(f, space, masses)
@@ -83,6 +84,8 @@ def values_on(question: Question, lattice: Lattice, states: Sequence[int]) -> li
 
 
 def _gap_asked_for(question: Question) -> PiecewiseLinear | None:
+    """The objective, if it is piecewise linear and the question is about its gap. Otherwise
+    None."""
     f = question.problem.objective
     return (
         f
@@ -94,7 +97,8 @@ def _gap_asked_for(question: Question) -> PiecewiseLinear | None:
 
 
 def _sum_of_gaps(f: PiecewiseLinear, lattice: Lattice, masses: Masses) -> Any:
-    """The gap is affine on each piece, so two sums of integers stand for all its states."""
+    """Σ mass·(f − f⋆) on a lattice. The gap is affine on each piece, so two sums of integers cover
+    all of a piece's states."""
     first, stride = masses.first, len(lattice.residues)
     stop = first + len(masses.weights)
     cuts = [first, *(min(max(lattice.span(kink)[0], first), stop) for kink in f.kinks), stop]

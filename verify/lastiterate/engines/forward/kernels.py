@@ -1,7 +1,8 @@
-"""One compiled step on a lattice, for the masses of an enclosure and for exact digits alike.
+"""The compiled step on a lattice with one law. It serves both for the masses of an enclosure and
+for the digits of an exact law.
 
 Only non-negative numbers are added and multiplied, so every rounding is a small relative error.
-Indices are cast to unsigned, which spares a test for negative ones and lets the loops vectorise.
+Indices are cast to unsigned, which saves a test for negative ones and lets the loops vectorise.
 """
 
 from __future__ import annotations
@@ -18,20 +19,20 @@ from lastiterate.engines.states.lattice import Lattice, Stage
 Array: TypeAlias = np.ndarray[Any, Any]
 
 _TAPS = 3
-"""Noise values applied in one pass."""
+"""How many noise values are applied in one pass over the states."""
 _PASSES = 8
-"""Passes that are added up plainly, before their sum joins a compensated one."""
+"""How many passes are added up plainly, before their sum is added to a compensated one."""
 _GROUP = _TAPS * _PASSES
 _TILE = 1024
 ZERO: Any = np.int64(0)
-"""A plain 0 has a type of its own in numba, and would compile a callee twice."""
+"""numba gives the literal 0 a type of its own, so passing it would compile the callee twice."""
 _VECTOR = 32
 MARGIN = 2 * _VECTOR
-"""Cells past the last state that a step may touch."""
+"""How many cells past the last state a step may touch."""
 
 
-class Rule(NamedTuple):
-    """One law's step in arrays. Each state has `lanes` cells, which move together."""
+class Convolution(NamedTuple):
+    """A transition with one law, in arrays. A state takes up `lanes` cells, which move together."""
 
     boundaries: Array
     drifts: Array
@@ -40,26 +41,31 @@ class Rule(NamedTuple):
     lanes: int
 
     @staticmethod
-    def of(lattice: Lattice, stage: Stage, total: int, lanes: int) -> Rule:
-        """For a stage with one law, whose weights are to sum to `total`."""
+    def of(lattice: Lattice, stage: Stage, total: int, lanes: int) -> Convolution:
+        """The arrays for a transition with one law, whose weights are scaled to sum to `total`."""
         law = lattice.laws[stage.laws[0]]
         shifts, weights = law.shifts, [weight * total / law.total for weight in law.weights]
         padding = -len(shifts) % _TAPS
         ends = lattice.lower, *stage.edges, lattice.upper + 1
         rows = ends, stage.drifts, [*shifts, *[shifts[-1]] * padding]
-        boundaries, drifts, padded = (np.array(row, np.int64) * lanes for row in rows)
-        return Rule(boundaries, drifts, padded, np.array([*weights, *[0] * padding], float), lanes)
+        boundaries, drifts, padded = (np.array([n * lanes for n in row], np.int64) for row in rows)
+        return Convolution(
+            boundaries, drifts, padded, np.array([*weights, *[0] * padding], float), lanes
+        )
 
 
 def roundings(atoms: int) -> int:
-    """The most that a step rounds any one share of mass: 2 where pieces meet, 1 for the chance,
-    3 in a pass, 1 for each further pass of a group, 2 to add the groups, and 2 at an end."""
+    """The most roundings that one step makes of any mass, for a law with this many atoms: 2 where
+    pieces meet, 1 for the probability, 3 in a pass, 1 for each further pass of a group, 2 to add
+    the groups, and 2 at an end of the domain."""
     passes = -(-atoms // _TAPS)
     return 7 + min(passes, _PASSES) + 2 * (passes > _PASSES)
 
 
 class Scratch(NamedTuple):
-    """Working space. Errors are 0 between uses; the second half of `tile` holds the first's."""
+    """Working arrays. A step reads one half of `cells` and writes the other. `errors` holds the
+    rounding errors of compensated sums, and is all 0 between uses. The second half of `tile` does
+    the same for its first half."""
 
     cells: Array
     moved: Array
@@ -74,7 +80,7 @@ class Scratch(NamedTuple):
 
 @kernel(inline=True)
 def two_sum(a: float, b: float) -> tuple[float, float]:
-    """Knuth's rounded sum and its exact error."""
+    """The rounded sum of two floats, and its exact rounding error (Knuth's TwoSum)."""
     total = a + b
     share = total - a
     return total, (a - (total - share)) + (b - share)
@@ -102,6 +108,8 @@ def copy(target: Array, to: int, source: Array, at: int, count: int) -> None:
 def _add(
     target: Array, to: int, source: Array, at: int, count: int, errors: Array, owed: int
 ) -> None:
+    """Add `count` cells of `source` into `target`, and their rounding errors into `errors`, from
+    index `owed` on."""
     for i in range(count):
         j = uint64(to + i)
         target[j], error = two_sum(target[j], source[uint64(at + i)])
@@ -109,7 +117,8 @@ def _add(
 
 
 @kernel(inline=True)
-def _repay(target: Array, to: int, count: int, errors: Array, owed: int) -> None:
+def _add_errors_back(target: Array, to: int, count: int, errors: Array, owed: int) -> None:
+    """Add the collected rounding errors into `target`, and clear them."""
     for i in range(count):
         target[uint64(to + i)] += errors[uint64(owed + i)]
         errors[uint64(owed + i)] = 0.0
@@ -117,10 +126,10 @@ def _repay(target: Array, to: int, count: int, errors: Array, owed: int) -> None
 
 @kernel(fused=True, allocates=False)
 def _pass_over(
-    target: Array, to: int, source: Array, at: int, count: int, rule: Rule, first: int
+    target: Array, to: int, source: Array, at: int, count: int, convolution: Convolution, first: int
 ) -> None:
-    """Apply one group of noise values, from number `first` on."""
-    shifts, weights = rule.shifts, rule.weights
+    """Convolve with one group of noise values, from number `first` on."""
+    shifts, weights = convolution.shifts, convolution.weights
     for t in range(first, min(first + _GROUP, len(shifts)), _TAPS):
         p, q, r = weights[t], weights[t + 1], weights[t + 2]
         a, b, c = at + shifts[t], at + shifts[t + 1], at + shifts[t + 2]
@@ -130,24 +139,30 @@ def _pass_over(
 
 
 @kernel(allocates=False)
-def _convolve(scratch: Scratch, to: int, source: Array, at: int, count: int, rule: Rule) -> None:
-    """cells[to + i] = Σ weight·source[at + i + shift − least shift], a cached tile at a time."""
+def _convolve(
+    scratch: Scratch, to: int, source: Array, at: int, count: int, convolution: Convolution
+) -> None:
+    """Set cells[to + i] = Σ weight·source[at + i + shift − least shift], one cache-sized tile at a
+    time."""
     for done in range(0, count, _TILE):
-        size, start = min(_TILE, count - done), at + done - rule.shifts[0]
-        _pass_over(scratch.cells, to + done, source, start, size, rule, ZERO)
-        if len(rule.shifts) > _GROUP:
-            for first in range(_GROUP, len(rule.shifts), _GROUP):
-                _pass_over(scratch.tile, ZERO, source, start, size, rule, first)
+        size, start = min(_TILE, count - done), at + done - convolution.shifts[0]
+        _pass_over(scratch.cells, to + done, source, start, size, convolution, ZERO)
+        if len(convolution.shifts) > _GROUP:
+            for first in range(_GROUP, len(convolution.shifts), _GROUP):
+                _pass_over(scratch.tile, ZERO, source, start, size, convolution, first)
                 _add(scratch.cells, to + done, scratch.tile, 0, size, scratch.tile, _TILE)
-            _repay(scratch.cells, to + done, size, scratch.tile, _TILE)
+            _add_errors_back(scratch.cells, to + done, size, scratch.tile, _TILE)
 
 
 @kernel(allocates=False)
 def project(
     cells: Array, lower: int, stop: int, lanes: int, at: int, low: int, count: int
 ) -> tuple[int, int, int]:
-    """Pile what lies past an end onto it. Here and below, the `count` cells from index `at` hold
-    the states from `low` on, and these three numbers are returned anew."""
+    """Move the mass that lies past an end of the domain onto that end.
+
+    Here and in `step`, the `count` cells from index `at` hold the states from `low` on. The new
+    values of those three numbers are returned.
+    """
     below = min(max(lower - low, 0), count - lanes)
     above = min(max(low + count - stop, 0), count - lanes)
     last = at + count - above - lanes
@@ -162,10 +177,13 @@ def project(
 
 
 @kernel(allocates=False)
-def step(scratch: Scratch, rule: Rule, at: int, low: int, count: int) -> tuple[int, int, int]:
-    """Move each piece by its drift, add the noise and project, into the cells' other half."""
+def step(
+    scratch: Scratch, convolution: Convolution, at: int, low: int, count: int
+) -> tuple[int, int, int]:
+    """Move each piece by its drift, convolve with the noise, and project. The result goes in the
+    other half of the cells."""
     cells, moved, errors = scratch.cells, scratch.moved, scratch.errors
-    boundaries, drifts, shifts = rule.boundaries, rule.drifts, rule.shifts
+    boundaries, drifts, shifts = convolution.boundaries, convolution.drifts, convolution.shifts
     out, first = len(moved) if at < len(moved) else 0, 0
     while boundaries[first + 1] <= low:
         first += 1
@@ -187,15 +205,16 @@ def step(scratch: Scratch, rule: Rule, at: int, low: int, count: int) -> tuple[i
                 at + begin - low - to,
             )
             shared = min(filled, end)
-            # Where no other piece lands, the noise is applied in place of a copy.
+            # Where no other piece lands, the convolution reads the old cells directly, which saves
+            # a copy.
             left = whole_vectors(shared)
             right = (end - (drifts[stop - 1] - drifts[piece]) - spread) // _VECTOR * _VECTOR
             alone = right - left > spread + _VECTOR
             if convolving:
-                _repay(moved, to, shared - to, errors, to)
+                _add_errors_back(moved, to, shared - to, errors, to)
                 if alone:
-                    _convolve(scratch, out + done, moved, done, left - done, rule)
-                    _convolve(scratch, out + left, cells, offset + left, right - left, rule)
+                    _convolve(scratch, out + done, moved, done, left - done, convolution)
+                    _convolve(scratch, out + left, cells, offset + left, right - left, convolution)
                     done = right
             else:
                 _add(moved, to, cells, offset + to, shared - to, errors, to)
@@ -210,5 +229,7 @@ def step(scratch: Scratch, rule: Rule, at: int, low: int, count: int) -> tuple[i
                     copy(moved, right, cells, offset + right, end - right)
             filled = max(filled, end)
         fill(moved, filled, filled + spread + _VECTOR)
-    _convolve(scratch, out + done, moved, done, whole_vectors(filled) - done, rule)
-    return project(cells, boundaries[0], boundaries[-1], rule.lanes, out, base - shifts[-1], filled)
+    _convolve(scratch, out + done, moved, done, whole_vectors(filled) - done, convolution)
+    return project(
+        cells, boundaries[0], boundaries[-1], convolution.lanes, out, base - shifts[-1], filled
+    )

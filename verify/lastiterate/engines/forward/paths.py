@@ -1,4 +1,4 @@
-"""Every path that one outcome of the noise allows, as the subgradients vary."""
+"""All the paths that one outcome of the noise allows, over every choice of subgradients."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,7 +14,8 @@ from lastiterate.symbolic.overriding import overridable
 def successors(
     f: PiecewiseLinear, states: Any, stepsize: Number, noises: Sequence[Number], parts: int
 ) -> set[Number]:
-    """Where one update can lead, with any subgradient that cuts ∂f into equal `parts`."""
+    """The states that one update can lead to from `states`, with any of the `noises`, and any
+    subgradient among the points that cut ∂f into equal `parts`."""
     choices = ((x, g) for x in states for g in f.subgradient_grid(x, parts))
     return {update(f.domain, x, stepsize, g, noise) for x, g in choices for noise in noises}
 
@@ -29,8 +30,9 @@ def worst_state(
     badness: Callable[[Number, Number], Any],
     parts: int,
 ) -> tuple[Number, Number]:
-    """Beside X runs Z, from 0, with Z_{k+1} = follow(Z_k, W_k). Of all the pairs (X_k, Z_k) that
-    are reached in one step or more, this is the one of the largest `badness`."""
+    """Run X with the given `noises`, and beside it Z, where Z_1 = 0 and Z_{k+1} = follow(Z_k, W_k).
+    Returns the pair (X_k, Z_k) with the largest `badness`, over all k ≥ 2 and all choices of
+    subgradients."""
     if start not in f.domain or not noises:
         raise InputError("start: it is outside the domain, or there is no noise")
     states, pairs = {start}, []

@@ -11,12 +11,14 @@ Node = TypeVar("Node")
 
 
 class Explorer(Generic[Node]):
-    """`states` are numbered in the order that they are first reached, from the initial one. The
-    successors of state i are `targets[starts[i] : starts[i + 1]]`, in the order given.
+    """Lists the states that a process can reach, one step at a time.
 
-    `successors(k, state)` is called once for each state, and only with a step k at which the run
-    can be there. States with the same `key` are one. If the search `is_timed`, that holds only
-    within a step.
+    `states` are numbered in the order in which they are first reached. The successors of state i
+    are `targets[starts[i] : starts[i + 1]]`, in the order in which `successors(k, state)` gave
+    them. That function is called once for each state, with a step k at which the run can be there.
+
+    States with the same `key` are merged. If the search `is_timed`, they are merged only when
+    reached at the same step.
 
     >>> explorer = Explorer(0, lambda k, state: [(state + 1) % 3, 0])
     >>> explorer.expand_all(), explorer.states, list(explorer.targets)
@@ -58,7 +60,8 @@ class Explorer(Generic[Node]):
         return True
 
     def resume(self, states: list[Node]) -> None:
-        """Go on from these states, where other code has taken the last steps."""
+        """Replace the list of states, after other code has taken some steps and added their
+        edges."""
         self.states, key = states, self.key
         self._numbers = {key(state) if key else state: i for i, state in enumerate(states)}
 

@@ -1,7 +1,8 @@
 """Any process with finite noise, as a Markov chain on the exact states that it can reach.
 
-Two states are one node if they agree in all that the future depends on. What an oracle depends on
-shows as it is asked, so the search starts again whenever it reads something that the nodes lack.
+Two states are the same node if they agree in everything that the future depends on. Which fields an
+oracle depends on is learnt only by asking it. So the search starts again whenever the oracle reads
+a field that the nodes do not yet distinguish.
 """
 
 from __future__ import annotations
@@ -26,27 +27,33 @@ if TYPE_CHECKING:
     from lastiterate.engines.states.layers import Layers
 
 EDGE_COST = 2000
-"""Of finding one edge, in estimated nanoseconds."""
+"""The estimated nanoseconds that it takes to find one edge."""
 MAX_EDGES = 4_000_000
 MAX_NODES = 1_000_000
 _MAX_CHANCES = 500_000
 _BITS_PER_EDGE = 400
-"""Under some schedules the states are few, but their digits grow with every step."""
+"""A limit on the size of the states. Under some schedules they are few, but their digits grow with
+every step."""
 _ROOTS_SLOWDOWN = 12
-"""How much dearer a step of a method is once it has taken square roots."""
+"""How many times slower a method's step is once its state holds square roots."""
 _NODES_PER_CHECK = 16
 _LOOKAHEAD = 16
-"""New nodes may stop coming once a chain has filled its domain, so few steps are extrapolated."""
+"""How many steps ahead the growth of the graph is extrapolated. It is few, because growth stops
+once a chain has filled a bounded domain."""
 _OPEN_LOOKAHEAD = 4
-"""With no bounded domain to fill, this many steps are extrapolated for each one taken."""
+"""On an unbounded domain, growth is extrapolated this many steps for each step taken so far."""
 _WIDE, _OLDER_PER_STATE = 32, 32
-"""A layer is taken at once if it is this wide, and worth sorting the older states for."""
+"""A step is taken in arrays if it has at least `_WIDE` new states, plus one for every
+`_OLDER_PER_STATE` old states, which must be sorted with them."""
 
 
 class Graph:
-    """X_1 is node 0. The edges of node i are `starts[i]` up to but without `starts[i + 1]`; edge e
-    leads to `targets[e]`, with chance `probabilities[chances[e]]`. Nodes that are first reached by
-    the last update have no edges. The same edges serve at every step."""
+    """The chain, in compressed sparse rows. X_1 is node 0.
+
+    The edges of node i are numbered from `starts[i]` up to, but not including, `starts[i + 1]`.
+    Edge e leads to `targets[e]`, with probability `probabilities[chances[e]]`. The same edges serve
+    at every step. Nodes that are first reached by the last update have no edges.
+    """
 
     def __init__(self, process: Process) -> None:
         self.process, self._reads = process, process.reads
@@ -69,15 +76,16 @@ class Graph:
 
     @staticmethod
     def of(process: Process, steps: int, max_edges: float = MAX_EDGES) -> Graph:
-        """For the first `steps` updates. Raises `TooLargeError` once it is heading for more than
-        `max_edges`."""
+        """The graph of the first `steps` updates. Raises `TooLargeError` as soon as it is forecast
+        to need more than `max_edges`."""
 
         def explored() -> Graph:
             while not (graph := Graph(process))._explore(steps, min(max_edges, MAX_EDGES)):
                 pass
             return graph
 
-        # Other engines share the oracle of plain noise, and must then start again too.
+        # If a trace proves wrong, only this graph need start again for a `Stateful`. Other oracles
+        # are shared between engines, so `entry_point` restarts them all.
         return process.reliably(explored) if isinstance(process.noise, Stateful) else explored()
 
     @property
@@ -89,13 +97,15 @@ class Graph:
         return plain(self.quick_point(node))
 
     def quick_point(self, node: int) -> Any:
+        """Like `point`, but a rational is left in gmpy2."""
         if self.layers:
             return self.layers.points.number(node)
         state = self._explorer.states[node]
         return state.average if self.process.shares else state.x
 
     def _explore(self, steps: int, max_edges: float) -> bool:
-        """Whether the nodes held all that the oracle read."""
+        """Build the graph. Returns False, and must be started again, if the oracle has read a field
+        that the nodes do not distinguish."""
         explorer, bits, checked = self._explorer, 0, 1
         widths: list[int] = []
         with task("exploring states", steps) as report:
@@ -134,6 +144,8 @@ class Graph:
         return explorer.expand(MAX_NODES, max_edges)
 
     def _expand_at_once(self, max_edges: float) -> None:
+        """Take one step in arrays. Raises `NoColumnError`, and changes nothing, where that cannot
+        be done."""
         explorer = self._explorer
         if type(explorer.states[-1].x) is not mpq:
             raise NoColumnError
@@ -152,7 +164,7 @@ class Graph:
         return any(isinstance(number, Surd | Estimate) for number in last)
 
     def _node_cost(self) -> float:
-        """In estimated nanoseconds."""
+        """The estimated nanoseconds that it takes to find the edges of one node."""
         is_quick = type(self._explorer.states[-1].x) is mpq and not self.process.problem.method
         edge = EDGE_COST * (1 if is_quick else 10) * (_ROOTS_SLOWDOWN if self._has_roots() else 1)
         return 10_000 * bool(self.process.oracle) + edge * len(self.targets) / (
@@ -160,7 +172,8 @@ class Graph:
         )
 
     def _forecast(self, steps: int, widths: list[int], limit: float) -> float:
-        """How many more nodes will need edges, if the layers go on as they do."""
+        """An estimate of how many more nodes will need edges, from the `widths`: the number of new
+        nodes at each step so far."""
         k, width = len(widths), self._explorer.waiting
         ahead = min(steps - k, _LOOKAHEAD)
         nodes: float = width * (steps - k if self._explorer.is_timed else ahead)
@@ -180,7 +193,7 @@ class Graph:
             if (first := len(self.probabilities)) > _MAX_CHANCES:
                 raise self._too_large()
             self.probabilities += [outcome.chance for outcome in outcomes]
-            # The outcomes are kept, so that no other object can take their place in memory.
+            # The outcomes are kept alive here, so that their id cannot be reused.
             known = outcomes, array("q", range(first, len(self.probabilities)))
             self._places[id(outcomes)] = known
         self.chances.extend(known[1])
@@ -204,5 +217,6 @@ class Graph:
 
 
 def _iterate_key(state: State) -> Hashable:
-    """`key_of` the iterate, without a second call."""
+    """The key of a state in which only the iterate matters. It is `key_of(state.x)`, written out
+    for speed."""
     return x.as_integer_ratio() if type(x := state.x) is mpq else x  # type: ignore[no-any-return]

@@ -1,7 +1,9 @@
-"""A step of plain SGD on a piecewise-linear objective, taken in a whole layer of states at once.
+"""Takes one step of plain SGD on a piecewise-linear objective in many states at once, in exact
+arrays.
 
-It finds the states and edges that `Process.successors` finds one by one. An oracle is asked once
-for each of its branches, whose guards then pick out the other states where its formula holds.
+A layer is the set of states that are first reached at one step. This finds the same states and
+edges as `Process.successors` does one at a time. The oracle is asked once for each of its branches,
+and that branch's guards then select the other states of the layer where its formula holds.
 """
 
 from __future__ import annotations
@@ -24,14 +26,16 @@ from lastiterate.symbolic import Expression
 from lastiterate.symbolic.columns import Column, columns_of
 
 _STATES_PER_BRANCH = 8
-"""Finding the states of a branch costs about as much as asking at this many."""
+"""Selecting the states of one branch costs about as much as asking the oracle at this many
+states."""
 
 _Laws = tuple[Any, list[Column]]
-"""Rows of a layer, and each value and chance of their laws in turn."""
+"""Some rows of a layer, and columns that hold each value and probability of their laws in turn."""
 
 
 class Edges(NamedTuple):
-    """In the order of their sources. The `chances` are places in `probabilities`."""
+    """The edges out of a layer, in the order of their sources. `counts` says how many each source
+    has, and `chances` are indices into `probabilities`."""
 
     counts: Any
     targets: Any
@@ -40,7 +44,8 @@ class Edges(NamedTuple):
 
 
 class Layers(Sequence[State]):
-    """Every state so far. Only those that wait for their successors still have a memory."""
+    """All the states found so far. Only those of the newest layer keep their last noise and
+    subgradient."""
 
     def __init__(self, process: Process, states: Sequence[State], waiting: int) -> None:
         self.process = process
@@ -63,7 +68,8 @@ class Layers(Sequence[State]):
         return State(x, last_noise=w, last_subgradient=g)
 
     def expand(self, k: int, is_timed: bool, max_edges: float) -> Edges:
-        """Add the states that step k reaches first. After `NoColumnError` they are as before."""
+        """Take step k from the newest layer, add the new states, and return the edges. If it raises
+        `NoColumnError`, the states are unchanged."""
         problem, size = self.process.problem, len(self)
         f, x = problem.piecewise_linear, self.points[self._first :]
         g = self._subgradients[x.places_among(f.corners)]
@@ -82,7 +88,7 @@ class Layers(Sequence[State]):
         for end, choose in ((f.domain.lower, np.maximum), (f.domain.upper, np.minimum)):
             y = y if is_infinite(end) else y.limited(Column.of(end), choose)
 
-        # Equal points are one state. The `known` older ones come first, and so keep their numbers.
+        # Equal points are merged. The `known` older states come first, and so keep their numbers.
         both, known = Column.joined([self.points, y]).reduced(), 0 if is_timed else size
         _, firsts, kinds = np.unique(
             both.numerators[size - known :], return_index=True, return_inverse=True
@@ -104,6 +110,7 @@ class Layers(Sequence[State]):
         return sum(map(mul, weights, gaps.numerators.tolist())) * mpq(1, gaps.denominator)
 
     def _laws(self, k: int, x: Column, g: Column, max_edges: float) -> Iterator[_Laws]:
+        """The law at every row of the layer, one branch of the oracle at a time."""
         oracle, left = self.process.oracle, np.arange(len(x))
         if oracle is None:
             yield left, _constants(self.process.noise, len(x), max_edges)
@@ -125,7 +132,8 @@ class Layers(Sequence[State]):
     def _report(
         self, k: int, oracle: TracedOracle, branch: Branch, rows: Any, numbers: list[Column]
     ) -> None:
-        """The first row has been asked about in the usual way."""
+        """Tell the oracle that a branch was used on these rows, so that it can check some of them.
+        The first row was already asked about directly."""
         oracle.count_uses(
             branch,
             len(rows) - 1,
@@ -138,13 +146,15 @@ class Layers(Sequence[State]):
 
 
 def _constants(law: Any, states: int, max_edges: float) -> list[Column]:
+    """Constant columns for the values and probabilities of one law."""
     if not law.ratios or states * len(law.atoms) > max_edges:
         raise NoColumnError
     return [Column.of(number) for atom in law.atoms for number in atom]
 
 
 def _where_it_holds(branch: Branch, query: Query, x: Column, g: Column) -> Any:
-    """The rows are all at one step, so only x and the subgradient tell them apart."""
+    """A mask of the rows on which the branch's guards hold. All rows are at one step, so they
+    differ only in x and the subgradient."""
     if not MEMORY.isdisjoint(branch.reads):
         raise NoColumnError
     varying = {Part("x"), Part("subgradient")}

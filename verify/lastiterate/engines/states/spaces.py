@@ -1,4 +1,5 @@
-"""Choosing between the lattice and the graph, by what each would cost in nanoseconds."""
+"""Chooses between the lattice and the graph as the state space of a run, by their estimated
+costs."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,8 +18,8 @@ _GAPS = 16
 def state_space(
     question: Question, max_edges: float, cost_on: Callable[[Question, Lattice], float]
 ) -> Lattice | Graph:
-    """The lattice where there is one, unless it is so sparsely visited that the graph is cheaper.
-    Raises `TooLargeError` if only a graph would do, and it needs more than `max_edges`."""
+    """The lattice if the run has one, unless so few of its states are visited that the graph is
+    cheaper. Raises `TooLargeError` if only a graph would do, and it needs more than `max_edges`."""
     process, steps = Process(question.problem, question.average), question.steps
     fits = all(type(share) is Rational for share in question.mixture or ())
     lattice = Lattice.of(process, steps) if fits else None
@@ -32,8 +33,9 @@ def state_space(
 
 
 def float_cost(question: Question, lattice: Lattice) -> float:
-    """The estimated nanoseconds above which finding a graph is slower than floats on the lattice.
-    Its edges are followed at every step, each at the price of some dozens of cells."""
+    """The most nanoseconds that are worth spending to build a graph, when the alternative is an
+    enclosure on the lattice. A graph's edges must also be followed at every step, and each costs as
+    much as dozens of lattice cells."""
     if not lattice.is_listed:
         return 0
     cells = min(lattice.size, 30 * lattice.longest_reach)

@@ -29,8 +29,8 @@ class Descent(Value):
 
     slope: Slope
     stepsize: Number
-    _shares: ClassVar[tuple[int, ...]] = (512, 256, 768, 128, 896, 16, 1008, 1, 1023)
-    """Where the critical points lie in a stretch between corners, in 1024ths."""
+    _positions: ClassVar[tuple[int, ...]] = (512, 256, 768, 128, 896, 16, 1008, 1, 1023)
+    """Where the critical points lie between two neighbouring corners, in 1024ths of the gap."""
 
     def __init__(self, slope: Slope, stepsize: NumberLike) -> None:
         self._store(slope=slope, stepsize=rational(stepsize, "stepsize"))
@@ -46,9 +46,10 @@ class Descent(Value):
         return self.slope.area(z)
 
     @cached_property
-    def _records(self) -> tuple[Number, ...]:
-        """Entries 3i + 2 and 3i + 3 are T at knot i and just after it. Between knots s − ηm(s) is
-        linear, so its supremum there is a limit at a knot."""
+    def _running_maxima(self) -> tuple[Number, ...]:
+        """The running maximum of s − ηm(s): entries 3i + 2 and 3i + 3 are T at knot i and just
+        after it. Between knots that function is linear, so its supremum there is a limit at a
+        knot."""
         knots = zip(self.slope.places, self.slope.limits, strict=True)
         candidates = (z - self.stepsize * value for z, values in knots for value in values)
         return tuple(accumulate(candidates, max, initial=self.domain.lower))
@@ -57,13 +58,13 @@ class Descent(Value):
         """T(z) = sup over 0 ≤ s ≤ z of (s − ηm(s))₊."""
         i, past, height = self.slope.locate(z)
         if not past:
-            return self._records[3 * i + 2]
-        return max(self._records[3 * i + 3], z - self.stepsize * height)
+            return self._running_maxima[3 * i + 2]
+        return max(self._running_maxima[3 * i + 3], z - self.stepsize * height)
 
     def driven_by(
         self, noise: Law, lipschitz: NumberLike | None = None, sigma: NumberLike | None = None
     ) -> Excursion:
-        """The chain that this T makes with this noise."""
+        """The chain Z that this map T makes with this noise."""
         return Excursion(self.slope, self.stepsize, noise, lipschitz, sigma)
 
     def corners(self) -> list[Number]:
@@ -71,13 +72,14 @@ class Descent(Value):
         slope, points = self.slope, [*self.slope.places, *self.domain.ends]
         for i, (z, end) in enumerate(pairwise((*slope.places, slope.length))):
             if (climb := 1 - self.stepsize * slope.rises[i]) > 0:
-                lag = self._records[3 * i + 3] - (z - self.stepsize * slope.limits[i][2])
+                lag = self._running_maxima[3 * i + 3] - (z - self.stepsize * slope.limits[i][2])
                 if (corner := z + lag / climb) < end:
                     points.append(corner)
         return sorted(set(points))
 
     def critical_points(self) -> list[Number]:
-        """The corners, then points of each stretch between them, which crowd toward its ends."""
+        """The points at which to test a pointwise claim: the corners, and several points between
+        each two, most of them near a corner."""
         return self._critical_points
 
     @cached_property
@@ -86,7 +88,7 @@ class Descent(Value):
         if not self.domain.is_bounded:
             corners.append(2 * corners[-1] + 4 * self.stepsize)
         units = [(a, (b - a) / 1024) for a, b in pairwise(corners)]
-        return corners + [a + unit * k for k in self._shares for a, unit in units]
+        return corners + [a + unit * k for k in self._positions for a, unit in units]
 
 
 class Excursion(Descent):
@@ -98,8 +100,8 @@ class Excursion(Descent):
     noise: Law
     lipschitz: Number
     sigma: Number
-    # A point costs an expectation here, so fewer are taken.
-    _shares = (512, 16, 1008, 1, 1023)
+    # Each point costs an expectation here, so fewer are taken.
+    _positions = (512, 16, 1008, 1, 1023)
 
     def __init__(
         self,
@@ -126,7 +128,7 @@ class Excursion(Descent):
             )
 
     def shake(self, s: Number, r: Number) -> Number:
-        """Π(s − ηr)."""
+        """Π(s − ηr): the second half of a step, which adds the noise to s = T(z) and projects."""
         return self.domain.project(s - self.stepsize * r)
 
     def step(self, z: Number, r: Number) -> Number:
@@ -141,8 +143,11 @@ class Excursion(Descent):
 
 @overridable
 def descent_beyond(f: PiecewiseLinear, edge: Number, side: int, stepsize: Number) -> Descent:
-    """T for m, the left derivative of z ↦ f(edge + side·z), with m(0) = 0. `side` is −1 or 1, and f
-    must not fall on that side of the edge."""
+    """The map T that describes f on one `side` (−1 or 1) of the point `edge`.
+
+    Its m is the left derivative of z ↦ f(edge + side·z), with m(0) = 0. f must not decrease on that
+    side.
+    """
     end = f.domain.upper if side > 0 else f.domain.lower
     jumps = sorted({0, *(positive_part(side * (kink - edge)) for kink in f.kinks)})
     levels = [0, *(side * f.one_sided_slopes(edge + side * z)[side > 0] for z in jumps)]

@@ -68,6 +68,7 @@ class Slope(Value):
 
     @cached_property
     def places(self) -> tuple[Number, ...]:
+        """The z of each knot."""
         return tuple(knot[0] for knot in self.knots)
 
     @cached_property
@@ -105,8 +106,8 @@ class Slope(Value):
         return max(map(max, self.limits))
 
     def locate(self, z: Number) -> tuple[int, Number, Number]:
-        """The index of the last knot at or before z, how far z is past it, and m(z). A statement
-        asks several things about one point, so the latest answer is kept."""
+        """The index of the last knot at or before z, the distance from that knot to z, and m(z). A
+        claim asks several things about one point, so the latest answer is cached."""
         latest = self.__dict__.get("_latest")
         if latest is None or latest[0] is not z:
             i = bisect_right(self.places, z) - 1

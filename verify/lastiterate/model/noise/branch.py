@@ -1,4 +1,5 @@
-"""One traced call of an oracle: the formula of its law, and the guards under which that holds."""
+"""The branches of a traced oracle. Each is a formula for the law, with the guards under which it
+holds."""
 
 from __future__ import annotations
 
@@ -40,10 +41,13 @@ _JUMPS = frozenset({Operation.FLOOR, Operation.LESS, Operation.EQUAL})
 
 @dataclass(eq=False)
 class Branch:
-    """Wherever the `guards` hold, the law has the `atoms`: for each, the expressions of its value's
-    coordinates and then of its probability. Their variables are `Part`s of the query. `law` is the
-    law at the query that was traced. If it is a `Mixture`, `atoms` has two rows instead: its
-    `numbers`, and its `moments`. A `JointLaw` has one more row, with the numbers of its states."""
+    """Wherever the `guards` hold, the oracle's law is given by the formulas in `atoms`.
+
+    `law` is the law at the query that was traced. For a `Law`, `atoms` has one row for each atom:
+    the expressions for its value's coordinates, and then for its probability. A `JointLaw` has one
+    more row, with the numbers of its next states. A `Mixture` has just two rows, its `numbers` and
+    its moments. The variables in all of them are `Part`s of the query.
+    """
 
     guards: tuple[Guard, ...]
     law: Any
@@ -51,7 +55,7 @@ class Branch:
     """Empty if the law is the same throughout the branch."""
     uses: int = 0
     _moves_with_k: bool | None = None
-    """Whether some part takes a new value at every step. None until that is first asked."""
+    """Whether some expression takes a new value at every step. None until that is first needed."""
 
     @cached_property
     def expressions(self) -> list[Expression]:
@@ -64,11 +68,13 @@ class Branch:
 
     @cached_property
     def numbers_at(self) -> Formulas:
+        """Evaluates all the formulas of `atoms`, row after row."""
         return Formulas([expression for atom in self.atoms for expression in atom])
 
     @cached_property
     def moments(self) -> tuple[list[Expression], Expression | None]:
-        """The coordinates of E[W], and E‖W‖² unless it is infinite."""
+        """Expressions for the coordinates of E[W], and for E‖W‖², which is None if it is
+        infinite."""
         rows = self.atoms or [tuple(map(constant, row)) for row in rows_of(self.law)]
         if isinstance(self.law, Mixture):
             width = self.law.dimension or 1
@@ -79,19 +85,21 @@ class Branch:
         return mean, total(times(row[-1], times(w, w)) for row in rows for w in row[:-1])
 
     def stretch(self, query: Query, name: str) -> Stretch:
-        """An interval of one scalar field, round this query, on which the law stays the same."""
+        """An interval of the scalar field `name`, around this query, on which the law stays the
+        same."""
         if name not in self.reads:
             return Stretch()
         return stretch_of(self.expressions, reader_of(query), Part(name))[0]
 
     def steps_around(self, query: Query, period: int) -> Stretch:
-        """An interval of k round this query. At those of its steps that are a multiple of `period`
-        away, the branch is the same function of x as here."""
+        """An interval of k around this query. At every step in it that is a multiple of `period`
+        away, the law is the same function of x as it is here."""
         if not self._of_k:
             return Stretch()
         k, value_of = Part("k"), reader_of(query)
         if self._moves_with_k is None:
-            # With no floor or comparison in a part, the answer is the same at every step.
+            # An expression with no floor or comparison varies with k either at every step or at
+            # none.
             smooth = [
                 e for e in self._of_k if all(n.operation not in _JUMPS for n in in_order([e]))
             ]
@@ -101,7 +109,8 @@ class Branch:
         return stretch_of(self._of_k, value_of, k, period=period)[0]
 
     def period(self, query: Query, longest: int) -> int:
-        """A period in k that is worth trying: that of the floors, such as the one in `k % 3`."""
+        """A likely period of the law in k, from its floors: `k % 3` suggests 3. No single floor
+        contributes more than `longest`."""
         if self._moves_with_k:
             return 1
         floors = [e.arguments[0] for e in in_order(self._of_k) if e.operation is Operation.FLOOR]
@@ -114,7 +123,8 @@ class Branch:
 
     @cached_property
     def _of_k(self) -> list[Expression]:
-        """The largest parts that read k and not x. While they are constant, so is each band."""
+        """The largest subexpressions that depend on k but not on x. While they are constant, the
+        law is the same function of x."""
         x, k = Part("x"), Part("k")
         mixed = [e for e in in_order(self.expressions) if x in e.variables]
         parts = {*self.expressions, *(argument for e in mixed for argument in e.arguments)}
@@ -123,14 +133,16 @@ class Branch:
 
 @dataclass(slots=True)
 class _Fork:
-    """Branches that share their first guards. Each question maps its answers to later forks."""
+    """A node of the decision tree. For each guard that may be tested here, `questions` holds its
+    evaluator, and the next node for each of its values."""
 
     questions: dict[Expression, tuple[Continuation, dict[Any, _Fork]]] = field(default_factory=dict)
     branch: Branch | None = None
 
 
 class Branches:
-    """A decision tree, which finds the branch whose guards hold at a query."""
+    """A decision tree over the guards of all known branches. It finds the branch that holds at a
+    query."""
 
     def __init__(self) -> None:
         self._roots: dict[int, _Fork] = defaultdict(_Fork)
@@ -161,7 +173,8 @@ class Branches:
 
 
 def key_of(value: Any) -> Any:
-    """Hashing a rational takes a modular inverse, and hashing its two terms does not."""
+    """A dictionary key for a number. A rational's own hash takes a modular inverse, so its
+    numerator and denominator are used instead."""
     return value.as_integer_ratio() if type(value) in (mpq, Rational) else value
 
 
@@ -177,7 +190,7 @@ def rows_of(law: Any) -> list[tuple[Any, ...]]:
 
 
 def rebuilt(law: Any, numbers: Iterable[Any]) -> Any:
-    """A law of the same form, from other `numbers` in the order of its rows."""
+    """A law of the same form as `law`, with other `numbers`, given in the order of `rows_of`."""
     following = map(plain, numbers).__next__
     if isinstance(law, Mixture):
         return law.with_numbers(lambda _: following())
@@ -196,7 +209,8 @@ def rebuilt(law: Any, numbers: Iterable[Any]) -> Any:
 
 
 def concrete(law: Any) -> Any:
-    """The same object, unless it holds stand-ins. Their trace must be over."""
+    """The law with each stand-in replaced by its concrete value, once the trace is over. A law with
+    no stand-ins is returned as it is."""
     if type(law) is Law and law.ratios:
         return law
     numbers = [number for row in rows_of(law) for number in row]

@@ -1,5 +1,5 @@
-"""The slow path, for an oracle that cannot be traced: it is called on plain numbers, once for each
-distinct thing that it reads."""
+"""The slow path, for an oracle that cannot be traced. It is called on plain numbers, and each
+answer is cached under the values of the fields that the call read."""
 
 from __future__ import annotations
 
@@ -13,11 +13,13 @@ from lastiterate.model.noise.traced_query import Part, reader_of
 from lastiterate.symbolic import Guard, Stretch, variable
 
 _MOST_ANSWERS = 2**18
-"""Past this many they are forgotten: one that read k and x is seldom asked for again."""
+"""After this many answers they are all forgotten, to bound memory. One that depends on both k and x
+is seldom needed again."""
 
 
 class PinnedBranch(Branch):
-    """It holds only where the fields that one call read have the very same values."""
+    """The branch of one plain call. It holds only where the fields that the call read have the same
+    values."""
 
     def __init__(self, law: Any, query: Query, reads: frozenset[str]) -> None:
         self.law, self._query, self.reads = law, query, reads
@@ -38,7 +40,8 @@ class PinnedBranch(Branch):
 
 
 class Answers:
-    """A pure function that read only some fields gives the same law wherever those agree."""
+    """The cache. A pure function that read only some fields gives the same law at every query that
+    agrees on those fields."""
 
     def __init__(self) -> None:
         self._tables: dict[frozenset[str], _Table] = {}
@@ -57,8 +60,10 @@ class Answers:
 
 
 class _Table(NamedTuple):
+    """The answers of all calls that read the same set of fields."""
+
     fields: frozenset[str]
-    """Keys follow the order of this very object."""
+    """The values in a key follow the iteration order of this set."""
     answers: dict[tuple[Any, ...], Any]
 
 
@@ -66,6 +71,6 @@ def _key(query: Query, fields: frozenset[str]) -> tuple[Any, ...]:
     key: tuple[Any, ...] = ()
     for name in fields:
         value = getattr(query, name)
-        # Hashing a rational takes a modular inverse.
+        # This is `key_of`, written out because the loop is hot.
         key += (value.as_integer_ratio() if type(value) is Rational else value,)
     return key

@@ -1,7 +1,9 @@
-"""What practitioners do to a stochastic gradient, as maps from one oracle to another.
+"""What practitioners do to a stochastic gradient, such as batching, clipping and quantising, as
+maps from one oracle to another.
 
-Each takes any law, oracle or sampler, which sees the query unchanged. `keeps` names the assumptions
-that still hold, with the same σ, when they all held before. Each of the others can fail.
+Each combinator wraps any law, oracle or sampler, and passes the query on to it unchanged. Its
+`keeps` lists the paper's assumptions that still hold, with the same σ, if they all held for the
+wrapped noise. Each of the other assumptions can fail.
 """
 
 from __future__ import annotations
@@ -30,38 +32,42 @@ from lastiterate.model.value import Value, literal
 from lastiterate.symbolic import StandIn
 
 MAX_PAIRS = 2**18
-"""Of values, in adding up two parts of a batch."""
+"""The most pairs of values that are formed in adding up two halves of a batch."""
 _MOST_TRACED_BATCHES = 300
-"""With more distinct batches, the formula for their law costs more than it saves."""
+"""With more distinct batches than this, a traced formula for their law costs more than it saves."""
 
 _MOMENTS = ("assumption-3.mean", "assumption-3.variance")
 
 Draw: TypeAlias = Callable[[Any], Point]
-"""Gives one value of a law or of an oracle."""
+"""A function that draws one value from a law or an oracle."""
 
 
 class Combinator(Value):
-    """A subclass says in `combine` how one value of its noise is made. That gives its exact law,
-    and a way to sample it where it has none."""
+    """The base of the combinators. A subclass says in `combine` how to make one value of its noise
+    from draws. Enumerating those draws gives its exact law, and making them at random samples
+    it."""
 
     keeps: tuple[str, ...]
     oracle: Any
     draws_once: ClassVar[bool] = False
-    """Whether each step takes exactly one value of its oracle, which may then keep a state."""
+    """Whether each step draws exactly once from the wrapped oracle. Only then may that oracle keep
+    a state."""
 
     def __init__(self, oracle: Any) -> None:
         self._store(oracle=as_noise(oracle, "oracle"))
         if stateful_form(self.oracle) and not self.draws_once:
             raise InputError(
-                f"oracle: {literal(self.oracle)} keeps a state, so {type(self).__name__} cannot "
-                "draw from it freely; write the two as one Stateful"
+                f"oracle: {literal(self.oracle)} keeps a state, but {type(self).__name__} may draw "
+                "from it several times in a step, or not at all; write the two as one Stateful"
             )
 
     def combine(self, draw: Draw, query: Query) -> Point:
+        """One value of the noise W_k, made with calls of `draw`."""
         raise NotImplementedError
 
     def carry(self, draw: Draw, query: Query, state: Memory) -> tuple[Point, Memory]:
-        """`combine` and the next state, for a subclass whose `own_initial` state is not None."""
+        """Like `combine`, but also returns the next state. A subclass that keeps a state overrides
+        this and `own_initial`."""
         return self.combine(draw, query), None
 
     @property
@@ -70,12 +76,12 @@ class Combinator(Value):
 
     @property
     def source(self) -> Any:
-        """The oracle that it draws from."""
+        """The oracle that the draws come from."""
         return self.oracle
 
     @property
     def total_delay(self) -> int:
-        """The age of the subgradient that G + W is built on."""
+        """How many steps old the subgradient in G + W is."""
         return self.oracle.total_delay if isinstance(self.oracle, Combinator) else 0
 
     @cached_property
@@ -86,6 +92,7 @@ class Combinator(Value):
         return Stateful(self._step, (self.own_initial, inner and inner.initial))
 
     def _step(self, rng: Any, shown_query: Any, state: Any) -> tuple[Any, Any]:
+        """One step of `stateful`. Its state is a pair: this combinator's own, and its source's."""
         query, inner, (own, following) = unshown(shown_query), stateful_form(self.source), state
         if inner is None:
             value = drawn(self.source, rng, query)
@@ -145,7 +152,8 @@ class Minibatch(Combinator):
 
 
 def _mean_by_counts(law: Law, size: int) -> Law:
-    """It hashes no number, as a cache would, and so it pins no stand-in."""
+    """The law of a batch's mean, by the multinomial formula. Unlike `batch_mean` it uses no cache,
+    so it hashes and pins no stand-in."""
     atoms = []
     for batch in combinations_with_replacement(range(len(law.atoms)), size):
         counted = [(count, *law.atoms[index]) for index, count in Counter(batch).items()]
@@ -193,7 +201,8 @@ class Compressor(Combinator):
 
 
 class Clipped(Compressor):
-    """G + W, cut to a norm of `threshold`. That biases it, by an amount that depends on G."""
+    """G + W, scaled down to a norm of at most `threshold`. That biases it, by an amount that
+    depends on G."""
 
     threshold: Number
 

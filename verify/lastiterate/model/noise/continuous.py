@@ -1,4 +1,5 @@
-"""Noise that only the sampler can run: the named laws, all symmetric about 0, and black boxes."""
+"""Noise with infinitely many values: the named laws, which are all symmetric about 0, and black
+boxes."""
 
 from __future__ import annotations
 
@@ -25,7 +26,7 @@ _MOST_REPEATED = 64
 
 
 class ContinuousLaw(Value, ABC):
-    """A law with infinitely many values. A named one is `scale` times a standard law."""
+    """A law with infinitely many values. Each named law is `scale` times a standard one."""
 
     scale: Number
     mean: Number = Rational(0)
@@ -42,7 +43,7 @@ class ContinuousLaw(Value, ABC):
 
 
 class Normal(ContinuousLaw):
-    """Standard deviation `scale`."""
+    """The normal law with mean 0 and standard deviation `scale`."""
 
     @property
     def second_moment(self) -> Number:
@@ -82,10 +83,11 @@ class StudentT(ContinuousLaw):
 
 
 class BlackBox(ContinuousLaw):
-    """Noise that can only be drawn. Nothing is established of its moments.
+    """Noise that can only be drawn from, so nothing is established about its moments.
 
     `draw` is a frozen `scipy.stats` law, or a function that is handed a NumPy generator and returns
-    one value. If it needs a second argument, that is the `Query`, whose numbers are then floats.
+    one value. If the function takes a second argument, that is the `Query`, whose numbers are then
+    floats.
     """
 
     draw: Any
@@ -100,6 +102,7 @@ class BlackBox(ContinuousLaw):
 
     @classmethod
     def because(cls, obstacle: str, draw: Any) -> BlackBox:
+        """A black box that records the `obstacle` to finding its exact law."""
         (box := cls(draw))._store(obstacle=obstacle)
         return box
 
@@ -119,7 +122,8 @@ class BlackBox(ContinuousLaw):
 
     @cached_property
     def _is_shifted_lattice(self) -> bool:
-        """scipy's `rvs` cuts a discrete law's draws to whole numbers, even after loc = -0.5."""
+        """Whether this is a discrete scipy law that `loc` has moved off the integers. scipy's `rvs`
+        would truncate its draws to whole numbers."""
         return hasattr(getattr(self.draw, "dist", None), "pmf") and self.draw.median() % 1 != 0
 
     def sample(self, generator: Any, count: int, query: Query | None = None) -> Any:
@@ -142,10 +146,12 @@ class BlackBox(ContinuousLaw):
 
 
 def independent_draws(draw: Any, generator: Any, given: list[tuple[Any, ...]]) -> list[Any]:
-    """`draw(generator, *arguments)` for each of the `given` arguments.
+    """`draw(generator, *arguments)` for each of the `given` arguments, with a check that the draws
+    are independent.
 
-    A hidden state would tie the paths together and void every confidence bound. So the first draws
-    are made again at the end, in reverse order, each from the generator as it then was.
+    A hidden state would make the sampled paths dependent, and every confidence bound wrong. So the
+    first few draws are repeated at the end, in reverse order, each from the generator as it was
+    then. They must come out the same.
     """
 
     def once(generator: Any, arguments: tuple[Any, ...]) -> Any:
@@ -174,7 +180,7 @@ def independent_draws(draw: Any, generator: Any, given: list[tuple[Any, ...]]) -
 
 
 def takes_query(sampler: Any) -> bool:
-    """Whether it needs a second argument after the generator."""
+    """Whether a sampler needs a second argument after the generator."""
     try:
         inspect.signature(sampler).bind(None)
     except TypeError:
@@ -185,7 +191,8 @@ def takes_query(sampler: Any) -> bool:
 
 
 def second_moment(law: Law | ContinuousLaw, like: Point) -> Number:
-    """E‖W‖², for points like this one. Each coordinate draws from a continuous law by itself."""
+    """E‖W‖², in the dimension of the point `like`. A continuous law of numbers is drawn from once
+    for each coordinate."""
     is_of_numbers = isinstance(law, ContinuousLaw) and not isinstance(law.mean, Vector)
     return law.second_moment * (len(coordinates_of(like)) if is_of_numbers else 1)
 

@@ -1,7 +1,7 @@
-"""An oracle's law where a method has made the state an interval.
+"""An oracle's law at a state that is known only to lie in an interval, as after a step of Adam.
 
-No function can be called on such a state. So the oracle is traced at one point of it, and that
-branch's formulas are used if its guards hold on the whole interval.
+The function cannot be called on such a state. So it is traced at one point of the interval, and
+that branch's formulas are used if its guards hold on the whole interval.
 """
 
 from typing import Any
@@ -16,7 +16,8 @@ from lastiterate.symbolic import Formulas
 
 
 def law_around(oracle: TracedOracle, query: Query) -> Any:
-    """Its values may be intervals. Raises `UndecidedError` where no one formula holds."""
+    """The law at a query whose numbers may be intervals. Its values may then be intervals too.
+    Raises `UndecidedError` if no single branch covers the query."""
     names = (*Query._fields, *["state"] * isinstance(query, QueryWithState))
     near = {
         name: with_numbers(value, lambda n: n.lower if type(n) is Estimate else n)
@@ -29,8 +30,8 @@ def law_around(oracle: TracedOracle, query: Query) -> Any:
     value_of = reader_of(query)
     answers = Formulas([guard.expression for guard in branch.guards])(value_of)
     if any(answer != guard.value for answer, guard in zip(answers, branch.guards, strict=True)):
-        raise UndecidedError("the oracle has no one formula there")
+        raise UndecidedError("the oracle's formula changes within that interval")
     law = rebuilt(law, branch.numbers_at(value_of)) if branch.atoms else law
     if any(type(atom[-1]) is Estimate for atom in law.atoms):
-        raise UndecidedError("the oracle's chances depend on it")
+        raise UndecidedError("the oracle's probabilities vary within that interval")
     return law

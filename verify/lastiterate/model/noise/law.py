@@ -33,17 +33,17 @@ class Law(Value):
 
     def __init__(self, atoms: Mapping[Any, NumberLike] | Iterable[tuple[Any, NumberLike]]) -> None:
         if type(atoms) is dict or isinstance(atoms, Mapping):
-            # A stand-in for a vector has no coordinates.
+            # The prover's stand-in for a vector has no coordinates to release.
             for key in [key for key in atoms if type(key) not in _PLAIN]:
                 if type(key) is Vector or not isinstance(key, Vector):
                     release_keys(coordinates_of(key))
             atoms = atoms.items()
         pairs = [(point(value, "values"), exact(mass, "probabilities")) for value, mass in atoms]
-        if self._took_as_they_are(pairs):
+        if self._store_if_plain(pairs):
             return
         if len({len(value) if type(value) is Vector else 0 for value, _ in pairs}) > 1:
             raise InputError(f"values: {literal([w for w, _ in pairs])} differ in dimension")
-        # Sorting finds equal values by comparisons, which a trace can follow, as a hash is not.
+        # Equal values are found by sorting, because a trace can follow comparisons but not hashes.
         merged: list[tuple[Point, Number]] = []
         for value, mass in sorted(pairs, key=itemgetter(0)):
             if mass < 0:
@@ -58,9 +58,10 @@ class Law(Value):
                 f"probabilities: they sum to {brief(total)}, not 1{self.rounding_hint()}"
             )
 
-    def _took_as_they_are(self, pairs: list[tuple[Any, Any]]) -> bool:
-        """Whether the atoms are rationals that need only sorting. An oracle may build a law at
-        every call, and gmpy2 checks this case several times sooner."""
+    def _store_if_plain(self, pairs: list[tuple[Any, Any]]) -> bool:
+        """The fast path for valid atoms that are all rational and distinct: sort them, store them
+        and return True. An oracle may build a law at every call, and gmpy2 checks this case several
+        times faster."""
         by_value, total = {}, 0
         for value, mass in pairs:
             if not type(value) is type(mass) is Rational:
@@ -78,7 +79,8 @@ class Law(Value):
 
     @classmethod
     def unchecked(cls, atoms: Iterable[tuple[Point, Number]]) -> Law:
-        """From increasing values, with positive probabilities that are known to sum to 1."""
+        """A law from atoms that are known to be valid: increasing values, and positive
+        probabilities that sum to 1."""
         law = object.__new__(cls)
         law._store(atoms=tuple(atoms))
         return law
@@ -95,7 +97,8 @@ class Law(Value):
 
     @cached_property
     def ratios(self) -> tuple[tuple[int, int], ...]:
-        """Each value and probability in turn, as two ints. Empty unless all are rationals."""
+        """Each value and its probability in turn, as pairs of a numerator and a denominator. Empty
+        unless all are rational."""
         numbers: list[Any] = [number for atom in self.atoms for number in atom]
         is_rational = {*map(type, numbers)} == {Rational}
         return tuple(map(Rational.as_integer_ratio, numbers)) if is_rational else ()
@@ -134,8 +137,9 @@ class Law(Value):
         return self.second_moment - squared_norm(self.mean)
 
     def rounding_hint(self) -> str:
-        """Where mass 1 or mean 0 seems missed only by rounded decimals, a clause that says so and
-        gives the exact spelling. It changes no verdict."""
+        """A clause for an error message, if the total mass misses 1, or the mean misses 0, only
+        because of rounded decimals. It gives the exact spelling. Otherwise it is empty. It never
+        changes a verdict."""
         meant = {_unrounded(value): _unrounded(mass) for value, mass in self.atoms}
         if meant == dict(self.atoms) or sum(meant.values()) != 1:
             return ""

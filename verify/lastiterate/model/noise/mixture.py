@@ -1,4 +1,5 @@
-"""Laws that are not finite, and yet have exact moments."""
+"""Continuous laws whose moments are known exactly: finite mixtures of sums of standard laws. A
+sampler such as `rng.choice([-1, 1]) + 2 * rng.normal()` has a law of this form."""
 
 from __future__ import annotations
 
@@ -24,16 +25,19 @@ from lastiterate.model.space.vector import Point, Vector, coordinates_of, point,
 from lastiterate.model.value import literal
 
 Term: TypeAlias = tuple[str, tuple[Number, ...], Point]
-"""A standard law's family and shapes, and the coefficient of one draw from it, less its mean."""
+"""One centred draw from a standard law: the law's family, its shape parameters, and the coefficient
+of the draw."""
 Component: TypeAlias = tuple[Point, tuple[Term, ...], Number]
-"""A centre, the independent terms that are added to it, and the chance of this sum."""
+"""A centre, the independent terms that are added to it, and the probability of this component."""
 
 _HIGHEST_ORDER = 8
 
 
 class Mixture(ContinuousLaw):
-    """One of finitely many `components`, chosen by chance. Equal mixtures are one law, but one law
-    can be written in several ways: only `difference` shows that two laws differ.
+    """A law that picks one of finitely many `components` at random.
+
+    One law can be written as a mixture in several ways. So equal mixtures are the same law, but
+    unequal ones may be too: use `difference` to show that two laws differ.
 
     >>> normal = [("norm", (), 2)]
     >>> Mixture([(-1, normal, "1/2"), (1, normal, "1/2")]).second_moment
@@ -57,7 +61,7 @@ class Mixture(ContinuousLaw):
 
     @classmethod
     def of(cls, law: Law | ContinuousLaw) -> Mixture:
-        """Any law but a black box."""
+        """Any law, other than a black box, as a mixture."""
         match law:
             case Mixture():
                 return law
@@ -74,7 +78,8 @@ class Mixture(ContinuousLaw):
         return cls([(0, [term], 1)])
 
     def simplest(self) -> Law | ContinuousLaw:
-        """A finite law or a named one, if this is one: the engines run those faster."""
+        """The same law as a `Law` or a named law where possible, since the engines run those
+        faster."""
         if not any(terms for _, terms, _ in self.components):
             return Law.unchecked((centre, chance) for centre, _, chance in self.components)
         match self.components:
@@ -90,7 +95,7 @@ class Mixture(ContinuousLaw):
 
     @property
     def dimension(self) -> int:
-        """0 for a law of numbers."""
+        """The dimension of the values, or 0 if they are numbers."""
         centre = self.components[0][0]
         return len(centre) if isinstance(centre, Vector) else 0
 
@@ -127,7 +132,8 @@ class Mixture(ContinuousLaw):
         return total
 
     def with_numbers(self, convert: Callable[[Any], Any]) -> Mixture:
-        """The same form, unchecked, with each number converted, always in the same order."""
+        """A mixture of the same form with `convert` applied to each number, always in the same
+        order. It is not checked."""
 
         def converted(part: Any) -> Any:
             if isinstance(part, tuple):
@@ -141,7 +147,7 @@ class Mixture(ContinuousLaw):
         return made
 
     def numbers(self) -> list[Number]:
-        """In the order of `with_numbers`."""
+        """All the numbers of the mixture, in the order of `with_numbers`."""
         found: list[Number] = []
         self.with_numbers(lambda number: found.append(number) or number)  # type: ignore[func-returns-value]
         return found
@@ -168,7 +174,8 @@ class Mixture(ContinuousLaw):
 
 
 def _tidy(terms: Iterable[Any]) -> tuple[Term, ...]:
-    """Without what does not bear on the law: order, zero terms, and the sign of a symmetric one."""
+    """Check the terms, and put them in a standard form: sorted, without zero terms, and with a
+    positive coefficient for each symmetric law."""
     kept = []
     for family, typed_shapes, typed in terms:
         if family not in MEAN_AND_VARIANCE:
@@ -184,8 +191,9 @@ def _tidy(terms: Iterable[Any]) -> tuple[Term, ...]:
 
 
 def difference(this: Law | ContinuousLaw, that: Law | ContinuousLaw) -> tuple[str, Any, Any] | None:
-    """The name of a quantity in which two laws differ, and its value under each. None shows
-    nothing, unless both laws are finite.
+    """Evidence that two laws differ: the name of a moment or a probability, and its value under
+    each. None if no difference is found, which shows that the laws are equal only if both are
+    finite.
 
     >>> difference(Normal(1), Law.uniform([-1, 1]))
     ('E[W^4]', Fraction(3, 1), Fraction(1, 1))

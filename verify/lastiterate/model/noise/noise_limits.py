@@ -56,7 +56,8 @@ class NoiseLimits(Value):
 
 
 def centred_masses(i: Any, j: Any, k: Any, variance: Any) -> tuple[Any, Any, Any]:
-    """The only masses on three points with sum 1, mean 0 and this variance. Some may be < 0."""
+    """The unique masses on the points i, j and k that have sum 1, mean 0 and this variance. Some
+    may be negative."""
     return (
         (variance + j * k) / ((j - i) * (k - i)),
         (variance + i * k) / ((i - j) * (k - j)),

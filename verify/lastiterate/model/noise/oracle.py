@@ -1,4 +1,5 @@
-"""Oracles: pure functions from what is known at step k to the law of the noise W_k."""
+"""Oracles: pure functions from what is known at step k to the law of the noise W_k. This module
+calls one, checks what it returns, and tests that it is pure."""
 
 from __future__ import annotations
 
@@ -25,9 +26,11 @@ from lastiterate.model.value import Value
 
 Oracle: TypeAlias = Callable[[Query], Any]
 MEMORY = frozenset({"last_noise", "last_subgradient"})
+"""The fields of a query that tell of the step before."""
 PAST = MEMORY | {"state"}
-"""All that an oracle can know of the steps before."""
+"""All that an oracle can know of earlier steps."""
 STATE = PAST | {"x", "subgradient"}
+"""The fields that may differ between two paths at the same step."""
 _X = Query._fields.index("x")
 
 _REPEATS = 3
@@ -35,12 +38,12 @@ _FEWEST_REPEATS_WITH_STATE, _MOST_REPEATS_WITH_STATE = 2**8, 2**16
 
 
 def consult(oracle: Oracle, query: Query) -> Law:
-    """For code that needs finitely many values."""
+    """The oracle's law at this query, which must have finitely many values."""
     return finite(consult_any(oracle, query), query)
 
 
 def consult_any(oracle: Oracle, query: Query, shown: Query | None = None) -> Any:
-    """The exact law: a `Law`, a `JointLaw`, or for every continuous one a `Mixture`."""
+    """The oracle's law at this query: a `Law`, a `JointLaw`, or a `Mixture` if it is continuous."""
     law = answer_of(oracle, query, shown)
     return law if type(law) in (Law, JointLaw) else exact_law(law, dimension_of(query))
 
@@ -52,13 +55,14 @@ def finite(law: Law | Mixture, query: Query) -> Law:
 
 
 def dimension_of(query: Query) -> int:
-    """0 where x is a number. To a trace this is no look at x."""
+    """The dimension of x, or 0 where x is a number. This does not count as the oracle reading x."""
     x = tuple.__getitem__(query, _X)
     return len(x) if type(x) is Vector else 0
 
 
 def answer_of(oracle: Oracle, query: Query, shown: Query | None = None) -> Law | ContinuousLaw:
-    """One call of the real function. A tracer has it `shown` stand-ins in place of the query."""
+    """What one call of the real function returns. A tracer passes `shown`, a query of stand-ins,
+    which the function gets in place of `query`."""
     if shown is None:
         shown = Query._make(Whole(field) if type(field) is int else field for field in query)
         if isinstance(query, QueryWithState):
@@ -67,7 +71,8 @@ def answer_of(oracle: Oracle, query: Query, shown: Query | None = None) -> Law |
         with Watch():
             law = oracle(shown)
     except RoundedError as error:
-        # A rounded float is often a draw from some generator, and then that is the real fault.
+        # A rounded float is often a random draw. If a second call gives another, impurity is the
+        # real fault.
         with suppress(Exception), Watch() as again:
             oracle(shown)
         if getattr(again.obstacle, "value", None) != error.value:
@@ -81,6 +86,7 @@ def answer_of(oracle: Oracle, query: Query, shown: Query | None = None) -> Law |
 
 
 def returned_law(law: Any, query: Query) -> Law | ContinuousLaw:
+    """Check that an oracle returned a law, and convert one from scipy."""
     if isinstance(law, Law | ContinuousLaw):
         return law
     if not hasattr(law, "rvs"):
@@ -89,8 +95,12 @@ def returned_law(law: Any, query: Query) -> Law | ContinuousLaw:
 
 
 class PurityCheck:
-    """An oracle must give the same law again and again. If a call changes anything that it can see,
-    that may be a harmless log. So it is not refused, but is asked more often than a run would."""
+    """Tests that an oracle gives the same law whenever it is asked the same query.
+
+    A call that changes something that the oracle can reach is suspect, but it may only be writing a
+    log. So such an oracle is not refused for that. It is instead asked again more often than a
+    whole run would ask it.
+    """
 
     def __init__(self, oracle: Oracle) -> None:
         self.oracle, self.keeps_state = oracle, False
@@ -103,7 +113,8 @@ class PurityCheck:
         if (after := visible_state(self.oracle)) == before:
             self._last_seen = after
         elif self._last_seen:
-            # The change may be older than these calls, as where another branch filled a cache.
+            # The change may predate these calls, for example if another branch has filled a cache.
+            # So look again.
             self._last_seen = None
             self.insist(query, law)
         else:
@@ -126,12 +137,14 @@ def _impure(query: Query, first: str, second: str) -> ImpureError:
 
 
 def holds_users_code(oracle: Any) -> bool:
-    """The package's own oracles are pure, unless they wrap a function of the user's."""
+    """Whether an oracle is the user's, or wraps a function of the user's. The package's own oracles
+    are known to be pure."""
     if Value.kinds.get(type(oracle).__name__) is not type(oracle):
         return True
     return any(callable(part) and holds_users_code(part) for part in oracle.arguments().values())
 
 
 def visible_state(oracle: Oracle) -> object:
+    """A snapshot of all that the oracle can reach, and of the global random generators."""
     numpy_random = sys.modules.get("numpy.random")
     return random.getstate(), contents(oracle, numpy_random and numpy_random.get_state())

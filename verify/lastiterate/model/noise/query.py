@@ -30,7 +30,8 @@ class Query(NamedTuple):
 
 
 class QueryWithState(Query):
-    """For an oracle that keeps a `state`. That is no field, as a user's function gets it apart."""
+    """A query for an oracle that keeps a `state`. The state is not a field of the tuple, because a
+    user's function receives it as a separate argument."""
 
     state: Memory
 

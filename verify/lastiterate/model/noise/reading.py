@@ -1,4 +1,5 @@
-"""Whatever a user calls noise, as one of the model's kinds, and a way to draw from any of them."""
+"""Reads whatever a user gives as noise, such as a mapping, a scipy law or a NumPy sampler, into one
+of the model's kinds. It can also draw one value from any of those kinds."""
 
 from __future__ import annotations
 
@@ -44,8 +45,9 @@ _STANDARD_DRAWS: dict[type, Callable[[Any, Any], Any]] = {
 
 @unwatched
 def as_noise(given: Any, name: str = "noise") -> Noise:
-    """A law, a mapping from values to probabilities, a function from a `Query` to a law, a frozen
-    `scipy.stats` law, or a sampler that is handed a NumPy generator (and perhaps the query)."""
+    """The model's form of the noise. `given` may be a law, a mapping from values to probabilities,
+    a function from a `Query` to a law, a frozen `scipy.stats` law, or a sampler that is handed a
+    NumPy generator (and perhaps the query)."""
     if isinstance(given, Law | ContinuousLaw | Stateful):
         return given
     if isinstance(given, Mapping):
@@ -74,7 +76,8 @@ def as_noise(given: Any, name: str = "noise") -> Noise:
 
 @unwatched
 def noise_for(given: Any, start: Point) -> Noise:
-    """For a run from this point. A sampler that takes no query is simply its law."""
+    """Like `as_noise`, for a run that starts at this point, which fixes the dimension. A sampler
+    that takes no query is replaced by its law."""
     noise = as_noise(given)
     if isinstance(start, Vector) and type(noise) is Law and noise.values == (0,):
         return Law([(0 * start, 1)])  # No noise is written alike in every dimension.
@@ -87,7 +90,9 @@ def noise_for(given: Any, start: Point) -> Noise:
 
 
 def _is_sampler(function: Callable[..., Any]) -> bool:
-    """By its parameters, or else by trying it. What it raises here, it raises again in use."""
+    """Whether a function expects a generator, and so is a sampler rather than an oracle. Its
+    parameters decide that if they can, and otherwise a trial call does. An error in that call is
+    ignored here, and is reported when the function is used."""
     if takes_query(function):
         return True
     with suppress(ValueError):  # Compiled functions may have no signature.
@@ -107,7 +112,8 @@ def _is_sampler(function: Callable[..., Any]) -> bool:
 
 
 def black_box(noise: Noise, obstacle: str = "") -> BlackBox:
-    """The same noise, for code that only draws. `obstacle` says why there is no exact law."""
+    """The same noise as a `BlackBox`, which can only be drawn from. `obstacle` says why it has no
+    exact law."""
     if isinstance(noise, TracedOracle):
         noise = noise.for_each_draw()
     if isinstance(noise, BlackBox):
@@ -121,6 +127,8 @@ def black_box(noise: Noise, obstacle: str = "") -> BlackBox:
 
 @dataclass(frozen=True)
 class _Drawing:
+    """Makes an oracle look like a sampler, which takes a generator and a query in floats."""
+
     oracle: Any
 
     def __call__(self, generator: Any, query: Query) -> Any:
@@ -129,12 +137,13 @@ class _Drawing:
 
 
 def drawn(noise: Any, generator: Any, query: Query) -> Point:
-    """One draw. An oracle that is built on others says how with the method `combine`."""
+    """One exact value drawn from any kind of noise. An oracle that is built on others is drawn from
+    through its method `combine`."""
     import numpy as np
 
     if isinstance(noise, Value) and hasattr(noise, "combine"):
         return noise.combine(lambda inner: drawn(inner, generator, query), query)
-    # A generator of another type is following the draws, to find their exact law.
+    # Any other type of generator is ours, which is enumerating the draws to find their exact law.
     is_followed = type(generator) is not np.random.Generator
     if not isinstance(noise, Law | ContinuousLaw | Sampler) or (is_followed and callable(noise)):
         noise = answer_of(noise, query)

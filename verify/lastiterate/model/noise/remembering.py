@@ -40,7 +40,8 @@ class Reshuffled(Stateful):
         return self._taking(unused[rng.integers(len(unused))], unused)
 
     def joint_law(self, query: QueryWithState) -> JointLaw:
-        """That of `function`, which is far quicker written down than followed."""
+        """The joint law of `function`, written out because that is far faster than enumerating its
+        draws."""
         unused = self._unused(query.state)
         noise_and_state((self.values[0], None), query)  # This checks the dimension.
         return JointLaw((*self._taking(i, unused), Rational(1, len(unused))) for i in unused)
@@ -52,7 +53,7 @@ class Reshuffled(Stateful):
         flags, value = [_USED] * len(self.values), self.values[chosen]
         for i in unused:
             flags[i] = _UNUSED
-        # Equal values are used up from the left, so that their orders are one state.
+        # Equal values are used up from the left, so that their different orders make one state.
         flags[next(i for i in unused if self.values[i] == value)] = _USED
         return value, tuple(flags)
 

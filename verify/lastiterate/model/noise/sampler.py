@@ -1,4 +1,9 @@
-"""Samplers: functions that draw the noise from a NumPy generator, as oracles with an exact law."""
+"""Samplers: functions that draw the noise from a NumPy generator.
+
+A sampler's exact law is found by following its draws. It is run with a generator of ours, once for
+each way that its discrete draws can come out, while continuous draws are kept as symbols. The
+package `draws` does that work.
+"""
 
 from __future__ import annotations
 
@@ -31,8 +36,8 @@ if TYPE_CHECKING:
 
 
 class Sampler(Value):
-    """The oracle of `function(rng)` or `function(rng, query)`, which returns one draw of W_k. At a
-    query where the function cannot be followed, it raises `UnfollowedError`.
+    """The oracle for `function(rng)` or `function(rng, query)`, which returns one draw of W_k. It
+    raises `UnfollowedError` at a query where the function's draws cannot be followed.
 
     >>> Sampler(lambda rng: rng.binomial(2, 0.1) - 0.2).law
     Law({"-1/5": "81/100", "4/5": "9/50", "9/5": "1/100"})
@@ -55,7 +60,7 @@ class Sampler(Value):
 
     @cached_property
     def law(self) -> Law | ContinuousLaw:
-        """The one law of a function that takes no query."""
+        """The law of a function that takes no query."""
         law = law_of_sampler(lambda rng, show: self.function(rng))
         return law.simplest() if isinstance(law, Mixture) else law
 
@@ -67,8 +72,8 @@ class Sampler(Value):
         return _fitted(law, dimension)
 
     def law_in(self, dimension: int) -> Law | ContinuousLaw:
-        """The `law` for vectors of this dimension, or for numbers if it is 0. Of a law of numbers,
-        each coordinate takes a draw of its own."""
+        """The `law` for vectors of this dimension, or for numbers if it is 0. If the function
+        returns a number, each coordinate is an independent draw of it."""
         law = self.law
         if _dimension(law) or not dimension:
             return _fitted(law, dimension)
@@ -81,8 +86,8 @@ class Sampler(Value):
 
 
 def law_of_sampler(run: Run) -> Law | Mixture:
-    """The law of the number or vector that `run(rng, show)` returns. `show` prepares a query or a
-    state for the user's function."""
+    """The law of the number or vector that `run(rng, show)` returns. `show` converts a query or a
+    state to the form that the user's function expects."""
     followed = _followed(run)
     try:
         return law_of_outcomes([(outcome, _point(value)) for outcome, value in followed])
@@ -91,8 +96,9 @@ def law_of_sampler(run: Run) -> Law | Mixture:
 
 
 def outcomes(run: Run) -> list[tuple[Any, Number]]:
-    """Each value of `run(rng, show)` with its chance, for finitely many values of any form: an
-    array becomes a vector, and a list a tuple. A value may be listed more than once."""
+    """Each value that `run(rng, show)` can return, with its probability. There must be finitely
+    many, but they may have any form: an array becomes a vector, and a list a tuple. A value may be
+    listed more than once."""
     followed = _followed(run)
     if any(isinstance(n, LinearForm) for _, value in followed for n in numbers_in(value)):
         raise NotFiniteError("noise: a continuous draw gives it infinitely many values")
@@ -100,6 +106,8 @@ def outcomes(run: Run) -> list[tuple[Any, Number]]:
 
 
 def _followed(run: Run) -> list[tuple[Outcome, Any]]:
+    """Run the function once for each outcome of its draws, and check the results against runs on a
+    real generator."""
     from lastiterate.model.noise.draws.confirming import Followed, disagreement
     from lastiterate.model.noise.draws.generator import ExactDraws, Intercepted
 
@@ -132,7 +140,8 @@ def _dimension(law: Law | ContinuousLaw) -> int:
 
 
 def _fitted(law: Law | ContinuousLaw, dimension: int) -> Law | ContinuousLaw:
-    """An array of one entry serves as a number, and the other way round."""
+    """The law in this dimension, or an error. A number and an array of one entry may stand for each
+    other."""
     if (found := _dimension(law)) == dimension:
         return law
     if max(found, dimension) > 1:

@@ -15,7 +15,7 @@ from lastiterate.model.noise.mixture import Mixture
 from lastiterate.model.noise.standard import MAX_TRIALS, MEAN_AND_VARIANCE, binomial_chances
 
 _ROUNDING = Rational(1, 10**13)
-"""How far a parameter that was computed in floats is taken to be from the one that was meant."""
+"""The relative error that is allowed for in a parameter that was computed in floats."""
 
 
 class _Parts(NamedTuple):
@@ -66,6 +66,8 @@ def exact_moments(frozen: Any) -> tuple[Number | None, Number] | None:
 
 @unwatched
 def _parts(frozen: Any) -> _Parts | None:
+    """The family and parameters of a frozen scalar law whose moments we know, and otherwise
+    None."""
     if (family := getattr(getattr(frozen, "dist", None), "name", None)) not in MEAN_AND_VARIANCE:
         return None
     import numpy as np
@@ -85,6 +87,7 @@ def _parts(frozen: Any) -> _Parts | None:
 
 
 def _read(parameter: Any) -> Any:
+    """A parameter as an exact number, or as a narrow interval if it is a rounded float."""
     try:
         return meant(parameter)
     except RoundedError:

@@ -28,12 +28,13 @@ MEAN_AND_VARIANCE: dict[str, Callable[..., tuple[Any, Any]]] = {
     "skellam": lambda mu1, mu2: (mu1 - mu2, mu1 + mu2),
     "randint": lambda low, high: ((low + high - 1) / 2, ((high - low) ** 2 - 1) / 12),
 }
-"""From the shape parameters, at loc = 0 and scale = 1. The mean is None where there is none."""
+"""For each family, a function from its shape parameters to its mean and variance, at loc = 0 and
+scale = 1. The mean is None if it does not exist."""
 
 SYMMETRIC = frozenset({"norm", "uniform", "laplace", "t"})
 DISCRETE = frozenset({"bernoulli", "binom", "poisson", "skellam", "randint"})
 MAX_TRIALS = 256
-"""Of a binomial law that is written out value by value."""
+"""The most trials for which a binomial law is listed value by value."""
 
 _EVEN_MOMENTS: dict[str, Callable[[int], Any]] = {
     "norm": lambda order: math.prod(range(1, order, 2)),
@@ -43,7 +44,8 @@ _EVEN_MOMENTS: dict[str, Callable[[int], Any]] = {
 
 
 def central_moment(family: str, shapes: Sequence[Number], order: int) -> Any:
-    """inf where it diverges, and None where it is not known here."""
+    """E[(W − EW)^order] for a standard law. It is inf if it diverges, and None if we do not know
+    it."""
     if order <= 2:
         return (1, 0, MEAN_AND_VARIANCE[family](*shapes)[1])[order]
     if family not in _EVEN_MOMENTS:

@@ -17,7 +17,7 @@ from lastiterate.model.value import Value, literal
 
 MAX_OUTCOMES_FOLLOWED = 2**14
 _OUTCOMES_PER_CHECK = 8
-"""What it costs to hold one branch against the function on a real generator."""
+"""The cost of checking one branch against the function on a real generator, counted in outcomes."""
 
 
 class Stateful(Value):
@@ -35,18 +35,20 @@ class Stateful(Value):
         self._store(function=function, initial=kept(initial, "initial"))
 
     def traced(self) -> TracedOracle:
-        """What a process asks for the joint law."""
+        """The oracle that a process asks for the joint law of the noise and the next state."""
         return _WithinBudget(self.joint_law)  # type: ignore[arg-type]
 
     def joint_law(self, query: QueryWithState) -> JointLaw:
-        """Raises `NotFiniteError` unless the function has finitely many outcomes."""
+        """The law of W_k and the next state. Raises `NotFiniteError` unless the function has
+        finitely many outcomes."""
         found = outcomes(lambda rng, show: self.function(rng, show(query), show(query.state)))
         return JointLaw((*noise_and_state(returned, query), chance) for returned, chance in found)
 
 
 class _WithinBudget(TracedOracle):
-    """Each new branch takes milliseconds, and a state such as a long shuffled list has no end of
-    them. Such an oracle is then treated as one that can only be drawn from."""
+    """A traced oracle that gives up after a fixed amount of work, so that the noise is sampled
+    instead. Each new branch takes milliseconds, and a state such as a long shuffled list has very
+    many branches."""
 
     outcomes_followed = 0
 
@@ -59,6 +61,7 @@ class _WithinBudget(TracedOracle):
 
 
 def noise_and_state(returned: Any, query: Query) -> tuple[Point, Memory]:
+    """Check and convert the pair that a `Stateful` function returned."""
     if not (isinstance(returned, tuple) and len(returned) == 2):
         raise InputError(
             f"noise: the function returned {literal(returned)}, not a pair of the noise and the "
@@ -76,8 +79,8 @@ def _exact_or_whole(number: Any) -> Any:
 
 
 def stateful_form(noise: object) -> Stateful | None:
-    """None for noise that keeps no state. An oracle that is built on another may keep one, and then
-    says so with the attribute `stateful`."""
+    """The noise as a `Stateful`, or None if it keeps no state. A combinator that keeps one provides
+    this form as its attribute `stateful`."""
     if isinstance(noise, Stateful):
         return noise
     return getattr(noise, "stateful", None) if isinstance(noise, Value) else None

@@ -1,4 +1,13 @@
-"""An oracle as a set of branches, each traced once and then used wherever its guards hold."""
+"""Answers an engine's queries to an oracle from traces, so that the real function is seldom called.
+
+The first query is answered by tracing the function. That gives a `Branch`: a formula for the law,
+and the guards under which the formula holds. A later query that meets those guards is answered from
+the formula, and any other is traced in its turn.
+
+A trace can be wrong, if the function does something that stand-ins cannot record. So each branch is
+compared with the real function when it is made, and again at ever longer intervals. If they ever
+differ, tracing stops and the whole computation starts again with plain calls.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +17,7 @@ from typing import Any, TypeVar
 
 from lastiterate.arithmetic import Estimate, UndecidedError
 from lastiterate.errors import ImpureError, InputError, NotFiniteError
-from lastiterate.model.fingerprint import function_that_tests_for_fractions, function_that_uses_type
+from lastiterate.model.fingerprint import function_that_tests_kinds_of_number
 from lastiterate.model.noise.branch import Branch, Branches, concrete, key_of, rebuilt, rows_of
 from lastiterate.model.noise.calls import Answers
 from lastiterate.model.noise.law import Law
@@ -36,59 +45,63 @@ from lastiterate.symbolic import (
 Result = TypeVar("Result")
 
 _MOST_PINNED_VALUES = 32
-"""Past this many values of one pinned expression, its fields are handed over as plain numbers."""
+"""Once one expression has been pinned at this many values, the fields behind it are no longer
+traced."""
 _MOST_PINNED_POINTS = 4
-"""The same for a real function of x, which is unlikely ever to take a value again."""
+"""The same limit for a real-valued function of x, which is unlikely ever to repeat a value."""
 _MOST_BRANCHES = 2**16
-"""Past this many the branches are forgotten: one with k pinned is never met again."""
+"""After this many branches they are all forgotten, to bound memory. A branch that pins k is never
+used again."""
 _CHECKED_USES = frozenset({1, 2, *(16**j for j in range(1, 8))})
-"""At these uses of a branch, its answer is held against the real function."""
+"""On these uses of a branch, counting from 1, its answer is compared with the real function's."""
 _CHECKED_CALLS = frozenset({1, 2, *(8**j for j in range(1, 10))})
-"""At these calls of the real function, it is tested for purity."""
-_MISLED = "it gives another law on stand-in numbers, on {}"
+"""On these calls of the real function, counting from 1, it is tested for purity."""
+_MISLED = "its trace gives a different law from the function itself, on {}"
 _EVERY_FIELD = frozenset({*Query._fields, "state"})
 
 
 class TraceMisledError(BaseException):
-    """A branch that was already in use has failed a check. It is no `Exception`, so that only
-    `TracedOracle.reliably` catches it."""
+    """A branch that was already in use has disagreed with the real function. This is not an
+    `Exception`, so that only `TracedOracle.reliably` catches it."""
 
 
 class TracedOracle:
-    """Calling it gives the oracle's law, and equal laws are one object.
+    """Wraps an oracle for the engines. Calling it gives the oracle's law, and equal laws are the
+    same object.
 
-    A new branch is trusted only after it has reproduced the real function. Where the function
-    cannot be traced, its fields are pinned: it is then called once for each distinct thing that it
-    reads, and `obstacle` says which line made that necessary.
+    If the function cannot be traced, it is called once for each distinct combination of the fields
+    that it reads, and `obstacle` names the line that stopped the trace.
     """
 
     must_see_every_query = False
-    """For a subclass that judges each law that a run meets. An engine then asks in each state,
-    and does not run a branch's formula on arrays."""
+    """Set by a subclass that judges every law that a run meets. An engine then asks about each
+    state, instead of evaluating a branch's formula on arrays."""
 
     def __init__(self, oracle: Oracle) -> None:
         self.oracle = oracle
         self.reads: frozenset[str] = frozenset()
-        """Every field that some branch so far may depend on."""
+        """The fields of the query that any answer so far may depend on."""
         self.obstacle = ""
         self.calls = 0
-        """How many branches are known, each from a call of the real function."""
+        """How many branches are known. Each came from one traced or plain call of the real
+        function."""
         self.not_finite = ""
-        """Why the oracle had no finite law, if one was ever asked for in vain."""
+        """The error's message, if an engine needed a finite law and the oracle gave a continuous
+        one."""
         self._branches, self._answers, self._purity = Branches(), Answers(), PurityCheck(oracle)
         self._plain_fields: frozenset[str] = frozenset()
         self._pinned_values: dict[Expression, set[Any]] = {}
         self._given: dict[int, Any] = {}
         self._unbuilt: list[Iterator[Law]] = []
-        """More laws that count as given. They are built only if someone asks for them."""
+        """Laws that an engine has used in arrays. They are built only if `laws` is called."""
         self._laws: dict[Any, Any] = {}
-        self._is_users, self._has_read_state = holds_users_code(oracle), False
+        self._holds_users_code, self._has_read_state = holds_users_code(oracle), False
 
     def __call__(self, query: Query) -> Law:
         return self.ask(query)[0]
 
     def ask(self, query: Query) -> tuple[Law, Branch]:
-        """The law, and the branch that gave it."""
+        """The law at this query, which must be finite, and the branch that gave it."""
         try:
             law, branch = self.ask_any(query)
             return law if type(law) is Law else finite(law, query), branch
@@ -101,15 +114,15 @@ class TracedOracle:
         return self._given_out(*self._answer(query))
 
     def stretch(self, query: Query, name: str) -> tuple[Law, Stretch]:
-        """The law, and an interval of the scalar field `name` on which it stays the same, provided
-        that the other fields do."""
+        """The law, and an interval of the scalar field `name` on which that law stays the same
+        while the other fields are held fixed."""
         law, branch = self.ask(query)
         return law, branch.stretch(query, name)
 
     def ask_unless(self, query: Query, unknown: frozenset[str]) -> tuple[Law, Branch] | None:
-        """Like `ask`, for a query whose `unknown` fields may have values that no run has. If the
-        oracle reads one of them, fails, or has no finite law, the answer is None and nothing counts
-        as given."""
+        """Like `ask`, for a query whose `unknown` fields hold made-up values. Returns None, and
+        records nothing, if the oracle reads one of those fields, raises an error, or has no finite
+        law."""
         try:
             law, branch = self._answer(query)
         except ImpureError:
@@ -120,8 +133,8 @@ class TracedOracle:
         return self._given_out(law, branch) if is_usable else None
 
     def spot_check(self, query: Query, law: Law) -> None:
-        """For an engine that uses a law on a whole band: check it at one more query there. That
-        query may be one that no run asks, so an error on it counts for nothing."""
+        """Like `confirm`, for an engine that is about to use one law on a whole band of states. The
+        run may never reach this query, so an error that the oracle raises there is ignored."""
         try:
             self.confirm(query, law)
         except ImpureError:
@@ -135,23 +148,25 @@ class TracedOracle:
 
     @property
     def note(self) -> str:
-        """For the output, if the user's function could not be traced."""
-        is_shown = self.obstacle and self._is_users
+        """A remark for the output, if the user's function could not be traced."""
+        is_shown = self.obstacle and self._holds_users_code
         return f"the oracle was called, not traced: {self.obstacle}" if is_shown else ""
 
     def for_each_draw(self) -> Oracle:
-        """What a sampler calls at every step of every path, where no branch serves it."""
+        """The oracle that the sampler calls at every step of every path, where it cannot use a
+        trace."""
         return self.oracle
 
     def reliably(self, compute: Callable[[], Result]) -> Result:
-        """`compute()`, done again without tracing if a trace turns out to have misled it."""
+        """Return `compute()`. If a trace proves wrong on the way, start again without tracing."""
         try:
             return compute()
         except TraceMisledError:
             return compute()
 
     def confirm(self, query: Query, law: Law | Mixture) -> None:
-        """Hold an answer against the real function. Use it inside `reliably`."""
+        """Check that the real function gives this law at this query. If not, stop tracing and raise
+        `TraceMisledError`, so call this inside `reliably`."""
         if not self._reproduces(query, law):
             if self.is_untraceable and self._answers.find(query):
                 raise ImpureError(f"the oracle is not pure: on {query} it gave two different laws")
@@ -160,18 +175,20 @@ class TracedOracle:
             raise TraceMisledError
 
     def changes_something_on(self, queries: Sequence[Query]) -> bool:
-        """Whether these calls change anything that the oracle can see, such as a counter or a
-        random generator. They are made twice, so that filling a cache does not count."""
+        """Whether calling the oracle on these queries changes anything that it can reach, such as a
+        counter or a random generator. The calls are made twice, so that filling a cache does not
+        count."""
 
         def state_after_calls() -> object:
             for query in queries:
                 consult_any(self.oracle, query)
             return visible_state(self.oracle)
 
-        return self._is_users and state_after_calls() != state_after_calls()
+        return self._holds_users_code and state_after_calls() != state_after_calls()
 
     def record(self, laws: Iterable[Law], fields: Iterable[str]) -> None:
-        """For an engine that takes its laws from the oracle's own table, and so never asks."""
+        """Note that these laws were used and these fields read, by an engine that took them
+        straight from the oracle's own table."""
         self._given.update((id(law), law) for law in laws)
         self.reads = self.reads.union(fields)
 
@@ -182,8 +199,8 @@ class TracedOracle:
         query_at: Callable[[int], Query],
         numbers_at: Callable[[int], list[Any]],
     ) -> None:
-        """For an engine that has worked out a branch's numbers by itself, at `count` more queries.
-        They are checked as often as if each had been asked."""
+        """Note that an engine has evaluated a branch's formula by itself, at `count` more queries.
+        They are checked against the real function as often as if each had been asked."""
 
         def law_at(i: int) -> Any:
             return self._law_from(branch, numbers_at(i)) if branch.atoms else branch.law
@@ -196,7 +213,7 @@ class TracedOracle:
             self._unbuilt.append(map(law_at, range(count)))
 
     def laws(self) -> list[Law]:
-        """Every law given so far."""
+        """Every law that has been given out so far."""
         self.record(chain.from_iterable(self._unbuilt), ())
         return list(self._given.values())
 
@@ -206,16 +223,25 @@ class TracedOracle:
             self.reads |= branch.reads
         return law, branch
 
+    @property
+    def _is_only_called(self) -> bool:
+        """Whether tracing has stopped. It also stops for an oracle that pins k and reads no state,
+        because the trace of one step would never be used at another."""
+        return self.is_untraceable or ("k" in self._plain_fields and not self._has_read_state)
+
     def _answer(self, query: Query) -> tuple[Any, Branch]:
+        """The law and its branch: from an earlier call, from a known branch's formula, or else from
+        a new branch."""
         if self._plain_fields and (branch := self._answers.find(query)):
             return branch.law, branch
-        value_of = None if self._plain_fields is _EVERY_FIELD else reader_of(query)
+        value_of = None if self.is_untraceable else reader_of(query)
         if value_of is None or (branch := self._branches.find(query, value_of)) is None:
             branch = self._new_branch(query)
             return branch.law, branch
         numbers = branch.numbers_at(value_of) if branch.atoms else []
         if Estimate in map(type, numbers):
-            # The real function fails here too, and its message names the line.
+            # The formula gives an inexact number, which no law may hold. The real function fails
+            # here too, and its message names the line.
             consult_any(self.oracle, query)
         law = self._law_from(branch, numbers) if branch.atoms else branch.law
         branch.uses += 1
@@ -224,22 +250,20 @@ class TracedOracle:
         return law, branch
 
     def _new_branch(self, query: Query) -> Branch:
-        if not self.calls and self._is_users:
-            oracle = self.oracle
-            if name := function_that_uses_type(oracle) or function_that_tests_for_fractions(oracle):
-                self._stop_tracing(f"{name} tests the type of a number, which no trace can see")
-        # Where k is pinned and nothing else varies, a trace would never be used again.
-        is_call_enough = "k" in self._plain_fields and not self._has_read_state
-        branch = self._call(query) if self.is_untraceable or is_call_enough else None
+        is_first = not self.calls and self._holds_users_code
+        if is_first and (name := function_that_tests_kinds_of_number(self.oracle)):
+            self._stop_tracing(f"{name} tests the type of a number, which a trace cannot follow")
+        branch = self._call(query) if self._is_only_called else None
         branch = branch or self._trace(query) or self._call(query)
         assert branch is not None
         self.calls += 1
-        if self.calls in _CHECKED_CALLS and self._is_users and not self._purity.keeps_state:
+        if self.calls in _CHECKED_CALLS and self._holds_users_code and not self._purity.keeps_state:
             self._purity.insist(query, branch.law)
         return branch
 
     def _call(self, query: Query) -> Branch | None:
-        """None if the oracle has read the state, and a trace can follow that."""
+        """A branch from a plain call. None if the oracle reads the run's state and may still be
+        traced, since a trace then serves more queries."""
         law = consult_any(self.oracle, query, shown := WatchedQuery.showing(query))
         if not (self.is_untraceable or STATE.isdisjoint(shown.fields_read)):
             self._has_read_state = True
@@ -248,7 +272,7 @@ class TracedOracle:
         return self._answers.keep(law, query, frozenset(shown.fields_read))
 
     def _trace(self, query: Query) -> Branch | None:
-        """None if the oracle turns out to be untraceable."""
+        """A branch from a traced call. None if the oracle turns out to be untraceable."""
         try:
             with Trace() as trace:
                 shown = TracedQuery.of(query, trace, self._plain_fields)
@@ -275,7 +299,9 @@ class TracedOracle:
         return branch
 
     def _reproduces(self, query: Query, law: Any) -> bool:
-        if not self._is_users or (real := concrete(consult_any(self.oracle, query))) == law:
+        """Whether the real function gives this law. Raises if it differs because the function is
+        impure."""
+        if not self._holds_users_code or (real := concrete(consult_any(self.oracle, query))) == law:
             return True
         self._purity.insist(query, real)
         return False
@@ -284,7 +310,8 @@ class TracedOracle:
         self.obstacle, self._plain_fields = why, _EVERY_FIELD
 
     def _count_pin(self, expression: Expression, value: Any, why: str) -> None:
-        """Tracing costs more than a call, and gains nothing where a pin keeps taking new values."""
+        """Stop tracing the fields behind a pin that keeps taking new values. Each such trace would
+        serve one query, and costs more than a plain call."""
         (values := self._pinned_values.setdefault(expression, set())).add(key_of(value))
         is_point = Part("x") in expression.variables and not expression.is_whole
         if len(values) > (_MOST_PINNED_POINTS if is_point else _MOST_PINNED_VALUES):
@@ -295,12 +322,14 @@ class TracedOracle:
             self.obstacle = self.obstacle or f"{' and '.join(sorted(fields))} is pinned by {why}"
 
     def _interned(self, law: Any) -> Any:
+        """The one object that stands for all laws equal to this one."""
         if type(law) is not Law:
             return self._laws.setdefault(law, law)
         keys = law.ratios or [key_of(number) for row in rows_of(law) for number in row]
         return self._laws.setdefault(_law_key(law, keys), law)
 
     def _law_from(self, branch: Branch, numbers: list[Any]) -> Any:
+        """The law of a branch, where its formulas have these values."""
         if type(branch.law) is not Law:
             return self._interned(rebuilt(branch.law, numbers))
         if (law := self._laws.get(key := _law_key(branch.law, map(key_of, numbers)))) is None:

@@ -1,4 +1,5 @@
-"""A query whose numbers are stand-ins, and the variables that they stand for."""
+"""Queries that record how an oracle uses them: which fields it reads, and what it computes from
+them."""
 
 from __future__ import annotations
 
@@ -19,8 +20,9 @@ IS_NONE, SHAPE = "is None", "shape"
 
 
 class Part(NamedTuple):
-    """A variable: a field of the query, one coordinate of it, or whether it `IS_NONE`. Of an
-    oracle's state it is one of its numbers, or its `SHAPE`."""
+    """The name of a variable in an oracle's trace. With no `piece` it is a scalar field of the
+    query. A whole `piece` picks one coordinate of a vector, or one number of the state. The piece
+    `IS_NONE` stands for whether the field is None, and `SHAPE` for the shape of the state."""
 
     field: str
     piece: int | str | None = None
@@ -32,14 +34,14 @@ class Part(NamedTuple):
 
 
 def reader_of(query: Query) -> Callable[[Part], Any]:
-    """The value of each variable at this query."""
+    """A function that gives the value of each `Part` at this query."""
     values = _Values()
     values.query = query
     return values.__getitem__
 
 
 class _Values(dict[Part, Any]):
-    """Each is converted once, however many guards read it."""
+    """The values of the parts, each converted on first use and then cached."""
 
     __slots__ = ("query",)
     query: Query
@@ -60,11 +62,12 @@ class _Values(dict[Part, Any]):
 
 
 def shape_of(state: Memory) -> Memory:
+    """A state with each number replaced by whether it is whole."""
     return with_numbers(state, lambda number: isinstance(number, Whole))
 
 
 class WatchedQuery(Query):
-    """A query of plain numbers that notes which of its fields are read."""
+    """A query of plain numbers that notes, in `fields_read`, which of its fields are read."""
 
     query: Any
     fields_read: set[str]
@@ -113,9 +116,12 @@ WatchedQuery._make = Query._make  # type: ignore[assignment,method-assign]
 
 
 class TracedQuery(WatchedQuery):
-    """Stand-ins show by themselves how they are used. Other things do not, so a look at them is
-    noted here: a memory that may be None, the shape of a state, and a field that is handed over
-    plain, as it cannot be traced."""
+    """A query whose numbers are stand-ins.
+
+    Three things in it are not stand-ins, so reading them adds a guard directly: whether a `last_`
+    field is None, the shape of the state, and the value of any of the `plain_fields`, which are not
+    traced.
+    """
 
     trace: Trace
     plain_fields: frozenset[str]

@@ -1,5 +1,8 @@
-"""Floats, with a proven bound on rounding, underflow and dropped mass. docs/engines.md has the
-reasoning. NumPy and numba are imported on first use."""
+"""The engine "enclosure": it carries the law of the iterate forward in floats, with a proven bound
+on rounding, underflow and dropped mass.
+
+docs/engines.md has the argument. NumPy and numba are imported on first use.
+"""
 
 from __future__ import annotations
 
@@ -22,14 +25,16 @@ if TYPE_CHECKING:
     from lastiterate.engines.forward.enclosure.flow import Flow, Window
 
 UNDERFLOW = Rational(1, 2**960)
-"""One operation loses at most 2⁻¹⁰⁷⁵ to underflow, and no run stands for 2¹¹⁰ of them."""
+"""A bound on all the mass lost to underflow. One operation loses at most 2⁻¹⁰⁷⁵, and no run amounts
+to 2¹¹⁰ operations."""
 
 _MAX_SCANNED, _MAX_KEPT = 2**21, 2**16
 _SAFE_BITS = 900
 
 
 def enclose(question: Question, space: Lattice | Graph, budget: float) -> Estimate:
-    """Raises `TooLargeError` once the work is heading for more than `budget` nanoseconds."""
+    """An interval that holds the expectation. Raises `TooLargeError` as soon as the work is
+    forecast to exceed `budget` nanoseconds."""
     from lastiterate.engines.forward.enclosure.flow import without_rounding
 
     of = question.of
@@ -63,20 +68,22 @@ def flow_on(space: Lattice | Graph, steps: int, tolerance: float, budget: float)
 
 
 def relative_error(roundings: int) -> Fraction:
-    """γ: what that many roundings can do to a product, or to a sum of non-negative terms."""
+    """The most relative error that so many roundings can cause in a product, or in a sum of
+    non-negative terms."""
     if roundings > 2**51:
         raise TooLargeError(f"horizon: {roundings} roundings leave no accuracy; use 'sample'")
     return Rational(roundings, 2**53 - roundings)
 
 
 def around(value: Number, error: Number, of: Observable) -> Estimate:
-    """value ± error, within the bounds that the function states."""
+    """The interval value ± error, cut to the bounds that the observable states."""
     wide = rigorous(value + Estimate.between(-1, 1) * error)
     lower, upper = max(wide.lower, of.lower), min(wide.upper, of.upper)
     return Estimate.between(lower, upper, max(wide.evidence, Evidence.ENCLOSURE), wide.note)
 
 
 def _mixed(flow: Flow, shares: Sequence[Number], report: Callable[[float], None]) -> Window:
+    """The mixture of the laws at each step, with these `shares` as weights."""
     from lastiterate.engines.forward.enclosure.flow import aligned
 
     first, total = 0, flow.window[1] * 0
@@ -121,7 +128,8 @@ def _rarity(chances: Iterable[Number]) -> float:
 
 
 def _scanned_height(of: Observable, space: Lattice | Graph, kept: dict[int, Any]) -> Number:
-    """The same bound, from the value at every state. The first values are `kept`."""
+    """A bound on |of| from its value at every state. The first values are stored in `kept`, for
+    reuse."""
 
     def value_at(state: int) -> Any:
         value = of.value(space.point(state))

@@ -1,4 +1,5 @@
-"""A law carried forward in floats, with a running account of how wrong it can be."""
+"""Carries a law forward in floats, while keeping a bound on its error. Once the law has settled,
+the remaining steps are skipped."""
 
 from __future__ import annotations
 
@@ -15,57 +16,65 @@ from lastiterate.engines.forward.kernels import Array
 from lastiterate.errors import TooLargeError
 
 Window: TypeAlias = tuple[int, Array]
-"""The first state, and the masses from there on."""
+"""A law on consecutive states: the number of the first state, and the masses from there on."""
 
 PERIOD = 12
-"""A chain counts as settled when this many steps leave its law as it was. It covers the commonest
+"""A law counts as settled when this many steps leave it as it was. That covers the commonest
 periods, and others are searched for."""
 MAX_PERIOD = 2**12
 
 _PERIODS_BEFORE_A_CHECK = 20
 _STEPS_FOR_A_PROBE = 512
-"""A search for the period takes single steps, which are dear, so it takes one in so many."""
+"""The search for a period takes single steps, which are slow. So it is allowed one for each this
+many ordinary steps."""
 _RETURNED = 1e-9
 _CHECK_ROUNDINGS = 32
 _SPARE_ROUNDINGS = 2**19
-"""What settling may add to the roundings of the steps that it stands for."""
+"""How many roundings skipping may add, beyond those of the steps that it replaces."""
 _PROMISED_ROUNDINGS = 2**21
 _PATIENCE = 1e9
-"""The work that a chain is given to settle, before a forecast may refuse it."""
+"""How much work a chain gets in which to settle, before it may be refused on a forecast."""
 
 
 class Flow(ABC):
-    """After `time` steps the true law is mass·(1 + θ) + e, state by state. Each 1 + θ lies between
-    1 − δ and 1/(1 − δ), for δ = `roundings`·2⁻⁵³, and Σ|e| ≤ 4·`dropped` + what underflowed.
+    """The law of a run at step `time`, in floats, and bounds on its error.
 
-    About `tolerance` may be dropped in all. `work` and `budget` are estimates in nanoseconds.
+    State by state, the true law is mass·(1 + θ) + e. Each 1 + θ lies between 1 − δ and 1/(1 − δ),
+    where δ = `roundings`·2⁻⁵³. The sum of |e| is at most 4·`dropped`, plus what underflowed.
+
+    About `tolerance` of mass may be dropped in all. `work` and `budget` are estimates in
+    nanoseconds.
     """
 
     window: Window
     period = PERIOD
-    """A multiple of the length of the present cycle of steps."""
+    """The number of steps over which settling is tested. It is a multiple of `cycle`."""
     cycle = 1
+    """The length of the present cycle of transitions."""
 
     def __init__(self, steps: int, tolerance: float, budget: float) -> None:
         self.steps, self.tolerance, self.budget = steps, tolerance, budget
         self.allowance = tolerance / (1e5 * max(steps, 1))
-        """What one step may drop: so little that dropping does not keep a law from settling."""
+        """The mass that one step may drop. It is so small that dropping does not keep a law from
+        settling."""
         self.time = self.roundings = 0
         self.dropped = self.work = 0.0
 
     @abstractmethod
     def _take(self, steps: int) -> None:
-        """Take at least one step and at most `steps`, and account for them."""
+        """Take at least one step and at most `steps`, and update the error bounds and the work."""
 
     @abstractmethod
     def _steady_until(self) -> int:
         """The time up to which the same cycle of steps repeats."""
 
     def _period_exactly(self) -> Window | None:
-        """The masses after `period` more steps, rounded only once; None if that is too dear."""
+        """The masses after `period` more steps, computed exactly and rounded once. None if that
+        would cost too much."""
         return None
 
     def run_to(self, time: int, report: Callable[[float], None]) -> None:
+        """Advance to step `time`, checking now and then whether the rest can be skipped."""
         while self.time < time:
             stop = min(time, self._steady_until())
             self.period = math.lcm(PERIOD, self.cycle)
@@ -79,8 +88,9 @@ class Flow(ABC):
             self._walk_to(stop, report)
 
     def _search_for_period(self, longest: int, report: Callable[[float], None]) -> None:
-        """Watch for the law to come back to where it is. Any period is sound, as it is checked
-        before a step is skipped."""
+        """Take up to `longest` steps, and if the law comes back to where it was, use that many as
+        the period. A wrong guess is harmless, since a period is checked before any step is
+        skipped."""
         if longest < PERIOD // 2:
             return
         began, start = self.time, (self.window[0], self.window[1].copy())
@@ -93,6 +103,7 @@ class Flow(ABC):
                 return
 
     def _walk_to(self, time: int, report: Callable[[float], None]) -> None:
+        """Advance to step `time` without skipping."""
         while self.time < time:
             then, work = self.time, self.work
             self._take(time - self.time)
@@ -103,8 +114,12 @@ class Flow(ABC):
             report(self.time)
 
     def _try_to_skip_to(self, time: int, report: Callable[[float], None]) -> None:
-        """If a period changes no mass by more than a factor 1 ± ε, apart from a remainder r, then
-        m periods change none by more than (1 ± ε)ᵐ, apart from m·r: the step is monotone."""
+        """Take one period of steps, and if the law has hardly changed, skip to `time`.
+
+        Suppose that a period changes no mass by more than a factor 1 ± ε, apart from a remainder r.
+        The step is linear and monotone, so m periods change no mass by more than (1 ± ε)ᵐ, apart
+        from m·r. Both are added to the error bounds.
+        """
         before = self.window[0], self.window[1].copy()
         roundings, dropped = self.roundings, self.dropped
         self._walk_to(self.time + self.period, report)
@@ -143,7 +158,7 @@ def aligned(*windows: Window) -> tuple[int, list[Array]]:
 
 
 def without_rounding(window: Window) -> Masses:
-    """The floats' own values, as whole numbers over a power of 2."""
+    """The exact values of the floats, as whole numbers over a power of 2."""
     fractions, exponents = np.frexp(window[1])
     least = int(exponents.min())
     mantissas = np.ldexp(fractions, 53).astype(np.int64).tolist()
@@ -152,8 +167,9 @@ def without_rounding(window: Window) -> Masses:
 
 
 def _difference(before: Window, after: Window, allowed: int) -> tuple[int, float]:
-    """Bounds on the relative change, in roundings, over the states where it is within `allowed`,
-    and on the total change over the others."""
+    """How much a law has changed. Returns the largest relative change, counted in roundings, among
+    the states where that is at most `allowed`, and the total absolute change of the other
+    states."""
     _, (old, new) = aligned(before, after)
     change = np.abs(new - old)
     with np.errstate(all="ignore"):

@@ -1,4 +1,4 @@
-"""The flow on a graph: only nodes that hold mass and can still move are visited."""
+"""The flow on a graph. A step visits only the nodes that hold mass and are not absorbing."""
 
 import numpy as np
 
@@ -8,9 +8,11 @@ from lastiterate.engines.forward.kernels import Array, two_sum
 from lastiterate.engines.states.graph import Graph
 
 _ROUNDINGS = 5
-"""In one step: 2 for a chance that may be irrational, 1 for the product, and 2 for the sum."""
+"""The roundings in one step: 2 for a probability, which may be irrational, 1 for the product, and 2
+for the sum."""
 _EDGES_PER_CALL = 2**24
-"""A compensated sum is as good as two roundings up to 2²⁶ terms."""
+"""This keeps each compensated sum below 2²⁶ terms, up to which it is as accurate as two
+roundings."""
 
 
 class GraphFlow(Flow):
@@ -20,8 +22,8 @@ class GraphFlow(Flow):
         table = np.array([float(chance) for chance in graph.probabilities])
         self._edges = starts, targets, table[np.array(graph.chances, np.int64)]
         sources = np.repeat(np.arange(graph.size), np.diff(starts))
-        self._parked = np.ones(graph.size, bool)
-        self._parked[sources[sources != targets]] = False
+        self._absorbing = np.ones(graph.size, bool)
+        self._absorbing[sources[sources != targets]] = False
         self.window = 0, np.zeros(graph.size)
         self.window[1][0] = 1.0
 
@@ -31,13 +33,13 @@ class GraphFlow(Flow):
     def _take(self, steps: int) -> None:
         mass = self.window[1]
         active = np.zeros((2, len(mass)), np.int64)
-        moving = np.flatnonzero((mass > 0) & ~self._parked)
+        moving = np.flatnonzero((mass > 0) & ~self._absorbing)
         active[0, : len(moving)] = moving
         sums = np.zeros((len(mass), 2))
         done, dropped, edges = _advance(
             mass,
             *self._edges,
-            self._parked.copy(),
+            self._absorbing.copy(),
             active,
             len(moving),
             sums,
@@ -46,7 +48,7 @@ class GraphFlow(Flow):
         )
         mass += sums[:, 0] + sums[:, 1]
         self.time += done
-        # A share of mass is parked at most once in a call, which costs one more rounding.
+        # Mass is absorbed at most once in a call, which costs one more rounding.
         self.roundings += _ROUNDINGS * done + 1
         self.dropped += dropped
         self.work += 10_000 + 5 * len(mass) + 3 * edges
@@ -65,8 +67,12 @@ def _advance(
     steps: int,
     negligible: float,
 ) -> tuple[int, float, int]:
-    """Parked nodes start out `listed`, so they never become active, and their gains stay in `sums`.
-    Returns the steps taken, the mass dropped and the edges followed."""
+    """Take up to `steps` steps. Returns how many were taken, the mass dropped, and the edges
+    followed.
+
+    Absorbing nodes are marked as `listed` from the start, so they never become active, and the mass
+    that they gain stays in `sums`.
+    """
     done, dropped, edges = 0, 0.0, 0
     while done < steps and edges < _EDGES_PER_CALL:
         if count == 0:

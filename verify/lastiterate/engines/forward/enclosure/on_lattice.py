@@ -1,8 +1,8 @@
-"""The flow on a lattice: a window of consecutive states, whose far tails are dropped."""
+"""The flow on a lattice. It holds a window of consecutive states, and drops the far tails."""
 
 from bisect import bisect_right
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -14,19 +14,20 @@ from lastiterate.engines.forward import bands
 from lastiterate.engines.forward.bands import any_step
 from lastiterate.engines.forward.enclosure.flow import Flow, Window, without_rounding
 from lastiterate.engines.forward.exact import packed
-from lastiterate.engines.forward.kernels import MARGIN, Array, Rule, Scratch, roundings
-from lastiterate.engines.states.lattice import Lattice, Phase
+from lastiterate.engines.forward.kernels import MARGIN, Array, Convolution, Scratch, roundings
+from lastiterate.engines.states.lattice import Lattice, Phase, Stage
 
 MAX_CELLS = 2**23
 _WORK_PER_CALL = 5e7
 _EXACT_CHECK_COST = 5e7
 _BATCH = 64
+_CACHED_CONVOLUTIONS = 256
 
 
 class _Compiled(NamedTuple):
-    """The arrays for some steps, and what one of those steps costs."""
+    """The arrays for some steps, and the reach, the roundings and the cost of one such step."""
 
-    rule: Rule | None
+    convolution: Convolution | None
     cycle: bands.Cycle | None
     reach: int
     roundings: int
@@ -42,6 +43,7 @@ class LatticeFlow(Flow):
         self.lattice = lattice
         self._phase_ends = list(accumulate(phase.steps for phase in lattice.phases))
         self._compiled: tuple[int, _Compiled] | None = None
+        self._compile_uniform = lru_cache(_CACHED_CONVOLUTIONS)(self._compile_uniform_afresh)
         self._scratch = Scratch.of(1)
         self._scratch.cells[0] = 1.0
         self._place(0, 0, 1)
@@ -67,13 +69,11 @@ class LatticeFlow(Flow):
         return bands.Atoms.of(self.lattice)
 
     def _compile(self, phase: Phase, first: int) -> _Compiled:
-        """The stages of a phase; if they are not listed, a batch of them from `first` on."""
+        """The arrays for a phase. If its transitions are computed on demand, they cover one batch
+        of steps, from number `first` on."""
         lattice, stages = self.lattice, phase.stages
         if phase.is_uniform:
-            stage, (law,) = stages[0], lattice.laws_in(phase)
-            reach = max(-stage.drifts[0], stage.drifts[-1]) + max(-law.shifts[0], law.shifts[-1])
-            rule, atoms = Rule.of(lattice, stage, 1, 1), len(law.shifts)
-            return _Compiled(rule, None, reach, roundings(atoms), 50, 0.05 + 0.04 * atoms)
+            return self._compile_uniform(stages[0])
         if not phase.is_listed:
             stages = [stages[time] for time in range(first, min(first + _BATCH, phase.steps))]
         cycle = bands.Cycle.of(lattice, stages, self._atoms, 1)
@@ -83,8 +83,16 @@ class LatticeFlow(Flow):
             None, cycle, lattice.longest_reach, cycle.roundings, overhead, 0.3 * values
         )
 
+    def _compile_uniform_afresh(self, stage: Stage) -> _Compiled:
+        """The arrays for a stage that has one law for every state."""
+        law = self.lattice.laws[stage.laws[0]]
+        reach = max(-stage.drifts[0], stage.drifts[-1]) + max(-law.shifts[0], law.shifts[-1])
+        convolution, atoms = Convolution.of(self.lattice, stage, 1, 1), len(law.shifts)
+        return _Compiled(convolution, None, reach, roundings(atoms), 50, 0.05 + 0.04 * atoms)
+
     def _make_room(self, reach: int) -> int:
-        """The most states that may have mass before a step, if it is to fit in the scratch."""
+        """Enlarge the scratch arrays if need be. Returns the most states that may hold mass before
+        a step, for its result to fit."""
         low, mass = self.window
         if (needed := len(mass) + 6 * reach) > len(self._scratch.moved) - MARGIN:
             if needed > MAX_CELLS:
@@ -99,13 +107,13 @@ class LatticeFlow(Flow):
         first = 0 if phase.is_listed else taken - taken % _BATCH
         if self._compiled is None or self._compiled[0] != self.time - taken + first:
             self._compiled = self.time - taken + first, self._compile(phase, first)
-        rule, cycle, reach, rounded, per_step, per_cell = self._compiled[1]
+        convolution, cycle, reach, rounded, per_step, per_cell = self._compiled[1]
         room = self._make_room(reach)
         steps = min(steps, int(_WORK_PER_CALL / ((room + reach) * per_cell)) + 1)
         low, mass = self.window
         place = taken - first, self._at, low, len(mass)
         at, low, count, done, dropped = _advance(
-            self._scratch, rule, cycle, *place, steps, room, self.allowance
+            self._scratch, convolution, cycle, *place, steps, room, self.allowance
         )
         self._place(at, low, count)
         self.time += done
@@ -136,7 +144,8 @@ class LatticeFlow(Flow):
 def _trim(
     cells: Array, at: int, low: int, count: int, allowance: float
 ) -> tuple[int, int, int, float]:
-    """Drop at most `allowance` from each tail, and say how much that was."""
+    """Drop at most `allowance` of mass from each tail. Returns the new window, and the mass
+    dropped."""
     left = right = 0.0
     while count > 1 and left + cells[uint64(at)] <= allowance:
         left, at, low, count = left + cells[uint64(at)], at + 1, low + 1, count - 1
@@ -148,7 +157,7 @@ def _trim(
 @kernel(allocates=False)
 def _advance(
     scratch: Scratch,
-    rule: Rule | None,
+    convolution: Convolution | None,
     cycle: bands.Cycle | None,
     time: int,
     at: int,
@@ -158,11 +167,11 @@ def _advance(
     room: int,
     allowance: float,
 ) -> tuple[int, int, int, int, float]:
-    """Take steps while at most `room` states have mass. Also returns how many steps that was, and
-    the mass dropped."""
+    """Take up to `steps` steps, while at most `room` states hold mass. Returns the new window, the
+    steps taken, and the mass dropped."""
     done, dropped = 0, 0.0
     while done < steps and count <= room:
-        at, low, count = any_step(scratch, rule, cycle, time + done, at, low, count)
+        at, low, count = any_step(scratch, convolution, cycle, time + done, at, low, count)
         at, low, count, tails = _trim(scratch.cells, at, low, count, allowance)
         done, dropped = done + 1, dropped + tails
     return at, low, count, done, dropped

@@ -1,4 +1,7 @@
-"""The exact law of the iterate. Costs are estimates in nanoseconds, and never read a clock."""
+"""The engine "exact": the law of the iterate, in whole numbers over a common denominator.
+
+On a lattice, `packed` serves short runs and `digits` long ones. Costs are estimates in nanoseconds.
+"""
 
 import math
 from collections import defaultdict
@@ -43,6 +46,7 @@ def lattice_cost(question: Question, lattice: Lattice) -> float:
 
 
 def _costs(question: Question, lattice: Lattice) -> tuple[float, float]:
+    """The cost of `packed`, and that of `digits`."""
     if not lattice.is_listed:
         return math.inf, math.inf
     in_python = packed.cost(lattice, question.mixture)
@@ -82,8 +86,12 @@ def _on_graph(question: Question, graph: Graph, budget: float) -> Masses:
 
 
 def _arithmetic(chances: Sequence[Number], steps: int) -> tuple[list[Any], int, float, float]:
-    """Weights, their denominator, the bits of a final mass, and the cost of following an edge.
-    Whole numbers are much quicker than rationals, unless the laws' denominators are unrelated."""
+    """Choose how to hold the masses on a graph. Returns a weight for each probability, the weights'
+    denominator, the bits in a final mass, and the cost of following one edge.
+
+    Whole numbers over one denominator are much faster than rationals, unless the laws' denominators
+    are unrelated.
+    """
     if any(isinstance(chance, Surd) for chance in chances):
         return list(map(quick, chances)), 1, 64 * steps, 10_000 + 100 * steps
     below: set[int] = {chance.denominator for chance in chances}  # type: ignore[attr-defined]

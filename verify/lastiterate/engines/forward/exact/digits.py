@@ -1,8 +1,8 @@
 """Exact steps on a lattice at the speed of floats, for long runs with one phase.
 
-A weight is written in a base such as 2³², with each digit held in a float. The step is linear, so
-each digit takes it apart from the others, and whole numbers below 2⁵³ never round. Every few steps
-a carry makes the digits small again.
+Each state's weight is written in a base such as 2³², with each digit held in a float. The step is
+linear, so it can be applied to each digit separately, and floats never round whole numbers below
+2⁵³. Every few steps, carrying makes the digits small again.
 """
 
 import math
@@ -21,7 +21,7 @@ _STEPS_PER_REPORT = 256
 
 
 def cost(lattice: Lattice) -> float:
-    """In nanoseconds; inf where this method does not apply."""
+    """The estimated nanoseconds of `propagate`, or inf where it does not apply."""
     if len(lattice.phases) != 1 or not (bits := _digit_bits(lattice)):
         return math.inf
     (phase,), cells = lattice.phases, lattice.size + 4 * lattice.longest_reach
@@ -36,18 +36,18 @@ def cost(lattice: Lattice) -> float:
 
 
 def propagate(lattice: Lattice) -> Masses:
-    """The law after the one phase, from state 0."""
+    """The law at the end of the lattice's only phase, starting from state 0."""
     import numpy as np
 
     from lastiterate.engines.compiled.compiling import load
     from lastiterate.engines.forward.bands import Atoms, Cycle
     from lastiterate.engines.forward.exact.carrying import advance, safe_steps
-    from lastiterate.engines.forward.kernels import Rule, Scratch
+    from lastiterate.engines.forward.kernels import Convolution, Scratch
 
     (phase,), size, bits = lattice.phases, lattice.size, _digit_bits(lattice)
-    total, rule, cycle = total_of(lattice, phase), None, None
+    total, convolution, cycle = total_of(lattice, phase), None, None
     if phase.is_uniform:
-        rule = Rule.of(lattice, phase.stages[0], total, LANES)
+        convolution = Convolution.of(lattice, phase.stages[0], total, LANES)
     else:
         cycle = Cycle.of(lattice, phase.stages, Atoms.of(lattice, total), LANES)
     scratch = Scratch.of((size + 4 * lattice.longest_reach) * LANES)
@@ -55,10 +55,10 @@ def propagate(lattice: Lattice) -> Masses:
     digits[0, -lattice.lower * LANES] = 1
     window, headroom = (lattice.lower * LANES, size * LANES), 2.0 ** (_EXACT_BITS - bits)
     carries = np.zeros(size, np.int64)
-    load(safe_steps, scratch, rule, cycle, 0, *window, 0, headroom)
-    load(advance, digits, 1, bits, carries, scratch, rule, cycle, window[0], 0, 0, 1)
+    load(safe_steps, scratch, convolution, cycle, 0, *window, 0, headroom)
+    load(advance, digits, 1, bits, carries, scratch, convolution, cycle, window[0], 0, 0, 1)
     safe = min(
-        safe_steps(scratch, rule, cycle, time, *window, _STEPS_PER_REPORT, headroom)
+        safe_steps(scratch, convolution, cycle, time, *window, _STEPS_PER_REPORT, headroom)
         for time in range(len(phase.stages))
     )
     used, batch = 1, _STEPS_PER_REPORT // safe * safe
@@ -66,7 +66,17 @@ def propagate(lattice: Lattice) -> Masses:
         for done in range(0, phase.steps, batch):
             steps = min(batch, phase.steps - done)
             used = advance(
-                digits, used, bits, carries, scratch, rule, cycle, window[0], done, steps, safe
+                digits,
+                used,
+                bits,
+                carries,
+                scratch,
+                convolution,
+                cycle,
+                window[0],
+                done,
+                steps,
+                safe,
             )
             report(done + steps)
     by_state = digits.astype("<u4").reshape(-1, size, LANES).transpose(1, 0, 2).copy()
@@ -76,7 +86,8 @@ def propagate(lattice: Lattice) -> Masses:
 
 
 def _digit_bits(lattice: Lattice) -> int:
-    """The longest digits that leave room for a step, and if they can for several; or 0."""
+    """The bits in a digit: as many as leave room for one step, or for several if possible. 0 if no
+    size does."""
     total = total_of(lattice, lattice.phases[0])
     # A step can multiply a digit by `total`, for each state that leads to the same one.
     growth = (total * min(lattice.size, 2 * lattice.longest_reach + 1)).bit_length()
@@ -86,5 +97,6 @@ def _digit_bits(lattice: Lattice) -> int:
 
 
 def _blocks(lattice: Lattice, digit_bits: int) -> int:
+    """How many groups of `LANES` digits the final weights need."""
     (phase,) = lattice.phases
     return int(phase.steps * math.log2(total_of(lattice, phase)) + 2) // (digit_bits * LANES) + 1

@@ -24,12 +24,12 @@ _CACHED_BITS = 2**25
 
 
 def total_of(lattice: Lattice, phase: Phase) -> int:
-    """One denominator for all the chances in a phase."""
+    """A common denominator for all the probabilities in a phase."""
     return math.lcm(*(law.total for law in lattice.laws_in(phase)))
 
 
 def cost(lattice: Lattice, mixture: Sequence[Number] | None = None, first_bits: int = 0) -> float:
-    """In nanoseconds; inf where the integer would not fit in memory."""
+    """The estimated nanoseconds of `propagate`, or inf where its integer would be too long."""
     bits, passes = first_bits + 3.0 + over_one_denominator(mixture or ())[1].bit_length(), 0
     states = lattice.size + 2 * lattice.longest_reach
     for phase in lattice.phases:
@@ -47,17 +47,19 @@ def cost(lattice: Lattice, mixture: Sequence[Number] | None = None, first_bits: 
 
 
 def propagate(lattice: Lattice, start: Masses, mixture: Sequence[Number] | None = None) -> Masses:
-    """The masses after every phase, or their mixture over the steps with rational shares."""
+    """The masses after all the phases. With a `mixture` of rational shares, the weighted sum of the
+    masses at each step instead."""
     shares, shares_total = over_one_denominator(mixture or ())
     totals = [(phase, total_of(lattice, phase)) for phase in lattice.phases]
     growth = shares_total * math.prod(mpz(total) ** phase.steps for phase, total in totals)
-    # No sum of weights reaches 2^bits − 1, so none spills over, and a remainder adds them up.
+    # No sum of weights reaches 2^bits − 1. So none spills into the next state, and the remainder
+    # modulo that number adds up a run of states.
     bits = (sum(start.weights) * growth).bit_length() + 1
     weights = pack(list(start.weights), bits) << bits * (start.first - lattice.lower)
     mixed, k = weights * shares[0] if shares else 0, 0
     with task("exact law", sum(phase.steps for phase in lattice.phases)) as report:
         for phase, total in totals:
-            plans = [_Plan.of(lattice, stage, total, bits) for stage in phase.stages]
+            plans = [_BitShifts.of(lattice, stage, total, bits) for stage in phase.stages]
             for plan in islice(cycle(plans), phase.steps):
                 weights, k = _step(lattice, plan, weights, bits), k + 1
                 if shares:
@@ -66,17 +68,19 @@ def propagate(lattice: Lattice, start: Masses, mixture: Sequence[Number] | None 
     return Masses(lattice.lower, unpack(mixed if shares else weights, bits), start.total * growth)
 
 
-class _Plan(NamedTuple):
-    """A stage as shifts of bits. All are to the left, so states land `overshoot` too high."""
+class _BitShifts(NamedTuple):
+    """A transition, as shifts of bits. All shifts are to the left, so every state lands `overshoot`
+    states too high, and the step then corrects that."""
 
     runs: list[tuple[int, int, int]]
-    """From the right: the first bit of states that move alike, where it drifts, and their law."""
+    """For each run of states that move alike, from right to left: its first bit, the bit that this
+    drifts to, and the index of its law."""
     atoms: dict[int, list[tuple[int, int]]]
     """The shifts and weights of each law."""
     overshoot: int
 
     @staticmethod
-    def of(lattice: Lattice, stage: Stage, total: int, bits: int) -> _Plan:
+    def of(lattice: Lattice, stage: Stage, total: int, bits: int) -> _BitShifts:
         lower, laws = lattice.lower, {number: lattice.laws[number] for number in stage.laws}
         steepest, farthest = stage.drifts[-1], max(law.shifts[-1] for law in laws.values())
         edges = {
@@ -93,10 +97,10 @@ class _Plan(NamedTuple):
             ]
             for number, law in laws.items()
         }
-        return _Plan(runs, atoms, steepest + farthest)
+        return _BitShifts(runs, atoms, steepest + farthest)
 
 
-def _step(lattice: Lattice, plan: _Plan, weights: Any, bits: int) -> Any:
+def _step(lattice: Lattice, plan: _BitShifts, weights: Any, bits: int) -> Any:
     moved: dict[int, Any] = {}
     for cut, to, law in plan.runs:
         if cut < weights.bit_length():

@@ -1,7 +1,9 @@
-"""Plain SGD on a piecewise-linear objective, as a walk on the integers.
+"""Plain SGD on a piecewise-linear objective, as a random walk on the integers.
 
-Every move is a multiple of h = ηu, where u divides each subgradient and each noise value. So a
-state is the start or an end of the domain, plus a multiple of h.
+Every move is a whole multiple of h = ηu, where u divides each subgradient and each noise value. So
+every state is the start, or an end of the domain, plus a multiple of h. Numbering these points from
+left to right turns kinks and ends into integer thresholds, and a step into a few shifts of an
+array.
 """
 
 from __future__ import annotations
@@ -9,7 +11,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from lastiterate.arithmetic import Number, Rational
@@ -18,7 +20,7 @@ from lastiterate.engines.states.lattice.grid import Grid
 from lastiterate.engines.states.lattice.phases import Jumps, Phase, Stage
 from lastiterate.engines.states.lattice.survey import Survey
 from lastiterate.engines.states.lattice.tables import TableStages
-from lastiterate.engines.states.lattice.timetable import MAX_PHASES, Band, Entry, Timetable
+from lastiterate.engines.states.lattice.timetable import MAX_PHASES, Band, Timetable, TimetableEntry
 from lastiterate.model import Banded, Law, PiecewiseLinear, Problem, Process, TracedOracle
 from lastiterate.symbolic import Stretch
 
@@ -27,10 +29,11 @@ __all__ = ["Grid", "Jumps", "Lattice", "Phase", "Stage"]
 
 @dataclass(frozen=True)
 class Lattice(Grid):
-    """X_1 is state 0, and no state within the horizon is outside [`lower`, `upper`]."""
+    """A run in whole numbers. X_1 is state 0, and all states that the run can reach are within
+    [`lower`, `upper`]. `phases` lists its steps, which refer to `laws` by their index."""
 
     unit: Any
-    """The subgradient or noise that moves a state by one."""
+    """The size of subgradient or noise that moves the run by one state."""
     lower: int
     upper: int
     laws: tuple[Jumps, ...] = ()
@@ -42,9 +45,11 @@ class Lattice(Grid):
     def of(
         process: Process, steps: int, banded: bool = True, also: Iterable[Number] = ()
     ) -> Lattice | None:
-        """For the first `steps` updates, with room for the subgradients in `also`. None unless the
-        noise is finite and rational, and its law depends on k alone or, if `banded`, is a step
-        function of x."""
+        """The lattice for the first `steps` updates, or None if the run has none.
+
+        The noise must be finite and rational. Its law may depend on k and, if `banded`, be a step
+        function of x. `also` lists further subgradients that must be whole moves.
+        """
         problem, noise = process.problem, process.noise
         if not process.is_plain_sgd or process.shares or not isinstance(noise, Law | TracedOracle):
             return None
@@ -57,11 +62,12 @@ class Lattice(Grid):
             return None
         subgradients = process.subgradient_table(1)
         if isinstance(noise, Law):
-            entries = [Entry(steps, ((Band(Stretch(), noise),),))] if steps else []
+            entries = [TimetableEntry(steps, ((Band(Stretch(), noise),),))] if steps else []
         else:
             timetable = Timetable(process, noise, steps)
             if not (
-                timetable.fill_if_blind() or (banded and Survey(timetable, subgradients).fill())
+                timetable.fill_if_state_is_unread()
+                or (banded and Survey(timetable, subgradients).fill())
             ):
                 return None
             entries = timetable.entries
@@ -71,24 +77,27 @@ class Lattice(Grid):
     def size(self) -> int:
         return self.upper - self.lower + 1
 
-    @property
+    @cached_property
     def is_listed(self) -> bool:
+        """Whether the transitions of every phase are stored, rather than computed on demand."""
         return all(phase.is_listed for phase in self.phases)
 
     def laws_in(self, phase: Phase) -> list[Jumps]:
+        if phase.is_uniform:
+            return [self.laws[phase.stages[0].laws[0]]]
         if not phase.is_listed:
             return list(self.laws)
         return [self.laws[i] for i in {law for stage in phase.stages for law in stage.laws}]
 
     def pieces(self, corners: Iterable[Number], subgradients: Sequence[Number]) -> Stage:
-        """A stage with the drifts of a subgradient table, and as yet no laws."""
+        """A transition with the drifts of a subgradient table. Its laws are left empty."""
         edges = [edge for corner in corners for edge in self.span(corner)]
         drifts = [int(quick(g) / self.unit) for g in subgradients]
         return Stage(*self._step_function([self.lower, *edges], drifts), (), ())
 
     def _step_function(self, firsts: Sequence[Any], values: Sequence[int]) -> tuple[Any, Any]:
-        """Edges and values, where each value holds from its first state on until the next one's.
-        Only changes within the lattice are kept."""
+        """The edges and values of a step function, where `values[i]` holds from the state
+        `firsts[i]` on. Only the changes of value within the lattice are kept."""
         inside = {
             max(a, self.lower): v for a, v in zip(firsts, values, strict=True) if a <= self.upper
         }
@@ -104,8 +113,8 @@ class Lattice(Grid):
 def _laid_out(
     problem: Problem, stepsize: Number, laws: list[Law], slopes: list[Number], fall: Any, rise: Any
 ) -> Lattice | None:
-    """With its laws, and no phases yet. Over the whole run, the sum of G + W is at most `fall`, and
-    its negative at most `rise`."""
+    """A lattice with its laws, but no phases yet. `fall` bounds the sum of G + W over the whole
+    run, and `rise` bounds its negative."""
     if not all(law.ratios for law in laws):
         return None
     divisor = common_divisor([*slopes, *(w for law in laws for w, _ in law.atoms)])
@@ -115,7 +124,7 @@ def _laid_out(
     lower = max(-int(fall / divisor) * grid.stride, grid.span(domain.lower)[0])
     upper = min(int(rise / divisor) * grid.stride, grid.span(domain.upper)[1] - 1)
     unit = divisor / grid.stride
-    # Noise that carries every state past an end need carry it no further.
+    # A shift this long takes every state past an end, so longer ones are cut to it.
     limit = upper - lower + 1 + int(quick(max(map(abs, slopes))) / unit)
     above, below = map(int, unit.as_integer_ratio())
 
@@ -131,8 +140,9 @@ def _laid_out(
 
 
 def _of_timetable(
-    problem: Problem, entries: list[Entry], subgradients: list[Number], also: list[Number]
+    problem: Problem, entries: list[TimetableEntry], subgradients: list[Number], also: list[Number]
 ) -> Lattice | None:
+    """The lattice of a run whose laws at each step are given by the entries of a timetable."""
     slopes, fall, rise = [*subgradients, *also], 0, 0
     steepest, flattest = quick(max(slopes)), quick(min(slopes))
     laws: dict[int, Law] = {}
@@ -148,7 +158,8 @@ def _of_timetable(
     blank = lattice.pieces(problem.piecewise_linear.corners, subgradients)
 
     def stage(bands: tuple[Band, ...]) -> Stage:
-        """States between the bands cannot be reached, so they take a neighbour's law."""
+        """The transition for these bands. States between bands cannot be reached, so they take a
+        neighbour's law."""
         if len(bands) == 1:
             return Stage(blank.edges, blank.drifts, (), (number[id(bands[0].law)],))
         rows = sorted((lattice.states_in(band.states)[0], number[id(band.law)]) for band in bands)
@@ -160,7 +171,8 @@ def _of_timetable(
 
 
 def _of_table(process: Process, steps: int) -> Lattice | None:
-    """A schedule fits too, if every step is a rational multiple of the table's unit."""
+    """The lattice for an oracle that lists its own bands. The stepsize may follow a schedule, if
+    every step is a rational multiple of the oracle's unit."""
     problem, noise = process.problem, process.noise
     assert isinstance(noise, TracedOracle)
     oracle = noise.oracle

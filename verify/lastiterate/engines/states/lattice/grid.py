@@ -16,17 +16,18 @@ from lastiterate.symbolic import Stretch
 
 @dataclass(frozen=True)
 class Grid:
-    """State 0 is the `origin`, and a move of one `spacing` adds `stride` to a state. A kink is then
-    an exact whole threshold, also where the spacing is irrational."""
+    """The points `origin` + `spacing`·(residue + j), for each of the `residues` and each integer j.
+    State 0 is the origin, and moving by one `spacing` adds `stride` to the state. A kink is then an
+    exact whole threshold, even where the spacing is irrational."""
 
     origin: Any
     spacing: Any
     residues: tuple[Any, ...]
-    """Where the points lie within one `spacing`, as sorted shares of it. The first is 0."""
+    """Where the points lie within one spacing, as increasing fractions of it. The first is 0."""
 
     @staticmethod
     def through(origin: Any, spacing: Any, others: Iterable[Any]) -> Grid:
-        """The origin and each of the `others`, plus every multiple of `spacing`."""
+        """The grid of this spacing that contains the origin and each of the `others`."""
         origin, spacing = quick(origin), quick(spacing)
         places = (quick((quick(x) - origin) / spacing) for x in others)
         return Grid(origin, spacing, tuple(sorted({0, *(t - math.floor(t) for t in places)})))
@@ -40,7 +41,8 @@ class Grid:
         return plain(self.origin + self.spacing * (self.residues[rank] + whole))
 
     def span(self, x: Point) -> tuple[Any, Any]:
-        """The first state at or right of x, and the first right of it. ±inf stays as it is."""
+        """The first state at or right of x, and the first state strictly right of it. They are
+        equal unless x is on the grid. ±inf is returned as it is."""
         if is_infinite(x):
             return x, x
         place = quick((quick(x) - self.origin) / self.spacing)

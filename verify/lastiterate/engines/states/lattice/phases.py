@@ -1,5 +1,5 @@
-"""The steps of a run on a lattice, in whole numbers. A state s goes to s − drift − shift, which is
-equation (1), and is then cut back to the ends."""
+"""The steps of a run on a lattice, in whole numbers. State s goes to s − drift − shift, and is then
+projected on the domain. That is equation (1), with the drift for ηG and the shift for ηW."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 
 class Jumps(NamedTuple):
-    """A law of the noise: `shifts[i]` has the chance `weights[i]`/`total`. The shifts increase."""
+    """A law of the noise on the lattice: `shifts[i]` has the probability `weights[i]`/`total`. The
+    shifts increase."""
 
     shifts: tuple[int, ...]
     weights: tuple[int, ...]
@@ -17,25 +18,28 @@ class Jumps(NamedTuple):
 
 
 class Stage(NamedTuple):
-    """One step. Piece p holds the states from `edges[p − 1]` up to but without `edges[p]`, and has
-    the drift `drifts[p]`, which never decreases with p. In the same way `band_edges` cut the line
-    into bands, and `laws` has the number of each band's law."""
+    """The transition of one step.
+
+    `edges` cut the states into pieces: piece p runs from `edges[p − 1]` up to, but not including,
+    `edges[p]`. It has the drift `drifts[p]`, which never decreases with p. In the same way
+    `band_edges` cut the states into bands, and `laws` holds the index of each band's law.
+    """
 
     edges: Sequence[int]
     drifts: Sequence[int]
     band_edges: Sequence[int]
     laws: Sequence[int]
     stride: int = 1
-    """Under a schedule, the factor on every drift and shift."""
+    """The factor on every drift and shift. It differs from 1 only under a schedule."""
 
     def at(self, state: int) -> tuple[int, int]:
-        """The drift, and the number of the law."""
+        """The drift at a state, and the index of its law."""
         piece, band = bisect_right(self.edges, state), bisect_right(self.band_edges, state)
         return self.drifts[piece], self.laws[band]
 
 
 class Phase(NamedTuple):
-    """`steps` updates in a row, which use the `stages` in turn, again and again."""
+    """`steps` consecutive updates, which cycle through a list of transitions."""
 
     steps: int
     stages: Sequence[Stage]
@@ -47,5 +51,6 @@ class Phase(NamedTuple):
 
     @property
     def is_listed(self) -> bool:
-        """Otherwise the stages are as many as the steps, and each is worked out when it is used."""
+        """Whether the transitions are stored. Otherwise there is one for each step, and it is
+        computed when it is needed."""
         return isinstance(self.stages, tuple)

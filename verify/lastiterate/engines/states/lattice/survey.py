@@ -1,9 +1,12 @@
-"""The timetable of an oracle that looks at x, from questions that the run can really ask.
+"""Fills the timetable of an oracle that reads x, by asking it only at states that the run can
+reach.
 
-The states that the run can be in are carried forward as the bits of one integer. Whenever one of
-them lies in no known band, the oracle is asked there. So a law that no path meets is never seen,
-and neither is an error. Only a window of states is followed: that finds fewer states, all of them
-reachable, and it is enough wherever their bands cover the whole domain.
+The set of reachable states is carried forward step by step, as the bits of one integer. Whenever
+one of them lies in no known band, the oracle is asked there, which gives a new band. So a law that
+no path meets is never seen, and neither is an error that no path would raise.
+
+Only the states within a window around the start are followed. If some leave it, the result still
+stands provided that the bands found cover the whole domain. Otherwise the window is widened.
 """
 
 from __future__ import annotations
@@ -20,7 +23,7 @@ from lastiterate.model.noise.oracle import MEMORY
 from lastiterate.progress import task
 
 _FIRST_WIDTH, _MAX_WIDTH = 2**12, 2**24
-# These are estimates in nanoseconds. The survey gives way to a graph once it has cost more.
+# These are estimates in nanoseconds. The survey gives up once it has cost more than a graph would.
 _QUESTION_COST = 100_000
 _NODE_COST = 10_000
 _HEAD_START = 2e6
@@ -36,7 +39,8 @@ class _GiveUpError(Exception):
 
 
 class Survey:
-    """`reached` holds the states of the window that the run can be in at step `k`."""
+    """One search for the bands. `reached` holds the states of the window that the run can be in at
+    step `k`."""
 
     def __init__(self, timetable: Timetable, subgradients: list[Number]) -> None:
         self.timetable, self.subgradients = timetable, subgradients
@@ -46,7 +50,7 @@ class Survey:
         self._ask = cache(self._ask_afresh)
 
     def fill(self) -> bool:
-        """Whether the timetable could be filled."""
+        """Fill the timetable, and return whether that succeeded."""
         while self.width <= _MAX_WIDTH:
             self.window = Window(self.problem, self.subgradients, self.divisor, self.width)
             self.k, self.nodes, self.has_lost_states = 1, 0, False
@@ -65,7 +69,8 @@ class Survey:
         return False
 
     def _add_entry(self) -> None:
-        """Follow the run for as long as the bands that it meets stay as they are."""
+        """Add one entry to the timetable, by following the run for as long as the bands that it
+        meets stay the same."""
         first, self.stop = self.k, self.steps + 1
         cycle = [
             KnownBands(self.window) for _ in range(min(self.timetable.period, self.stop - first))
@@ -78,7 +83,7 @@ class Survey:
             if self.stop > self.steps and all(known.are_complete for known in cycle):
                 self.k = self.stop
                 break
-            # Brent's search for a repetition, after which whole rounds can be skipped.
+            # Brent's cycle detection: once the set of states repeats, whole laps can be skipped.
             lap = self.k - saved_at
             if self.reached == saved and lap % len(cycle) == 0:
                 self.k += (self.stop - 1 - self.k) // lap * lap
@@ -94,19 +99,21 @@ class Survey:
             raise _GiveUpError
 
     def _band_at(self, state: int) -> Band:
+        """Ask the oracle for the band around a state, at the present step."""
         period, window = self.timetable.period, self.window
         band, stop = self._ask(self.k, window.grid.point(state), period)
         if not band.law.ratios:
             raise _GiveUpError
         divisor = common_divisor([self.divisor, *band.law.values])
-        if divisor != self.divisor and self.timetable.lone_formulas > 2:
+        if divisor != self.divisor and self.timetable.pointwise_answers > 2:
             # A law that is a formula in x makes the grid finer with every step.
             raise _GiveUpError
         if divisor != self.divisor or period != self.timetable.period:
             self.divisor = divisor
             raise _StartAgainError
         self.stop = min(self.stop, stop)
-        # One answer is about to serve many queries, so the real function confirms the farthest.
+        # This answer will serve many queries, so the real function is checked at the farthest of
+        # them.
         first, past = window.grid.states_in(band.states)
         last_k = self.k + (stop - 1 - self.k) // period * period
         for k, far in {(self.k, max(first, window.low)), (last_k, min(past, window.high) - 1)}:
@@ -123,6 +130,7 @@ class Survey:
         return answer
 
     def _advance(self, known: KnownBands) -> None:
+        """Take one step, and keep count of the nodes that a graph would have needed so far."""
         self.reached, has_left = known.image(self.reached)
         self.has_lost_states |= has_left
         self.seen |= self.reached

@@ -13,7 +13,8 @@ from lastiterate.model import Banded
 
 
 class TableStages(Sequence[Stage]):
-    """`blanks` has each step's stage without its bands, which are too many to hold at once."""
+    """The transition of each step, computed on demand, since all their bands together are too many
+    to store. `blanks` holds each transition without its bands."""
 
     def __init__(self, oracle: Banded, grid: Grid, ends: range, blanks: Sequence[Stage]) -> None:
         self.oracle, self.ends, self.blanks = oracle, ends, blanks

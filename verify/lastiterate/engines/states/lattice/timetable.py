@@ -1,7 +1,8 @@
-"""Which law an oracle gives at each step and state, from as few questions as its trace allows.
+"""A timetable says which law an oracle gives at each step and state.
 
-One answer comes with the band of states, and the run of steps, on which the law stays the same. An
-oracle that reads `k % 3` is asked about three steps, which then repeat.
+It takes few questions to fill, because a trace tells how far each answer extends: over a band of
+states, and over a run of steps. An oracle that reads `k % 3` is asked about three steps, which then
+repeat.
 """
 
 from __future__ import annotations
@@ -25,19 +26,23 @@ ZERO = Rational(0)
 
 
 class Band(NamedTuple):
+    """An interval of x on which the oracle gives one law."""
+
     states: Stretch
     law: Law
 
 
-class Entry(NamedTuple):
-    """For so many `steps`, the items of `cycle` apply in turn. Each has the bands of one step."""
+class TimetableEntry(NamedTuple):
+    """`steps` consecutive updates, which repeat the items of `cycle` in turn. Each item lists the
+    bands of one step."""
 
     steps: int
     cycle: tuple[tuple[Band, ...], ...]
 
 
 class Timetable:
-    """It is filled from step 1 on. `period` is the length of the cycles that are being tried."""
+    """The entries for steps 1, 2, ..., in order. `period` is the length of the cycles that are
+    being tried."""
 
     def __init__(self, process: Process, oracle: TracedOracle, steps: int) -> None:
         self.process, self.problem, self.oracle, self.steps = (
@@ -46,22 +51,26 @@ class Timetable:
             oracle,
             steps,
         )
-        self.entries: list[Entry] = []
+        self.entries: list[TimetableEntry] = []
         self.period = 1
-        self.lone_formulas = 0
-        """How many answers came from a formula that gave its law at that one state only."""
+        self.pointwise_answers = 0
+        """How many answers came from a formula in x, and so held at a single state."""
 
     def add(self, steps: int, cycle: Sequence[tuple[Band, ...]]) -> None:
+        """Append an entry, or extend the last one if the bands have not changed."""
         is_constant = cycle.count(cycle[0]) == len(cycle)
-        entry = Entry(steps, tuple(cycle[:1] if is_constant else cycle))
+        entry = TimetableEntry(steps, tuple(cycle[:1] if is_constant else cycle))
         if is_constant and self.entries and self.entries[-1].cycle == entry.cycle:
-            entry = Entry(steps + self.entries.pop().steps, entry.cycle)
+            entry = TimetableEntry(steps + self.entries.pop().steps, entry.cycle)
         self.entries.append(entry)
 
     def ask(self, k: int, x: Point, unknown: frozenset[str]) -> tuple[Band, int] | None:
-        """The band round x at step k, and the first of the steps k + period, k + 2·period, ... for
-        which it may not hold. None if the oracle fails, or reads one of the fields whose true
-        values are `unknown`. The period grows if that makes the band last longer."""
+        """The band around x at step k, and the first of the steps k + period, k + 2·period, ... at
+        which it may no longer hold. The period is increased if that makes the band last longer.
+
+        Returns None if the oracle raises an error, or reads one of the fields whose true values are
+        `unknown`.
+        """
         query = self._query(k, x)
         if (answer := self.oracle.ask_unless(query, unknown)) is None:
             return None
@@ -76,17 +85,19 @@ class Timetable:
                 if later > stop + longer:
                     self.period, stop = longer, later
         states = branch.stretch(query, "x")
-        self.lone_formulas += bool(branch.atoms) and states.lower == states.upper
+        self.pointwise_answers += bool(branch.atoms) and states.lower == states.upper
         if "subgradient" in branch.reads:
             states &= self._piece(x)
         return Band(states, law), stop
 
     def confirm(self, k: int, x: Point, law: Law) -> None:
-        """Hold a law that came from the trace against the real function, at another query."""
+        """Check a law that came from the trace against the real function, at another step and
+        state."""
         self.oracle.spot_check(self._query(k, x), law)
 
-    def fill_if_blind(self) -> bool:
-        """Whether the oracle never looks at the state, so that any state will do for a question."""
+    def fill_if_state_is_unread(self) -> bool:
+        """Fill the timetable on the assumption that the law depends on k alone, so that it can be
+        asked for at the start. Returns False as soon as the oracle reads the state."""
         k = 1
         with task("asking the oracle", self.steps) as report:
             while k <= self.steps:
@@ -112,12 +123,15 @@ class Timetable:
         return True
 
     def _query(self, k: int, x: Point) -> Query:
-        """Its memory is made up, so an answer that reads it is of no use."""
+        """The query at step k and state x. Its last noise and subgradient are made up, so an answer
+        that reads them must not be used."""
         return self.process.query(
             k, State(x, last_noise=ZERO, last_subgradient=ZERO) if k > 1 else State(x)
         )
 
     def _stop(self, k: int, times: Stretch, period: int) -> int:
+        """The first of the steps k + period, k + 2·period, ... that is outside `times`, or the step
+        after the last."""
         if self.steps in times:
             return self.steps + 1
         last = int(math.floor(times.upper))  # noqa: RUF046

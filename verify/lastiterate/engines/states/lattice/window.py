@@ -13,8 +13,8 @@ from lastiterate.model import Problem
 
 
 class Window:
-    """The states of the domain within `width` of the start, where `divisor` divides each
-    subgradient and noise value. Bit i stands for the state `low` + i."""
+    """The states of the domain that are within `width` of the start. In a set of them, bit i stands
+    for the state `low` + i. `divisor` divides every subgradient and noise value."""
 
     def __init__(
         self, problem: Problem, subgradients: list[Number], divisor: Any, width: int
@@ -26,17 +26,18 @@ class Window:
         self.size: int = self.high - self.low
         cuts = [self.low, *(edge for x in f.corners for edge in self.grid.span(x)), self.high]
         self.pieces: dict[int, int] = {}
-        """The states that have each drift."""
+        """For each drift, the set of states that have it."""
         for (first, stop), g in zip(pairwise(cuts), subgradients, strict=True):
             drift = self.in_states(g)
             self.pieces[drift] = self.pieces.get(drift, 0) | self.between(first, stop)
 
     def between(self, first: Any, stop: Any) -> int:
-        """The states from `first` up to but without `stop`."""
+        """The set of states from `first` up to, but not including, `stop`."""
         first, stop = max(first, self.low), min(stop, self.high)
         return int((1 << stop - first) - 1 << first - self.low) if first < stop else 0
 
     def in_states(self, gradient: Number) -> int:
+        """By how many states a subgradient or a noise value moves the run."""
         return int(quick(gradient) / self.divisor) * self.grid.stride
 
 
@@ -48,12 +49,13 @@ class KnownBands:
         self.bands: list[Band] = []
         self.covered = 0
         self.moves: list[tuple[int, set[int]]] = []
-        """The states of one piece and band, and how far each noise value shifts their bits."""
+        """For each intersection of a piece and a band: its set of states, and the shift of their
+        bits under each noise value."""
         self._has_lower_end = self._has_upper_end = False
 
     @property
     def are_complete(self) -> bool:
-        """Whether they cover the whole domain, outside the window too."""
+        """Whether the bands cover the whole domain, outside the window too."""
         has_ends = self._has_lower_end and self._has_upper_end
         return has_ends and self.covered.bit_count() == self.window.size
 
@@ -71,7 +73,8 @@ class KnownBands:
         self._has_upper_end |= stop >= window.ends[1]
 
     def image(self, states: int) -> tuple[int, bool]:
-        """Where one step can take the `states`, and whether it takes any out of the window."""
+        """The set of states that one step can lead to from `states`, and whether it can also leave
+        the window."""
         window, size, moved = self.window, self.window.size, 0
         for movers, offsets in self.moves:
             if part := states & movers:
