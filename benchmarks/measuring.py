@@ -1,5 +1,6 @@
 """Each side of a job runs in a process of its own, so that it has its own peak memory."""
 
+import json
 import os
 import pkgutil
 import resource
@@ -11,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from fractions import Fraction
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -19,6 +21,7 @@ from typing import Any, NamedTuple
 EXAMPLES = Path(__file__).parents[1] / "examples"
 _ENOUGH_SECONDS = 0.5
 """A side is repeated until it has taken this long, and its best time counts."""
+_FRESH_RUNS = 5
 
 
 class Measurement(NamedTuple):
@@ -39,6 +42,17 @@ def command(line: str, edit: tuple[str, str, str] | None = None, status: int = 0
     """The wall time of a whole process, in a copy of examples/, and what it printed. An `edit`
     names a file there, some text in it, and what takes its place."""
     return partial(_best_of, partial(_run, line, edit, status))
+
+
+def reported(line: str, edit: tuple[str, str, str]) -> Side:
+    """The `seconds` that a fresh `lastiterate error` reports, and the exact value that it finds."""
+
+    def once() -> Measurement:
+        run = _run(f"{line} --json", edit, 0)
+        document = json.loads(run.answer)
+        return Measurement(document["seconds"], run.mebibytes, Fraction(document["exact"]))
+
+    return lambda: min((once() for _ in range(_FRESH_RUNS)), key=lambda run: run.seconds)
 
 
 def _best_of(measure: Side) -> Measurement:

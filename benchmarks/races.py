@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from benchmarks.instances import FIVE_PIECES, Instance, family
 from benchmarks.job import Job
-from benchmarks.measuring import call, command
+from benchmarks.measuring import call, command, reported
 
 PLANTED = (
     "proposition-5.1/no-supremum",
@@ -27,6 +27,9 @@ FIVE_PIECES_FILE = "problems/five-pieces.toml"
 def headlines() -> Iterator[Job]:
     five = FIVE_PIECES
     yield _exact("exact.1024", five.run(1024), 300)
+    shorter = FIVE_PIECES_FILE, '"1/64"\nhorizon = 4096', '"1/32"\nhorizon = 1024'
+    fresh = reported(f"lastiterate error {FIVE_PIECES_FILE} --engine exact", shorter)
+    yield Job("exact.fresh", fresh, {"Storm": call("peers.storm:exact", five.run(1024))}, ratio=450)
     yield Job("exact.16384", call("product:exact", five.run(16384)), seconds=5, mebibytes=1024)
     yield _enclosure("enclosure.mixed", five.run(2**20), 500)
     # Where f is flat the run only diffuses. Nearly every state holds mass, and none settles.

@@ -90,7 +90,7 @@ def test_a_traced_oracle_gives_the_laws_of_the_real_one(source, asked):
         assert query.x in stretch
         for x in (exact(n) / 8 for n in range(-13, 14)):
             assert x not in stretch or law == consult(oracle, query._replace(x=x))
-    assert "stand-in" not in traced.obstacle
+    assert "its trace gives a different law" not in traced.obstacle
 
 
 def test_one_trace_serves_a_whole_branch():
