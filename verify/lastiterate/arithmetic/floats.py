@@ -10,12 +10,13 @@ itself. So a cast to float16 or float32 is judged with its rounding.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
-from lastiterate.arithmetic.watch import WATCH, recorded
+from lastiterate.arithmetic.number import ARITHMETIC, COMPARISONS
+from lastiterate.arithmetic.watch import WATCH, UndecidedError, is_computing_exactly, recorded
 from lastiterate.errors import RoundedError, users_line
 
 DIGITS = 12
@@ -26,9 +27,48 @@ _FRACTION_SIZE = 10**9
 _BINARY_DIGITS = 20
 
 
+class RoundedFloat(float):
+    """A float that is known to have been rounded, such as `math.tanh(20)`, or a result of
+    arithmetic on one. It may look typed, as that 1.0 does. Inside a claim it is then undecided
+    wherever its exact value matters: in a tie, or where it meets an exact number."""
+
+    __slots__ = ()
+    __hash__ = float.__hash__
+
+    def undecided(self) -> UndecidedError:
+        return recorded(
+            UndecidedError(
+                f"the float {self} comes from a function of math, and may be equal only by "
+                f"rounding ({users_line()}); use lastiterate's exp and log, or np.tanh"
+            )
+        )
+
+
+def _keeping_the_mark(name: str) -> Callable[..., Any]:
+    """An operator of `RoundedFloat`. A truth value or an int must not rest on a tie."""
+
+    def method(rounded: RoundedFloat, *others: Any) -> Any:
+        result = getattr(float, name)(rounded, *others)
+        if isinstance(result, int) and is_computing_exactly():
+            boundary = others[0] if others else 0 if name == "__bool__" else result
+            if float.__eq__(rounded, boundary):
+                raise rounded.undecided()
+        return RoundedFloat(result) if type(result) is float else result
+
+    return method
+
+
+_UNARY = ("neg", "pos", "abs", "bool", "int", "trunc", "floor", "ceil")
+for _name in (*ARITHMETIC, *(f"r{name}" for name in ARITHMETIC), *COMPARISONS, "ne", *_UNARY):
+    setattr(RoundedFloat, f"__{_name}__", _keeping_the_mark(f"__{_name}__"))
+
+
 def typed_ratio(value: Any, name: str = "") -> tuple[int, int]:
     """The numerator and denominator that a finite float stands for. Errors cite `name`."""
     watch = WATCH.get()
+    if type(value) is RoundedFloat and ratio_if_typed(float(value)):
+        raise value.undecided()
+    value = float(value) if isinstance(value, float) else value
     if watch and watch.made_nonzero_float:
         watch.read_float_after = True
     if watch and watch.first_float and is_single_precision(value):
@@ -84,6 +124,6 @@ def _advice(number: float) -> str:
             if p and math.isclose(p / q, inside, rel_tol=1e-14):
                 return f"write {spelling.format(p if q == 1 else f'{p}/{q}')}"
     return (
-        "use lastiterate's sqrt, log and exp in place of math's, and exact(k) for a k from range "
-        f"or np.arange, or write exact('{number!r}') if that very decimal is meant"
+        "use lastiterate's sqrt, log and exp in place of math's, or write "
+        f"exact('{number!r}') if that very decimal is meant"
     )

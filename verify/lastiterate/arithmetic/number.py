@@ -15,6 +15,10 @@ from lastiterate.arithmetic.elementary import exp, log, power, sqrt
 Relation: TypeAlias = Callable[[Any, Any], Any]
 RELATIONS: dict[str, Relation] = {"≤": operator.le, "<": operator.lt, "=": operator.eq}
 
+ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow")
+COMPARISONS = ("lt", "le", "gt", "ge", "eq")
+"""Python's names for the operators, as in `__add__` and `__lt__`."""
+
 
 class Number(Protocol):
     """A rational, a surd, an estimate, a ratio of mpmath numbers or a traced value."""

@@ -11,11 +11,9 @@ from fractions import Fraction
 from functools import wraps
 from typing import Any
 
+from lastiterate.arithmetic.number import ARITHMETIC, COMPARISONS
 from lastiterate.arithmetic.rationals import Rational
 from lastiterate.arithmetic.watch import WATCH, noted_float
-
-_ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow")
-_COMPARISONS = ("lt", "le", "gt", "ge", "eq")
 
 
 def _may_round(other: object) -> bool:
@@ -36,7 +34,7 @@ def _deferring(name: str) -> Callable[..., Any]:
 
 
 def extend_the_rule_to_fractions() -> None:
-    for name in (*_ARITHMETIC, *(f"r{name}" for name in _ARITHMETIC), *_COMPARISONS):
+    for name in (*ARITHMETIC, *(f"r{name}" for name in ARITHMETIC), *COMPARISONS):
         setattr(Fraction, f"__{name}__", _deferring(f"__{name}__"))
     nearest = Fraction.__float__
     Fraction.__float__ = lambda self: noted_float(nearest(self))  # type: ignore[method-assign]

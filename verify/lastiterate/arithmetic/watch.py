@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
-from lastiterate.errors import RoundedError, TooLargeError, users_frame, users_line
+from lastiterate.errors import RoundedError, TooLargeError, users_line
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -75,6 +75,13 @@ WATCH: ContextVar[Watch | None] = ContextVar("watch", default=None)
 ENGINES_ARE_OFF: ContextVar[bool] = ContextVar("engines are off", default=False)
 
 
+def is_computing_exactly() -> bool:
+    """Whether a user's function is running, other than a strategy or a sampler. Those two work with
+    libraries that need Python's own ints and floats."""
+    watch = WATCH.get()
+    return type(watch) is Watch and not watch.plain_ints
+
+
 def recorded(obstacle: Obstacle) -> Obstacle:
     """Use as `raise recorded(error)`, for an error that must stand even if it is caught."""
     if (watch := WATCH.get()) is not None and watch.obstacle is None:
@@ -90,16 +97,10 @@ def noted_float(nearest: float, ratio: tuple[int, int] | None = None) -> float:
     watch.made_nonzero_float |= nearest != 0
     if ratio is not None:
         watch.note_float(nearest, ratio)
-    if not watch.nudge or (watch.nudge > 0 and nearest.is_integer() and _may_be_a_length()):
+    if not watch.nudge:
         return nearest
     share = hash((abs(nearest), 0)) % 1009 / 1009 + 1
     return nearest * (1 + watch.nudge * share * _NUDGE)
-
-
-def _may_be_a_length() -> bool:
-    """`np.arange` finds its length as the ceiling of a float, which is exact for a whole number."""
-    frame = users_frame()
-    return frame is not None and "arange" in frame.f_code.co_names
 
 
 def unwatched(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
