@@ -57,6 +57,8 @@ def read(tmp_path):
         ("0,1\n7.5,0.25\n7.5,-1.5\n7.5,2", "name:1"),
         ("step,2023,2024\n0,7,0.25\n1,7,-1.5\n2,7,2", "2024"),
         ("step,0.1,0.01\n0,7,0.25\n1,7,-1.5\n2,7,2", "3"),
+        (",0.1,0.01\n0,7,0.25\n1,7,-1.5\n2,7,2", "0.01"),
+        ("0.1,0.01\n7,0.25\n7,-1.5\n7,2", "0.01"),
         ("k,w\n1,0.25\n2,-1.5\n3,2\n\nTotal,0.75\nMean,0.25", "w"),
         ("w,day\n0.25,2024-01-01\n-1.5,2024-01-02\n2,2024-01-03\n0.75,Sum", "w"),
         ("k,w\n1,0.25\nk,w\n2,-1.5\n3,2", "w"),
@@ -88,6 +90,13 @@ def test_a_float_means_the_decimal_that_it_prints_as(read):
         ("0,1\n5.5,0.5\n5.5,1.5", "2", "line 1: '0,1' may be a header or data"),
         ("0,1\n5,2\n3,1", "2", "may be a header or data"),
         ("0\n0.5\n1.5", None, "may be a header or data"),
+        ("0\n1\n-1\n1", None, "line 1: '0' may be a header or data.*name:0"),
+        ("0.1,0.01\n.4173,.2291\n-.9012,.7736\n.3358,-.1204", "2", "header or data.*name:0.01"),
+        ("1e-3\n0.4173\n-0.9012\n0.3358", None, "may be a header or data"),
+        ("w\n3\n5\n4\n12", None, "line 5.*12 is the sum"),
+        ("w\n1.3\n2.3\n3.3\n4.3\n11.4", None, "11.4 is the sum"),
+        ("w\n3\n5\n4\n8\n20\n5", None, "line 6.*20 is the sum"),
+        ("w\n1\n-1\n-1\n1\n1\n\n0.98", None, "line 8.*a blank line sets it apart"),
         ("2023,2024\n5.5,0.5\n5.5,1.5", "2", "name:2024"),
         (",0,1\n0,5.5,0.5\n1,5.5,1.5", "1", "name:1 or position:1"),
         ("step,1,2\n0,5.5,0.5\n1,5.5,1.5", "2", "name:2 or position:2"),
@@ -174,6 +183,21 @@ def test_marks_for_thousands(read, content):
 @pytest.mark.parametrize("content", ["0,1\n1,-1\n2,1", "1\n-1\n1", "k,w\n0,1\n1,-1\n2,1"])
 def test_whole_numbers_are_no_header(read, content):
     assert read(content, "2" if "," in content else None) == [1, -1, 1]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        "0 1 0 -1",
+        "0.0 0.4173 -0.9012 0.3358",
+        "0.1000 0.4173 -0.9012 0.3358",
+        "1 -1 1 -1 1 1 -1",
+        "3 5 4 13",
+        "1 2 3 4 5 6 7 8",
+    ],
+)
+def test_values_that_only_resemble_a_header_or_a_total_are_read(read, column):
+    assert read("\n".join(column.split())) == list(map(Fraction, column.split()))
 
 
 def test_what_is_skipped_is_said(command, tmp_path):

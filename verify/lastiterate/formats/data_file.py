@@ -1,12 +1,17 @@
-"""One column of numbers, from a CSV or .npy file. docs/fuzzing.md has the rules."""
+"""Reading one column of numbers from a CSV or .npy file. docs/data-files.md has the rules.
 
+A misread value would silently change a verdict. So whatever could be either data or something else,
+such as a header or a total, is refused with a message that says how to settle it.
+"""
+
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
-from statistics import quantiles
+from statistics import median, quantiles
 from typing import Any
 
 from lastiterate.arithmetic import rational
@@ -20,8 +25,14 @@ MAX_BYTES = 128 * MEBIBYTE
 MAX_VALUES = 5_000_000
 SUFFIXES = (".csv", ".tsv", ".txt", ".npy")
 
+_MOST_SUMMARIES = 3
+"""This many rows at the end are tested for being totals."""
+_FEWEST_ABOVE = 5
+"""Under fewer values than this, a row may look like their mean, or be set apart, by chance."""
+
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _WITH_POINT = re.compile(r"[-+−]?([1-9]\d{0,2}([,\s'’]\d{3})+|\d*)(\.\d*)?([eE][-+]?\d+)?")
+"""A number with a decimal point, and perhaps marks for thousands. The next has a decimal comma."""
 _WITH_COMMA = re.compile(r"[-+−]?([1-9]\d{0,2}([.\s'’]\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?")
 _SUMMARY = re.compile(
     r"(grand |sub-?)?(totals?|sum|mean|average|avg|median|std|stdev|sd|var(iance)?|count|"
@@ -31,9 +42,11 @@ _SUMMARY = re.compile(
 
 
 def read_column(path: Path | str, column: str | None = None) -> Sequence[Any]:
-    """The values, each meaning the decimal that it prints as. `column` is a name in the header or
-    a position from 1, and may be left out if only one column holds numbers. A whole number that
-    could be either is written `name:1` or `position:1`."""
+    """The values of one column. Each means the decimal that it prints as.
+
+    `column` is a name in the header or a position from 1. It may be left out if only one column
+    holds numbers. A whole number that could be either is written `name:1` or `position:1`.
+    """
     path = Path(path)
     if path.suffix.lower() == ".npy":
         return _from_array(path, column)
@@ -70,7 +83,7 @@ def _from_text(data: bytes, column: str | None) -> list[Any]:
     sheet = read_sheet(data, name)
     top = sheet.top()
     if len(sheet.names) == 1 and len(top[0].cells) > 1 and not name:
-        sheet = replace(sheet, names=())  # It is a title.
+        sheet = replace(sheet, names=())  # One cell above a wider table is a title.
     if _may_be_one_column(sheet, top):
         if name and len(sheet.names) == 1:
             sheet = replace(sheet, separator="\t")
@@ -92,6 +105,8 @@ def _from_text(data: bytes, column: str | None) -> list[Any]:
     _refuse_unlabelled_summary(sheet, lines, values)
     title = repr(sheet.names[index]) if sheet.names else index + 1
     read = f"read {len(values):,} values from column {title}, lines {lines[0]} to {lines[-1]}"
+    if not sheet.names:
+        read += f", taking line {top[0].line} for data and not for a header"
     announce("; skipped ".join([read, *remarks]))
     return values
 
@@ -101,7 +116,7 @@ def _cite(sheet: Sheet, line: int) -> str:
 
 
 def _may_be_one_column(sheet: Sheet, top: list[Row]) -> bool:
-    """Whether the separator may only mark thousands or decimals."""
+    """Whether the rows may be single numbers, with the separator marking thousands or decimals."""
     lines = [sheet.separator.join(cells) for _, cells in top]
     is_split = any(len(cells) > 1 for _, cells in top)
     return is_split and any(all(map(s.fullmatch, lines)) for s in (_WITH_POINT, _WITH_COMMA))
@@ -116,20 +131,51 @@ def _counts_up(top: list[Row]) -> bool:
 
 
 def _refuse_numbers_as_header(sheet: Sheet, top: list[Row]) -> None:
-    """pandas calls its columns 0, 1, ..., and people call them by years or sizes."""
+    """Refuse a first row of numbers that looks more like the names of the columns than like data.
+
+    pandas names columns 0, 1, ..., and people name them by years, sizes or learning rates.
+    """
     first, *below = (cells for _, cells in top)
-    if not below or not all(map(str.isdecimal, first)) or _counts_up(top):
+    if not below or _counts_up(top):
         return
-    stands_out = not any(re.fullmatch(r"[-+]?\d+", cells[-1]) for cells in below)
-    is_from_pandas = first == [str(place) for place in range(len(first))]
-    if sum([stands_out, is_from_pandas, len(first) > 1]) >= 2:
+    if _are_whole_names(first, below) or _are_decimal_names(first, below):
         raise InputError(
             f"{_cite(sheet, top[0].line)} may be a header or data; if a header, give --column "
             f"name:{first[-1]}, and if data, add a line of names above it"
         )
 
 
+def _are_whole_names(first: list[str], below: list[list[str]]) -> bool:
+    """Whether the first row is whole numbers that show at least two signs of being names."""
+    if not all(map(str.isdecimal, first)):
+        return False
+    column = [cells[-1] for cells in below]
+    stands_out = not any(re.fullmatch(r"[-+]?\d+", cell) for cell in column)
+    is_from_pandas = first == [str(place) for place in range(len(first))]
+    is_the_only_zero = first == ["0"] and len(column) > 1 and "0" not in column
+    return sum([stands_out or is_the_only_zero, is_from_pandas, len(first) > 1]) >= 2
+
+
+def _are_decimal_names(first: list[str], below: list[list[str]]) -> bool:
+    """Whether each cell of the first row is much rounder than its column, as 0.01 is above 0.4173.
+
+    Such a cell has at least two digits fewer than is usual there, and a number of decimal places
+    that no other cell has. A 0 is a likely first value, and an unlikely name.
+    """
+    for place, cell in enumerate(first):
+        typed = [cells[place] for cells in below if place < len(cells)]
+        column = [Decimal(each).as_tuple() for each in typed if _DECIMAL.fullmatch(each)]
+        if len(column) < 3 or not _DECIMAL.fullmatch(cell):
+            return False
+        _, digits, exponent = Decimal(cell).as_tuple()
+        usual_digits = median(len(each.digits) for each in column)
+        if len(digits) + 2 > usual_digits or exponent in {each.exponent for each in column}:
+            return False
+    return any(map(Decimal, first))
+
+
 def _named(sheet: Sheet, name: str) -> int:
+    """The index of the column with this name."""
     places = [i for i, each in enumerate(sheet.names) if each == name]
     places = places or [i for i, each in enumerate(sheet.names) if plain(each) == plain(name)]
     if not sheet.names:
@@ -142,7 +188,7 @@ def _named(sheet: Sheet, name: str) -> int:
 
 
 def _numbered(sheet: Sheet, top: list[Row], column: str | None) -> int:
-    """The column at a position or, with none given, the only one that holds numbers."""
+    """The index of the column at this position or, with none given, of the only numeric one."""
     names = sheet.names or [str(place + 1) for place in range(len(top[0].cells))]
     if column is None:
         numeric = {i for _, row in top for i, cell in enumerate(row) if NUMBER.fullmatch(cell)}
@@ -165,8 +211,11 @@ def _numbered(sheet: Sheet, top: list[Row], column: str | None) -> int:
 
 
 def _column(sheet: Sheet, top: list[Row], index: int) -> tuple[list[int], list[str], list[str]]:
-    """The lines that hold a value, those values, and what was skipped. A row's label is its first
-    other cell, which is where a row of totals says what it is."""
+    """The lines that hold a value, those values, and remarks on what was skipped.
+
+    The label of a row is its first cell outside the chosen column. That is where a row of totals
+    says what it is.
+    """
     header, width, beside = list(sheet.names), len(sheet.names or top[0].cells), int(index == 0)
     numbered = [cells for _, cells in top if len(cells) > beside and cells[beside][:1].isdigit()]
     lines: list[int] = []
@@ -198,7 +247,11 @@ def _column(sheet: Sheet, top: list[Row], index: int) -> tuple[list[int], list[s
 
 
 def _padded(sheet: Sheet, row: Row, width: int) -> list[str]:
-    """Only a header, and a separator that is no space, show which cells a short row lacks."""
+    """The row's cells, filled up to the table's width.
+
+    A short row is accepted only under a header, and with a separator other than spaces. Otherwise
+    there is no telling which cells it lacks.
+    """
     is_short = len(row.cells) < width and any(row.cells)
     if any(row.cells[width:]) or (is_short and (not sheet.names or sheet.separator[0] == " ")):
         raise InputError(
@@ -210,7 +263,7 @@ def _padded(sheet: Sheet, row: Row, width: int) -> list[str]:
 
 
 def _without_commas(lines: list[int], cells: list[str]) -> list[str]:
-    """Commas mark decimals or thousands, whichever all the cells allow."""
+    """Rewrite the cells with decimal points, if they allow only one meaning for the comma."""
     if (first := next((i for i, cell in enumerate(cells) if "," in cell), None)) is None:
         return cells
     with_point, with_comma = (all(map(s.fullmatch, cells)) for s in (_WITH_POINT, _WITH_COMMA))
@@ -225,17 +278,54 @@ def _without_commas(lines: list[int], cells: list[str]) -> list[str]:
 
 
 def _refuse_unlabelled_summary(sheet: Sheet, lines: list[int], values: list[Any]) -> None:
-    """Among few values, repeated ones or coarse ones, the last may equal the sum by chance."""
-    last, others = values[-1], [float(value) for value in values[:-1] if isinstance(value, str)]
-    if len(others) < 5 or not isinstance(last, str) or values.count(last) > 1:
+    """Refuse a value in the last rows that looks like a total, though no label says so.
+
+    Rows that are numbered in equal steps are always data.
+    """
+    if not all(isinstance(value, str) for value in values):
         return
-    half_a_digit = 10.0 ** min(int(Decimal(last).as_tuple().exponent), 0) / 2
-    lower, _, upper = quantiles(others[:TOP])
-    total, leeway = sum(others), half_a_digit + (upper - lower) * 1e-12
-    for kind, summary in (("sum", total), ("mean", total / len(others))):
-        is_equal = abs(float(last) - summary) <= leeway < (upper - lower) / 500
-        if is_equal and not _counts_up(replace(sheet, start=lines[-3]).top()):
-            raise _may_be_a_summary(sheet, lines[-1], f", as {last} is the {kind} of those above")
+    numbers = list(map(float, values))
+    for place in range(max(3, len(values) - _MOST_SUMMARIES), len(values)):
+        reason = _why_a_summary(values[place], values[:place], numbers[:place])
+        is_set_apart = lines[place - 1] - lines[0] == place - 1 and _follows_a_blank(
+            sheet, lines[place - 1], lines[place]
+        )
+        if not reason and is_set_apart and place >= _FEWEST_ABOVE:
+            reason = "a blank line sets it apart from the other values"
+        if reason and not _counts_up(replace(sheet, start=lines[place - 2]).top()):
+            raise _may_be_a_summary(sheet, lines[place], f", as {reason}")
+
+
+def _follows_a_blank(sheet: Sheet, previous: int, line: int) -> bool:
+    return line > previous + 1 and not sheet.line(line - 1).strip(f'" {sheet.separator}')
+
+
+def _why_a_summary(typed: str, cells_above: list[str], above: list[float]) -> str:
+    """Why the value seems to be the sum or the mean of those above it, or "" if it does not.
+
+    Coarse or repeated values may match by chance. So a match counts only if it is to about three
+    digits, or if the value lies outside the range of all those above.
+    """
+    if typed in cells_above:
+        return ""
+    value, total = float(typed), sum(above)
+    lower, _, upper = quantiles(above[:TOP])
+    leeway = _half_a_digit(typed) + (upper - lower) * 1e-12
+    if not min(above) <= value <= max(above):
+        # A spreadsheet adds up more digits than it writes. Whole numbers are taken to be exact.
+        half = min(map(_half_a_digit, cells_above[:TOP]))
+        if abs(value - total) <= leeway + (2 * half * math.sqrt(len(above)) if half < 0.5 else 0):
+            return f"{typed} is the sum of those above"
+    if len(above) >= _FEWEST_ABOVE and leeway < (upper - lower) / 500:
+        for kind, summary in (("sum", total), ("mean", total / len(above))):
+            if abs(value - summary) <= leeway:
+                return f"{typed} is the {kind} of those above"
+    return ""
+
+
+def _half_a_digit(typed: str) -> float:
+    """The most that rounding to the written decimal places can have changed a number."""
+    return float(10.0 ** min(int(Decimal(typed).as_tuple().exponent), 0) / 2)
 
 
 def _may_be_a_summary(sheet: Sheet, line: int, reason: str = "") -> InputError:

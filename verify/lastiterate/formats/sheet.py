@@ -1,4 +1,4 @@
-"""A CSV file as rows of cells, with the names of its columns."""
+"""Splitting a CSV file into rows of cells, and finding its header among titles and units."""
 
 from __future__ import annotations
 
@@ -17,15 +17,15 @@ TOP = 200
 NUMBER = re.compile(
     r"[-+−–(]?[$€£]?\s?[.,]?\d[\d.．,/\s'’_]*(e[-+−]?\d+)?\s?[-%)€]?|[-+−]?\d*\.\d.*", re.I
 )
-"""Whatever is meant as a number, even one that cannot be read: it must not pass for a name."""
+"""Anything that is meant as a number, even a mistyped one, which must not be taken for a name."""
 MISSING = re.compile(r"[-+]?(nan|inf|infinity)|#?n/?a|null|none|#[\w/]+[!?]", re.I)
-"""What programs write for a value that they lack."""
+"""What programs write in place of a missing value."""
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SPLIT_BADLY = re.compile(r"(^|,)-?\d+[;\t ]+-?\d+,", re.M)
 _SAMPLE = 1 << 14
 _WIDE_GAP = "  "
-"""As a separator, two or more spaces."""
+"""The separator that stands for a run of two or more spaces."""
 
 
 class Row(NamedTuple):
@@ -35,7 +35,8 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Sheet:
-    """The data are the rows from line `start` on. `names` is empty if there is no header."""
+    """The text of a CSV file, whose data start on line `start`. With no header, `names` is
+    empty."""
 
     text: str
     separator: str
@@ -43,7 +44,7 @@ class Sheet:
     start: int = 1
 
     def rows(self) -> Iterator[Row]:
-        """All but the blank lines and the comments."""
+        """The rows of data, without blank lines and comments."""
         lines = (
             "" if number < self.start or line.startswith("# ") else line
             for number, line in enumerate(io.StringIO(self.text, newline=None), 1)
@@ -64,6 +65,7 @@ class Sheet:
             raise InputError(f"line {begins}: not valid CSV: {error}; check its quotes") from error
 
     def top(self) -> list[Row]:
+        """The first rows that are not empty."""
         return list(islice((row for row in self.rows() if any(row.cells)), TOP))
 
     def line(self, number: int) -> str:
@@ -71,7 +73,7 @@ class Sheet:
 
 
 def read_sheet(data: bytes, name: str | None) -> Sheet:
-    """`name` is that of a column, if one is known. It tells the header from titles."""
+    """Decode a file and find its layout. The `name` of a wanted column helps to find the header."""
     import chardet
 
     encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)[
@@ -91,7 +93,7 @@ def read_sheet(data: bytes, name: str | None) -> Sheet:
 
 
 def plain(name: str) -> str:
-    """Names are compared without their case, spaces, hyphens and underscores."""
+    """A name without its case, spaces, hyphens and underscores, for comparing."""
     return re.sub(r"^#|[\s_-]+", "", name.casefold())
 
 
@@ -100,7 +102,7 @@ def _separator(text: str) -> str:
 
     lines = (line for line in io.StringIO(text, newline=None) if not line.startswith("# "))
     top = list(islice(filter(str.strip, lines), TOP))
-    # The lower half has no titles, and a wide table is judged by a few of its rows.
+    # Use the lower half of these lines, which has no titles, and only a few rows of a wide table.
     sample = "".join(top[len(top) // 2 :][: 2 + _SAMPLE // max(map(len, top), default=1)])
     dialect = clevercsv.Detector().detect(sample or ",", delimiters=list(",;\t| "))
     # In "1 0,25" the comma may be a decimal one.
@@ -110,7 +112,10 @@ def _separator(text: str) -> str:
 
 
 def _header_and_first_row(sheet: Sheet, name: str | None) -> tuple[Row | None, Row]:
-    """Titles may stand above the header, and units below it. Both may hold numbers."""
+    """The header, if there is one, and the first row of data.
+
+    Titles may stand above the header and units below it, and both may hold numbers.
+    """
     top = sheet.top()
     named = _rows_that_name(top, name, sheet.separator) if name else []
     header: Row | None = None
@@ -131,7 +136,10 @@ def _header_and_first_row(sheet: Sheet, name: str | None) -> tuple[Row | None, R
 
 
 def _rows_that_name(top: list[Row], name: str, separator: str) -> list[Row]:
-    """The widest of them. Below the first row that holds a number, a number is no name."""
+    """The widest rows that have this name in a cell.
+
+    A name that is a number is looked for only in the first row that holds any number.
+    """
     if NUMBER.fullmatch(name):
         top = [row for row in top if any(map(NUMBER.fullmatch, row.cells))][:1]
     rows = [row for row in top if plain(name) in map(plain, row.cells)]
@@ -145,9 +153,16 @@ def _is_value(cell: str) -> bool:
 
 
 def _holds_names(row: Row, below: list[Row]) -> bool:
-    """Whether it has a word above a column of numbers, or is pandas' header `,0,1`."""
+    """Whether a row with numbers in it is a header all the same.
+
+    It is if it has a word above a column of numbers, or an empty cell above the index that pandas
+    writes.
+    """
     if row.cells == ["", *map(str, range(len(row.cells) - 1))]:
         return bool(below and below[0].cells[0])
+    has_index = [cells[0] for _, cells in below[:2]] == ["0", "1"]
+    if has_index and not row.cells[0] and all(row.cells[1:]):
+        return True
     for place, cell in enumerate(row.cells):
         column = [cells[place] for _, cells in below if place < len(cells) and cells[place]]
         is_word = re.search(r"[^\W\d]", cell) and not _is_value(cell)
@@ -157,7 +172,7 @@ def _holds_names(row: Row, below: list[Row]) -> bool:
 
 
 def _names_in_comment(sheet: Sheet, first: Row) -> tuple[str, ...]:
-    """`numpy.savetxt` writes its header as a comment, with separators that the user chose."""
+    """The names in a comment just above the data, which is how `numpy.savetxt` writes a header."""
     above = sheet.line(first.line - 1) if first.line > 1 else ""
     for gap in ("[,;|\t]", r"\s{2,}", r"\s+", "$^") if above.startswith("# ") else ():
         if len(names := re.split(gap, above[2:].strip())) == len(first.cells):
@@ -166,7 +181,7 @@ def _names_in_comment(sheet: Sheet, first: Row) -> tuple[str, ...]:
 
 
 def _aligned(sheet: Sheet, header: Row, first: Row) -> Sheet:
-    """Spaces separate the cells, and may also stand inside a name or a cell."""
+    """Read the names of a table that is aligned with spaces, where a name may hold a space too."""
     heading, row = sheet.line(header.line), sheet.line(first.line)
     # pandas prints nothing above its index.
     index = [""] * heading[: row.find(first.cells[0]) + len(first.cells[0])].isspace()
