@@ -241,7 +241,7 @@ def endless(rng):
     ("function", "why"),
     [
         (lambda rng: max(rng.normal(), -1), "is compared.*test_sampler.py, line"),
-        (lambda rng: rng.random() < rng.random(), "only a single uniform"),
+        (lambda rng: rng.random() < rng.random(), "only for a single uniform"),
         (lambda rng: rng.normal() * rng.normal(), "multiplied"),
         (lambda rng: rng.lognormal(), "lognormal has no exact law"),
         (lambda rng: rng.choice([-1, 1], 64).mean(), "more than 8,192 outcomes"),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from lastiterate.arithmetic import Estimate, Number, Rational, Whole
 from lastiterate.errors import ImpureError, InputError
 from lastiterate.model.memory import Memory, handed_over, kept, numbers_of, with_numbers
-from lastiterate.model.space.vector import Point, Vector
+from lastiterate.model.space.vector import Point, Vector, dimension_of
 from lastiterate.model.user_code import call
 from lastiterate.model.value import Value, literal
 
@@ -22,9 +22,10 @@ class Step(NamedTuple):
 
 
 class Method(Value):
-    """`function(step, state)` returns X_{k+1} before projection, and the next state. The state
-    starts as `initial`, and is a number, a vector or a tuple of them. In more than one dimension
-    the function gets NumPy arrays.
+    """An optimiser: `function(step, state)` returns X_{k+1} before projection, and the next state.
+
+    The state starts as `initial`, and is a number, a vector or a tuple of them. In more than one
+    dimension the function gets NumPy arrays.
 
     >>> def heavy_ball(step, velocity):
     ...     velocity = 0.5 * velocity + step.gradient
@@ -42,7 +43,7 @@ class Method(Value):
         self._store(function=function, initial=kept(initial, "initial"))
 
     def advance(self, step: Step, state: Memory) -> tuple[Point, Memory]:
-        """One call of the function, with what it returns checked and in our own numbers."""
+        """Call the function once, check what it returns, and convert that to exact numbers."""
         k, horizon = (n if isinstance(n, Whole) else Whole(n) for n in (step.k, step.horizon))
         shown = Step(k, *handed_over(step[1:4]), horizon)  # type: ignore[call-arg,arg-type]
         returned = call(self.function, step=shown, state=handed_over(state))
@@ -54,14 +55,17 @@ class Method(Value):
         x, state = kept(returned[0], "method"), kept(returned[1], "method")
         if isinstance(x, tuple):
             x = Vector.unchecked(x)
-        if x is None or _dimension(x) != _dimension(step.x):
+        if x is None or dimension_of(x) != dimension_of(step.x):
             raise InputError(f"method: it took {literal(step.x)} to {literal(x)}, of another shape")
         return with_numbers(x, _as_rational), state
 
 
 class CheckedCalls:
-    """Calls of a user's method. A state outside `state` would be shared by all paths, so from time
-    to time this call and the first one are made again, and must give what they gave."""
+    """Wraps a user's method to check that it keeps no hidden state, which all paths would share.
+
+    At calls 1, 2, 4, 8 and so on, that call and the first one are repeated, and must give the same
+    results.
+    """
 
     def __init__(self, advance: Callable[..., Memory]) -> None:
         self.advance, self.count = advance, 0
@@ -86,7 +90,3 @@ def _ends(result: Memory) -> list[Any]:
 
 def _as_rational(number: Number) -> Number:
     return number * Rational(1) if isinstance(number, Whole) else number
-
-
-def _dimension(x: Point) -> int:
-    return len(x) if isinstance(x, Vector) else 0

@@ -120,7 +120,7 @@ class Adam(_Optimiser):
 
 
 def _each(function: Any, *points: Any) -> Any:
-    """The function of numbers, or of the coordinates of arrays."""
+    """Apply the function to numbers, or coordinate by coordinate to arrays."""
     if not any(getattr(point, "shape", ()) for point in points):
         return function(*points)
     import numpy as np
@@ -129,6 +129,7 @@ def _each(function: Any, *points: Any) -> Any:
 
 
 def _read(**options: NumberLike) -> dict[str, Number]:
+    """The options as exact numbers, none of which may be negative."""
     numbers: dict[str, Number] = {name: rational(typed, name) for name, typed in options.items()}
     for name, number in numbers.items():
         if number < 0:

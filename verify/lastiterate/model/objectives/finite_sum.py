@@ -14,7 +14,9 @@ from lastiterate.model.value import literal
 
 
 class FiniteSum(Quadratic):
-    """f = (f₁ + … + f_m)/m. The terms share their axes and domain, which keeps L and μ exact.
+    """f = (f₁ + … + f_m)/m, for quadratics that share their axes and domain.
+
+    The shared axes keep L and μ exact.
 
     >>> FiniteSum([Quadratic(1, centre=a) for a in (-3, -3, 9)]).centre
     Fraction(1, 1)

@@ -1,6 +1,8 @@
-"""An objective with given values and gradients at given points. The construction for smooth
-functions is from Taylor, Hendrickx and Glineur, Smooth Strongly Convex Interpolation and Exact
-Worst-case Performance of First-order Methods."""
+"""An objective that has given values and gradients at given points.
+
+The construction for smooth functions is from Taylor, Hendrickx and Glineur, Smooth Strongly Convex
+Interpolation and Exact Worst-case Performance of First-order Methods.
+"""
 
 from __future__ import annotations
 
@@ -24,13 +26,17 @@ Vectors: TypeAlias = Iterable[Vector | Sequence[NumberLike]]
 
 
 class Interpolant(Objective):
-    """f − f⋆ is `gaps[i]` at `points[i]`, and the gradient there is `gradients[i]`. The first point
-    is a minimiser, and the `domain` is the whole space or a `ConvexHull`.
+    """The objective with f − f⋆ = `gaps[i]` and the gradient `gradients[i]` at `points[i]`.
 
-    With no `smoothness`, f is the maximum of the tangent planes, and `lipschitz` may give a looser
-    bound than their steepest slope. With a `smoothness` L and a `strong_convexity` μ, where
-    −L ≤ μ < L, take the paraboloids of curvature L through the data: f − μ‖x‖²/2 is the largest
-    convex function under all of them, less the same term. Data that no such f fits are refused.
+    The first point is a minimiser, and the `domain` is the whole space or a `ConvexHull`. Data that
+    no function of the stated class fits are refused.
+
+    With no `smoothness`, f is the maximum of the tangent planes. `lipschitz` may then give a looser
+    bound than their steepest slope.
+
+    With a `smoothness` L and a `strong_convexity` μ, where −L ≤ μ < L, each point has a tangent
+    paraboloid of curvature L. Subtract μ‖x‖²/2 from each paraboloid, take the largest convex
+    function that lies under them all, and add μ‖x‖²/2 back: that is f.
 
     >>> huber = Interpolant([[0, 0], [3, 0]], [0, "5/2"], [[0, 0], [1, 0]], smoothness=1)
     >>> huber.gap(Vector([2, 0])), huber.subgradient(Vector([2, 1]))
@@ -101,7 +107,8 @@ class Interpolant(Objective):
             raise InputError("points: they all lie on one paraboloid, which is a `Quadratic`")
 
     def _check_minimiser(self) -> None:
-        """Except on the flat floor of a maximum of planes, the minimiser must be the only one."""
+        """Check that the first point is a minimiser, and the only one unless f is a maximum of
+        planes."""
         (x, gap, gradient), *others = self._data()
         if isinstance(self.domain, ConvexHull):
             rises = all(gradient @ (corner - x) > 0 for corner in set(self.domain.corners) - {x})
@@ -121,12 +128,12 @@ class Interpolant(Objective):
 
     @cached_property
     def _planes(self) -> list[HalfSpace]:
-        """(a, b) for the tangent plane ⟨a, x⟩ − b."""
+        """Each tangent plane, as the (a, b) in ⟨a, x⟩ − b."""
         return [(row_of(g), quick(g @ x - gap)) for x, gap, g in self._data()]
 
     @cached_property
     def _paraboloids(self) -> tuple[list[Row], list[Any]]:
-        """The c and b for which each, less μ‖x‖²/2, is (L − μ)(‖x − c‖²/2 + b)."""
+        """The centres c and floors b: each paraboloid minus μ‖x‖²/2 is (L − μ)(‖x − c‖²/2 + b)."""
         convexity, curvature = self.strong_convexity, self.smoothness - self.strong_convexity
         centres, floors = [], []
         for x, gap, gradient in self._data():

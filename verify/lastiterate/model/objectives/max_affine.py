@@ -65,12 +65,13 @@ class MaxAffine(Objective):
 
     @cached_property
     def _pieces(self) -> list[HalfSpace]:
-        """f(x) ≤ 0."""
+        """The half-spaces whose intersection is {x : f(x) ≤ 0}."""
         pairs = zip(self.slopes, self.intercepts, strict=True)
         return [lift((slope.coordinates, -intercept), mpq) for slope, intercept in pairs]
 
     @cached_property
     def _walls(self) -> list[HalfSpace]:
+        """The half-spaces whose intersection is the domain."""
         sides = self.domain.sides
         return [
             ([mpq(sign * (i == j)) for j in range(len(sides))], mpq(sign * end))
@@ -81,8 +82,11 @@ class MaxAffine(Objective):
 
     @cached_property
     def least_value(self) -> Fraction:
-        """f⋆. A point of the epigraph is lowest if it is the nearest one to a point below it, and
-        on a polyhedron such steps reach one in finitely many."""
+        """f⋆, found by repeatedly moving a point straight down and projecting it onto the epigraph.
+
+        A point that this leaves unchanged is a lowest one. On a polyhedron that takes finitely many
+        steps.
+        """
         epigraph = [([*normal, mpq(-1)], level) for normal, level in self._pieces]
         epigraph += [([*normal, mpq(0)], level) for normal, level in self._walls]
         point: Any = [mpq(0)] * (len(self.slopes[0]) + 1)

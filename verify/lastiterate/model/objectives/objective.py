@@ -23,7 +23,7 @@ class Domain(Protocol):
 
 
 class Objective(Value, ABC):
-    """A function with a minimum on its domain. Only f − f⋆ matters, so that is all it tells."""
+    """A function with a minimum on its domain. Only f − f⋆ matters, so f itself is never given."""
 
     domain: Domain
 
@@ -56,8 +56,10 @@ class Objective(Value, ABC):
 
     @property
     def strong_convexity(self) -> Number:
-        """The largest μ for which f − μ‖x‖²/2 is convex; −inf where none is known. So f is convex
-        where μ ≥ 0."""
+        """The largest μ for which f − μ‖x‖²/2 is convex; −inf where none is known.
+
+        f is convex if μ ≥ 0.
+        """
         return -math.inf
 
     @property

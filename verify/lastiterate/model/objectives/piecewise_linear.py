@@ -10,13 +10,16 @@ from itertools import pairwise
 
 from lastiterate.arithmetic import Number, NumberLike, Rational, brief, rational
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.arithmetic.quick import quick
 from lastiterate.errors import InputError
 from lastiterate.model.objectives.objective import Objective
 from lastiterate.model.space.interval import REALS, Interval, as_interval
 
 
 class PiecewiseLinear(Objective):
-    """Convex, with one more slope than kinks. `lipschitz` is L: the largest |slope| by default.
+    """A convex function of one number, with `slopes[i]` between `kinks[i − 1]` and `kinks[i]`.
+
+    There is one more slope than kinks. `lipschitz` is L, by default the largest |slope|.
 
     >>> absolute = PiecewiseLinear(kinks=[0], slopes=[-1, 1])
     >>> absolute.gap(-3), absolute.subdifferential(0)
@@ -71,7 +74,7 @@ class PiecewiseLinear(Objective):
 
     @cached_property
     def minimisers(self) -> Interval:
-        """X⋆."""
+        """X⋆, the interval on which f is least."""
         edges = (self.domain.lower, *self.kinks, self.domain.upper)
         first, last = bisect_left(self.slopes, 0), bisect_right(self.slopes, 0)
         return Interval.unchecked(edges[first], edges[last])
@@ -101,15 +104,25 @@ class PiecewiseLinear(Objective):
 
     def one_sided_slopes(self, x: Number) -> tuple[Number, Number]:
         """The slopes to the left and right of x. At an end both are the one adjacent slope."""
-        return self.slopes[bisect_left(self.kinks, x)], self.slopes[bisect_right(self.kinks, x)]
+        kinks = self.kinks
+        if type(x) is Rational and self._quick_kinks:
+            kinks, x = self._quick_kinks, quick(x)
+        return self.slopes[bisect_left(kinks, x)], self.slopes[bisect_right(kinks, x)]
+
+    @cached_property
+    def _quick_kinks(self) -> tuple[Number, ...]:
+        """The kinks in gmpy2, where comparing is ten times quicker. Empty unless they are plain."""
+        is_plain = all(type(kink) is Rational for kink in self.kinks)
+        return tuple(map(quick, self.kinks)) if is_plain else ()
 
     def subgradient(self, x: Number) -> Number:
-        """The least in magnitude between the one-sided slopes."""
+        """The subgradient nearest to 0, among those between the one-sided slopes."""
         left, right = self.one_sided_slopes(x)
         return left if left >= 0 else right if right <= 0 else left * 0
 
     def subdifferential(self, x: Number) -> Interval:
-        """∂f(x) ∩ [−L, L], relative to the domain: all that Definition 1 allows."""
+        """∂f(x) ∩ [−L, L], relative to the domain. These are the subgradients that Definition 1
+        allows."""
         left, right = self.one_sided_slopes(x)
         return Interval.unchecked(
             -self.lipschitz if x == self.domain.lower else left,
@@ -137,6 +150,8 @@ class PiecewiseLinear(Objective):
 
 
 def check_kinks(kinks: Sequence[Number], domain: Interval, **per_piece: Sequence[Number]) -> None:
+    """Check that the kinks increase inside the domain, and that each list has a number per
+    piece."""
     for name, numbers in per_piece.items():
         if len(numbers) != len(kinks) + 1:
             raise InputError(

@@ -76,7 +76,8 @@ class PiecewiseQuadratic(Objective):
         return self._primitive(piece, x) + self._intercepts[piece]
 
     def _extremes(self, x: Number) -> Iterator[Number]:
-        """Every point where f may be least or greatest; of a flat piece, the one nearest to x."""
+        """Every point where f may be least or greatest. A flat piece gives its point nearest to
+        x."""
         for piece, a, b in zip(self._pieces, self.curvatures, self.slopes, strict=True):
             yield from piece.ends
             yield piece.project(-b / a if a else x)
@@ -89,7 +90,7 @@ class PiecewiseQuadratic(Objective):
         return self._height(x) - self._least_height
 
     def subgradient(self, x: Number) -> Number:
-        """The least in magnitude between the one-sided derivatives."""
+        """The number nearest to 0 between the one-sided derivatives."""
         left, right = bisect_left(self.kinks, x), bisect_right(self.kinks, x)
         if left == right:
             return self._derivative(left, x)
@@ -101,6 +102,7 @@ class PiecewiseQuadratic(Objective):
 
     @cached_property
     def _jumps(self) -> list[Number]:
+        """How much f′ rises at each kink."""
         return [
             self._derivative(i + 1, x) - self._derivative(i, x) for i, x in enumerate(self.kinks)
         ]

@@ -103,18 +103,19 @@ class Quadratic(Objective):
         return tuple(axis @ axis for axis in self.axes)
 
     def components(self, move: Point) -> tuple[Number, ...]:
-        """The cᵢ for which move = Σ cᵢvᵢ."""
+        """The coordinates of `move` along the axes: the cᵢ for which move = Σ cᵢvᵢ."""
         if self.axes is None:
             return coordinates_of(move)
         return tuple(move @ v / s for v, s in zip(self.axes, self.squared_lengths, strict=True))
 
     def combined(self, components: Iterable[Number]) -> Point:
-        """Σ cᵢvᵢ."""
+        """The point Σ cᵢvᵢ with these coordinates along the axes."""
         if self.axes is None:
             return shaped_like(self.curvatures, components)
         return sum(v * c for v, c in zip(self.axes, components, strict=True))
 
     def _along_axes(self, x: Point) -> Iterable[tuple[Number, Number, Number]]:
+        """For each axis: its curvature, the component of x − centre, and its squared length."""
         offsets = self.components(x - self.centre)
         return zip(self.eigenvalues, offsets, self.squared_lengths, strict=True)
 
@@ -146,8 +147,10 @@ class Quadratic(Objective):
         return tuple(span(self.domain, coordinates_of(v / s), centre) for v, s in axes)
 
     def largest(self, term: Callable[[int, Number], Number]) -> Number:
-        """A bound over the domain on Σ ‖vᵢ‖²·term(i, cᵢ), where x − centre = Σ cᵢvᵢ and each term
-        is a convex quadratic in cᵢ. With the usual axes it is the supremum."""
+        """An upper bound over the domain on Σ ‖vᵢ‖²·term(i, cᵢ), where x − centre = Σ cᵢvᵢ.
+
+        Each term must be a convex quadratic in cᵢ. With the usual axes the bound is the supremum.
+        """
         total: Number = Rational(0)
         for i, (reach, size) in enumerate(zip(self._reaches, self.squared_lengths, strict=True)):
             if not reach.is_bounded and not term(i, -1) == term(i, 0) == term(i, 1):

@@ -16,9 +16,12 @@ from lastiterate.model.problem import MAX_HORIZON, Problem
 
 
 class AimedKicks(Banded):
-    """With j steps left, a state that is left alone ends at about (|x| − j)₊. A rare kick of about
-    2·||x| − j| + σ throws it across |x| = j, which gains the most for the variance spent, and a
-    small move the other way keeps the mean at 0. Every law has variance σ².
+    """An oracle that nearly maximises the last iterate's error on f = |x| with η = 1.
+
+    With j steps left and no more noise, a state x ends at about (|x| − j)₊. So the oracle uses a
+    rare, large outcome (a kick) of about 2·||x| − j| + σ, which throws the state across |x| = j.
+    That gains the most error for the variance spent. A small move the other way keeps the mean at
+    0, and every law has variance σ².
 
     >>> AimedKicks(horizon=100, sigma=2).laws[2]
     Law({-4: "1/5", 1: "4/5"})
@@ -35,7 +38,7 @@ class AimedKicks(Banded):
 
     @cached_property
     def _sizes(self) -> list[int]:
-        """Kicks come in few sizes, each a quarter above the last, so that bands are wide."""
+        """The sizes of the kicks. Each is a quarter above the last, so that there are few bands."""
         sizes = [self.sigma]
         while sizes[-1] < 2 * self.horizon + self.sigma:
             sizes.append(sizes[-1] + 1 + sizes[-1] // 4)
@@ -43,19 +46,20 @@ class AimedKicks(Banded):
 
     @cached_property
     def laws(self) -> tuple[Law, ...]:  # type: ignore[override]
-        """The kicks to the right, and then their mirror images in reverse: law ~i mirrors law i."""
+        """The kicks to the right, then their mirror images in reverse order."""
         right = [self._kick(size) for size in self._sizes]
         return (*right, *(law.map(lambda w: -w) for law in reversed(right)))
 
     def _kick(self, size: int) -> Law:
+        """The centred law on whole numbers that has the outcome −`size`, and variance σ²."""
         back = -(-(self.sigma**2) // size)
         values = -size, back - 1, back
         return Law(zip(values, centred_masses(*values, Rational(self.sigma**2)), strict=True))
 
     @cached_property
     def _around_target(self) -> Bands:
-        """For x ≥ 0, with edges counted from j."""
-        # Each size serves from the miss ||x| − j| at which it is nearer than the size before.
+        """The bands for x ≥ 0, with their edges measured from x = j."""
+        # A size is used from the distance ||x| − j| at which it fits better than the size before.
         misses = ((a + b - 2 * self.sigma + 3) // 4 for a, b in pairwise(self._sizes))
         index_from = {1: 0} | {miss: index for index, miss in enumerate(misses, 1)}
         inside = {1 - miss: index for miss, index in reversed(index_from.items())}
@@ -76,5 +80,5 @@ class AimedKicks(Banded):
 
     @cached_property
     def problem(self) -> Problem:
-        """From the minimiser, where G = −1 pushes the state the way that the kicks do."""
+        """The run that it is built for: from the minimiser, where G = −1 pushes as the kicks do."""
         return Problem(PiecewiseLinear([0], [-1, 1]), self, 0, 1, self.horizon, "left")

@@ -16,9 +16,10 @@ from lastiterate.model.problem import Problem
 from lastiterate.model.value import Value, WholeField
 
 RAMP = PiecewiseLinear(kinks=[0], slopes=[0, 1], domain=[-2, 1])
-"""(23): f(x) = x₊ on [−2, 1]. The default rule gives the g of (24)."""
+"""The objective (23): f(x) = x₊ on [−2, 1]. The default subgradient rule gives the g of (24)."""
 
 SILENCE = Law({0: 1})
+"""No noise. A `Problem` accepts it in any dimension."""
 
 
 class Labels(Value):
@@ -63,7 +64,7 @@ class Labels(Value):
 
 
 class LabelledStates(Labels):
-    """Section 6.1: the noise depends on the state alone."""
+    """The oracle of Theorem 3, item 1 (Section 6.1). Its noise depends on the state alone."""
 
     @cached_property
     def _far_law(self) -> Law:
@@ -89,7 +90,7 @@ class LabelledStates(Labels):
 
 
 class LabelledTimes(Labels):
-    """Section 6.2: the noise depends on the time alone."""
+    """The oracle of Theorem 3, item 2 (Section 6.2). Its noise depends on the step alone."""
 
     def law(self, j: int) -> Law:
         """The law of W_{n−j}."""

@@ -1,4 +1,4 @@
-"""What is established of the stochastic gradient g = G + W at every point of the domain."""
+"""Bounds on the moments of the stochastic gradient g = G + W, valid on the whole domain."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from lastiterate.symbolic.overriding import overridable
 
 
 class GradientMoments(NamedTuple):
-    """Each holds given the past, at every x of the domain. A bound that is not known is inf."""
+    """What is known of g, given the past, at every x of the domain. An unknown bound is inf."""
 
     is_unbiased: bool
     variance: Number
@@ -68,7 +68,9 @@ class OneBit(KnownOracle):
 
 @overridable
 def gradient_moments(problem: Problem) -> GradientMoments:
-    """From a closed form, never from samples: of a bare function nothing is established.
+    """The moments of the problem's stochastic gradient, from a formula and never from samples.
+
+    For an oracle that is just a function, nothing is known.
 
     >>> from lastiterate.model import Quadratic
     >>> bowl = Quadratic(1, domain=[-1, 1])

@@ -20,9 +20,10 @@ from lastiterate.model.value import Value
 
 
 class Quantile(Value):
-    """Each step draws one datum D and moves against 1{D < x} − `level`, a subgradient of the
-    pinball loss. So G = P(D < x) − `level`, and the noise is centred, has variance at most 1/4, and
-    depends on the state.
+    """The noise of SGD for a quantile of `data`. It brings its own `objective`, the pinball loss.
+
+    Each step draws one datum D, and uses the subgradient 1{D < x} − `level`. So G = P(D <
+    x) − `level`, and the noise is centred, has variance at most 1/4, and depends on the state.
 
     >>> Quantile([1, 2, 7]).objective.minimisers
     Interval(2, 2)
@@ -57,4 +58,5 @@ class Quantile(Value):
         return Law({1 - p: p, -p: 1 - p})
 
     def problem(self, start: NumberLike, stepsize: NumberLike, horizon: int) -> Problem:
+        """A run of SGD on the pinball loss, with this noise."""
         return Problem(self.objective, self, start, stepsize, horizon, "left")

@@ -19,8 +19,11 @@ from lastiterate.model.value import literal
 
 
 class Sampling(KnownOracle):
-    """g = ∇f_i(x), for a term i drawn uniformly or with the given `chances` p_i. If `reweighted`,
-    g is divided by m·p_i, which keeps it unbiased."""
+    """The gradient g = ∇f_i(x) of one random term of a `FiniteSum`.
+
+    The term i is drawn uniformly, or with the given `chances` p_i. If `reweighted`, g is divided by
+    m·p_i, which keeps it unbiased.
+    """
 
     objective: FiniteSum
     chances: tuple[Fraction, ...]
@@ -56,8 +59,10 @@ class Sampling(KnownOracle):
 
     @cached_property
     def lines(self) -> list[Law]:
-        """For each axis, the law of (a, b), where g has the component a·c + b if x − centre has
-        the component c."""
+        """For each axis, the law of the pair (a, b) that makes g an affine function of x.
+
+        Where x − centre has the component c along that axis, g has the component a·c + b.
+        """
         f = self.objective
         drawn = [
             (term.eigenvalues, f.components(term.subgradient(f.centre)), factor, chance)

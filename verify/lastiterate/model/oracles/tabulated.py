@@ -19,29 +19,33 @@ from lastiterate.model.value import Value
 
 
 class Bands(NamedTuple):
-    """A step function on the line: `choices[i]` holds from `edges[i − 1]` on, and stops short of
-    `edges[i]`. So there is one more choice than edges."""
+    """A step function on the line, equal to `choices[i]` on [`edges[i − 1]`, `edges[i]`).
+
+    There is one more choice than edges.
+    """
 
     edges: tuple[int, ...]
     choices: tuple[int, ...]
 
 
 class Banded(Value, ABC):
-    """An oracle that reads only k and x, and at each k is a step function of x. An engine can
-    take a whole step from `bands`, with no call for each state."""
+    """An oracle that reads only k and x, and whose law at each k is a step function of x.
+
+    An engine can get a whole step's laws from `bands`, with no call for each state.
+    """
 
     unit: Number
     """The length that edges are counted in."""
 
     laws: tuple[Law, ...]
-    """What choices are indices into."""
+    """The laws that the choices of `bands` index."""
 
     @abstractmethod
     def bands(self, k: int) -> Bands:
-        """Q_k."""
+        """The oracle's kernel Q_k: the index of its law, as a step function of x / `unit`."""
 
     def law_at(self, k: int, x: Number) -> Law:
-        """Q_k(x, ·)."""
+        """Q_k(x, ·), the law of the noise at step k in the state x."""
         edges, choices = self.bands(k)
         return self.laws[choices[bisect_right(edges, math.floor(x / self.unit))]]
 
@@ -77,8 +81,9 @@ class Subgradients(Value):
 
 
 class Tabulated(Banded):
-    """`steps[k − 1]` is the pair (edges, choices) for step k. Later steps use `laws[0]`.
-    `subgradients` goes with the laws where an adversary chose both.
+    """An oracle given as a table: `steps[k − 1]` is the pair (edges, choices) for step k.
+
+    Steps past the table use `laws[0]`. `subgradients` is set if an adversary chose those too.
 
     >>> oracle = Tabulated([Law({0: 1}), Law.uniform([-1, 1])], "1/2", [([1], [0, 1])])
     >>> [oracle(Query(1, x, 1, 1, 2)).second_moment for x in (0, 1)]

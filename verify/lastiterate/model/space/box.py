@@ -50,7 +50,10 @@ class Box(Value):
 
 
 def domain_for(x: Point, typed: Any) -> Interval | Box:
-    """A domain for points like x: the whole space by default. One interval serves every side."""
+    """The domain that was `typed`, for points like x. None means the whole space.
+
+    A single interval is used for every coordinate.
+    """
     if typed is None:
         typed = REALS
     if not isinstance(x, Vector):
@@ -66,7 +69,7 @@ def domain_for(x: Point, typed: Any) -> Interval | Box:
 
 
 def check_dimension(x: Point, domain: object, name: str) -> None:
-    """Numbers go with an interval, and vectors with a box of as many sides."""
+    """Check that a number goes with an interval, or a vector with a box of as many sides."""
     if not isinstance(domain, Interval | Box):
         return
     length = len(x) if isinstance(x, Vector) else None
@@ -79,7 +82,7 @@ def sides_of(domain: Interval | Box) -> tuple[Interval, ...]:
 
 
 def span(domain: Interval | Box, direction: Sequence[Number], origin: Sequence[Number]) -> Interval:
-    """The values of ⟨direction, x − origin⟩ over the domain."""
+    """The range of ⟨direction, x − origin⟩ as x varies over the domain."""
     lows: list[Number] = []
     highs: list[Number] = []
     for side, weight, c in zip(sides_of(domain), direction, origin, strict=True):

@@ -19,7 +19,7 @@ from lastiterate.model.value import Value, literal
 
 
 class ConvexHull(Value):
-    """The least convex set that holds the `corners`.
+    """The smallest convex set that contains the `corners`.
 
     >>> ConvexHull([[0, 0], [2, 0], [0, 2]]).project(Vector([3, 3]))
     Vector([1, 1])
@@ -54,17 +54,18 @@ def rational_vectors(typed: Iterable[Any], name: str) -> tuple[Vector, ...]:
 
 
 def row_of(x: Vector, like: Vector | None = None) -> Row:
-    """The coordinates in gmpy2, of a vector that must be as long as `like`."""
+    """The coordinates of x as gmpy2 rationals. x must have the dimension of `like`."""
     if not isinstance(x, Vector) or (like is not None and len(x) != len(like)):
         raise InputError(f"{literal(x)} and {like} differ in dimension")
     return list(map(quick, x))
 
 
 def cheapest_mixture(x: Row, points: Sequence[Row], costs: Row) -> tuple[Row, Any]:
-    """The least ‖x − p‖²/2 + Σ αᵢ·costs[i] over mixtures p = Σ αᵢ·points[i], as p and that value.
+    """Minimise ‖x − p‖²/2 + Σ αᵢ·costs[i] over the convex combinations p = Σ αᵢ·points[i].
 
-    This is Goldfarb and Idnani's active-set method. The points in use stay affinely independent and
-    equally good at the margin, and each round lowers the value, so it ends.
+    Returns p and the minimum. This is Goldfarb and Idnani's active-set method. The points in use
+    stay affinely independent and have equal partial derivatives. Each round lowers the value, so it
+    ends.
     """
 
     def mixture(weights: dict[int, Any]) -> Row:
@@ -96,7 +97,8 @@ def cheapest_mixture(x: Row, points: Sequence[Row], costs: Row) -> tuple[Row, An
 
 
 def _toward(new: int, others: Sequence[int], points: Sequence[Row]) -> dict[int, Any]:
-    """The change of weights that moves at right angles to the `others`, toward the `new` point."""
+    """The change of weights that moves toward the `new` point, at right angles to the `others`'
+    hull."""
     first, *rest = others
     edges = [_difference(points[i], points[first]) for i in rest]
     shares = least_squares(edges, _difference(points[new], points[first]))

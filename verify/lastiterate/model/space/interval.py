@@ -28,7 +28,8 @@ class Interval(Value):
 
     @classmethod
     def unchecked(cls, lower: Number, upper: Number) -> Interval:
-        """From ends known to be in order, which keep their own arithmetic."""
+        """An interval from ends that are known to be in order. They are not converted or
+        checked."""
         interval = object.__new__(cls)
         interval._store(lower=lower, upper=upper)
         return interval
@@ -54,7 +55,7 @@ class Interval(Value):
         return self.lower if x < self.lower else self.upper if x > self.upper else x
 
     def widened(self, radius: Number) -> Interval:
-        """The points within `radius` ≥ 0 of it."""
+        """The points within `radius` ≥ 0 of the interval."""
         return Interval.unchecked(
             self.lower if is_infinite(self.lower) else self.lower - radius,
             self.upper if is_infinite(self.upper) else self.upper + radius,

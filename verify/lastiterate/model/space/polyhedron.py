@@ -1,5 +1,8 @@
-"""The nearest point of a polyhedron, exactly. The method is Lawson and Hanson's, from Solving Least
-Squares Problems: a least-distance problem, through non-negative least squares."""
+"""The exact projection onto a polyhedron.
+
+The method is from Lawson and Hanson, Solving Least Squares Problems: a least-distance problem is
+reduced to non-negative least squares.
+"""
 
 from collections.abc import Sequence
 from operator import mul
@@ -15,7 +18,7 @@ HalfSpace: TypeAlias = tuple[Row, Any]
 
 
 def nearest_point(x: Row, half_spaces: Sequence[HalfSpace]) -> list[Any] | None:
-    """None where the half-spaces have no point in common."""
+    """The point nearest to x that lies in all the half-spaces, or None if no point does."""
     columns = [[*(-c for c in normal), dot(normal, x) - level] for normal, level in half_spaces]
     *move, scale = _residual(columns, [mpq(0)] * len(x) + [mpq(1)])
     return [c - m / scale for c, m in zip(x, move, strict=True)] if scale else None
@@ -27,8 +30,10 @@ def dot(a: Row, b: Row) -> Any:
 
 
 def _residual(columns: list[list[Any]], target: Row) -> Row:
-    """What is left of `target` after the best combination of `columns` with weights ≥ 0. The
-    columns in use stay independent, and each round shortens the residual, so it ends."""
+    """The residual of the non-negative least-squares fit of `target` by the `columns`.
+
+    The columns in use stay independent, and each round shortens the residual, so the loop ends.
+    """
     weights: dict[int, Any] = {}
     residual = target
     while True:
@@ -49,7 +54,10 @@ def _residual(columns: list[list[Any]], target: Row) -> Row:
 
 
 def least_squares(columns: list[list[Any]], target: Row) -> list[Any]:
-    """By the normal equations, which are positive definite and so need no pivoting."""
+    """The coefficients of the best fit of `target` by independent `columns`.
+
+    Their normal equations are positive definite, so elimination needs no pivoting.
+    """
     rows = [[dot(column, other) for other in (*columns, target)] for column in columns]
     for i in range(len(rows)):
         pivot = [entry / rows[i][i] for entry in rows[i]]

@@ -16,7 +16,7 @@ Point: TypeAlias = Any
 
 @total_ordering
 class Vector(Value):
-    """Exact coordinates. They add and scale like numbers, and `@` is the inner product."""
+    """A vector with exact coordinates. It can be added and scaled, and `@` is the inner product."""
 
     coordinates: tuple[Number, ...]
 
@@ -25,7 +25,7 @@ class Vector(Value):
 
     @classmethod
     def unchecked(cls, coordinates: Iterable[Number]) -> Vector:
-        """From our own numbers, which may be intervals."""
+        """A vector of the package's own numbers, which are not converted and may be intervals."""
         vector = object.__new__(cls)
         vector._store(coordinates=tuple(coordinates))
         return vector
@@ -80,7 +80,8 @@ class Vector(Value):
 
 
 def _coordinate(typed: Any) -> Number:
-    """The iterate of a method that takes roots may be an interval. `point` refuses one."""
+    """Read one coordinate. An interval is let through, as a method that takes roots may give
+    one."""
     return typed if type(typed) is Estimate and typed.exact is None else exact(typed, "coordinate")
 
 
@@ -100,12 +101,17 @@ def rational_point(value: object, name: str) -> Point:
     return Vector(rational(coordinate, name) for coordinate in value)
 
 
+def dimension_of(x: Point) -> int:
+    """The length of a vector, or 0 for a plain number."""
+    return len(x) if isinstance(x, Vector) else 0
+
+
 def coordinates_of(x: Point) -> tuple[Number, ...]:
     return x.coordinates if isinstance(x, Vector) else (x,)
 
 
 def shaped_like(x: Point, coordinates: Iterable[Number]) -> Point:
-    """A vector if x is one, and otherwise the one number."""
+    """The coordinates as a vector if x is a vector, and otherwise as a plain number."""
     return Vector(coordinates) if isinstance(x, Vector) else next(iter(coordinates))
 
 
@@ -126,5 +132,5 @@ def squared_norm(x: Point) -> Number:
 
 
 def _has_coordinates(x: Point) -> bool:
-    """A method is handed NumPy's arrays in place of vectors."""
+    """Whether x is a vector, or the NumPy array that a method is handed in place of one."""
     return isinstance(x, Vector) or (type(x).__name__ == "ndarray" and x.ndim > 0)

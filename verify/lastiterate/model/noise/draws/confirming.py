@@ -1,8 +1,8 @@
-"""Holding the outcomes that were computed against the real function, in floats.
+"""Checking the exactly computed outcomes against the real function, run in floats.
 
-Exact numbers are not floats to every piece of code: an array of ints cuts them, a test of types
-tells them apart, and an exception may be swallowed. So nothing is trusted until the function has
-given each outcome's value on floats, and only such values on a real generator.
+Some code behaves differently on exact numbers: an array of ints truncates them, a test of types
+tells them apart, and an exception may be swallowed. So a law is trusted only if the function gives
+each outcome's value in floats, and gives only such values on a real generator.
 """
 
 from __future__ import annotations
@@ -28,14 +28,15 @@ from lastiterate.model.noise.draws.showing import (
 )
 
 Run = Callable[[Any, Convert], Any]
-"""It is handed a generator, and a function that prepares a query or a state for the sampler."""
+"""A call of the sampler. It is handed a generator, and a function that converts a query or a state
+to the form that the sampler sees."""
 
 _REAL_DRAWS = 16
 _CLOSENESS, _CANCELLATION, _NUDGE = 1e-10, 1e-13, 2.0**-48
-"""Shares of the result, and of the largest number that was shown. They only decide whether the
-exact law is used, and are no part of it."""
+"""Tolerances, as shares of the result and of the largest input, and the nudge to an input. They
+only decide whether the exact law is used, and never change it."""
 _NARROWEST = 1e-9
-"""Floats may miss a narrower interval of a uniform draw, so that outcome is not run again."""
+"""An outcome that needs a uniform draw in a narrower interval is not rerun: floats may miss it."""
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 _FLOATS: tuple[Convert, ...] = (
@@ -46,18 +47,24 @@ _FLOATS: tuple[Convert, ...] = (
     lambda number: number * (1 + _NUDGE),
     lambda number: number * (1 - _NUDGE),
 )
+"""The ways of converting the query to floats that are tried, in order."""
 
 
 class Followed(NamedTuple):
+    """One outcome of the sampler, and the exact `value` that it returned."""
+
     outcome: Outcome
     answers: list[Any]
-    """Of the stand-in generator, call by call."""
+    """What the stand-in generator returned, call by call."""
     value: Any
 
 
 @unwatched
 def disagreement(run: Run, followed: Sequence[Followed]) -> str:
-    """Empty if, for some way to round the query, all outcomes agree."""
+    """How the function differs in floats from the outcomes that were followed.
+
+    It is "" if every outcome agrees under at least one of the conversions in `_FLOATS`.
+    """
     found: list[str] = []
     for to_float in _FLOATS:
         try:
@@ -72,6 +79,8 @@ def disagreement(run: Run, followed: Sequence[Followed]) -> str:
 
 
 class _Comparison:
+    """Reruns the outcomes under one way of converting numbers to floats."""
+
     def __init__(self, run: Run, to_float: Convert) -> None:
         self.run, self.to_float = run, to_float
         self.generator = np.random.default_rng(0)
@@ -112,7 +121,7 @@ class _Comparison:
     def replay(
         self, answers: Iterator[Any], in_floats: Convert, method: str, /, *given: Any, **named: Any
     ) -> Any:
-        """The outcome's own draw, in the type and the shape that a real generator gives."""
+        """The outcome's next draw, in the type and the shape that a real generator would give."""
         answer = next(answers)
         if method == "shuffle":
             return reorder(given[0] if given else named["x"], answer)
@@ -139,7 +148,8 @@ class _Comparison:
 
 
 def _within(draw: Draw, index: int) -> float:
-    """A value that the draw can take in this outcome, and that no code would single out."""
+    """A value that the draw can take in this outcome, unround so that no code treats it
+    specially."""
     share = 0.1 + 0.8 * (index * _GOLDEN % 1)
     if draw.family == "poisson":
         return index
@@ -149,6 +159,7 @@ def _within(draw: Draw, index: int) -> float:
 
 
 def _evaluated(number: Any, draws: dict[Draw, float]) -> Any:
+    """The number in floats, with these values put in for its continuous draws."""
     if isinstance(number, LinearForm):
         terms = (as_float(c) * draws[draw] for draw, c in number.terms.items())
         return as_float(number.constant) + sum(terms)

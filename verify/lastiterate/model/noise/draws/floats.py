@@ -1,9 +1,10 @@
-"""What a float means inside a sampler.
+"""Which exact number a float means, inside a sampler.
 
-NumPy code rounds out of our sight, as in `1 - 0.7`, `np.sqrt(2)` or an array made by `np.zeros`.
-So, beyond the rule for typed floats, a float may be one of our own numbers that was stored as a
-float, or lie within a few roundings of a simple fraction or of its square root. Any other float
-stops the exact law, and the sampler is then only drawn from.
+NumPy code rounds where we cannot see it, as in `1 - 0.7`, `np.sqrt(2)` or an array made by
+`np.zeros`. So two more kinds of float are accepted here, beyond the rule for typed floats: one of
+our own numbers that was stored as a float, and a float within a few roundings of a simple fraction
+or of its square root. With any other float there is no exact law, and the sampler becomes a black
+box.
 """
 
 import math
@@ -18,10 +19,12 @@ from lastiterate.arithmetic.watch import Watch, recorded
 from lastiterate.errors import UnfollowedError
 
 _DIGITS, _SIZE, _CLOSENESS = 6, 10**6, 1e-14
-"""An unrelated float is this close to so simple a number less than once in 10⁷ times."""
+"""What counts as simple, and as close. An unrelated float passes less than once in 10⁷ times."""
 
 
 class SamplerWatch(Watch):
+    """A `Watch` that also recognises those two kinds of float."""
+
     __slots__ = ("_stored",)
 
     def __init__(self) -> None:
@@ -52,6 +55,7 @@ def meant(value: Any) -> Any:
 
 
 def _simple_ratio(value: float) -> tuple[int, int] | None:
+    """The short decimal or the small fraction that the float is very close to, if there is one."""
     if not value or math.isinf(value):
         return None
     guesses = [Fraction(f"{value:.{_DIGITS}g}")]

@@ -25,7 +25,7 @@ _MOST_DRAWS = 2**10
 
 
 class Intercepted(np.random.Generator):
-    """A generator to `isinstance`, and so to scipy, which hands every call to `answer`."""
+    """A generator that hands every call to `answer`. It is a real subclass, as scipy requires."""
 
     def __init__(self, answer: Callable[..., Any]) -> None:
         super().__init__(_BITS)
@@ -36,8 +36,11 @@ class Intercepted(np.random.Generator):
 
 
 class ExactDraws:
-    """The methods of a generator that can be followed, with NumPy's own signatures. Whole numbers
-    come in arrays of ints, which can index, and all other numbers in arrays of exact objects."""
+    """Exact versions of a generator's methods, with NumPy's own signatures.
+
+    Whole numbers come in arrays of ints, so that they can index. All others come in arrays of
+    objects.
+    """
 
     def __init__(self, outcome: Outcome) -> None:
         self._outcome = outcome
@@ -117,7 +120,7 @@ class ExactDraws:
     ) -> Any:
         def draw(low: Any, high: Any) -> int:
             if (count := int(high) - int(low) + endpoint) < 1:
-                stop("there is no whole number to draw")
+                stop("the range given to `integers` is empty")
             return int(low) + self._outcome.choose_evenly(count)
 
         if size is None and np.dtype(dtype) != np.dtype(int):
@@ -153,7 +156,7 @@ class ExactDraws:
         shuffle: bool = True,
     ) -> Any:
         if not (replace or shuffle):
-            stop("the order of a choice that is not shuffled is NumPy's own")
+            stop("a choice with shuffle=False comes in an order that NumPy does not specify")
         population = _population(a)
         left = list(range(population.shape[axis]))
         weights = None if p is None else [meant(chance) for chance in p]
@@ -181,7 +184,7 @@ class ExactDraws:
         return order
 
     def _order(self, items: Any) -> list[int]:
-        """Orders that only swap equal numbers are one outcome."""
+        """Choose an order of the items. Orders that only swap equal numbers are one outcome."""
         groups: dict[Any, list[int]] = {}
         for index, label in enumerate(items if _has_repeats(items) else range(len(items))):
             groups.setdefault(label, []).append(index)
@@ -190,8 +193,10 @@ class ExactDraws:
 
 
 class Permutation(NDArrayOperatorsMixin):
-    """An array whose entries are drawn when they are read. Eight items have 40,320 orders, but
-    `rng.permutation(8)[:2]` has 56 outcomes."""
+    """A permuted array whose entries are drawn only when they are read.
+
+    Eight items have 40,320 orders, but `rng.permutation(8)[:2]` has only 56 outcomes.
+    """
 
     def __init__(self, outcome: Outcome, items: Any) -> None:
         self._outcome, self._items = outcome, items
@@ -210,7 +215,7 @@ class Permutation(NDArrayOperatorsMixin):
         return _exact(self._items[chosen.reshape(np.shape(places))])
 
     def completed(self) -> Any:
-        """One of the orders that agree with the entries that were read."""
+        """A whole order that agrees with the entries that were read."""
         left = iter(self._left)
         order = [self._chosen[i] if i in self._chosen else next(left) for i in range(len(self))]
         return self._items[order]
@@ -237,6 +242,7 @@ def _shape(size: Any) -> tuple[int, ...]:
 
 
 def _population(given: Any) -> Any:
+    """The items to choose from, where a whole number n stands for 0, ..., n − 1."""
     if np.iterable(given):
         array = np.asarray(given)
         is_whole = array.dtype == object and all(type(n) in (int, Whole) for n in array.flat)
@@ -252,7 +258,7 @@ def _has_repeats(items: Any) -> bool:
 
 
 def _exact(drawn: Any) -> Any:
-    """Drawn items as the user's code gets them. Those that are no numbers stay as they are."""
+    """The drawn items, with each number made exact."""
     if not isinstance(drawn, np.ndarray):
         if isinstance(drawn, np.integer):
             return Whole(int(drawn))

@@ -1,4 +1,4 @@
-"""One way that all the draws of a run can fall, and the law that all such outcomes make."""
+"""One way that all the draws of a call can fall, and the law that all such outcomes make up."""
 
 from __future__ import annotations
 
@@ -22,18 +22,20 @@ from lastiterate.model.noise.standard import DISCRETE, MEAN_AND_VARIANCE
 from lastiterate.model.space.vector import Point, Vector, coordinates_of, shaped_like
 
 MAX_OUTCOMES = 2**13
-"""Of a user's function, which is run once for each."""
+"""The limit for a user's function, which is run once for each outcome."""
 _MAX_COMBINED = 2**18
 
 
 def stop(why: str) -> NoReturn:
-    """Give up the exact law, even if the user's code catches the error."""
+    """Give up on the exact law. The reason is recorded, in case the user's code catches the
+    error."""
     raise recorded(UnfollowedError.here(why))
 
 
 @dataclass(eq=False)
 class Draw:
-    """From a standard law. Comparisons narrow a uniform one down to [`lower`, `upper`]."""
+    """One continuous draw from a standard law. Comparisons narrow a uniform one to [`lower`,
+    `upper`]."""
 
     family: str
     shapes: tuple[Number, ...]
@@ -49,7 +51,11 @@ class Draw:
 
 
 class Outcome:
-    """A run that takes the given `choices` first, and then the first option of every choice."""
+    """One path through the tree of a function's random choices.
+
+    It makes the given `choices` first, and after those takes the first option every time. `options`
+    records how many there were at each choice, from which `each_outcome` finds the next path.
+    """
 
     def __init__(self, choices: Sequence[int], limit: int) -> None:
         self.choices, self.limit = list(choices), limit
@@ -59,7 +65,7 @@ class Outcome:
         self._combinations = 1
 
     def expect_options(self, count: int) -> None:
-        """Refuse at once where the other outcomes, if they are like this one, are too many."""
+        """Allow for a choice among `count` options. Stops early if the tree seems too large."""
         self._combinations *= count
         if self._combinations > self.limit:
             stop(f"there are more than {self.limit:,} outcomes")
@@ -78,7 +84,7 @@ class Outcome:
         return self._next_choice(count)
 
     def choose(self, weights: Sequence[Any]) -> int:
-        """An index, with a chance in proportion to its weight."""
+        """Choose an index, with a chance in proportion to its weight."""
         possible = [index for index, weight in enumerate(weights) if weight > 0]
         self.expect_options(len(possible))
         index = possible[self._next_choice(len(possible))]
@@ -87,20 +93,21 @@ class Outcome:
         return index
 
     def pick(self, rows: Sequence[tuple[Any, ...]]) -> tuple[Any, ...]:
-        """One of a law's rows, each of which ends in its positive chance."""
+        """Choose one of a law's rows, each of which ends in its positive chance."""
         self.expect_options(len(rows))
         row = rows[self._next_choice(len(rows))]
         self._chance *= row[-1]
         return row
 
     def standard(self, family: str, *shapes: Number) -> LinearForm:
+        """A new draw from a standard law, as a symbolic number."""
         if (draw := Draw(family, shapes)).mean is None:
             stop("a draw has no mean")
         self.draws.append(draw)
         return LinearForm(self, Rational(0), {draw: Rational(1)})
 
     def is_below(self, draw: Draw, threshold: Any) -> bool:
-        """Whether a uniform draw is below the threshold. Equality has no chance."""
+        """Choose whether a uniform draw is below the threshold. Equality has probability 0."""
         if threshold <= draw.lower or threshold >= draw.upper:
             return bool(threshold > draw.lower)
         self.expect_options(1 if draw.is_split else 2)
@@ -112,7 +119,8 @@ class Outcome:
         return is_below
 
     def drawn_from(self, law: Law | ContinuousLaw, dimension: int = 0) -> Point:
-        """One value. In a vector, each coordinate draws from a continuous law of numbers."""
+        """Draw one value. For a vector, a continuous law of numbers is drawn once for each
+        coordinate."""
         if isinstance(law, Law):
             return self.pick(law.atoms)[0]
         if isinstance(law, BlackBox):
@@ -132,7 +140,7 @@ class Outcome:
         return math.prod(widths, start=self._chance)
 
     def component(self, value: Point) -> Component:
-        """What this outcome adds to the law, if the run ends in `value`."""
+        """This outcome's component of the mixture, if the function returns `value`."""
         forms = [LinearForm.within(self, number) for number in coordinates_of(value)]
         centre = (f.constant + sum(c * draw.mean for draw, c in f.terms.items()) for f in forms)
         terms = []
@@ -145,7 +153,10 @@ class Outcome:
 
 
 class LinearForm(Operators):
-    """`constant` + Σ coefficient·draw. The numbers are exact, or are the stand-ins of a trace."""
+    """A symbolic number: `constant` + Σ coefficient·draw, over continuous draws.
+
+    The constant and the coefficients are exact numbers, or the stand-ins of a trace.
+    """
 
     __slots__ = ("constant", "outcome", "terms")
 
@@ -190,7 +201,7 @@ class LinearForm(Operators):
     def _uniform(self, use: str) -> tuple[Draw, Any]:
         (draw, coefficient), *others = self.terms.items()
         if others or draw.family != "uniform":
-            stop(f"a draw is {use}, and only a single uniform one can be")
+            stop(f"a continuous draw is {use}, which is exact only for a single uniform draw")
         return draw, coefficient
 
     def _compare(self, other: LinearForm, relation: Relation) -> bool:
@@ -204,7 +215,8 @@ class LinearForm(Operators):
         return bool(relation(-1 if is_below == (coefficient > 0) else 1, 0))
 
     def __floor__(self) -> Any:
-        """By bisection: unlike a count of the whole numbers in range, a trace can follow it."""
+        """Found by bisection. A trace can follow that, but not a count of the whole numbers in
+        range."""
         draw, coefficient = self._uniform("rounded")
         least, most = sorted(self.constant + coefficient * end for end in (draw.lower, draw.upper))
         floor, step = math.floor(least), 1
@@ -223,7 +235,7 @@ class LinearForm(Operators):
 def each_outcome(
     run: Callable[[Outcome], Point], limit: int = MAX_OUTCOMES
 ) -> Iterator[tuple[Outcome, Point]]:
-    """Depth first: the last choice that has options left takes its next one."""
+    """Run the function once for each outcome, depth first. Yields each with the value returned."""
     choices: list[int] = []
     count = 0
     while (count := count + 1) <= limit:

@@ -1,4 +1,4 @@
-"""What a sampler is shown, and how its answer is read: in exact numbers, or in floats."""
+"""Converting a query or a state to the form that a sampler sees, and its answer back."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -29,7 +29,7 @@ def shown(value: Any, convert: Convert) -> Any:
 
 
 def read(value: Any, convert: Convert) -> Any:
-    """The reverse: an array becomes a vector, and a list a tuple."""
+    """The reverse of `shown`: an array becomes a vector, and a list becomes a tuple."""
     if isinstance(value, Objective | _ShownObjective):
         return value if isinstance(value, Objective) else value.objective
     if isinstance(value, tuple | list):
@@ -40,12 +40,12 @@ def read(value: Any, convert: Convert) -> Any:
 
 
 def unshown(query: Any) -> Query:
-    """The query in exact numbers, for an oracle of ours that was shown one as a sampler is."""
+    """The query in exact numbers again, for one of our own oracles that is run as a sampler."""
     return query._query if isinstance(query, _ShownQuery) else Query._make(read(query, from_float))
 
 
 def numbers_in(value: Any) -> Iterator[Any]:
-    """Of something that has been `read`."""
+    """Every number in a value that `read` returned."""
     if isinstance(value, tuple | Vector):
         for part in value:
             yield from numbers_in(part)
@@ -54,23 +54,26 @@ def numbers_in(value: Any) -> Iterator[Any]:
 
 
 def as_float(number: Any) -> float:
-    """Unlike `float`, it does not pin the stand-in of a trace."""
+    """The number as a float. Unlike `float`, this does not pin the stand-in of a trace."""
     return float(number.value if isinstance(number, StandIn) else number)
 
 
 def as_plain(number: Any) -> int | float:
+    """The number as one of Python's own: an int if it is whole-numbered by type, and else a
+    float."""
     return int(as_float(number)) if isinstance(number, int | Whole) else as_float(number)
 
 
 def from_float(number: Any) -> Any:
-    """For a sampled path, where any number within a rounding will do."""
+    """A float as an exact number, for a sampled path, where any number within a rounding will
+    do."""
     if not isinstance(number, float):
         return number
     return Rational(*ratio_if_typed(number) or number.as_integer_ratio())
 
 
 class _ShownQuery:
-    """It converts a field only when that is read, as a trace notes which fields are."""
+    """A query that converts a field only when it is read, so that a trace sees which are read."""
 
     def __init__(self, query: Query, convert: Convert) -> None:
         self._query, self._convert = query, convert
@@ -86,7 +89,7 @@ class _ShownQuery:
 
 
 class _ShownObjective:
-    """Its methods take and give points in the form that the sampler sees."""
+    """An objective whose methods take and return points in the form that the sampler sees."""
 
     def __init__(self, objective: Objective, convert: Convert) -> None:
         self.objective, self._convert = objective, convert
