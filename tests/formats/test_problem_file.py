@@ -205,7 +205,7 @@ def test_a_bad_class_of_laws(keys, message, saved):
         ("run", {"stepsize": "{exponent = 0.6}"}, "stepsize: the exponent 3/5 is not"),
         ("noise", {"probabilities": "[0.5, 0.6]"}, "probabilities: they sum to 11/10"),
         ("noise", {"probabilities": "[-1, 2]"}, "probabilities: -1 is negative"),
-        ("noise", {"probabilities": "[1]"}, "probabilities: 2 values have 1"),
+        ("noise", {"probabilities": "[1]"}, "probabilities: 1 given, but there are 2 values"),
         ("noise", {"scale": "2"}, "scale: it does not go with a list of values"),
         ("noise", {"law": '"normal"'}, "values: it does not go with normal"),
         ("noise", NO_ATOMS | {"law": '"normal"', "sigma": "2"}, "sigma: it does not go with"),

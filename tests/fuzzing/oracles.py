@@ -5,12 +5,11 @@ from pathlib import Path
 
 from lastiterate import Law, PiecewiseLinear, Problem
 from lastiterate.checking.result import Result, Verdict
-from lastiterate.fuzzing.assumptions import examine_assumptions
 from lastiterate.fuzzing.claims import assumption_result
 from lastiterate.fuzzing.findings import ASSUMPTIONS
-from lastiterate.fuzzing.fuzzer import stated_variance
-from lastiterate.fuzzing.job import Job
+from lastiterate.fuzzing.job import Job, stated_variance
 from lastiterate.fuzzing.proving import with_proofs
+from lastiterate.fuzzing.queries.stages import examine_assumptions
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "fuzzing"
 COIN = Law.uniform([-1, 1])

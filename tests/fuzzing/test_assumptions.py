@@ -65,7 +65,7 @@ def test_every_corner_is_asked_at_every_step_though_never_reached(k, x):
 
 
 def test_a_rare_state_that_the_first_survey_misses_is_still_found(monkeypatch):
-    monkeypatch.setattr("lastiterate.fuzzing.assumptions._GIVEN_BREADTH", 1)
+    monkeypatch.setattr("lastiterate.fuzzing.queries.stages._GIVEN_BREADTH", 1)
     flat = PiecewiseLinear([], [0])
     oracle = lambda query: BIASED if (query.k, query.x) == (30, 17) else COIN  # noqa: E731
     diagnosis = fuzz(oracle, sigma=1, problem=run(40, flat))
@@ -183,7 +183,7 @@ def test_memory_counts_only_where_two_paths_meet():
     oracle = lambda query: WIDE if query.last_noise == 1 else COIN  # noqa: E731
     short, long = (fuzz(oracle, 2, problem=run(n)) for n in (3, 12))
     assert not refuted(short)
-    assert "no path was seen" in short[MEMORY].notes[0]
+    assert "no path to the second" in short[MEMORY].notes[0]
     (k, x, path), (*same_place, other_path) = decode(
         long[MEMORY].witness["constants"]["probes"], ""
     )

@@ -86,10 +86,13 @@ def test_the_report_ends_in_plain_words(command, tmp_path):
     fair = command("fuzz", "mine.py:coin")
     words = " ".join(fair.out.split())
     assert fair.status == 0
-    assert "If that holds everywhere, Theorem 2 applies. The least σ seen is 2 " in words
+    assert (
+        "If that holds everywhere, Theorem 2 applies. The least σ that fits every query is 2 "
+        in words
+    )
     words = " ".join(command("fuzz", STICKY, "--variance", 1).out.split())
-    assert "Assumption 4 fails" in words
-    assert "Bound (2) is in fact broken" in words
+    assert "depends on the past (Assumption 4)" in words
+    assert "Bound (2) is broken" in words
 
 
 def test_a_campaign_gives_one_result_on_any_number_of_jobs(command, tmp_path):
@@ -163,7 +166,7 @@ def test_a_breach_from_the_search_leads_to_the_assumption_that_fails():
 
 
 def test_noise_that_theorem_2_covers_passes_though_long_runs_are_too_costly(monkeypatch):
-    monkeypatch.setattr("lastiterate.fuzzing.growth._ALLOWANCE", 10)
+    monkeypatch.setattr("lastiterate.fuzzing.bound.growth._ALLOWANCE", 10)
     assert fuzz(lambda query: COIN if query.x else Law(COIN.atoms), sigma=1)
 
 
@@ -197,3 +200,17 @@ def test_runs_that_need_a_new_continuous_law_for_each_draw_are_left_out():
     diagnosis = fuzz(lambda query: StudentT(5) if float(query.x) > 1 else Normal(1), sigma=2)
     assert refuted(diagnosis) == {STATE}
     assert "too costly" in diagnosis[BOUND].notes[0]
+
+
+@pytest.mark.slow
+def test_continuous_laws_that_may_be_equal_are_not_surveyed_ever_more_widely(monkeypatch):
+    """A subtractive dither is uniform at every gradient, but is written in two pieces at most."""
+
+    def dithered(rng, query):
+        dither = rng.uniform(-0.5, 0.5)
+        return round(query.subgradient + dither) - dither - query.subgradient
+
+    monkeypatch.setattr("lastiterate.fuzzing.bound.laws_met._WIDER_BREADTHS", [None])
+    diagnosis = fuzz(dithered, sigma="1/2")
+    assert not refuted(diagnosis)
+    assert diagnosis[BOUND].verdict == "passed"

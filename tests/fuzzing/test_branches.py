@@ -184,4 +184,4 @@ def test_a_generator_that_only_a_late_branch_draws_from_stops_a_proof():
 
     mean = fuzz(seldom_biased, 1, problem=run(), prove=True)[MEAN]
     assert mean.verdict is Verdict.PASSED
-    assert "changes something that it can see" in mean.notes[-1]
+    assert "changes something that the oracle can read" in mean.notes[-1]

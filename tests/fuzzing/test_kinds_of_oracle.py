@@ -28,6 +28,7 @@ from lastiterate import (
     fuzz,
     replay,
 )
+from lastiterate.errors import InputError
 from lastiterate.report.fuzz import plain_words
 
 
@@ -123,3 +124,9 @@ def test_a_run_with_a_method_is_judged_but_not_covered(method):
     diagnosis = fuzz(oracle, sigma=1, problem=given)
     assert refuted(diagnosis) == {MEAN, STATE}
     assert all_replay(diagnosis, oracle)
+
+
+@pytest.mark.parametrize("function", [lambda: 0, lambda x, rng: 0, lambda rng, x, gradient: 0])
+def test_a_function_with_the_wrong_parameters_is_told_the_right_ones(function):
+    with pytest.raises(InputError, match=r"wrong parameters; write it as f\(query\)"):
+        fuzz(function, sigma=1)

@@ -115,7 +115,7 @@ def test_fuzz(command, read_page):
     words = ("<u>.py:biased", "--sigma", 1, "--problem", "p.toml", "--report", "a.html")
     assert command("fuzz", *words).status == 1
     assert_stands_alone(page := read_page(Path("a.html")))
-    for part in ("Assumption 3 fails", "<u>.py:biased", "1/3 ≠ 0", "--sigma 1"):
+    for part in ("is biased (Assumption 3)", "<u>.py:biased", "1/3 ≠ 0", "--sigma 1"):
         assert part in page.text
     assert len(page.values("src")) == 1
 

@@ -1,4 +1,4 @@
-"""The verbs of the command line, for Python."""
+"""`audit`, `tighten` and `replay`, as Python functions."""
 
 import os
 from pathlib import Path
@@ -30,8 +30,12 @@ def audit(
     mutants: bool = False,
     certificates: str | os.PathLike[str] | None = None,
 ) -> Audit:
-    """Check claims, given as objects, ids or Python files; with none, the catalogue. It writes no
-    files but the SMT-LIB `certificates`, if their folder is given. `jobs=None` uses every core.
+    """Search claims for counterexamples. With no `targets`, check the whole catalogue.
+
+    A target is a claim, an id or a Python file. `prove` also tries to prove each claim, and
+    `mutants` checks the planted errors instead. `effort` multiplies the length of the search, or
+    `budget` gives it in seconds. `jobs=None` uses every core. No files are written, except SMT-LIB
+    `certificates` if their folder is given.
 
     >>> audit("proposition-5.2", prove=True)["proposition-5.2"].verdict
     <Verdict.PROVED: 'proved'>
@@ -50,6 +54,7 @@ def run_audit(
     cross_check: bool = False,
     certificates: Path | None = None,
 ) -> Audit:
+    """`audit`, for a selection and a plan that the command line has built."""
     known = catalogue() if selection.ids else ()
     return Auditor(selection, plan.seed, cross_check, certificates).run(
         plan, prove or certificates is not None, known
@@ -64,16 +69,19 @@ def tighten(
     seed: int = 0,
     effort: int = 1,
 ) -> Bracket:
-    """Bracket the best value of one of a claim's constants. `fix` pins some of its inputs."""
+    """Bracket the best value of one of a claim's constants. `fix` holds some of its inputs
+    fixed."""
     pinned = {k: exact(v, k) if isinstance(v, str | float) else v for k, v in (fix or {}).items()}
     chosen = find(claim) if isinstance(claim, str) else claim
     return tightening.tighten(chosen, constant, pinned, Plan(seed, effort))
 
 
 def replay(witness: Witness | str | os.PathLike[str], claim: Any = None) -> Audit:
-    """Recompute a witness, or the one in a file, with no search. For a claim of your own, pass the
-    claim or its file too, and for a witness of `fuzz` or `check_step`, the oracle or the step: a
-    witness never names code to run."""
+    """Recompute a witness, or the one in a file, with no search.
+
+    A witness holds no code. So for a claim of your own, also pass the claim or its file. For a
+    witness of `fuzz` or `check_step`, pass the oracle or the optimiser.
+    """
     stored = check_format(witness) if isinstance(witness, dict) else read_witness(Path(witness))
     if "subject" in stored:
         from lastiterate.fuzzing.replaying import recompute_with

@@ -1,4 +1,4 @@
-"""The errors that users see as one message, with no traceback."""
+"""The errors that users see as one message with no traceback, and how to name the user's line."""
 
 import difflib
 import inspect
@@ -14,7 +14,7 @@ class InputError(ValueError):
 
 
 class TooLargeError(InputError):
-    """A job past a stated limit."""
+    """The job exceeds a stated limit."""
 
 
 class NotFiniteError(TooLargeError):
@@ -22,10 +22,11 @@ class NotFiniteError(TooLargeError):
 
 
 class UnfollowedError(NotFiniteError):
-    """No exact law can be computed for the noise. `why` gives the cause, and the user's line."""
+    """A sampler's draws cannot be followed, so it has no exact law. `why` gives the cause."""
 
     @classmethod
     def here(cls, why: str) -> "UnfollowedError":
+        """The error, with the line of the user's code that is running."""
         return cls(f"{why} ({users_line()})")
 
     @property
@@ -37,11 +38,14 @@ class UnfollowedError(NotFiniteError):
 
 
 class UserCodeError(InputError):
-    """The user's own function raised: neither a refutation nor a pass."""
+    """The user's own code raised an exception. That is neither a refutation nor a pass."""
 
     @classmethod
     def wrapping(cls, error: BaseException, function: object, given: str) -> "UserCodeError":
-        """`function` is the user's callable, or the name of their file."""
+        """Describe an `error` that `function` raised on the input `given`, with its line.
+
+        `function` is the user's callable, or the name of their file.
+        """
         if isinstance(function, str):
             name = filename = function
         else:
@@ -59,25 +63,26 @@ class UserCodeError(InputError):
 
 
 class RoundedError(UserCodeError):
-    """A float that a computation has rounded would reach a verdict."""
+    """A verdict would depend on a float that some computation has rounded."""
 
     value = 0.0
 
 
 class ImpureError(InputError):
-    """The user's function answered one question in two ways."""
+    """The user's function gave two different answers to the same input."""
 
 
 class NoColumnError(Exception):
-    """Some numbers cannot be worked on as one array, so they must be taken one by one."""
+    """Some numbers cannot be computed as one array, so they must be taken one at a time."""
 
 
 class Unmet(BaseException):
-    """A hypothesis is false here. It is no `Exception`, so that a claim cannot swallow it."""
+    """A hypothesis is false in this case. This is not an `Exception`, so a claim cannot swallow
+    it."""
 
 
 def process_ended(task: str, code: int) -> UserCodeError:
-    """`code` is the exit status or, if it is negative, the signal that ended the process."""
+    """The error for a process that died. `code` is its exit status, or minus its signal."""
     how = f"exit status {code}" if code >= 0 else f"signal {-code}: {signal.strsignal(-code)}"
     advice = "; it may have run out of memory" if code == -9 else ""
     return UserCodeError(f"the process that ran {task} ended with no verdict ({how}){advice}")
@@ -114,7 +119,7 @@ def users_line() -> str:
 
 
 def statement_line() -> str:
-    """Like `users_line`, but the catalogue's claims and proofs count as a user's code."""
+    """Like `users_line`, but the catalogue's claims and proofs count as user code."""
     return _first_statement(traceback.walk_stack(inspect.currentframe()))
 
 

@@ -1,4 +1,4 @@
-"""Reading and writing users' files, with a size limit and without ever leaving half of one."""
+"""Reading files within a size limit, and writing them so that a crash never leaves half of one."""
 
 import json
 import os
@@ -24,7 +24,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
-    """For a format that must be UTF-8, as TOML must."""
+    """Read a file that must be UTF-8, as TOML must. A byte-order mark is dropped."""
     try:
         return read_bytes(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -41,9 +41,9 @@ def read_json(path: Path, limit: int, parse_float: Callable[[str], Any] = float)
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Makes the folder of `path`, and turns a failure into a message that names the file."""
+    """Make the folder of `path`, and turn a failure to write into a message that names the file."""
     try:
-        with suppress(FileExistsError):  # If that is a file, the write itself says so clearly.
+        with suppress(FileExistsError):  # If the folder is a file, the write says so.
             path.parent.mkdir(parents=True, exist_ok=True)
         yield
     except OSError as error:
@@ -51,7 +51,7 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    """After a crash `path` holds either all of `content` or what it held before."""
+    """Write a file so that, after a crash, it holds either all of `content` or its old content."""
     partial = path.parent / f".{path.name}.{os.getpid()}.partial"
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     with writing(path):

@@ -1,4 +1,4 @@
-"""Results as tables, for `_repr_html_`. Every cell stays text."""
+"""Results as HTML tables, for `_repr_html_` in notebooks. Every cell is escaped."""
 
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -8,7 +8,8 @@ _TABLE = '<table class="tex2jax_ignore mathjax_ignore">'
 
 
 def html_table(header: Sequence[str], rows: Iterable[Sequence[object]], caption: str = "") -> str:
-    """With an empty `header`, a list of labelled values, less those that are None or empty."""
+    """A table. With an empty `header`, each row is a label and a value, and empty values are
+    dropped."""
     if header:
         lines = [_row(_cell("th", title) for title in header)]
         lines += [_row(_cell("td", value) for value in row) for row in rows]

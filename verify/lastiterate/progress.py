@@ -1,4 +1,4 @@
-"""Long jobs report here. Nothing is shown unless a listener, such as the command line, is set."""
+"""Progress reports from long jobs. They are shown only if a listener is set, as commands do."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ class Advance(Protocol):
 
 @contextmanager
 def task(label: str, total: float) -> Iterator[Advance]:
-    """Yields a function to call with the amount done so far, and perhaps what is under way."""
+    """Track one job. Yields a function to call with the amount done, and optionally a detail."""
     if (listener := LISTENER.get()) is None:
         yield lambda done, detail="": None
         return
@@ -40,12 +40,12 @@ class _WithoutBars:
 
 
 def drop_bars() -> None:
-    """For a worker process, whose parent draws the bars."""
+    """Stop drawing progress bars in a worker process, since its parent draws them."""
     if (listener := LISTENER.get()) is not None:
         LISTENER.set(_WithoutBars(listener))
 
 
 def announce(message: str) -> None:
-    """Explain a pause."""
+    """Tell the user something while the job runs, such as why it pauses or which file it wrote."""
     if (listener := LISTENER.get()) is not None:
         listener.announce(message)

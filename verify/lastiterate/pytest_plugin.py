@@ -1,5 +1,8 @@
-"""pytest collects each `@claim` in a test file, or in a list there named `test_...`, as a test
-named after it. Until it meets one, this module imports nothing more of the package."""
+"""The pytest plugin, which makes a test of each `@claim` in a test file.
+
+It also collects a list of claims whose name starts with `test`. It is loaded in every pytest run,
+so it imports nothing else from the package until it meets a claim.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("lastiterate", "claims about SGD").addoption
     add("--claim-seed", type=int, default=0, metavar="N", help="seed of the search (default 0)")
     add("--claim-effort", type=int, default=1, metavar="N", help="search N times as long")
-    add("--claim-prove", action="store_true", help="hand the claims to z3 as well")
+    add("--claim-prove", action="store_true", help="also try to prove each claim")
     add("--claim-witnesses", type=Path, metavar="FOLDER", help="write each witness here")
     add(
         "--claim-allow-inconclusive",
@@ -39,6 +42,8 @@ def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: objec
 
 
 class ClaimItem(pytest.Item):
+    """One claim as a test. It passes if the verdict is the expected one."""
+
     def __init__(self, *, claim: Claim, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.claim = claim
@@ -82,8 +87,11 @@ class ClaimItem(pytest.Item):
 
 @contextmanager
 def _exit_as_exception() -> Iterator[None]:
-    """`os._exit(0)` in a claim would end pytest as a success. A process of its own for each claim
-    would prevent that too, but would hide the claim from debuggers and from coverage."""
+    """Turn `os._exit` into `SystemExit`, so that a claim cannot end pytest with status 0.
+
+    Running each claim in its own process would also do that, but would hide it from debuggers and
+    from coverage.
+    """
     really_exit, ours = os._exit, os.getpid()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(

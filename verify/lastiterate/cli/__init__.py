@@ -1,7 +1,8 @@
-"""The command line. Each command is one module with `configure(parser)` and `run(arguments)`,
-and only the one that is asked for is imported.
+"""The command line.
 
-This file imports almost nothing, so that Ctrl-C is handled from the start.
+Each command is one module with `configure(parser)` and `run(arguments)`, and only the module of the
+command that was typed is imported. `running` goes from the arguments to the output, and `process`
+handles signals. This file imports almost nothing, so that Ctrl-C is handled from the start.
 """
 
 import sys
@@ -11,7 +12,11 @@ INTERRUPTED = 130
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    """Run a command, and return its exit status. With no `words`, this process is the command."""
+    """Run a command, and return its exit status.
+
+    With no `words`, the arguments are those of this process, whose signals and streams are set up
+    too.
+    """
     try:
         from lastiterate.cli.process import run_as_process
         from lastiterate.cli.running import run

@@ -1,4 +1,4 @@
-"""What a command hands back: its answer, and the errors that must not cost the user that answer."""
+"""What a command returns, and errors that are shown only after its answer has been printed."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,12 +20,13 @@ class Answer(NamedTuple):
 
 
 def postpone(error: InputError) -> None:
-    """The command goes on. The error is shown after its answer, and sets the exit status."""
+    """Let the command go on. The error is shown after the answer, and sets the exit status to 2."""
     POSTPONED.get().append(error)
 
 
 @contextmanager
 def postponing() -> Iterator[None]:
+    """Postpone any `InputError` that is raised inside."""
     try:
         yield
     except InputError as error:

@@ -1,3 +1,5 @@
+"""`lastiterate audit`: search claims for counterexamples, and perhaps prove them."""
+
 import argparse
 from pathlib import Path
 
@@ -13,15 +15,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "targets",
         nargs="*",
         metavar="ID or FILE.py",
-        help="default: the catalogue; an id takes the ids below it too",
+        help="default: the catalogue; a prefix such as proposition-5 selects all its parts",
     )
-    parser.add_argument("--mutants", action="store_true", help="check the planted errors instead")
-    parser.add_argument("--prove", action="store_true", help="hand the claims to z3 as well")
+    parser.add_argument(
+        "--mutants", action="store_true", help="check the planted errors (false variants) instead"
+    )
+    parser.add_argument("--prove", action="store_true", help="also try to prove each claim")
     parser.add_argument(
         "--certificates",
         type=Path,
         metavar="FOLDER",
-        help="prove, and write each obligation of each proof there as SMT-LIB",
+        help="prove, and write what z3 was asked into FOLDER, as SMT-LIB",
     )
     parser.add_argument(
         "--mpmath",

@@ -1,4 +1,4 @@
-"""`lastiterate error`"""
+"""`lastiterate error`: the expected error of one problem, beside bound (2)."""
 
 import argparse
 from functools import partial
@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--engine",
         default="auto",
         metavar="auto|exact|enclosure|sample",
-        help="auto, the default, takes the strongest one that is affordable",
+        help="auto, the default, takes the most exact engine that is quick enough",
     )
     parser.add_argument("--paths", metavar="N", help="sample this many paths")
     parser.add_argument(

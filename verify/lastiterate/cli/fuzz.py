@@ -1,3 +1,5 @@
+"""`lastiterate fuzz`: whether Theorem 2 covers an oracle, and whether (2) holds for it."""
+
 import argparse
 from dataclasses import replace
 from pathlib import Path
@@ -5,8 +7,8 @@ from pathlib import Path
 from lastiterate.cli import options, reporting, subject
 from lastiterate.cli.answer import Answer
 from lastiterate.formats.problem_file import read_problem
-from lastiterate.fuzzing.fuzzer import diagnose, stated_variance
-from lastiterate.fuzzing.job import Job
+from lastiterate.fuzzing.fuzzer import diagnose
+from lastiterate.fuzzing.job import Job, stated_variance
 from lastiterate.model.oracles.counterexamples import SILENCE
 from lastiterate.model.oracles.tabulated import Tabulated
 from lastiterate.report.fuzz import display_diagnosis
@@ -20,13 +22,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "in FILE.csv or FILE.npy",
     )
     limit = parser.add_mutually_exclusive_group()
-    limit.add_argument("--sigma", metavar="S", help="default: report the least σ seen")
+    limit.add_argument(
+        "--sigma", metavar="S", help="the σ in E[W²] ≤ σ² (default: the least that fits)"
+    )
     limit.add_argument("--variance", metavar="V", help="σ², in place of --sigma")
     parser.add_argument(
         "--problem", type=Path, metavar="PROBLEM.toml", help="try this run, and no other"
     )
-    parser.add_argument("--prove", action="store_true", help="prove what holds for every query")
-    parser.add_argument("--dimension", type=int, metavar="D", help="ask on vectors of this length")
+    parser.add_argument("--prove", action="store_true", help="try to prove each pass, with z3")
+    parser.add_argument(
+        "--dimension", type=int, metavar="D", help="query with vectors of this length"
+    )
     options.add_campaign(parser)
     reporting.add_report(parser)
     subject.add_data_options(parser)

@@ -1,3 +1,5 @@
+"""`lastiterate init`: write the starter files."""
+
 import argparse
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""`lastiterate list`: the id and the statement of each claim."""
+
 import argparse
 
 from lastiterate.cli.answer import Answer

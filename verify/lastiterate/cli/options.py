@@ -18,7 +18,7 @@ _NOT_PART_OF_A_CAMPAIGN = {"run", "json", "jobs", "cluster", "report", "budget",
 
 
 def add_search(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--seed", type=int, default=0, help="default 0")
+    parser.add_argument("--seed", type=int, default=0, help="seed of the search (default 0)")
     parser.add_argument(
         "--effort", type=int, default=1, metavar="N", help="search N times as long as usual"
     )
@@ -26,7 +26,7 @@ def add_search(parser: argparse.ArgumentParser) -> None:
         "--witnesses",
         type=Path,
         metavar="FOLDER",
-        help=f"write every witness here (default: only unexpected ones, to {FOLDER}/)",
+        help=f"save every counterexample here (default: only unexpected ones, in {FOLDER}/)",
     )
 
 
@@ -40,7 +40,7 @@ def add_campaign(parser: argparse.ArgumentParser) -> None:
 
 
 def plan_of(arguments: argparse.Namespace, files: Collection[UserFile]) -> Plan:
-    """A campaign past the usual effort keeps a journal, which the same command resumes from."""
+    """The plan of the search. A long one keeps a journal, from which the same command resumes."""
     is_long = arguments.budget is not None or arguments.effort > 1
     folder = arguments.witnesses or FOLDER
     journal = folder / f"campaign-{_fingerprint(arguments, files)}.jsonl" if is_long else None
@@ -58,6 +58,7 @@ def plan_of(arguments: argparse.Namespace, files: Collection[UserFile]) -> Plan:
 
 
 def keep(result: Result, arguments: argparse.Namespace) -> None:
+    """Save the witness of an unexpected refutation, or any witness if --witnesses was given."""
     if result.witness is not None and (arguments.witnesses or not result.as_expected):
         keep_witness(result.witness, arguments)
 
@@ -68,7 +69,7 @@ def keep_witness(witness: Witness, arguments: argparse.Namespace) -> None:
 
 
 def _fingerprint(arguments: argparse.Namespace, files: Iterable[UserFile]) -> str:
-    """Saved shards serve only the same question, asked of the same code and data."""
+    """A digest of the arguments, the code and the data, so that only the same job is resumed."""
     asked = {k: v for k, v in vars(arguments).items() if k not in _NOT_PART_OF_A_CAMPAIGN}
     digest = hashlib.sha256(repr(sorted(asked.items())).encode())
     package = sorted(Path(lastiterate.__file__).parent.rglob("*.py"))

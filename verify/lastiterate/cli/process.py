@@ -1,4 +1,4 @@
-"""The process that a command runs in: its streams, its signals, and an end that is not ours."""
+"""Running a command as a process: its streams, Ctrl-C, and user code that ends the process."""
 
 import mmap
 import os
@@ -14,12 +14,13 @@ from lastiterate.errors import process_ended
 from lastiterate.report.console import tell
 
 _UNFINISHED, _RAISED = 255, 254
-"""What a child leaves in place of an exit status."""
+"""The values that a child process leaves in shared memory if it has no exit status to give."""
 
 
 def run_as_process(run: Callable[[Sequence[str]], int], words: Sequence[str]) -> int:
+    """Run the command with safe streams, and in a child process if it runs a user's file."""
     for name in ("stdout", "stderr"):
-        if getattr(sys, name) is None:  # It was closed before we began.
+        if getattr(sys, name) is None:  # The stream was closed by the caller.
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115, PTH123
         getattr(sys, name).reconfigure(errors="backslashreplace")
     command = partial(_to_the_end, partial(run, words))
@@ -30,6 +31,7 @@ def run_as_process(run: Callable[[Sequence[str]], int], words: Sequence[str]) ->
 
 
 def _to_the_end(run: Callable[[], int], interruption: int) -> int:
+    """Run the command and flush its output. The signal `interruption` acts as Ctrl-C."""
     interrupted = threading.Event()
 
     def interrupt(*_: object) -> None:
@@ -56,8 +58,11 @@ def _to_the_end(run: Callable[[], int], interruption: int) -> int:
 
 
 def _supervised(command: Callable[[int], int], title: str) -> int:
-    """Run `command` in a child process, since the user's code may end that process with any exit
-    status, even 0. Both processes return from here."""
+    """Run `command` in a child process, and report it if the child ends without a verdict.
+
+    The user's code could otherwise end the command with any exit status, even 0. Both processes
+    return from this function.
+    """
     finished = mmap.mmap(-1, 1)
     finished[0] = _UNFINISHED
     parent_is_gone, held_by_parent = os.pipe()
@@ -92,5 +97,6 @@ def _supervised(command: Callable[[int], int], title: str) -> int:
 
 
 def _exit_after(pipe: int) -> None:
+    """End this child process once its parent has gone, which closes the pipe."""
     os.read(pipe, 1)
     os._exit(1)

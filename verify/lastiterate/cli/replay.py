@@ -1,3 +1,5 @@
+"""`lastiterate replay`: recompute a saved counterexample."""
+
 import argparse
 from pathlib import Path
 
@@ -14,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "file",
         nargs="?",
         metavar="FILE.py[:NAME]",
-        help="where the claim is, if yours; or the oracle, as it was given to `fuzz`",
+        help="the file of your own claim; or the oracle, as it was given to `fuzz`",
     )
     subject.add_data_options(parser)
 

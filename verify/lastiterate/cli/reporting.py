@@ -21,7 +21,10 @@ def add_report(parser: argparse.ArgumentParser) -> None:
 
 
 def check_output(path: Path | None, formats: Collection[str] = ("html", "htm")) -> None:
-    """Before the long run starts. Asking for a suffix also keeps a mistyped input from harm."""
+    """Check the name of an output file before a long computation starts.
+
+    Requiring its suffix also stops a slip on the command line from overwriting an input file.
+    """
     if path is None:
         return
     if format_of(path) not in formats:
@@ -44,7 +47,7 @@ def write(path: Path, content: str | bytes) -> None:
 
 
 def command_line(command: str, arguments: argparse.Namespace, positional: str) -> str:
-    """The words that give the same result again, with the defaults that it rests on spelt out."""
+    """The command that gives the same result again, with its defaults written out."""
     options = {k: v for k, v in vars(arguments).items() if k not in _NO_PART_OF_THE_RESULT}
     given = options.pop(positional)
     words = ["lastiterate", command, *(given if isinstance(given, list) else [given])]

@@ -1,4 +1,4 @@
-"""From the words of a command to its output and its exit status."""
+"""Parsing the arguments, running the command, and printing its answer or its errors."""
 
 import argparse
 import importlib
@@ -15,8 +15,8 @@ from lastiterate.report.console import showing_progress, tell
 COMMANDS = {
     "audit": "check claims: the catalogue's, or those in your own files",
     "error": "compute E[f(X_n) − f⋆] for a problem file, beside bound (2)",
-    "fuzz": "judge an oracle: each assumption, then bound (2)",
-    "worst-case": "find the worst oracle in a class",
+    "fuzz": "check whether Theorem 2 covers a noise model, and whether its bound holds",
+    "worst-case": "find the noise that causes the largest error, within given limits",
     "tighten": "bracket the best value that a claim's constant can take",
     "replay": "recompute a counterexample, with no search",
     "list": "list the catalogue",
@@ -49,8 +49,8 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="lastiterate",
         description="Check statements about SGD, and find the simplest case that breaks them.",
-        epilog="Exit status: 0 every verdict is the expected one; 1 one is not; 2 bad input; "
-        "3 no surprise, but something is inconclusive.",
+        epilog="Exit status: 0 if every verdict is the expected one; 1 if one is not; 2 for bad "
+        "input; 3 if nothing is unexpected, but something is inconclusive.",
     )
     parser.add_argument("--version", action="version", version=f"lastiterate {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)

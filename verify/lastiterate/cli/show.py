@@ -1,3 +1,5 @@
+"""`lastiterate show`: all that a claim states."""
+
 import argparse
 
 from lastiterate.checking.search import hypotheses_of

@@ -1,3 +1,5 @@
+"""`lastiterate tighten`: bracket the best value of a claim's constant."""
+
 import argparse
 
 from lastiterate.api import tighten
@@ -14,7 +16,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("constant", metavar="CONSTANT", help="`show` lists a claim's constants")
     parser.add_argument(
-        "--fix", action="append", default=[], metavar="NAME=VALUE", help="pin one of its inputs"
+        "--fix",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="fix one of the claim's inputs",
     )
     options.add_search(parser)
 

@@ -1,4 +1,4 @@
-"""`lastiterate worst-case`"""
+"""`lastiterate worst-case`: the worst oracle in a class, and an upper bound for the class."""
 
 import argparse
 from functools import partial

@@ -1,4 +1,4 @@
-"""Users' Python files. They are named on the command line, and never by a data file."""
+"""Running the user's Python files. Only the command line names them; a data file never can."""
 
 import hashlib
 import linecache
@@ -14,8 +14,11 @@ from lastiterate.errors import InputError, UserCodeError, unknown
 
 
 class UserFile:
-    """A file that runs once, as `python FILE` would but not as `__main__`. Pickled, it carries
-    itself and the modules that it imports from its own folder to another machine."""
+    """A Python file that is run once, as `python FILE` would run it but not as `__main__`.
+
+    Its pickle holds its source, and that of the modules that it imports from its own folder. So it
+    can be sent to a worker on another machine.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path, self.label = path.resolve(), str(path)
@@ -33,7 +36,7 @@ class UserFile:
         sys.path.insert(0, folder := str(self.path.parent))
         try:
             text = decode_source(self.path.read_bytes())
-            # The source is read again for its hypotheses, perhaps where the file is not.
+            # Hypotheses are quoted from the source later, perhaps on a machine without the file.
             linecache.cache[self.label] = len(text), None, text.splitlines(True), self.label
             exec(compile(text, self.label, "exec"), vars(module))
         except (Exception, SystemExit) as error:
@@ -51,7 +54,8 @@ class UserFile:
         return names[name]
 
     def sources(self) -> dict[str, bytes]:
-        """This file and the neighbours that it imports, by their paths from its folder."""
+        """The source of this file and of the neighbours that it imports, by path from its
+        folder."""
         paths = {Path(str(self.module.__file__))} | {path for _, path in self._neighbours()}
         return {
             str(path.relative_to(self.path.parent)): path.read_bytes() for path in sorted(paths)
@@ -84,7 +88,9 @@ class UserFile:
 
 
 def split_reference(reference: str) -> tuple[UserFile, str]:
-    """FILE.py:NAME, as the file and the name."""
+    """Split FILE.py:NAME into the file and the name."""
+    if reference.lower().endswith(".py"):
+        raise InputError(f"{reference}: say which object in the file to use, as {reference}:NAME")
     file, _, name = reference.rpartition(":")
     if not file.lower().endswith(".py") or not name:
         raise InputError(f"{reference!r} is not of the form FILE.py:NAME")

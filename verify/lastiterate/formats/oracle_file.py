@@ -1,5 +1,7 @@
-"""Saved oracles: versioned JSON that holds numbers and nothing else. docs/worst-case.md has the
-format."""
+"""Reading and writing saved oracles, which are JSON files of numbers.
+
+docs/worst-case.md has the format.
+"""
 
 import json
 import reprlib
@@ -22,12 +24,16 @@ _LARGEST_JSON_INTEGER = 2**53
 
 
 def check_name(path: Path) -> None:
-    """Commands know a saved oracle by its suffix, which also keeps a problem file from harm."""
+    """Require the suffix .json, by which commands know a saved oracle.
+
+    This also stops a slip on the command line from overwriting a problem file.
+    """
     if path.suffix.lower() != ".json":
         raise InputError(f"{path}: the name of a saved oracle must end in .json")
 
 
 def write_oracle(path: Path | str, oracle: Tabulated) -> None:
+    """Save a tabulated oracle, such as the one that `worst_case` finds, as JSON."""
     document: dict[str, Any] = {
         "format": FORMAT,
         "version": VERSION,
@@ -62,7 +68,7 @@ def write_oracle(path: Path | str, oracle: Tabulated) -> None:
 
 
 def read_oracle(path: Path | str) -> Tabulated:
-    """Only the form is checked here. Whether the laws meet any assumption is for `fuzz`."""
+    """Load a saved oracle. Only its form is checked; use `fuzz` to check the assumptions."""
     document = read_json(Path(path), MAX_BYTES, parse_float=str)
     with within(f"{path}:"):
         file = Table.of(document, "the file")

@@ -11,12 +11,15 @@ from lastiterate.errors import InputError
 from lastiterate.formats.code import UserFile, split_reference
 from lastiterate.formats.data_file import SUFFIXES, read_column
 from lastiterate.formats.oracle_file import read_oracle
-from lastiterate.fuzzing.recording import Recording
+from lastiterate.fuzzing.noise.recording import Recording
 from lastiterate.model.oracles.quantile import Quantile
 
 
 class OracleSource(NamedTuple):
-    """`reference` is FILE.py:NAME, FILE.json or a data file. The other fields are for data."""
+    """Where the user's noise is: `reference` is FILE.py:NAME, FILE.json or a data file.
+
+    The other fields are the options for a data file.
+    """
 
     reference: str
     column: str | None = None
@@ -27,7 +30,7 @@ class OracleSource(NamedTuple):
         return self.loader()[0]()
 
     def loader(self) -> tuple[Callable[[], Any], list[UserFile]]:
-        """A function that gives the oracle, also on another machine, and the files that it runs."""
+        """A picklable function that returns the oracle, and the Python files that it runs."""
         if self.reference.lower().endswith(SUFFIXES):
             return partial(_same, self._from_data()), []
         if self.column or self.centre or self.quantile:
@@ -40,7 +43,7 @@ class OracleSource(NamedTuple):
         return partial(file.get, name), [file]
 
     def words(self) -> list[str]:
-        """As it is typed on the command line."""
+        """The command-line arguments that name this source."""
         words = [self.reference]
         for name, value in self._options().items():
             words.append(f"--{name}" if value is True else f"--{name}={value}")

@@ -1,4 +1,7 @@
-"""Problem files: an [objective], its [noise] and a [run]. docs/problem-files.md has the format."""
+"""Reading problem files: TOML with the tables [objective], [noise], [run] and perhaps [method].
+
+docs/problem-files.md has the format.
+"""
 
 import re
 from collections import Counter
@@ -33,8 +36,8 @@ from lastiterate.model import (
     Uniform,
 )
 from lastiterate.model.noise.noise_limits import NoiseLimits
+from lastiterate.model.oracles.counterexamples import SILENCE
 from lastiterate.model.problem import RULES, Noise
-from lastiterate.model.space.vector import point
 from lastiterate.model.value import literal
 
 MAX_BYTES = MEBIBYTE
@@ -58,7 +61,7 @@ _METHODS: dict[str, Callable[..., Method] | None] = {
     "adam": Adam,
 }
 _METHOD_ALIASES = {"momentum": "beta", "eps": "epsilon"}
-_LAST_ONLY = "average: only `lastiterate error` takes one; this is about the last iterate"
+_LAST_ONLY = "average: only `lastiterate error` can average; this command judges the last iterate"
 _HORIZON_ALIASES = ("n", "t", "steps", "iterations")
 _LINEAR_KEYS = ("kinks", "slopes", "subgradient", "domain")
 _QUADRATIC_KEYS = ("curvatures", "centre", "axes", "domain")
@@ -68,7 +71,7 @@ _NOISE_KEYS = (*_FINITE_KEYS, "law", "scale", "df", *_CLASS_KEYS)
 
 
 def read_problem(path: Path | str, noise: Noise | None = None) -> Problem:
-    """The problem in a file. `noise` replaces its [noise] table, which may then be absent."""
+    """Read a problem file. If `noise` is given, the table [noise] is ignored and may be absent."""
     problem, average = read_run(path, noise)
     if average is not None:
         raise InputError(f"{path}: [run] {_LAST_ONLY}")
@@ -90,7 +93,8 @@ def read_run(path: Path | str, noise: Noise | None = None) -> tuple[Problem, Ave
 
 
 def read_noise_limits(path: Path | str) -> tuple[Problem, NoiseLimits]:
-    """For a file whose [noise] is a class of laws: the problem with no noise, and that class."""
+    """Read a file whose [noise] is a class of laws: returns the problem without noise, and that
+    class."""
     with _opened(path) as file:
         problem = _noiseless(file)
         if "average" in file.table("run"):
@@ -124,8 +128,7 @@ def _noiseless(file: Table) -> Problem:
         table.allow("start", "stepsize", "horizon", "average")
         horizon = table.number("horizon", partial(whole, least=1))
         start = table.point("start", partial(exact, horizon=horizon))
-        silence = Law({point(start, "start") * 0: 1})
-        problem = Problem(objective, silence, start, _stepsize(table, horizon), horizon)
+        problem = Problem(objective, SILENCE, start, _stepsize(table, horizon), horizon)
     if "method" in file:
         with _section(file, "method") as table:
             problem = problem.replace(method=_method(table))
@@ -134,7 +137,8 @@ def _noiseless(file: Table) -> Problem:
 
 
 def _method(table: Table) -> Method | None:
-    """The keys are the arguments of the method's class, or PyTorch's names for them."""
+    """Read [method]. Its keys are the arguments of the method's class, or PyTorch's names for
+    them."""
     if (kind := _METHODS[table.name("name", list(_METHODS))]) is None:
         table.allow("name")
         return None
@@ -186,6 +190,7 @@ def _piecewise_linear(table: Table) -> PiecewiseLinear:
 
 
 def _rule(table: Table) -> str | dict[Fraction, Fraction]:
+    """The subgradient rule: a name, or a choice for each listed point."""
     if not table.holds("subgradient", dict):
         return table.name("subgradient", RULES) if "subgradient" in table else "least"
     choices, rule = table.table("subgradient"), {}
@@ -250,9 +255,12 @@ def _noise(table: Table, problem: Problem) -> Noise:
 
 
 def finite_law(table: Table, values: list[Any]) -> Law:
+    """The law with these values and the table's `probabilities`."""
     probabilities = table.rationals("probabilities", MAX_ATOMS)
     if len(values) != len(probabilities):
-        raise InputError(f"probabilities: {len(values)} values have {len(probabilities)} of them")
+        raise InputError(
+            f"probabilities: {len(probabilities)} given, but there are {len(values)} values"
+        )
     return Law(zip(values, probabilities, strict=True))
 
 
@@ -293,7 +301,7 @@ def _noise_limits(table: Table) -> NoiseLimits:
 
 
 def _only(table: Table, keys: tuple[str, ...], form: str) -> None:
-    """Refuse the keys that belong to another form of the table."""
+    """Refuse any key that belongs to another form of the table."""
     for key in table.entries:
         if key not in keys:
             raise InputError(f"{key}: it does not go with {form}, which takes {', '.join(keys)}")

@@ -1,4 +1,8 @@
-"""Tables whose numbers mean what was typed, and whose errors name the key and the value."""
+"""Reading typed values from a TOML table or a JSON object.
+
+A decimal is kept as text until it is read, so it means exactly what was typed. Every error names
+the key and the value.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +30,10 @@ _LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+
 
 
 class Table:
-    """Keys and names are read in any letter case."""
+    """A mapping read from a file. Its keys, and names among its values, may be in any letter case.
+
+    A `read` argument is a function such as `rational`, which is given a value and its key.
+    """
 
     def __init__(self, entries: dict[str, Any]) -> None:
         self.entries: dict[str, Any] = {}
@@ -60,7 +67,7 @@ class Table:
         return key in self.entries
 
     def allow(self, *keys: str, kind: str = "key") -> None:
-        """Refuse any other key."""
+        """Refuse any key but these."""
         for key in self.entries:
             if key not in keys:
                 raise unknown(kind, key, keys)
@@ -75,13 +82,14 @@ class Table:
         return list(self._get(key, list, "a list"))
 
     def name(self, key: str, choices: Collection[str]) -> str:
+        """The value, which must be one of the `choices`."""
         typed = self._get(key, str, f"one of {', '.join(choices)}")
         if (name := re.sub(r"[\s_]+", "-", typed.strip().lower())) not in choices:
             raise unknown(key, typed, choices)
         return name
 
     def text(self, key: str) -> str:
-        """What was typed in quotes, in lower case; otherwise nothing."""
+        """The value in lower case if it is text, and otherwise ""."""
         return str(self.entries[key])[:80].lower() if self.holds(key, str) else ""
 
     def number(self, key: str, read: Callable[[Any, str], T]) -> T:
@@ -91,7 +99,7 @@ class Table:
         return _numbers(self._get(key, list, "a list of numbers"), key, read, limit)
 
     def point(self, key: str, read: Callable[[Any, str], T]) -> T | list[T]:
-        """A number, or a vector of them."""
+        """A number, or a list of numbers for a vector."""
         return _point(self._get(key, object, "a number"), key, read)
 
     def points(self, key: str, read: Callable[[Any, str], T], limit: int) -> list[T | list[T]]:
@@ -99,7 +107,7 @@ class Table:
         return [_point(value, key, read) for value in values]
 
     def rationals(self, key: str, limit: int) -> list[Fraction]:
-        """A list that will be summed, so that its common denominator must stay within bounds."""
+        """A list of rationals, whose common denominator is limited so that they can be summed."""
         numbers, common = self.numbers(key, rational, limit), 1
         for number in numbers:
             if (common := math.lcm(common, number.denominator)) > _TOO_MANY_DIGITS:
@@ -116,7 +124,7 @@ class Table:
 
 @contextmanager
 def within(place: str) -> Iterator[None]:
-    """Put `place` before the message of any bad input."""
+    """Put `place` before the message of any `InputError` that is raised inside."""
     try:
         yield
     except InputError as error:
@@ -155,6 +163,7 @@ def _shown(value: object) -> str:
 
 
 def _quote_line(text: str, message: str) -> str:
+    """The line that a TOML error is about, with advice if it holds a common slip."""
     if not (place := re.search(r"line (\d+), column", message)):
         return ""
     line = text.split("\n")[int(place[1]) - 1].strip()

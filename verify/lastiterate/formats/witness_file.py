@@ -1,4 +1,4 @@
-"""Witnesses on disk."""
+"""Reading and writing witness files."""
 
 import json
 from pathlib import Path
@@ -27,8 +27,10 @@ def write_witness(witness: Witness, folder: Path) -> Path:
 
 
 def path_for(witness: Witness, folder: Path) -> Path:
-    """The file that holds this witness, or else the one that it would be written to. The name comes
-    from the claim's id. A different witness already there is kept, and this one gets a number."""
+    """The file that holds this witness, or else the file that it would be written to.
+
+    The name comes from the claim's id. If a different witness has that name, a number is added.
+    """
     path, number = folder / f"{_stem(witness)}.json", 1
     while path.is_file() and path.read_bytes() != _text(witness).encode():
         path = folder / f"{_stem(witness)}-{(number := number + 1)}.json"

@@ -1,11 +1,15 @@
-"""The assumptions and bound (2), as claims about one oracle. A witness is one case of them."""
+"""The five assumptions and bound (2), as claims about the user's noise.
+
+A refutation is stored as one case of such a claim. So `replay` and snippets recompute it in the
+same way as any other witness.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from lastiterate.arithmetic import Attempt, Number, UndecidedError
@@ -17,37 +21,45 @@ from lastiterate.checking.encoding import encode
 from lastiterate.checking.result import Result, Verdict, unrefuted
 from lastiterate.checking.witness import witness_of
 from lastiterate.engines.sample.confidence import as_float
-from lastiterate.fuzzing.examining import examine
-from lastiterate.fuzzing.findings import ASSUMPTIONS, BOUND, VARIANCE, Findings, Inspection, Probe
-from lastiterate.fuzzing.measuring import Measurement, measure
-from lastiterate.fuzzing.recording import Recording
-from lastiterate.fuzzing.subject import Subject
+from lastiterate.fuzzing.findings import (
+    ASSUMPTIONS,
+    BOUND,
+    VARIANCE,
+    Findings,
+    Inspection,
+    Probe,
+)
+from lastiterate.fuzzing.judging.examining import examine
+from lastiterate.fuzzing.noise.measuring import Measurement, measure
+from lastiterate.fuzzing.noise.recording import Recording
+from lastiterate.fuzzing.noise.subject import Subject, SubjectFor
 from lastiterate.model import Problem, Query
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.noise.oracle import STATE
 
 SUBJECT = "oracle"
-"""What a witness of one of these claims has for its `subject`."""
-
-Reader = Callable[[Problem], Subject]
-"""Gives the noise for a run, as the run tells whether that is in one dimension."""
+"""The `subject` of a witness of `fuzz`. It tells `replay` to ask the user for their oracle."""
 
 
 def claims_about(oracle: Any, cited: Sequence[Query] = ()) -> dict[str, Claim]:
-    """By id. They take the inputs that a witness of `fuzz` stores. `cited` has the queries of a
-    witness that stores no probes."""
-    subject_in = partial(Subject.of, oracle)
-    assumptions = {id: assumption_claim(subject_in, id, cited) for id in ASSUMPTIONS}
-    return assumptions | {BOUND: bound_claim(subject_in, {})}
+    """The claims by id. Each takes the inputs that a witness of `fuzz` stores.
+
+    `cited` is for a witness that lists its failing queries without the paths that lead to them.
+    """
+    subject_for = partial(Subject.of, oracle)
+    assumptions = {id: assumption_claim(subject_for, id, cited) for id in ASSUMPTIONS}
+    return assumptions | {BOUND: BoundCheck(subject_for).claim}
 
 
-def assumption_claim(subject_in: Reader, id: str, cited: Sequence[Query] = ()) -> Claim:
+def assumption_claim(subject_for: SubjectFor, id: str, cited: Sequence[Query] = ()) -> Claim:
+    """The claim that one assumption holds at the probes of a run, and in a survey of that run."""
+
     @claim(id, given=dict.fromkeys(("run", "variance", "breadth")))
     def holds(run: Problem, variance: Number | None, breadth: int, probes: Any = ()) -> Comparison:
         """No query at the probes, or in a survey of this run, breaks the assumption."""
         attempt = Attempt.current()
         where = Inspection(run, breadth, [Probe(*probe) for probe in probes], cited)
-        findings = examine(subject_in(run), where, variance, attempt.seed)
+        findings = examine(subject_for(run), where, variance, attempt.seed)
         attempt.rely_on(findings.evidence)
         if (fault := findings.fault(id)) is not None:
             return fault.comparison
@@ -61,7 +73,10 @@ def assumption_claim(subject_in: Reader, id: str, cited: Sequence[Query] = ()) -
 def assumption_result(
     subject: Subject, id: str, findings: Findings, variance: Number | None, seed: int
 ) -> Result:
-    tightness = as_float(findings.largest / variance) if id == VARIANCE and variance else None
+    """The verdict that the `findings` give on one assumption, with a witness if it is refuted."""
+    tightness = (
+        as_float(findings.largest_variance / variance) if id == VARIANCE and variance else None
+    )
     result = Result(
         id,
         Verdict.PASSED,
@@ -91,65 +106,84 @@ def assumption_result(
     return replace(refuted, cases=max(result.cases, 1))
 
 
-def bound_claim(
-    subject_in: Reader,
-    measured: dict[Problem, Measurement],
-    allowance: float = math.inf,
-    is_guessed: bool = False,
-) -> Claim:
-    """A run is measured unless it is already in `measured`, and is then added to it. Runs that take
-    more than the `allowance` are left out, and so are those whose noise exceeds a σ that
-    `is_guessed`."""
+class BoundCheck:
+    """Compares runs with (2), and keeps what it measured so that no run is measured twice.
 
-    @claim(BOUND, given=dict.fromkeys(("run", "variance")))
-    def last_iterate(run: Problem, variance: Number) -> Comparison:
-        """Inequality (2), whatever the assumptions."""
-        subject = subject_in(run)
+    A run that needs more work than `allowance` is left out. If `variance_is_guessed`, the user
+    stated no σ, and a run whose noise exceeds the guess is left out too. `known` has the runs that
+    have been measured already.
+    """
+
+    def __init__(
+        self,
+        subject_for: SubjectFor,
+        allowance: float = math.inf,
+        variance_is_guessed: bool = False,
+        known: Iterable[Measurement] = (),
+    ) -> None:
+        self._subject_for, self._allowance = subject_for, allowance
+        self._variance_is_guessed = variance_is_guessed
+        self._measured = {measurement.run: measurement for measurement in known}
+
+    @property
+    def measurements(self) -> list[Measurement]:
+        return list(self._measured.values())
+
+    @cached_property
+    def claim(self) -> Claim:
+        @claim(BOUND, given=dict.fromkeys(("run", "variance")))
+        def last_iterate(run: Problem, variance: Number) -> Comparison:
+            """Inequality (2), whatever the assumptions."""
+            return self._compare(run, variance)
+
+        return replace(last_iterate, subject=SUBJECT)
+
+    def result(self, run: Problem, variance: Number, seed: int) -> Result:
+        """The verdict on (2) in this one run."""
+        case = judge(self.claim, {"run": run, "variance": variance}, seed)
+        decided, undecided = case.comparison is not None, case.status is Status.UNDECIDED
+        fails, vacuous = case.status is Status.FAILS, case.status is Status.VACUOUS
+        note = "(2) exceeds every gap on the domain" if vacuous else str(case)
+        return Result(
+            BOUND,
+            Verdict.REFUTED if fails else unrefuted(decided, undecided),
+            evidence=case.evidence,
+            cases=int(decided),
+            tightness=case.tightness,
+            witness=witness_of(self.claim, seed, (case, ()), (case, ())) if fails else None,
+            undecided=int(undecided),
+            vacuous=int(vacuous),
+            unmet=int(case.status is Status.UNMET),
+            samples=case.samples,
+            notes=() if decided else (note,),
+        )
+
+    def _compare(self, run: Problem, variance: Number) -> Comparison:
+        subject = self._subject_for(run)
         assuming(not isinstance(subject.noise, Recording), "the noise has a known law")
-        limit, attempt = last_iterate_bound(run, variance), Attempt.current()
-        found = measured.get(run)
-        if found is not None and not attempt.refinement:
-            attempt.samples += found.samples
-        else:
-            if found is not None and subject.is_drawn:
-                _give_up_if_unbounded(found, limit)
-            if (found := measure(subject, run, allowance)) is not None:
-                measured[run] = found
-        if found is None or (is_guessed and found.largest > variance):
-            raise Unmet("the run is affordable, and within σ")
-        if is_guessed and found.samples and found.reads & STATE:
-            # The sampler does not show every law of such an oracle, so some may exceed the guess.
-            assuming(found.error.lower <= limit, "the noise is known to be within σ")
-        if allowance < math.inf and is_infinite(found.error.upper):
-            assuming(found.error.lower > limit, "the error has an upper bound")
+        bound = last_iterate_bound(run, variance)
+        found = self._measurement(subject, run, bound)
+        if found is None or (self._variance_is_guessed and found.largest_variance > variance):
+            raise Unmet("the run is affordable, and its noise is within σ")
+        if self._variance_is_guessed and found.samples and found.reads & STATE:
+            # A sampled run does not show every law of such an oracle, so one may exceed the guess.
+            assuming(found.error.lower <= bound, "the noise is known to be within σ")
+        if self._allowance < math.inf and is_infinite(found.error.upper):
+            assuming(found.error.lower > bound, "the error has an upper bound")
         label = "E[f(X_n) − f⋆] against (2)"
-        return at_most(found.error, limit, label, ceiling=run.objective.largest_gap)
+        return at_most(found.error, bound, label, ceiling=run.objective.largest_gap)
 
-    return replace(last_iterate, subject=SUBJECT)
-
-
-def _give_up_if_unbounded(found: Measurement, limit: Number) -> None:
-    """More paths can neither give an upper bound nor close a gap this wide."""
-    if is_infinite(found.error.upper) and 2 * found.error.lower < limit:
-        raise UndecidedError(f"the error has no upper bound: {found.error.note}")
-
-
-def bound_result(bound: Claim, run: Problem, variance: Number, seed: int) -> Result:
-    """The result of one run alone."""
-    case = judge(bound, {"run": run, "variance": variance}, seed)
-    decided, undecided = case.comparison is not None, case.status is Status.UNDECIDED
-    fails, vacuous = case.status is Status.FAILS, case.status is Status.VACUOUS
-    note = "(2) exceeds every gap on the domain" if vacuous else str(case)
-    return Result(
-        BOUND,
-        Verdict.REFUTED if fails else unrefuted(decided, undecided),
-        evidence=case.evidence,
-        cases=int(decided),
-        tightness=case.tightness,
-        witness=witness_of(bound, seed, (case, ()), (case, ())) if fails else None,
-        undecided=int(undecided),
-        vacuous=int(vacuous),
-        unmet=int(case.status is Status.UNMET),
-        samples=case.samples,
-        notes=() if decided else (note,),
-    )
+    def _measurement(self, subject: Subject, run: Problem, bound: Number) -> Measurement | None:
+        """The stored measurement, unless the case is being retried with more precision."""
+        attempt = Attempt.current()
+        if (known := self._measured.get(run)) is not None:
+            if not attempt.refinement:
+                attempt.samples += known.samples
+                return known
+            error = known.error
+            if subject.is_black_box and is_infinite(error.upper) and 2 * error.lower < bound:
+                # More paths can neither give an upper bound, nor double the lower one.
+                raise UndecidedError(f"the error has no upper bound: {error.note}")
+        if (found := measure(subject, run, self._allowance)) is not None:
+            self._measured[run] = found
+        return found

@@ -1,4 +1,5 @@
-"""What has been found out about each assumption. Findings never change; they are merged."""
+"""What has been learnt about each assumption. `Findings` never change: two are merged into a
+third."""
 
 from __future__ import annotations
 
@@ -27,15 +28,22 @@ SAME_IN_TIME = "assumption-5"
 SAME_IN_STATE = "assumption-6"
 BOUND = "theorem-2"
 
-SYMMETRIES = (NO_MEMORY, SAME_IN_TIME, SAME_IN_STATE)
-ASSUMPTIONS = (MEAN, VARIANCE, *SYMMETRIES)
+IID_ASSUMPTIONS = (NO_MEMORY, SAME_IN_TIME, SAME_IN_STATE)
+"""Assumptions 4, 5 and 6. Each says that certain laws are equal, and together they mean i.i.d."""
+ASSUMPTIONS = (MEAN, VARIANCE, *IID_ASSUMPTIONS)
 
+# The report recognises a finding by these first words.
 NOT_IID = "the recording is not i.i.d."
+NO_MEAN = "E[W] does not exist"
+NO_VARIANCE = "E[W²] is infinite"
 
 
 class Probe(NamedTuple):
-    """A place in a run at which to ask the oracle. If the oracle's memory matters there, `path` has
-    the outcomes of steps 1 to k − 1 that lead to it."""
+    """A step and a state of a run, at which to ask the oracle.
+
+    If the oracle's memory matters there, `path` has the outcomes of steps 1 to k − 1 that lead to
+    it.
+    """
 
     k: int
     x: Point
@@ -43,8 +51,11 @@ class Probe(NamedTuple):
 
 
 class Inspection(NamedTuple):
-    """Where to look: at the `probes` of a `run`, and then in a survey of it, unless its `breadth`
-    is 0. `cited` has the queries of a witness that stores no probes."""
+    """The queries of one `run` to check: first its `probes`, and then a survey of the run.
+
+    The survey asks at about `breadth` of the states that the run reaches, and is skipped if that is
+    0. `cited` has the queries of a witness that stores no probes.
+    """
 
     run: Problem
     breadth: int = 0
@@ -53,9 +64,11 @@ class Inspection(NamedTuple):
 
 
 class Fault(NamedTuple):
-    """A comparison that fails, and the one or two `queries` of a `run` that it is about. Where the
-    comparison is exact, asking at the `probes` is enough to see it again. A replay then goes on
-    to survey the run at this `breadth`."""
+    """A failure of an assumption: the `comparison` that fails, at one or two `queries` of a `run`.
+
+    If the comparison is exact, asking at the `probes` shows the failure again. A replay then goes
+    on to survey the run at this `breadth`.
+    """
 
     comparison: Comparison
     run: Problem
@@ -67,67 +80,74 @@ class Fault(NamedTuple):
 
 @dataclass(frozen=True)
 class Findings:
-    """By assumption: the `cases` that could have failed, the first of the `faults`, and `doubts`
-    that say why it is not settled."""
+    """The evidence on the assumptions so far. Each mapping is keyed by the id of an assumption."""
 
     cases: Counter[str] = field(default_factory=Counter)
+    """How many queries could have broken the assumption."""
     faults: Mapping[str, Fault] = field(default_factory=dict)
+    """The first failure that was found."""
     faults_unless_memory: Mapping[str, Fault] = field(default_factory=dict)
-    """Two steps, or two states, with different laws and also different memories. They break
-    Assumption 5 or 6, unless the memory is to blame."""
+    """Two steps, or two states, with different laws but also different memories. They break
+    Assumption 5 or 6 unless the memory is the cause, which would break Assumption 4."""
     doubts: Mapping[str, str] = field(default_factory=dict)
-    largest: Number = Rational(0)
-    """The greatest E[W²] that is certain."""
+    """Why the assumption cannot pass, though it has not been refuted."""
+    largest_variance: Number = Rational(0)
+    """The largest E[W²] that some query is known to reach."""
     evidence: Evidence = Evidence.EXACT
     queries: int = 0
     samples: int = 0
+    """How many confidence intervals were computed."""
     horizon: int = 0
-    """The longest among the runs in which queries were put."""
+    """The longest run that was surveyed."""
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """By field, the least and the greatest size other than 0 that was asked."""
-    noisy: Query | None = None
+    """For each field of the queries, the least and the greatest magnitude other than 0."""
+    first_noisy_query: Query | None = None
     """The first query at which the noise was not 0."""
-    atoms: int = 0
-    """The most that any law had."""
+    most_atoms: int = 0
+    """The most atoms, or components of a mixture, that any law had."""
     remembers: bool = False
-    """Whether the noise was seen to read its memory."""
+    """Whether the noise was seen to depend on the past."""
     error: InputError | None = None
-    """The first that the oracle raised at a value that no ordinary run had asked."""
+    """The first error that the oracle raised at an unusual query."""
     theorems: Mapping[str, OracleTheorem] = field(default_factory=dict)
-    unproved: str = ""
-    """Why the oracle's branches are not known to cover every query."""
+    """z3's proof that no query breaks the assumption."""
+    proof_obstacle: str = ""
+    """Why the oracle's traced branches are not known to cover every query."""
     notes: Mapping[str, str] = field(default_factory=dict)
+    """A remark to show if the assumption passes."""
 
     def merged(self, later: Findings) -> Findings:
+        """Both sets of findings together. Where only one can be kept, the earlier one is."""
         return Findings(
             self.cases + later.cases,
             {**later.faults, **self.faults},
             {**later.faults_unless_memory, **self.faults_unless_memory},
             {**later.doubts, **self.doubts},
-            max(self.largest, later.largest),
+            max(self.largest_variance, later.largest_variance),
             max(self.evidence, later.evidence),
             self.queries + later.queries,
             self.samples + later.samples,
             max(self.horizon, later.horizon),
             _joined(self.ranges, later.ranges),
-            self.noisy or later.noisy,
-            max(self.atoms, later.atoms),
+            self.first_noisy_query or later.first_noisy_query,
+            max(self.most_atoms, later.most_atoms),
             self.remembers or later.remembers,
             self.error or later.error,
             {**later.theorems, **self.theorems},
-            self.unproved or later.unproved,
+            self.proof_obstacle or later.proof_obstacle,
             {**later.notes, **self.notes},
         )
 
     def fault(self, id: str) -> Fault | None:
+        """The failure that refutes this assumption, if there is one."""
         if id in self.faults or NO_MEMORY in self.faults or NO_MEMORY in self.doubts:
             return self.faults.get(id)
         return self.faults_unless_memory.get(id)
 
     def doubt(self, id: str) -> str:
-        """Why an assumption that has no fault does not pass; empty if it does."""
+        """Why an assumption with no fault does not pass, or "" if it passes."""
         if id in self.faults_unless_memory and NO_MEMORY not in self.faults:
-            return "the law varies, and it is not settled whether the memory is to blame"
+            return "the law varies, but it is not settled whether that is due to the past"
         return self.doubts.get(id, "" if self.cases[id] else "no query could have broken it")
 
     @property
@@ -136,12 +156,24 @@ class Findings:
 
 
 def ranges_of(queries: Collection[Query]) -> dict[str, tuple[float, float]]:
+    """For each numeric field, the least and the greatest magnitude other than 0 in the queries."""
     ranges = {}
     for name in ("k", "x", "subgradient", "stepsize"):
         values = {id(value): value for query in queries for value in [getattr(query, name)]}
         if sizes := [abs(as_float(c)) for v in values.values() for c in coordinates_of(v) if c]:
             ranges[name] = min(sizes), max(sizes)
     return ranges
+
+
+def noise_name(like: Point, axis: int) -> str:
+    """How a message names one coordinate of the noise, for points like this one."""
+    return f"W[{axis}]" if isinstance(like, Vector) else "W"
+
+
+def numbers_and_label(case: Mapping[str, Any]) -> tuple[str, str]:
+    """The two parts of the `sides` of a stored case, which read "1/2 ≠ 0 (E[W] at k = 1)"."""
+    numbers, _, label = case["sides"].partition(" (")
+    return numbers, label.removesuffix(")")
 
 
 def _joined(*ranges: Mapping[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
@@ -151,8 +183,10 @@ def _joined(*ranges: Mapping[str, tuple[float, float]]) -> dict[str, tuple[float
     return {name: (min(sizes), max(sizes)) for name, sizes in ends.items()}
 
 
-def place(query: Query, reads: Container[str], state: Memory = None, rounded: bool = False) -> str:
-    """The step and the state, and the subgradient and the memory if the oracle `reads` them."""
+def describe_query(
+    query: Query, reads: Container[str], state: Memory = None, rounded: bool = False
+) -> str:
+    """A query in words: k and x, and those other fields that the oracle `reads`."""
 
     def bare(value: Any) -> str:
         if isinstance(value, tuple | Vector):

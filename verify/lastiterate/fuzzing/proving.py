@@ -1,4 +1,4 @@
-"""From theorems about an oracle to `proved` verdicts."""
+"""Upgrading passes to `proved`, from the theorems that z3 gave about the oracle's branches."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 
 def with_proofs(job: Job, results: Mapping[str, Result], found: Findings) -> dict[str, Result]:
-    """Only a result that has passed every test can be proved."""
+    """The results, with each pass either proved or given a note on why it is not.
+
+    A result is proved only if it has also passed every test.
+    """
     proved = {id: _assumption(results[id], found) for id in ASSUMPTIONS}
     return proved | {BOUND: _bound(job, results[BOUND], proved)}
 
@@ -26,7 +29,7 @@ def _assumption(tested: Result, found: Findings) -> Result:
     if tested.verdict is not Verdict.PASSED:
         return tested
     if (theorem := found.theorems.get(tested.id)) is None or found.error is not None:
-        why = found.unproved or (found.error and "the oracle raises an error at some queries")
+        why = found.proof_obstacle or (found.error and "the oracle raises an error at some queries")
         return _unproved(tested, why or "z3 did not settle it")
     note = f"proved {_scope(theorem)}" + ", under any one memory" * theorem.shares_memory
     proved = replace(tested, verdict=Verdict.PROVED, evidence=theorem.evidence)
@@ -34,6 +37,7 @@ def _assumption(tested: Result, found: Findings) -> Result:
 
 
 def _scope(theorem: OracleTheorem) -> str:
+    """The queries that the theorem covers, in words."""
     run, is_fixed = theorem.scope[:2]
     if run is None:
         return "for every step, state, subgradient, stepsize and horizon, in dimension one"
@@ -43,12 +47,12 @@ def _scope(theorem: OracleTheorem) -> str:
 
 
 def _bound(job: Job, tested: Result, assumptions: Mapping[str, Result]) -> Result:
-    """Theorem 2 gives (2) once it is itself proved, and its hypotheses are."""
+    """Bound (2) is proved if all five assumptions are, and the catalogue's Theorem 2 is too."""
     if tested.verdict is not Verdict.PASSED:
         return tested
     if any(result.verdict is not Verdict.PROVED for result in assumptions.values()):
         return _unproved(tested, "the hypotheses of Theorem 2 are not all proved")
-    if job.problem is not None and job.problem.method is not None:
+    if job.run is not None and job.run.method is not None:
         return _unproved(tested, "Theorem 2 is about plain SGD")
     if (theorem := _theorem_2()).verdict is not Verdict.PROVED:
         return _unproved(tested, "its hypotheses are proved, but Theorem 2 itself is only tested")

@@ -1,4 +1,5 @@
-"""Witnesses that are about a user's oracle or step, and so cannot be recomputed without it."""
+"""Replaying a witness of `fuzz` or `check_step`, for which the user must supply their code
+again."""
 
 from typing import Any
 
@@ -14,12 +15,13 @@ _SUBJECTS = (claims.SUBJECT, step.SUBJECT)
 
 
 def recompute_with(witness: Witness, given: Any) -> Result:
+    """Recompute the witness with the user's oracle or step, which is `given`."""
     if not isinstance(subject := witness["subject"], str) or subject not in _SUBJECTS:
         raise unknown("subject", subject, _SUBJECTS)
     if given is None:
         raise InputError(
-            f"this witness is about your own {subject}, and never names code to run: give the "
-            f"{subject} after it, as FILE.py:NAME"
+            f"this witness is about your own {subject}, and a witness holds no code: give the "
+            f"{subject} after the witness, as FILE.py:NAME"
         )
     is_step = subject == step.SUBJECT
     by_id = step.claims_about(given) if is_step else claims.claims_about(given, _cited(witness))
@@ -29,7 +31,7 @@ def recompute_with(witness: Witness, given: Any) -> Result:
 
 
 def _cited(witness: Witness) -> list[Query]:
-    """The queries of a witness that stores no probes."""
+    """The queries that a witness lists, if it stores no probes."""
     try:
         stored = [] if witness["constants"] else witness.get("queries", [])
         return [Query(**{name: _exactly(data, name) for name, data in q.items()}) for q in stored]
@@ -38,5 +40,5 @@ def _cited(witness: Witness) -> list[Query]:
 
 
 def _exactly(data: Any, name: str) -> Any:
-    """A sampler's queries were stored as floats."""
+    """Decode one field of a query. A float, as stored for a sampler, means its exact value."""
     return Rational(value) if isinstance(value := decode(data, name), float) else value

@@ -1,10 +1,15 @@
-"""The runs that an oracle is tried on. A run is a `Problem` whose noise is still to be put in."""
+"""The runs in which an oracle is tried.
+
+Here a run is a `Problem` with no noise. The oracle under test is put in when the run is used, so a
+witness can store the run without naming any code.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Generator, Sequence
 from fractions import Fraction
+from itertools import cycle, islice
 from random import Random
 from typing import Any, Protocol, runtime_checkable
 
@@ -38,11 +43,15 @@ _ONE = Rational(1)
 _COORDINATES = [Rational(n, 10) for n in (30, -7, 12, 2, -19, 4, -11, 25)]
 ABSOLUTE = PiecewiseLinear([0], [-1, 1])
 SIMPLEST = Problem(ABSOLUTE, SILENCE, 0, 1, 4)
+"""f = |x| from 0, with η = 1 and three steps."""
 
 
 @runtime_checkable
 class BringsObjective(Protocol):
-    """An oracle that makes sense on its own objective alone. `spread` is a natural stepsize."""
+    """An oracle that makes sense only on its own objective, as `Quantile` does.
+
+    `spread` is a natural unit for its stepsize.
+    """
 
     objective: PiecewiseLinear
     spread: Fraction
@@ -52,46 +61,48 @@ class BringsObjective(Protocol):
 
 @runtime_checkable
 class BuiltForOneRun(Protocol):
-    """An oracle whose construction depends on the horizon and the stepsize of its `problem`."""
+    """An oracle that is constructed for one horizon and stepsize, as those of Theorem 3 are."""
 
     problem: Problem
 
     def rebuilt_for(self, run: Problem) -> Any: ...
 
 
-def own_objective(noise: Any) -> Problem | None:
-    """A run on the objective that the oracle brings."""
-    return families(noise)[0].replace(horizon=4) if isinstance(noise, BringsObjective) else None
+def run_on_own_objective(noise: Any) -> Problem | None:
+    """A short run on the objective that the oracle brings, or None if it brings none."""
+    return base_runs(noise)[0].replace(horizon=4) if isinstance(noise, BringsObjective) else None
 
 
 def own_runs(noise: Any) -> list[Problem]:
+    """The run that the oracle was constructed for, if there is one."""
     return [without_noise(noise.problem)] if isinstance(noise, BuiltForOneRun) else []
 
 
 def without_noise(problem: Problem) -> Problem:
-    return problem.replace(noise=silence(problem.start))
+    return problem.replace(noise=SILENCE)
 
 
-def silence(like: Point) -> Law:
-    return Law({like * 0: 1})
+def _usual_point(dimension: int) -> Point:
+    """1, or a vector whose coordinates all differ in size."""
+    return Vector(islice(cycle(_COORDINATES), dimension)) if dimension else _ONE
 
 
 def usual_query(dimension: int = 0) -> Query:
-    """A first step, away from the minimiser."""
-    one = (
-        Vector(_COORDINATES[i % len(_COORDINATES)] for i in range(dimension)) if dimension else _ONE
-    )
-    return Query(1, one, one, _ONE, 4)
+    """An ordinary first query, away from the minimiser. Other queries are variations of it."""
+    return Query(1, _usual_point(dimension), _usual_point(dimension), _ONE, 4)
 
 
-def through(*queries: Query) -> Problem:
-    """A run from the state of the first query, whose objective has the subgradient of each at its
-    state. It takes one query in any dimension, or two in one dimension."""
+def run_through(*queries: Query) -> Problem:
+    """A run in which these queries can be asked: one in any dimension, or two in dimension one.
+
+    It starts at the state of the first query, and its objective has each query's subgradient at
+    that query's state.
+    """
     _, start, g, stepsize, horizon = queries[0][:5]
     if isinstance(start, Vector):
-        f: Objective = Quadratic([1] * len(start), nearby(start - g))
-        return Problem(f, silence(start), start, stepsize, horizon)
-    points = sorted({(nearby(query.x), query.subgradient) for query in queries})
+        f: Objective = Quadratic([1] * len(start), simplified(start - g))
+        return Problem(f, SILENCE, start, stepsize, horizon)
+    points = sorted({(simplified(query.x), query.subgradient) for query in queries})
     (left, first), (right, last) = points[0], points[-1]
     kinks, slopes = ([(left + right) / 2], [first, last]) if first < last else ([], [first])
     if first > 0:
@@ -104,20 +115,23 @@ def through(*queries: Query) -> Problem:
 
 
 def held_at(query: Query, vary_subgradient: bool = False) -> Problem:
-    """A run whose domain is the query's state alone, so that all its paths meet at every step. Any
-    subgradient is allowed there, so the step before the query's can have its last one."""
+    """A run whose domain is the single state of the query, so that all paths meet at every step.
+
+    Any subgradient is valid on such a domain. With `vary_subgradient`, the step before the query's
+    uses the query's `last_subgradient`.
+    """
     k, x, g, stepsize, horizon = query[:5]
     if isinstance(x, Vector):
         f = Quadratic([1] * len(x), x - g, domain=[(c, c) for c in x])
-        return Problem(f, silence(x), x, stepsize, horizon)
+        return Problem(f, SILENCE, x, stepsize, horizon)
     last = query.last_subgradient if vary_subgradient and query.last_subgradient is not None else g
     rule = Subgradients([x], ([last if j == k - 1 else g] for j in range(1, horizon + 1)))
     line = PiecewiseLinear([], [g], [x, x], max(abs(g), abs(last)))
     return Problem(line, SILENCE, x, stepsize, horizon, "least" if last == g else rule)
 
 
-def nearby(x: Point) -> Point:
-    """The point itself if it is rational and short, and otherwise the nearest in floats."""
+def simplified(x: Point) -> Point:
+    """The point itself if its coordinates are short rationals, and otherwise the nearest floats."""
     numbers = coordinates_of(x)
     if all(isinstance(number, Fraction) and size_in_bits(number) < 256 for number in numbers):
         return x
@@ -125,12 +139,15 @@ def nearby(x: Point) -> Point:
 
 
 def corners(run: Problem) -> Sequence[Number]:
+    """The kinks and the finite ends of the objective, if it is piecewise linear."""
     return run.objective.corners if isinstance(run.objective, PiecewiseLinear) else ()
 
 
-def landmarks(run: Problem) -> list[Point]:
-    """Besides the corners, the states that an oracle is likely to single out: a few of the run's
-    own lengths away from a corner, round numbers, and points far out."""
+def special_states(run: Problem) -> list[Point]:
+    """States that an oracle is likely to treat specially, besides the corners.
+
+    They are round numbers, points far out, and points a few times η, η² or 1/n from a corner.
+    """
     f, step = run.objective, run.fixed_stepsize
     if isinstance(run.start, Vector):
         points = [run.start, f.nearest_minimiser(run.start), -run.start / 3, 10 * run.start]
@@ -144,39 +161,44 @@ def landmarks(run: Problem) -> list[Point]:
 
 
 def parts_of(law: Any) -> Sequence[Any]:
-    """Its atoms, or the components of a mixture."""
+    """The atoms of a finite law, or the components of a mixture."""
     return law.components if isinstance(law, Mixture) else law.atoms
 
 
-def fineness(law: Law) -> Number:
-    """The length of the law's longest move, in cells of the lattice that it shares with a slope of
-    1. An engine's work grows with it."""
+def lattice_cells(law: Law) -> Number:
+    """How many cells the law's longest move spans, on the lattice that it shares with a slope of 1.
+
+    The work of the exact and enclosure engines grows with this.
+    """
     if any(isinstance(value, Surd) for value in law.values):
         return math.inf
     return max(1, *map(abs, law.values)) / fraction(common_divisor([Rational(1), *law.values]))
 
 
-def simple_size(size: Number) -> Fraction:
-    """The nearest power of 2, or 1 for a size that says nothing."""
+def nearest_power_of_two(size: Number) -> Fraction:
+    """The nearest power of 2, or 1 for a size that is 0, tiny or huge."""
     near = as_float(size)
     return Rational(2) ** round(math.log2(near)) if 1e-100 < near < 1e100 else Rational(1)
 
 
-def scale_of(variance: Number) -> Fraction:
-    """About σ."""
-    return Rational(1) if is_infinite(variance) else simple_size(sqrt(variance))
+def rough_sigma(variance: Number) -> Fraction:
+    """A power of 2 near σ, to scale runs by."""
+    return Rational(1) if is_infinite(variance) else nearest_power_of_two(sqrt(variance))
 
 
-def families(noise: Any, sigma: Fraction = _ONE, dimension: int = 0) -> list[Problem]:
-    """Runs from a minimiser, to be stretched to any horizon: |x|, the same with a slope well below
-    σ, and Theorem 3's objective from where each of its two constructions starts. For
-    vectors, a quadratic and the largest coordinate in size."""
+def base_runs(noise: Any, sigma: Fraction = _ONE, dimension: int = 0) -> list[Problem]:
+    """The objectives and starts that are always tried. The caller sets the horizon.
+
+    In dimension one they are |x|, the same with a slope well below σ, and the objective of
+    Theorem 3 from the start of each of its two constructions. For vectors they are a quadratic and
+    max |xᵢ|.
+    """
     if dimension:
-        start = Vector(_COORDINATES[axis % len(_COORDINATES)] for axis in range(dimension))
+        start = _usual_point(dimension)
         axes = [Vector(int(i == j) for j in range(dimension)) for i in range(dimension)]
         smooth = Quadratic([Rational(1 + axis, 2) for axis in range(dimension)])
         largest = MaxAffine([*axes, *(-axis for axis in axes)])
-        return [Problem(f, silence(start), start, "1/2", 1) for f in (smooth, largest)]
+        return [Problem(f, SILENCE, start, "1/2", 1) for f in (smooth, largest)]
     if isinstance(noise, BringsObjective):
         f = noise.objective
         return [without_noise(noise.problem(f.minimisers.lower, noise.spread, 1))]
@@ -185,24 +207,29 @@ def families(noise: Any, sigma: Fraction = _ONE, dimension: int = 0) -> list[Pro
     return list(dict.fromkeys(Problem(f, SILENCE, x, 1, 1) for f, x in starts))
 
 
-def stretched(family: Problem, horizon: int) -> Problem:
-    """With η = c/√n, where c is the family's own stepsize."""
-    return family.replace(stepsize=family.fixed_stepsize / sqrt(horizon), horizon=horizon)
+def with_horizon(base: Problem, horizon: int) -> Problem:
+    """The run at this horizon n, with η = c/√n, where c is the stepsize of `base`."""
+    return base.replace(stepsize=base.fixed_stepsize / sqrt(horizon), horizon=horizon)
 
 
-def confined(run: Problem, sigma: Fraction) -> Problem:
-    """On a bounded domain, as a sample needs to bound the error from above. It is wide enough that
-    (2) can still fail."""
+def on_bounded_domain(run: Problem, sigma: Fraction) -> Problem:
+    """The run on a bounded domain, which sampling needs in order to bound the error from above.
+
+    The domain is wide enough that (2) can still fail.
+    """
     f = run.piecewise_linear
     slope = f.lipschitz or 1
-    reach = 16 * simple_size(run.fixed_stepsize * (slope + sigma) ** 2 / slope)
+    reach = 16 * nearest_power_of_two(run.fixed_stepsize * (slope + sigma) ** 2 / slope)
     marks = (run.start, *f.corners)
     ends = f.domain.project(min(marks) - reach), f.domain.project(max(marks) + reach)
     return run.replace(objective=f.replace(domain=Interval(*ends)))
 
 
-def varied(noise: Any, sigma: Fraction, horizons: list[int]) -> st.SearchStrategy[Problem]:
-    """Any objective, start, stepsize and rule. An oracle with its own objective keeps to that."""
+def random_runs(noise: Any, sigma: Fraction, horizons: list[int]) -> st.SearchStrategy[Problem]:
+    """A strategy for runs with any objective, start, stepsize and subgradient rule.
+
+    An oracle that brings its own objective is kept to that.
+    """
     lengths = st.sampled_from(horizons)
     if isinstance(noise, BringsObjective):
         starts = st.sampled_from(noise.objective.kinks)
@@ -218,8 +245,10 @@ def _scaled(f: PiecewiseLinear, factor: Fraction) -> PiecewiseLinear:
     return PiecewiseLinear(f.kinks, [factor * slope for slope in f.slopes], f.domain)
 
 
-def some_of(strategy: st.SearchStrategy[Problem], count: int, random: Random) -> list[Problem]:
-    """Distinct draws that depend on `random` alone, the shortest first."""
+def distinct_draws(
+    strategy: st.SearchStrategy[Problem], count: int, random: Random
+) -> list[Problem]:
+    """Up to `count` distinct runs, the shortest first. They depend on `random` alone."""
     drawn: dict[Problem, None] = {}
 
     def tapes() -> Generator[Tape, Problem | None, None]:

@@ -1,5 +1,4 @@
-"""The part of `fuzz` that is shared out among workers: the search for a breach of (2), and the
-surveys of further runs."""
+"""The stage of `fuzz` that workers share: random runs, to break (2) or an assumption."""
 
 from __future__ import annotations
 
@@ -12,21 +11,26 @@ from lastiterate.arithmetic import Number
 from lastiterate.checking.result import Result
 from lastiterate.checking.search import search
 from lastiterate.fuzzing import runs
-from lastiterate.fuzzing.assumptions import drawn_runs, examine_laws_met, survey_each
-from lastiterate.fuzzing.claims import assumption_result, bound_claim
+from lastiterate.fuzzing.bound.laws_met import examine_laws_met
+from lastiterate.fuzzing.claims import BoundCheck, assumption_result
 from lastiterate.fuzzing.findings import BOUND, NO_MEMORY, Findings
 from lastiterate.fuzzing.job import Job
-from lastiterate.fuzzing.measuring import Measurement
-from lastiterate.fuzzing.subject import Subject
+from lastiterate.fuzzing.noise.subject import Subject
+from lastiterate.fuzzing.queries.stages import drawn_runs, survey_each
 from lastiterate.model import Problem
 
 _ALLOWANCE = 4000
+"""The work that one random run may take. There are many, so it is less than for growth."""
 _HORIZONS = [2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64]
 
 
 @dataclass(frozen=True)
 class Shards:
-    """`variance` is the σ² in (2), and `unrefuted` has the assumptions that still stand."""
+    """A function that runs one numbered shard of the search, for (2) or for one assumption.
+
+    `variance` is the σ² in (2), and `unrefuted` has the assumptions that earlier stages left
+    standing.
+    """
 
     job: Job
     variance: Number
@@ -37,26 +41,26 @@ class Shards:
         if task != BOUND:
             drawn = drawn_runs(subject, Random(f"{job.seed} {task} {shard}"))
             return self._result(subject, task, survey_each(job, subject, drawn))
-        measured: dict[Problem, Measurement] = {}
-        bound = bound_claim(
-            lambda _: subject, measured, _ALLOWANCE, is_guessed=job.variance is None
-        )
+        check = BoundCheck(lambda _: subject, _ALLOWANCE, job.variance is None)
         given = {"run": self._runs(subject), "variance": st.just(self.variance)}
-        draws = 6 if subject.is_slow else 24 if subject.is_sampled else 80
-        result = search(replace(bound, given=given, draws=draws), job.seed, shard)
-        found = examine_laws_met(job, subject, measured.values(), self.unrefuted)
+        draws = 6 if subject.runs_are_slow else 24 if subject.runs_are_sampled else 80
+        result = search(replace(check.claim, given=given, draws=draws), job.seed, shard)
+        found = examine_laws_met(job, subject, check.measurements, self.unrefuted)
         judged = (self._result(subject, id, found) for id in self.unrefuted)
         return replace(result, others=tuple(r for r in judged if r.witness or r.undecided))
 
     def _runs(self, subject: Subject) -> st.SearchStrategy[Problem]:
-        sigma = runs.scale_of(self.variance)
-        strategy = runs.varied(subject.noise, sigma, _HORIZONS)
+        sigma = runs.rough_sigma(self.variance)
+        strategy = runs.random_runs(subject.noise, sigma, _HORIZONS)
         return (
-            strategy.map(lambda run: runs.confined(run, sigma)) if subject.is_sampled else strategy
+            strategy.map(lambda run: runs.on_bounded_domain(run, sigma))
+            if subject.runs_are_sampled
+            else strategy
         )
 
     def _result(self, subject: Subject, id: str, found: Findings) -> Result:
-        """A shard's few runs may not show that the memory matters, where others have."""
+        """The verdict on one assumption from this shard's findings."""
         if NO_MEMORY not in self.unrefuted:
+            # The memory is known to matter, even if this shard's few runs do not show it.
             found = replace(found, faults_unless_memory={})
         return assumption_result(subject, id, found, self.job.variance, self.job.seed)

@@ -1,8 +1,9 @@
-"""Which steps, states and laws of an oracle cause its error. It is in floats, and decides nothing.
+"""Which steps, states and laws of an oracle cause its error. These are floats, for display only.
 
 Let D_k(x) be the final gap of a run that is at x at step k, and has no noise from there on. The law
-used at (k, x) is credited with P(X_k = x)·(E[D_{k+1}(X_{k+1}) | X_k = x] − D_k(x)): what it adds if
-it is the last to make any noise. The sum telescopes to E[f(X_n) − f⋆] − D_1(x₁).
+used at (k, x) is credited with P(X_k = x)·(E[D_{k+1}(X_{k+1}) | X_k = x] − D_k(x)), which is what
+it would add if no noise came after it. The sum of the credits telescopes to
+E[f(X_n) − f⋆] − D_1(x₁).
 """
 
 from __future__ import annotations
@@ -26,7 +27,8 @@ _ROUNDING = 1e-9
 
 
 class Use(NamedTuple):
-    """One law: where it is used, how often on average in a run, and the error that it adds."""
+    """One law of the oracle: where it is used, how often per run on average, and the error it
+    adds."""
 
     law: Law
     steps: tuple[int, int]
@@ -37,7 +39,11 @@ class Use(NamedTuple):
 
 @dataclass(frozen=True)
 class Attribution:
-    """The arrays have one entry for each pair of a step and a state."""
+    """The error that an oracle adds, split by step and state.
+
+    The arrays have one entry for each pair of a step and a state: its probability, the index of the
+    law used there, and the error added. `without_noise` is the error of the run with no noise.
+    """
 
     oracle: Tabulated
     horizon: int
@@ -66,6 +72,7 @@ class Attribution:
         return self._fewest(np.sort(self.added_by_law())[::-1], share)
 
     def last_steps_causing(self, share: float) -> int:
+        """The fewest final steps that cause this share of what the noise adds."""
         return self._fewest(np.bincount(self.horizon - 1 - self.steps, self.added), share)
 
     def _fewest(self, parts: NDArray[Any], share: float) -> int:
@@ -84,8 +91,10 @@ class Attribution:
 
 
 def attribute(problem: Problem, oracle: Tabulated) -> Attribution:
-    """`problem` is the run under `oracle`, with at least one update. It raises `TooLargeError`
-    where the law of the iterate cannot be followed."""
+    """Split the error of `problem`, which is a run of at least one update under `oracle`.
+
+    Raises `TooLargeError` if the law of the iterate is too large to follow.
+    """
     laws_of_x = []
     for snapshot in snapshots(problem, range(1, problem.horizon + 1)):
         kept = snapshot.masses > _NEGLIGIBLE
@@ -131,7 +140,8 @@ def _atoms(oracle: Tabulated) -> tuple[Floats, Floats]:
 
 
 def _moved(problem: Problem, k: int, points: Floats) -> Floats:
-    """x − η_k·G_k. Interpolation on the grid, which holds the domain's ends, then projects it."""
+    """x − η_k·G_k at each point. It is projected later, by interpolation on a grid that ends with
+    the domain."""
     f = problem.piecewise_linear
     subgradients = np.array(f.slopes, float)[_pieces(problem, points)]
     for corner in f.corners:

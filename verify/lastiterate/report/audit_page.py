@@ -25,14 +25,15 @@ from lastiterate.selection import Selection
 
 @dataclass(frozen=True)
 class AuditReport:
-    """`setback` says why the planted errors could not be run, if they could not. `witnesses` is the
-    folder that the command was told to write them to."""
+    """The content of an audit's page."""
 
     entries: Sequence[Entry]
     plan: Plan
     command: str
     setback: str = ""
+    """Why the planted errors could not be run, if they could not."""
     witnesses: Path | None = None
+    """The folder that the command was told to write witnesses to."""
 
     @classmethod
     def of(
@@ -43,7 +44,8 @@ class AuditReport:
         command: str,
         witnesses: Path | None = None,
     ) -> AuditReport:
-        """Runs the claims' planted errors too. They leave no files, and change no exit status."""
+        """Build the report. This also runs the claims' planted errors, which write no files and do
+        not affect the exit status."""
         claims = selection()
         entries, setback = entries_of(claims, audit), ""
         if unrun := _planted_in(claims):
@@ -76,10 +78,11 @@ class AuditReport:
         return paper_plots([e.id for section in listed for e in section.entries], self.plan.seed)
 
     def used_by(self, entry: Entry) -> list[str]:
+        """The ids of the claims whose proofs use this one."""
         return [other.id for other in self.entries if entry.id in other.claim.uses]
 
     def commands(self, entry: Entry) -> str:
-        """Those that replay the entry's witness, if it has one."""
+        """The shell commands that replay the entry's witness, or "" if it has none."""
         if entry.result.witness is None:
             return ""
         yours, plan = [entry.file] if entry.file else [], self.plan
@@ -112,7 +115,8 @@ class AuditReport:
 
 @dataclass(frozen=True)
 class _PlantedErrors:
-    """A class, so that it pickles for a cluster."""
+    """A function that returns the planted errors of a selection. It is a class so that it
+    pickles."""
 
     selection: Selection
 

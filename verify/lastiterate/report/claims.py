@@ -1,4 +1,4 @@
-"""What claims say, apart from any verdict."""
+"""What claims state, for `list`, `show` and the audit's page."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -19,6 +19,7 @@ def summary(claim: Claim) -> dict[str, Any]:
 
 
 def details(claim: Claim, hypotheses: Sequence[str]) -> dict[str, Any]:
+    """All that `show` reports of a claim, as JSON."""
     numeric = (int, Fraction, Surd)
     return summary(claim) | {
         "remarks": " ".join(claim.text.partition("\n\n")[2].split()),

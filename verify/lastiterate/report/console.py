@@ -1,4 +1,5 @@
-"""The terminal. Users' text is never read as markup, and cannot carry control codes."""
+"""Printing to the terminal. A user's text is never read as markup, and cannot carry control
+codes."""
 
 import re
 import sys
@@ -23,6 +24,7 @@ Cell = str | tuple[str, str]
 
 
 def harmless(text: str) -> str:
+    """The text with each control character replaced by its escape sequence."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
@@ -32,25 +34,28 @@ def _console(stream: TextIO) -> "Console":
 
     class Terminal(Console):
         def on_broken_pipe(self) -> None:
-            raise BrokenPipeError  # rich would exit with status 1, which here means a surprise.
+            raise BrokenPipeError  # rich would exit with 1, the status of a failed claim.
 
     width = None if stream.isatty() else _PIPE_WIDTH
     return Terminal(file=stream, width=width, markup=False, emoji=False, highlight=False)
 
 
 def say(text: str = "", style: str | None = None) -> None:
-    """One paragraph, unwrapped, so that a snippet can be pasted."""
+    """Print to standard output without wrapping lines, so that a snippet can be pasted."""
     _console(sys.stdout).print(harmless(text), style=style, soft_wrap=True)
 
 
 def tell(message: str) -> None:
-    """A line on standard error. No result may be lost because that cannot be written."""
+    """Print a line to standard error. A failure is ignored, so that it cannot cost a result."""
     with suppress(OSError):
         print(harmless(message), file=sys.stderr, flush=True)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Cell]], right: Iterable[str] = ()) -> None:
-    """A plain table; with an empty `header`, a list of labelled values."""
+    """Print a table, with the columns named in `right` aligned to the right.
+
+    With an empty `header`, it is a list of labelled values.
+    """
     from rich.box import SIMPLE_HEAD
     from rich.table import Column, Table
     from rich.text import Text

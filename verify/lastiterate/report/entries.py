@@ -27,11 +27,12 @@ TITLES = {
     OWN: "Your claims",
 }
 MARKS = {"proved": "⊢", "passed": "✓", "known": "✗", "surprise": "!", "open": "?"}
-"""Each tone has a sign as well as a colour."""
+"""The sign for each tone. A tone is a verdict as a page shows it: "known" is an expected
+refutation, "surprise" an unexpected verdict, and "open" an inconclusive one."""
 
 
 def tone_of(result: Result) -> str:
-    """A key of `MARKS`."""
+    """How a page shows this result, as a key of `MARKS`."""
     if result.verdict is Verdict.INCONCLUSIVE:
         return "open"
     if result.is_surprise:
@@ -41,6 +42,8 @@ def tone_of(result: Result) -> str:
 
 @dataclass(frozen=True)
 class Entry:
+    """One claim with its result."""
+
     claim: Claim
     result: Result
 
@@ -57,12 +60,13 @@ class Entry:
         return file_of(self.claim)
 
     def set(self, text: str) -> Markup:
-        """Some text of this claim's, as HTML."""
+        """Typeset some of this claim's text: as LaTeX if it is a user's, and else as our
+        notation."""
         return typeset(text, self._damaged) if self.file else set_notation(text)
 
     @cached_property
     def _damaged(self) -> dict[str, str]:
-        """A variant shows its parent's text too, and a helper's file may hold the docstring."""
+        """The formulas that need a raw string, in the claim's file and in that of its function."""
         files = {self.file, self.claim.function.__code__.co_filename}
         found = [damaged_formulas(Path(file)) for file in files if file]
         return {read: typed for each in found for read, typed in each.items()}
@@ -83,6 +87,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Section:
+    """The entries that come from one source, such as the paper."""
+
     key: str
     entries: tuple[Entry, ...]
 
@@ -104,7 +110,10 @@ def sections_of(entries: Sequence[Entry]) -> list[Section]:
 
 
 def _folder(claim: Claim) -> str:
-    """A variant shares its function with a claim from another folder, so its id is asked first."""
+    """The key of the claim's section.
+
+    The id is tried first, since a variant shares its function with a claim from another folder.
+    """
     if claim not in catalogue():
         return OWN
     prefix = claim.id.split(".")[0]

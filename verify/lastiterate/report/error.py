@@ -1,4 +1,4 @@
-"""An expected error beside bound (2), for people and for programs."""
+"""The answer of `lastiterate error`, in the terminal and as JSON."""
 
 import math
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
@@ -87,6 +87,7 @@ def _missing_end(estimate: Estimate) -> str:
 
 
 def _beside(estimate: Estimate, bound: Estimate) -> str:
+    """How the error compares with the bound, in words."""
     if estimate.lower > bound.upper:
         return "the error is above it"
     if estimate.upper > bound.lower:
@@ -98,6 +99,7 @@ def _beside(estimate: Estimate, bound: Estimate) -> str:
 
 
 def _rounded(number: Number, digits: int, direction: str) -> str:
+    """The number to so many significant digits, rounded in a direction that `decimal` names."""
     if is_infinite(number):
         return str(number)
     is_upward, ends = direction == ROUND_CEILING, rigorous(number)

@@ -11,8 +11,11 @@ from lastiterate.report.entries import Entry, Section
 
 
 class Finding(NamedTuple):
-    """`entries` are the claims to list under it, and `tone` is one of theirs. `quoted` may hold
-    users' text, and is shown as it is."""
+    """One item in the summary at the top of a page.
+
+    `tone` is a key of `MARKS`, and `entries` are the claims to list under it. `quoted` may hold a
+    user's text, and is shown as it is.
+    """
 
     tone: str
     headline: str
@@ -61,6 +64,7 @@ def _unexpected(claims: Sequence[Entry]) -> Iterator[Finding]:
 
 
 def _standing(section: Section) -> Iterator[Finding]:
+    """The finding on those claims of a section that should hold, and do."""
     asserted = [entry for entry in section.entries if entry.claim.expected == "passed"]
     if not (standing := _toned(asserted, "proved", "passed")):
         return
@@ -91,7 +95,7 @@ def _standing(section: Section) -> Iterator[Finding]:
 
 
 def _slack(standing: Sequence[Entry]) -> Iterator[str]:
-    """How near the paper's own theorems came to failing."""
+    """Sentences on how close the paper's own theorems came to failing."""
     ratios = {e.id: e.result.tightness for e in standing if e.result.tightness}
     if "theorem-2" in ratios:
         yield f"The largest error found is about {ratios['theorem-2']:.0%} of bound (2)."

@@ -1,64 +1,104 @@
-"""An oracle's diagnosis, ending in plain words."""
+"""The answer of `fuzz` in the terminal, and its summary in plain words."""
 
 import math
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from lastiterate.arithmetic import Evidence, Number, brief
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.checking.result import Result, Verdict
 from lastiterate.engines.sample.confidence import as_float
+from lastiterate.fuzzing.bound.growth import Growth, GrowthPoint
+from lastiterate.fuzzing.diagnosis import Diagnosis
 from lastiterate.fuzzing.findings import (
     ASSUMPTIONS,
     BOUND,
     MEAN,
+    NO_MEAN,
     NO_MEMORY,
+    NO_VARIANCE,
     NOT_IID,
     SAME_IN_STATE,
     SAME_IN_TIME,
     VARIANCE,
+    numbers_and_label,
 )
-from lastiterate.fuzzing.fuzzer import Diagnosis
-from lastiterate.fuzzing.growth import Growth, GrowthPoint
 from lastiterate.report.console import say, table
 from lastiterate.report.verdicts import HEADER, risk_text, row
 
-_FAILURES = {
-    MEAN: "Assumption 3 fails, as the mean of the noise, given the past, is not 0.",
-    VARIANCE: "Assumption 3 fails, as the variance exceeds σ².",
-    NO_MEMORY: "Assumption 4 fails, as the noise depends on the past.",
-    SAME_IN_TIME: "Assumption 5 fails, as the noise depends on the step.",
-    SAME_IN_STATE: "Assumption 6 fails, as the noise depends on the state.",
+
+class Wording(NamedTuple):
+    """What one verdict is about: in a table's row, in full, and as a reason if it fails."""
+
+    short: str
+    statement: str
+    failure: str = ""
+
+
+WORDING = {
+    MEAN: Wording(
+        "E[W] = 0", "The noise is centred: E[W_k] = 0, given the past.", "is biased (Assumption 3)"
+    ),
+    VARIANCE: Wording(
+        "E[W²] ≤ σ²", "E[W_k²] ≤ σ², given the past.", "has too large a variance (Assumption 3)"
+    ),
+    NO_MEMORY: Wording(
+        "no memory",
+        "Given the step k and the state X_k, the law of W_k does not depend on the past.",
+        "depends on the past (Assumption 4)",
+    ),
+    SAME_IN_TIME: Wording(
+        "same at every step",
+        "The law of W_k does not depend on the step.",
+        "depends on the step (Assumption 5)",
+    ),
+    SAME_IN_STATE: Wording(
+        "same in every state",
+        "The law of W_k does not depend on the state.",
+        "depends on the state (Assumption 6)",
+    ),
+    BOUND: Wording("bound (2)", "Inequality (2) alone, whatever the verdicts on the assumptions."),
 }
 _SIZES = {"x": "|x|", "subgradient": "|G|", "stepsize": "η"}
 _WIDTH = 100
 
 
 def display_diagnosis(diagnosis: Diagnosis) -> None:
-    table(HEADER, map(row, diagnosis), right=HEADER[-2:])
-    remarks: dict[str, list[str]] = {}
+    """Print the verdicts, the evidence for each, the steepest growth curve, and a summary."""
+    rows = ((result.id, WORDING[result.id].short, *row(result)[1:]) for result in diagnosis)
+    table((HEADER[0], "says", *HEADER[1:]), rows, right=HEADER[-2:])
+    ids_with_details: dict[str, list[str]] = {}
     for result in diagnosis:
-        if lines := list(_remarks(result)):
-            remarks.setdefault("\n".join(lines), []).append(result.id)
-    for text, ids in remarks.items():
+        if lines := list(_details(result)):
+            ids_with_details.setdefault("\n".join(lines), []).append(result.id)
+    for text, ids in ids_with_details.items():
         say(f"\n{', '.join(ids)}:\n{textwrap.indent(text, '  ')}")
-    for remark in diagnosis.remarks:
-        say("\n" + textwrap.fill(remark, _WIDTH, break_long_words=False, break_on_hyphens=False))
     if diagnosis.growth:
         points = diagnosis.growth[0].points
         first = points[0].run
         say(f"\nE[f(X_n) − f⋆]/η from x = {brief(first.start)}, on {_cut(repr(first.objective))}:")
         header = ("n", "η", "E/η", "(2)/η")
         table(header, map(_point_row, points), right=header)
-    say("\n" + textwrap.fill(" ".join(plain_words(diagnosis)), _WIDTH), "bold")
+    _say_paragraph([*_coverage_words(diagnosis), *diagnosis.remarks])
+    _say_paragraph(_assumption_words(diagnosis), "bold")
+    _say_paragraph(_bound_words(diagnosis), "bold")
     if any(result.evidence is Evidence.STATISTICAL for result in diagnosis) and diagnosis.risk:
         say(f"{risk_text(diagnosis)}.", "dim")
 
 
-def _remarks(result: Result) -> Iterator[str]:
+def _say_paragraph(sentences: Iterable[str], style: str | None = None) -> None:
+    if text := " ".join(sentences):
+        filled = textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
+        say(f"\n{filled}", style)
+
+
+def _details(result: Result) -> Iterator[str]:
+    """The lines under the table for one result: what fails, in which run, and any notes."""
     if result.witness is not None:
         simplest = result.witness["simplest"]
-        yield simplest["sides"]
+        numbers, label = numbers_and_label(simplest)
+        yield label if label.startswith((NO_MEAN, NO_VARIANCE)) else f"{label}: {numbers}"
         if result.id == BOUND or result.witness.get("queries"):
             run = simplest["case"].removeprefix("run=").rpartition(", variance=")[0]
             yield "in " + _cut(run.replace(" noise=Law({0: 1}),", "").replace("objective=", ""))
@@ -70,32 +110,35 @@ def _cut(text: str) -> str:
 
 
 def _point_row(point: GrowthPoint) -> tuple[str, ...]:
-    lower, upper = (f"{end:.5g}" for end in point.in_steps)
+    lower, upper = (f"{end:.5g}" for end in point.scaled_ends)
     is_narrow = point.error.evidence is not Evidence.STATISTICAL
-    error = f"{point.height:.5g}" if is_narrow else f"{lower} to {upper}"
-    ceiling = "–" if point.ceiling is None else f"{point.ceiling:.5g}"
+    error = f"{point.scaled_error:.5g}" if is_narrow else f"{lower} to {upper}"
+    ceiling = "–" if point.scaled_bound is None else f"{point.scaled_bound:.5g}"
     return f"{point.run.horizon:,}", _cut(brief(point.run.fixed_stepsize)), error, ceiling
 
 
-def plain_words(diagnosis: Diagnosis) -> Iterator[str]:
-    """Sentences: the assumptions, σ if none was stated, bound (2), and the growth."""
+def plain_words(diagnosis: Diagnosis) -> list[str]:
+    """The summary, as sentences. The first says whether Theorem 2 applies."""
+    return [*_assumption_words(diagnosis), *_bound_words(diagnosis), *_coverage_words(diagnosis)]
+
+
+def _assumption_words(diagnosis: Diagnosis) -> Iterator[str]:
     verdicts = {id: diagnosis[id].verdict for id in ASSUMPTIONS}
     failed = [id for id in ASSUMPTIONS if verdicts[id] is Verdict.REFUTED]
-    open_ = [id for id in ASSUMPTIONS if verdicts[id] is Verdict.INCONCLUSIVE]
-    bound = diagnosis[BOUND]
-    scope = f" in {diagnosis.queries:,} queries"
-    scope *= bool(diagnosis.horizon)
+    unsettled = [id for id in ASSUMPTIONS if verdicts[id] is Verdict.INCONCLUSIVE]
+    scope = f" in {diagnosis.queries:,} queries" if diagnosis.horizon else ""
     if failed:
-        yield from (_FAILURES[id] for id in failed)
+        reasons = _listed([WORDING[id].failure for id in failed], "and")
+        yield f"Theorem 2 does not apply: the noise {reasons}."
         if MEAN in failed and diagnosis[MEAN].evidence is Evidence.STATISTICAL:
-            yield "(Or else a value too rare to be drawn restores the mean, and breaks σ.)"
-        yield "So Theorem 2 does not apply."
+            yield "(A value too rare to be drawn could cancel the bias, but E[W²] would exceed σ².)"
     elif any(note.startswith(NOT_IID) for note in diagnosis[NO_MEMORY].notes):
         yield "The recording is not i.i.d., so Theorem 2 does not apply."
-    elif open_:
-        yield f"No assumption was refuted{scope}, but these are not settled: {', '.join(open_)}."
-        yield "So it is not known whether Theorem 2 applies."
-    elif bound.verdict is Verdict.REFUTED:
+    elif unsettled:
+        yield "It is not known whether Theorem 2 applies."
+        yield f"No assumption was refuted{scope}, but these are not settled:"
+        yield f"{', '.join(unsettled)}."
+    elif diagnosis[BOUND].verdict is Verdict.REFUTED:
         yield f"No assumption failed{scope}, yet one must fail at a query that was not tried."
     elif diagnosis.dimensions:
         yield f"No assumption failed{scope}."
@@ -106,12 +149,15 @@ def plain_words(diagnosis: Diagnosis) -> Iterator[str]:
     elif scope:
         yield f"No assumption failed{scope}. If that holds everywhere, Theorem 2 applies."
     else:
-        yield "One centred law serves at every step and in every state, so Theorem 2 applies."
+        yield "The noise is i.i.d. and centred, with a finite variance, so Theorem 2 applies."
     if diagnosis.variance is None or VARIANCE in failed:
         yield _least_sigma(diagnosis)
-    yield from _coverage(diagnosis)
+
+
+def _bound_words(diagnosis: Diagnosis) -> Iterator[str]:
+    bound = diagnosis[BOUND]
     if bound.verdict is Verdict.REFUTED:
-        yield "Bound (2) is in fact broken, in the run of its witness."
+        yield "Bound (2) is broken, in the run shown for theorem-2."
     elif bound.verdict is Verdict.PROVED:
         yield "Bound (2) is proved, by Theorem 2."
     elif diagnosis.dimensions:
@@ -119,15 +165,19 @@ def plain_words(diagnosis: Diagnosis) -> Iterator[str]:
     elif bound.verdict is Verdict.PASSED:
         runs = "the one run" if bound.cases == 1 else f"all {bound.cases:,} runs"
         share = f"; the error reached {bound.tightness:.1%} of it" if bound.tightness else ""
-        yield f"Bound (2) held in {runs} {'not left out' if bound.notes else 'tried'}{share}."
+        yield f"Bound (2) held in {runs} judged{share}."
     else:
         yield "Whether bound (2) is broken is not settled."
     if diagnosis.growth and diagnosis.growth[0].slope is not None:
         yield _growth_words(diagnosis.growth[0], bound.verdict)
 
 
+def _listed(items: Sequence[str], conjunction: str) -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
 def queries_text(diagnosis: Diagnosis) -> str:
-    """The ranges in which the oracle was asked."""
+    """The ranges of the queries that the oracle was asked, in words."""
     spans = [
         f"{_SIZES[name]} {f'= {low:.3g}' if low == high else f'from {low:.3g} to {high:.3g}'}"
         for name, (low, high) in diagnosis.ranges.items()
@@ -140,13 +190,12 @@ def queries_text(diagnosis: Diagnosis) -> str:
     return "; ".join(spans)
 
 
-def _coverage(diagnosis: Diagnosis) -> Iterator[str]:
+def _coverage_words(diagnosis: Diagnosis) -> Iterator[str]:
     if spans := queries_text(diagnosis):
         yield f"The queries had {spans}."
     if ids := [id for id in diagnosis.exhausted if diagnosis[id].verdict is Verdict.PASSED]:
-        listed = " or ".join(filter(None, [", ".join(ids[:-1]), ids[-1]]))
-        named = "any assumption" if len(ids) == len(ASSUMPTIONS) else listed
-        yield f"Beyond those, z3 found that no query breaks {named}; --prove checks that further."
+        named = "any assumption" if len(ids) == len(ASSUMPTIONS) else _listed(ids, "or")
+        yield f"Beyond those, z3 found that no query breaks {named}; --prove tries to prove that."
 
 
 def _least_sigma(diagnosis: Diagnosis) -> str:
@@ -155,7 +204,7 @@ def _least_sigma(diagnosis: Diagnosis) -> str:
     if diagnosis[VARIANCE].evidence is Evidence.STATISTICAL:
         return f"The sample shows that σ is at least {float(diagnosis.least_sigma):.3g}."
     return (
-        f"The least σ seen is {_short(diagnosis.least_sigma)} "
+        f"The least σ that fits every query is {_short(diagnosis.least_sigma)} "
         f"(σ² = {_short(diagnosis.least_variance)})."
     )
 
@@ -166,6 +215,7 @@ def _short(number: Number) -> str:
 
 
 def _growth_words(curve: Growth, bound: Verdict) -> str:
+    """One sentence on how E/η grows along the steepest curve."""
     is_broken = bound is Verdict.REFUTED
     last = f"n = {curve.points[-1].run.horizon:,}"
     slope = f"{round(curve.slope or 0, 8) + 0:.2g} for each unit of log n"
@@ -178,6 +228,6 @@ def _growth_words(curve: Growth, bound: Verdict) -> str:
     if not curve.is_rising:
         return f"E/η shows no steady growth up to {last}: it last changed by {slope}."
     words = f"E/η is still growing at {last}, by about {slope}"
-    if is_broken or bound is Verdict.PROVED or (goal := curve.meets_bound_near) is None:
+    if is_broken or bound is Verdict.PROVED or (goal := curve.log_horizon_of_breach) is None:
         return words + "."
     return f"{words}; at that rate it would pass (2) near n = 10^{goal / math.log(10):.0f}."

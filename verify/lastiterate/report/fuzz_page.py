@@ -1,4 +1,4 @@
-"""An oracle's diagnosis, as a page."""
+"""The answer of `fuzz`, as a page."""
 
 import re
 import shlex
@@ -7,31 +7,18 @@ from pathlib import Path
 
 from lastiterate.checking.result import Result
 from lastiterate.formats.oracle_source import OracleSource
+from lastiterate.fuzzing.diagnosis import Diagnosis
 from lastiterate.fuzzing.findings import (
     BOUND,
-    MEAN,
-    NO_MEMORY,
-    SAME_IN_STATE,
-    SAME_IN_TIME,
-    VARIANCE,
 )
-from lastiterate.fuzzing.fuzzer import Diagnosis
 from lastiterate.model import PiecewiseLinear, Problem
 from lastiterate.report.findings import Finding
-from lastiterate.report.fuzz import plain_words, queries_text
+from lastiterate.report.fuzz import WORDING, plain_words, queries_text
 from lastiterate.report.page import render
 from lastiterate.report.plots.growth import oracle_growth
 from lastiterate.report.reproducing import replay_commands
 from lastiterate.report.setting import setting_of, subgradient_rule
 
-_STATEMENTS = {
-    MEAN: "The noise is centred: E[W_k] = 0, given the past.",
-    VARIANCE: "E[W_k²] ≤ σ², given the past.",
-    NO_MEMORY: "Given the step k and the state X_k, the law of W_k does not depend on the past.",
-    SAME_IN_TIME: "The law of W_k does not depend on the step.",
-    SAME_IN_STATE: "The law of W_k does not depend on the state.",
-    BOUND: "Inequality (2) alone, whatever the verdicts on the assumptions.",
-}
 _TONES = {0: "passed", 1: "surprise", 3: "open"}
 
 
@@ -42,7 +29,7 @@ def fuzz_page(
     command: str,
     witnesses: Path | None,
 ) -> str:
-    """`problem` is the one run that was asked for, and `witnesses` the folder that was named."""
+    """The page's HTML. `problem` and `witnesses` are the options of those names, if given."""
     points = diagnosis.growth[0].points if diagnosis.growth else ()
     return render(
         "fuzz.html",
@@ -61,7 +48,7 @@ def fuzz_page(
         with_oracle=_with_oracle,
         findings=_findings(diagnosis),
         diagnosis=replace(diagnosis, results=tuple(map(_without_placeholder, diagnosis))),
-        statements=_STATEMENTS,
+        wording=WORDING,
         points=points,
         growth=oracle_growth(points) if points else None,
     )
@@ -83,11 +70,11 @@ def _setting(problem: Problem) -> dict[str, str]:
 
 
 def _without_placeholder(result: Result) -> Result:
-    """The runs are drawn with no noise, which says nothing of the noise that a pass covered."""
+    """The result without the range of `run.noise`, which is only a placeholder for the oracle."""
     extents = {k: v for k, v in result.coverage.ranges.items() if not k.endswith("run.noise")}
     return replace(result, coverage=replace(result.coverage, ranges=extents))
 
 
 def _with_oracle(case: str) -> str:
-    """A witness stores its run with no noise, as the oracle is no data."""
+    """Show a witness's run with `your_oracle` in place of the zero noise that it stores."""
     return re.sub(r"noise=Law\(\{[^{}]*: 1\}\)", "noise=your_oracle", case, count=1)

@@ -1,4 +1,7 @@
-"""Laying out which claim uses which: in layers from the top, with few crossings."""
+"""Laying out the graph of which claim uses which, in layers and with few crossings.
+
+This is Sugiyama's method: assign layers, order each layer by its neighbours, and then place it.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,7 @@ Uses = Mapping[str, Sequence[str]]
 
 @dataclass(eq=False)
 class Node:
-    """A claim or, with no `id`, the place where a long edge passes through a layer."""
+    """A claim or, with no `id`, the point where a long edge passes through a layer."""
 
     id: str
     layer: int
@@ -36,7 +39,7 @@ class Node:
 
 @dataclass(frozen=True)
 class Drawing:
-    """`edges` are SVG paths, each from a claim to one that uses it."""
+    """One connected graph. `edges` are SVG paths, each from a claim to one that uses it."""
 
     nodes: list[Node]
     edges: list[str]
@@ -45,7 +48,7 @@ class Drawing:
 
 
 def drawings(uses: Uses) -> list[Drawing]:
-    """One for each connected part that has an edge."""
+    """One drawing for each connected component that has an edge, the largest first."""
     parts: list[set[str]] = []
     for id, used in uses.items():
         if used:
@@ -74,7 +77,7 @@ def _draw(uses: Uses) -> Drawing:
 
 
 def _layers(uses: Uses) -> dict[str, int]:
-    """Each claim lies below all that it uses, and then as near to its users as it can."""
+    """The layer of each claim: below all that it uses, and close above the claims that use it."""
     acyclic = {id: list(used) for id, used in uses.items()}
     while True:
         try:
@@ -94,6 +97,7 @@ def _layers(uses: Uses) -> dict[str, int]:
 
 
 def _route(start: Node, end: Node) -> list[Node]:
+    """The nodes along an edge, with one added in each layer that it crosses."""
     route = [start, *(Node("", layer) for layer in range(start.layer + 1, end.layer)), end]
     if start.layer < end.layer:
         for upper, lower in pairwise(route):
@@ -120,7 +124,7 @@ def _crossings(row: list[Node]) -> int:
 
 
 def _spread(rows: list[list[Node]], routes: list[list[Node]]) -> None:
-    """Claims are drawn to their neighbours and to the middle, and long edges pulled straight."""
+    """Move claims toward their neighbours and toward the middle, and straighten long edges."""
     bends = {bend: route[1:-1] for route in routes if len(route) > 3 for bend in route[1:-1]}
 
     def wanted(node: Node) -> float:
@@ -135,7 +139,7 @@ def _spread(rows: list[list[Node]], routes: list[list[Node]]) -> None:
 
 
 def _place(row: list[Node], wanted: list[float]) -> None:
-    """As near to `wanted` as the order and the widths allow: an isotonic regression."""
+    """Place a row as near to `wanted` as its order and widths allow, by isotonic regression."""
     steps = ((a.width + b.width) / 2 + _GAP for a, b in pairwise(row))
     offsets = list(accumulate(steps, initial=0.0))
     pools: list[list[float]] = []
@@ -162,6 +166,6 @@ def _path(route: list[Node]) -> str:
 
 
 def _port(node: Node, other: Node) -> float:
-    """Edges meet a box on the side that they come from, so that arrowheads stay apart."""
+    """Where an edge meets a box: toward the side that it comes from, so arrowheads stay apart."""
     lean = other.x - node.x
     return node.x + 0.45 * node.width * lean / (abs(lean) + 120)

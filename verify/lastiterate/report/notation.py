@@ -1,5 +1,8 @@
-"""The package's own statements are Unicode text, which reads well in a terminal. This sets them as
-mathematics in HTML. It guesses which letters are variables, so it never sees users' text."""
+"""Typesetting the package's own statements, which are Unicode text, as mathematics in HTML.
+
+This guesses which letters are variables, and a wrong guess would change a formula. So it is never
+applied to a user's text; `typeset` handles that.
+"""
 
 import re
 import unicodedata
@@ -37,7 +40,7 @@ _TOKEN = re.compile(
 
 
 def set_notation(text: str) -> Markup:
-    """Every piece of `text` is escaped, so none of it can act as markup.
+    """The text as HTML. Every piece of it is escaped, so none can act as markup.
 
     >>> print(set_notation("If X_{k+1} < Lη²"))
     If <i>X</i><sub><i>k</i>+1</sub> &lt; <i>Lη</i><sup>2</sup>
@@ -66,7 +69,7 @@ def _set(token: re.Match[str]) -> Markup:
 
 
 def _is_variables(letters: str) -> bool:
-    """One letter, or a product such as Lz or nηλ, as against a word."""
+    """Whether the letters are one variable or a product, such as Lz or nηλ, and not a word."""
     is_short = len(letters) <= 2 and letters.lower() not in _SHORT_WORDS.split()
     return is_short or not letters.isascii()
 

@@ -1,4 +1,4 @@
-"""One self-contained HTML page. Every value that enters a template is escaped."""
+"""Filling in a template to make one self-contained HTML page. Every value is escaped."""
 
 import base64
 from functools import cache
@@ -24,7 +24,7 @@ _BOUND = (
 
 def render(template: str, **values: Any) -> str:
     page = harmless(_templates().get_template(template).render(**values))
-    # A file's name or a user's string may hold a lone surrogate, which no file can.
+    # A file's name or a user's string may hold a lone surrogate, which UTF-8 cannot encode.
     return page.encode(errors="backslashreplace").decode()
 
 

@@ -11,8 +11,10 @@ from lastiterate.formats.witness_file import FOLDER, path_for
 def replay_commands(
     witness: Witness, folder: Path | None, yours: Sequence[str], search: Sequence[str]
 ) -> str:
-    """`yours` names the user's claims or oracle. Unless the witness lies in `folder` already, the
-    command `search` comes first, and writes it."""
+    """The shell commands that replay a witness. `yours` names the user's claims or oracle.
+
+    If the witness is not in `folder` yet, the command `search` comes first, to write it.
+    """
     path = path_for(witness, folder or FOLDER)
     commands = [] if path.is_file() else [[*search, "--witnesses", path.parent.as_posix()]]
     commands.append(["lastiterate", "replay", path.as_posix(), *yours])

@@ -1,4 +1,4 @@
-"""A problem's parts in words, all but its noise."""
+"""Describing a problem, apart from its noise, for a page."""
 
 from lastiterate.arithmetic import brief
 from lastiterate.model import Problem

@@ -1,4 +1,4 @@
-"""The time that a computation takes, less what a first call spends on imports and compilation."""
+"""Timing a computation without its imports and compilation, which only a first call pays for."""
 
 import builtins
 import sys
@@ -11,7 +11,11 @@ _COMPILING = ("numba:compiler_lock", "lastiterate:loading")
 
 
 class Stopwatch:
-    """A context manager. The engines import what they need as they go, so it watches `import`."""
+    """A context manager that counts `seconds`.
+
+    The engines import what they need as they go, so it wraps `__import__` and pauses during each
+    call.
+    """
 
     seconds: float
 

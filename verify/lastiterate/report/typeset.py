@@ -1,4 +1,5 @@
-"""Users' text on a page: LaTeX between dollar signs is set as MathML, and the rest is as typed."""
+"""Typesetting a user's text: LaTeX between dollar signs becomes MathML, and the rest stays as
+typed."""
 
 import io
 import re
@@ -26,12 +27,14 @@ _PITFALLS = {
     "add braces",
     r"\\(?:[bx]?cancel|sout)": "not every browser would strike it out",
 }
-"""Valid LaTeX that is set as another formula than the one that it seems to be."""
+"""Valid LaTeX that would be shown as a different formula from the one meant, with the reason."""
 
 
 def typeset(text: str, damaged: Mapping[str, str] | None = None) -> Markup:
-    """No part of `text` can act as markup. A formula that cannot be set faithfully is shown as
-    typed, with the reason. `damaged` comes from `damaged_formulas`.
+    """The text as HTML. No part of it can act as markup.
+
+    A formula that cannot be set faithfully is shown as typed, with the reason. `damaged` comes from
+    `damaged_formulas`.
 
     >>> print(typeset("If T^0.5 < $x_1$"))
     If T^0.5 &lt; <math><msub><mi>x</mi><mn>1</mn></msub></math>
@@ -71,8 +74,10 @@ def _as_typed(formula: str, reason: str) -> Markup:
 
 
 def damaged_formulas(file: Path) -> dict[str, str]:
-    r"""The formulas in a Python file that need a raw string, as Python read them and as they were
-    typed. Only the source tells a tab from the start of \theta, or a new line from \nu."""
+    r"""The formulas in a Python file that need a raw string, as read by Python and as typed.
+
+    Only the source can tell a tab from the start of \theta, or a new line from the start of \nu.
+    """
     damaged = {}
     with suppress(OSError, SyntaxError, ValueError, tokenize.TokenError):
         for token in tokenize.generate_tokens(

@@ -15,7 +15,7 @@ _MOST_NOTES = 12
 
 
 def tightness_text(tightness: float | None) -> str:
-    """A bare 1 is kept for equality: a near miss says on which side it fell."""
+    """Tightness to four digits. Only equality is shown as 1; a near miss shows its side."""
     if tightness is None or tightness == math.inf:
         return "–" if tightness is None else "∞"
     text = f"{tightness:.4g}"
@@ -23,6 +23,7 @@ def tightness_text(tightness: float | None) -> str:
 
 
 def counts_text(result: Result) -> str:
+    """How many cases could have failed, and what became of the others."""
     others = {
         "undecided": result.undecided,
         "could not fail": result.vacuous,
@@ -36,7 +37,7 @@ def counts_text(result: Result) -> str:
 
 
 def coverage_text(result: Result) -> str:
-    """How far a pass looked. Nothing for any other verdict."""
+    """The ranges that a pass covered, or "" for any other verdict."""
     if result.verdict is not Verdict.PASSED:
         return ""
     ranges = [f"{label} {extent}" for label, extent in result.coverage.ranges.items()]
@@ -56,6 +57,7 @@ def _coverage_lines(result: Result) -> list[str]:
 
 
 def witness_text(witness: Witness) -> str:
+    """The simplest and the worst case of a witness, and the snippet that reproduces it."""
     lines = []
     for kind in ("simplest", "worst"):
         if kind == "simplest" or witness[kind]["case"] != witness["simplest"]["case"]:
@@ -64,7 +66,7 @@ def witness_text(witness: Witness) -> str:
 
 
 def explanation(result: Result) -> str:
-    """All that a row of the table leaves out."""
+    """One result in full: its counts, coverage, notes and witness."""
     expected = "" if result.as_expected else f" (expected: {result.expected})"
     lines = [counts_text(result), *_coverage_lines(result), *result.notes]
     if result.witness is not None:
@@ -75,21 +77,23 @@ def explanation(result: Result) -> str:
 
 
 def conclusion(audit: Audit) -> str:
+    """The last line of an audit."""
     verdicts = Counter(result.verdict for result in audit)
     tally = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in Verdict if verdicts[verdict])
     surprises = [result.id for result in audit if result.is_surprise]
     if surprises:
         return f"{tally}. Not as expected: {', '.join(surprises)}. Seed {audit.seed}."
-    outcome = "all as expected" if audit else "no surprise, but not everything is settled"
+    outcome = "all as expected" if audit else "nothing unexpected, but not everything is settled"
     return f"{tally}: {outcome}. Seed {audit.seed}."
 
 
 def risk_text(audit: Audit) -> str:
-    """With every digit, since a bound must not be rounded down."""
+    """The risk of a wrong statistical verdict, with every digit so that it is not rounded down."""
     return f"A statistical verdict here is wrong with probability ≤ {float(audit.risk):.12g}"
 
 
 def row(result: Result) -> tuple[Cell, ...]:
+    """One result as the cells of a table with the columns `HEADER`."""
     style = "green" if result.as_expected else "bold red" if result.is_surprise else "yellow"
     remark = ", as expected" if result.as_expected and result.verdict is Verdict.REFUTED else ""
     verdict = (f"{result.verdict}{remark}", style)
@@ -101,7 +105,7 @@ HEADER = ("claim", "verdict", "evidence", *_NUMERIC)
 
 
 def display_audit(audit: Audit, in_full: bool = False) -> None:
-    """Results that are not as expected are explained, and the others too if `in_full`."""
+    """Print a table, then explain each unexpected result, or every result if `in_full`."""
     table(HEADER, map(row, audit), right=_NUMERIC)
     for result in audit:
         if in_full or not result.as_expected:
@@ -129,6 +133,8 @@ def display_audit(audit: Audit, in_full: bool = False) -> None:
 
 
 def display_bracket(bracket: Bracket) -> None:
+    """Print the answer of `tighten`."""
+
     def shown(value: object) -> str:
         return f"{float(value):.9g}" if len(brief(value)) > 4 else brief(value)  # type: ignore[arg-type]
 

@@ -1,4 +1,4 @@
-"""The worst case in a class of oracles, for people and for programs."""
+"""The answer of `worst-case`, in the terminal and as JSON."""
 
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ _LISTED = 9
 
 
 def worst_case_document(found: WorstCase, seconds: float, saved: Path | None) -> dict[str, Any]:
-    """Theorem 2 needs one law for all steps and states, so its bound is not promised here."""
+    """The JSON. `bound_applies` is false, since Theorem 2 needs i.i.d. noise."""
     grid = {spell(x): list(map(spell, gs)) for x, gs in (found.grid or {}).items()}
     return error_document(found.estimate, found.bound, False, seconds) | {
         "note": f"upper is a bound for the lattice: {_lattice(found)}",
@@ -54,6 +54,7 @@ def _lattice(found: WorstCase) -> str:
 
 
 def subgradients_text(found: WorstCase) -> str:
+    """How G_k is chosen at kinks and ends: by the problem's rule, or by the adversary."""
     if found.grid is None:
         return f"{subgradient_rule(found.problem)}; --subgradients lets the adversary choose"
     places = [

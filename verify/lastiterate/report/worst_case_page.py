@@ -1,4 +1,4 @@
-"""The worst case in a class of oracles, as a page."""
+"""The answer of `worst-case`, as a page."""
 
 import math
 from collections.abc import Iterator
@@ -47,7 +47,7 @@ def worst_case_page(found: WorstCase, saved: Path | None, command: str) -> str:
 
 
 def _run(found: WorstCase) -> Plot:
-    """Drawing it means following the states, so it is left out where they were too many to list."""
+    """The plot of the error over time, and of the law of the last iterate."""
     return Plot(
         "run",
         "The run under the worst oracle",
@@ -88,6 +88,7 @@ def _attribution(found: WorstCase) -> Attribution | None:
 
 
 def _behaviour(found: WorstCase, shares: Attribution | None, is_silent: bool) -> Finding:
+    """The finding that says in one sentence what the worst oracle does."""
     rule = f"G_k is {subgradients_text(found)}. Another rule can change the result greatly."
     if is_silent:
         return Finding("passed", "The worst oracle makes no noise.", rule)
@@ -111,7 +112,10 @@ def _last_steps(count: int) -> str:
 
 
 def _typical_outcome(shares: Attribution) -> tuple[float, float]:
-    """The median of the laws' largest |W|, weighted by the error that each adds, and its chance."""
+    """The size and the chance of the oracle's typical large outcome.
+
+    It is the median of the laws' largest |W|, with each law weighted by the error that it adds.
+    """
     laws, added = shares.oracle.laws, shares.added_by_law()
     sizes = np.array([abs(largest_outcome(law)) for law in laws])
     order = np.argsort(sizes, kind="stable")
@@ -121,7 +125,8 @@ def _typical_outcome(shares: Attribution) -> tuple[float, float]:
 
 
 def _outlook(found: WorstCase) -> Iterator[Finding]:
-    """Where (2) would break, from the rise of the upper bound over the last two doublings of n."""
+    """Estimate where (2) would break, from the upper bound's rise over the last two doublings of
+    n."""
     problem, uppers, n = found.problem, found.upper_by_horizon, found.problem.horizon
     if found.breaks_bound is not False:
         return

@@ -1,7 +1,8 @@
-"""`check_step`: the user's own optimiser, in floats, against recursion (1) or against a method.
+"""`check_step`: testing the user's optimiser, in floats, against recursion (1) or a method.
 
-The code is handed a `Run`, and each of its steps is judged from its own iterate before it. So a
-rounding never sends the two runs apart, and the first step that differs is the one at fault.
+The user's code is handed a `Run` (in `run`), and gives back its iterates. `judging` checks each
+iterate against what `rules` allow from the code's own previous iterate. So rounding errors never
+accumulate, and the first step that differs is the faulty one. `searching` chooses the runs.
 """
 
 from lastiterate.fuzzing.step.claims import SUBJECT, claims_about

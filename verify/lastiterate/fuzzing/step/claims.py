@@ -1,4 +1,4 @@
-"""The claim that the user's code follows its method, on the inputs that a witness stores."""
+"""The claim that the user's code follows its method. Its inputs are what a witness stores."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ SHORT = 16
 
 
 class OwnMethod(Method):
-    """Stands in a witness for a method that the user wrote, as a witness never names code."""
+    """The placeholder in a witness for a method that the user wrote, as a witness holds no code."""
 
     initial = None
 
@@ -31,15 +31,17 @@ class OwnMethod(Method):
 
 @dataclass
 class Checker:
-    """With `needs_path`, a shorter run would take other steps."""
+    """Runs the user's `code` on one case at a time, and records how far the cases went."""
 
     code: Code
     own_method: Method | None = None
+    """The method that `OwnMethod` stands for."""
     needs_path: bool = False
+    """Whether the stepsize depends on n, so that shorter runs cannot recover earlier iterates."""
     furthest: int = 0
-    """The last step that any run has judged."""
+    """The latest step that any run has judged."""
     needs_shorter_runs: bool = False
-    """Whether the code is costly to check, as each iterate takes a run of its own."""
+    """Whether each iterate takes a run of its own, which makes long runs costly."""
 
     def __post_init__(self) -> None:
         if not callable(self.code):
@@ -59,6 +61,7 @@ class Checker:
     def compare(
         self, problem: Problem, stepsizes: Any, noises: Any, rounding: Number
     ) -> list[Comparison]:
+        """Run the code on one case. The list is empty if no step of it could have failed."""
         setting, rule = Setting(problem, stepsizes, noises), self._rule(problem, rounding)
         try:
             path = Path(self.code, setting)
@@ -80,11 +83,10 @@ class Checker:
     def _rule(self, problem: Problem, rounding: Number) -> Rule:
         if problem.method is None:
             return Recursion(rounding)
-        if (
-            method := self.own_method if type(problem.method) is OwnMethod else problem.method
-        ) is None:
+        method = self.own_method if type(problem.method) is OwnMethod else problem.method
+        if method is None:
             raise UserCodeError(
-                "this witness is about a method of your own, and never names code to run: "
+                "this witness is about a method of your own, and a witness holds no code: "
                 "give the pair (code, method)"
             )
         Attempt.current().rely_on(Evidence.ENCLOSURE)
@@ -92,5 +94,5 @@ class Checker:
 
 
 def claims_about(sgd: Code | tuple[Code, Method]) -> dict[str, Claim]:
-    """The one claim, by its id. Code that follows a method of the user's own comes with it."""
+    """The one claim, by its id. For a method of the user's own, give the pair (code, method)."""
     return {ID: (Checker(*sgd) if isinstance(sgd, tuple) else Checker(sgd)).claim()}

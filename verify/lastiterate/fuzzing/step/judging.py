@@ -1,4 +1,4 @@
-"""Judging a path step by step, and naming the slip behind the first step that differs."""
+"""Checking the user's iterates step by step, and naming the likely bug behind a wrong one."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from lastiterate.fuzzing.step.rules import Allowed, Given, Recursion, Rule
 from lastiterate.fuzzing.step.run import Floats, Path, Setting
 
 DIVERGED = 1e12
-"""A run is judged no further than this: squares of its numbers would soon overflow a float32."""
+"""A run is not judged past an iterate of this size, whose square would soon overflow a float32."""
 
 _SINGLE = 2.0**-20
 _NEGLIGIBLE = 2.0**-60
@@ -28,7 +28,10 @@ _AS_FLOAT32 = "it may be rounding in float32: state rounding=2**-20"
 
 
 class Judge:
-    """`furthest` is the last step so far at which rounding could not have hidden a wrong update."""
+    """Compares one path of the user's code with a rule.
+
+    `furthest` is the latest step checked at which rounding could not have hidden a wrong update.
+    """
 
     def __init__(self, setting: Setting, path: Path, rule: Rule, rounding: Number) -> None:
         self.setting, self.path, self.rule, self.rounding = setting, path, rule, rounding
@@ -37,7 +40,10 @@ class Judge:
         self._smoothness = float(setting.problem.objective.smoothness)
 
     def comparison(self) -> Comparison | None:
-        """The first that fails, or else the nearest to failing. None if no step could have."""
+        """The first comparison that fails, or else the one that is nearest to failing.
+
+        It is None if no step could have failed.
+        """
         if len(self.path) != (horizon := self.setting.problem.horizon):
             label = f"there are {len(self.path)} iterates, and not {horizon}, from X_1 = start to "
             return equal(len(self.path), horizon, label + "X_n, which comes after n − 1 updates")
@@ -81,20 +87,25 @@ class Judge:
         return None
 
     def _given(self, k: int, x: Floats) -> Given:
-        """Code that asked for G_k is held to it. Under (1) a wrong choice cannot hide in a state,
-        so there any valid one will do."""
+        """The inputs of step k from the iterate x, with the range of subgradients that it may use.
+
+        Code that called `run.subgradient` at x must use the value that it got. The exception is
+        recursion (1) on a piecewise-linear objective, where any valid subgradient is accepted,
+        since no hidden state depends on the choice.
+        """
         setting = self.setting
         g, noise, stepsize = setting.subgradient(x), setting.noise(k), setting.stepsize(k)
         steepest = max(map(abs, setting.slopes or g))
         if x in self.path.asked and not (setting.slopes and isinstance(self.rule, Recursion)):
             return Given(k, x, g, g, steepest, noise, stepsize)
-        # Within rounding of a corner, floats may fairly take the state to be on it.
+        # Code in floats may fairly treat a state within rounding of a corner as being on it.
         scale = max(map(abs, x)) + stepsize * (steepest + max(map(abs, noise)))
         least, most = self._subgradients(x, max(self._share * scale, _SMALLEST_REACH), steepest)
         return Given(k, x, least, most, max(steepest, *map(abs, least + most)), noise, stepsize)
 
     def _subgradients(self, x: Floats, reach: float, steepest: float) -> tuple[Floats, Floats]:
-        """The least and the most of each coordinate, within `reach` of x."""
+        """The least and the greatest value of each coordinate of a subgradient within `reach` of
+        x."""
         setting = self.setting
         if slopes := setting.slopes:
             below, above = x[0] - reach, x[0] + reach
@@ -118,11 +129,13 @@ class Judge:
     def _misses(
         self, reached: Floats, allowed: Sequence[Allowed], projects: bool = True
     ) -> Iterator[Any]:
+        """For each coordinate, how far the iterate `reached` lies outside the allowed interval."""
         for axis, coordinate in enumerate(map(mpq, reached)):
             low, high = self._projected(allowed[axis], axis) if projects else allowed[axis][:2]
             yield max(low - coordinate, coordinate - high, mpq(0))
 
     def _fits(self, given: Given, state: Any, reached: Floats, projects: bool = True) -> bool:
+        """Whether a step from these inputs could give the iterate `reached`."""
         # A method need not be defined at a miscounted k.
         with suppress(UnboundedError, UserCodeError):
             allowed, _ = self.rule.step(given, state)
@@ -133,6 +146,7 @@ class Judge:
     def _explained(
         self, given: Given, state: Any, reached: Floats, allowed: Sequence[Allowed], axis: int
     ) -> str:
+        """The message for a wrong step: the numbers, and the likely cause."""
         k, miss = given.k, list(self._misses(reached, allowed))[axis]
         ends = dict.fromkeys(repr(float(end)) for end in self._projected(allowed[axis], axis))
         index = f"[{axis}]" * (len(reached) > 1)
@@ -145,16 +159,17 @@ class Judge:
         )
 
     def _as_rounding(self, miss: Any, allowed: Allowed, reached: Floats) -> str:
-        """Empty unless the difference is of the size of a few roundings."""
+        """Advice to allow more rounding, or "" if the difference is too large to be rounding."""
         if miss <= min(16 * allowed.allowance, 2.0**-40 * allowed.scale):
             return "it may be rounding: state a larger allowance"
-        # A method's allowance can be many roundings wide, and a wrong step may hide in that.
+        # A method's allowance for float32 can be wide enough to cover a wrong step, so the miss
+        # must be small beside the operands too.
         in_single = allowed.allowance * _SINGLE / max(self._share, 2.0**-53)
         is_single = self._share < _SINGLE and all(map(is_single_precision, reached))
         return _AS_FLOAT32 * (is_single and miss <= min(in_single, 2.0**-15 * allowed.scale))
 
     def _slips(self, given: Given, state: Any, reached: Floats) -> Iterator[str]:
-        """The usual slips that would give this very iterate."""
+        """Each common bug that would give exactly this iterate."""
         k, setting = given.k, self.setting
         if self._fits(given, state, reached, projects=False):
             yield "the projection is missing"
@@ -183,7 +198,8 @@ class Judge:
 
 
 def _is_sharp(allowed: Allowed, x: float) -> bool:
-    """Whether the allowance is small beside the move, or beside the numbers themselves."""
+    """Whether the allowance is small enough to show a wrong step, beside the move or its
+    operands."""
     sizes = abs(allowed.low - mpq(x)) / 2, allowed.scale / 2**10, _NEGLIGIBLE
     return bool(allowed.allowance <= max(sizes))
 

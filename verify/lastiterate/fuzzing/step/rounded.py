@@ -1,7 +1,8 @@
-"""A running error bound: a number, and how far from it a computation in floats may end up.
+"""Running error analysis: numbers that carry a bound on how far floats may be from them.
 
-A method is run on these, so the allowance for a step follows that method's own arithmetic. Adam
-divides by √v, so near x = 0 it may be off by far more than a share of |x|.
+A method's function is run on these numbers, so the allowance for a step follows the method's own
+arithmetic. For example, Adam divides by √v, so near x = 0 it may be off by far more than a fixed
+share of |x|.
 """
 
 from __future__ import annotations
@@ -17,17 +18,17 @@ from lastiterate.errors import InputError
 from lastiterate.model.noise.draws.outcome import Outcome
 
 _OWN_ROUNDING = 2.0**-51
-"""The values and radii here are floats too. Each operation adds this share to cover that."""
+"""The share that each operation adds to cover our own rounding of the values and the radii."""
 _LARGEST_EXACT = 2**24
 _NARROW = 2.0**-30
 
 
 class UnboundedError(BaseException):
-    """Rounding could give any result. It is no `Exception`, so that a method cannot swallow it."""
+    """Rounding could give any result. This is not an `Exception`, so a method cannot swallow it."""
 
 
 class Arithmetic:
-    """Floats in which each operation, and each constant, may be off by the share `rounding`."""
+    """A model of floats in which each operation and constant has a relative error of `rounding`."""
 
     def __init__(self, rounding: float) -> None:
         self.share = rounding + _OWN_ROUNDING
@@ -35,11 +36,13 @@ class Arithmetic:
         self._outcome, self._signs = Outcome((), 1), dict[tuple[float, float], list[int]]()
 
     def follow(self, outcome: Outcome) -> None:
-        """Where rounding could decide a comparison, the `outcome` chooses the answer."""
+        """Start a new evaluation, in which `outcome` answers the comparisons that rounding
+        decides."""
         self._outcome, self._signs = outcome, {}
 
     def relates_to_zero(self, value: float, radius: float, relation: Relation) -> bool:
-        """A number that is compared twice gets answers that agree with each other."""
+        """Compare `value` ± `radius` with 0. Two comparisons of one number get consistent
+        answers."""
         if abs(value) > radius or not radius:
             return bool(relation(value, 0))
         signs = self._signs.get((value, radius), [-1, 0, 1])
@@ -49,7 +52,10 @@ class Arithmetic:
         return answer
 
     def result(self, value: float, inherited: float = 0.0) -> Rounded:
-        """Small whole numbers, such as k, are exact in any floats."""
+        """The result of one operation, given the error that it `inherited` from its operands.
+
+        Small whole numbers, such as k, are exact in any floats.
+        """
         if not inherited and abs(value) <= _LARGEST_EXACT and value.is_integer():
             return Rounded(self, value, 0.0)
         radius = inherited * (1 + 4 * _OWN_ROUNDING) + self.share * abs(value) + self.underflow
@@ -58,10 +64,13 @@ class Arithmetic:
         return Rounded(self, value, radius)
 
     def between(self, least: float, most: float) -> Rounded:
+        """A number that may lie anywhere from `least` to `most`."""
         return self.result(least / 2 + most / 2, most / 2 - least / 2)
 
 
 class Rounded(Operators):
+    """A number that the user's floats hold to within `radius` of `value`."""
+
     __slots__ = ("arithmetic", "radius", "value")
 
     def __init__(self, arithmetic: Arithmetic, value: float, radius: float) -> None:
@@ -115,7 +124,7 @@ class Rounded(Operators):
         return self.arithmetic.relates_to_zero(gap, radius, relation)
 
     def image(self, increasing: Any, least: float = -math.inf) -> Rounded:
-        """Under a function that is defined from `least` upward."""
+        """The result of an `increasing` function that is defined from `least` upward."""
         try:
             value, low, high = (increasing(max(x, least)) for x in (self.value, *self.ends))
         except (ValueError, OverflowError) as error:
@@ -143,7 +152,10 @@ class Rounded(Operators):
 
     def __float__(self) -> float:
         if self.radius:
-            raise InputError("a float hides its rounding; use the sqrt, exp and log of NumPy")
+            raise InputError(
+                "the method turns a number into a float, so its rounding cannot be bounded; use "
+                "the sqrt, exp and log of NumPy, and not those of math"
+            )
         return self.value
 
     def __repr__(self) -> str:

@@ -1,4 +1,4 @@
-"""Where one step may end: under recursion (1), or under a method."""
+"""The iterates that one step may give: under recursion (1), or under a method."""
 
 from __future__ import annotations
 
@@ -22,8 +22,11 @@ _MOST_BRANCHES = 2**10
 
 
 class Given(NamedTuple):
-    """What step k starts from. Each coordinate of G_k lies between those of `least` and `most`, and
-    `steepest` bounds the size of a subgradient."""
+    """The inputs of step k.
+
+    Each coordinate of G_k lies between those of `least` and `most`, and `steepest` bounds the size
+    of any subgradient.
+    """
 
     k: int
     x: Floats
@@ -35,8 +38,10 @@ class Given(NamedTuple):
 
 
 class Allowed(NamedTuple):
-    """One coordinate of X_{k+1} before projection: it is from `low` to `high`, and rounding may
-    take it `allowance` further. `scale` is the size of the numbers that went into it."""
+    """The valid range, `low` to `high`, of one coordinate of X_{k+1} before projection.
+
+    Rounding may take it `allowance` further. `scale` is the size of the operands.
+    """
 
     low: Any
     high: Any
@@ -45,6 +50,8 @@ class Allowed(NamedTuple):
 
 
 class Rule(Protocol):
+    """An update rule. `step` gives the allowed range of each coordinate, and the next state."""
+
     name: str
     initial: Memory
 
@@ -71,8 +78,11 @@ class Recursion:
 
 
 class RoundedMethod:
-    """A method's own function, run on `Rounded` numbers. The code's state is hidden, so it is
-    worked out here from the code's iterates, and carries its error bound from step to step."""
+    """A method's own function, run on `Rounded` numbers.
+
+    The state of the user's optimiser is hidden, so it is recomputed here from the user's iterates.
+    It carries its error bound from step to step.
+    """
 
     name = "the method"
 
@@ -96,7 +106,7 @@ class RoundedMethod:
         def branch(outcome: Outcome) -> Any:
             arithmetic.follow(outcome)
             if given.k == 1:
-                # This says what is wrong with a function that returns the wrong thing.
+                # `advance` checks what the function returns, and explains a wrong shape.
                 self._method.advance(Step(*fields), state)  # type: ignore[arg-type]
             shown = Step(*handed_over(fields))
             moved, later = call(self._method.function, step=shown, state=handed_over(state))
@@ -114,7 +124,7 @@ class RoundedMethod:
         return allowed, state
 
     def _hull(self, branches: list[Memory]) -> Memory:
-        """One state that covers these, where rounding could have taken the method several ways."""
+        """One value that covers all these, where rounding could have taken several branches."""
         first = branches[0]
         if any(type(part) is not type(first) for part in branches if _is_no_number(part, first)):
             raise UnboundedError

@@ -17,7 +17,7 @@ from lastiterate.model.space.box import sides_of
 from lastiterate.model.space.vector import coordinates_of, shaped_like
 
 Floats: TypeAlias = tuple[float, ...]
-"""The coordinates of a point. A number has one."""
+"""The coordinates of a point. A plain number has one coordinate."""
 
 _LONGEST_ALWAYS_RERUN = 16
 
@@ -27,8 +27,11 @@ def floats_of(x: Point) -> Floats:
 
 
 class Setting:
-    """One case, in floats. Both tables start at k = 0 and repeat, so that a miscounted k gives a
-    wrong step and not an error."""
+    """The objective, stepsizes and noises of one case, in floats.
+
+    The tables of stepsizes and noises start at k = 0 and repeat. So code that miscounts k takes a
+    wrong step, which can be diagnosed, and does not raise an `IndexError`.
+    """
 
     def __init__(
         self, problem: Problem, stepsizes: Sequence[Number], noises: Sequence[Point]
@@ -60,16 +63,19 @@ class Setting:
         return self._gradients[x]
 
     def subgradient_near(self, x: Sequence[Fraction]) -> Floats:
-        """At a point that need not be a float."""
+        """The subgradient at an exact point, which need not be a float."""
         return floats_of(self.problem.objective.subgradient(shaped_like(self.problem.start, x)))
 
 
 class Run:
-    """Minimise a convex function over [`lower`, `upper`], from X_1 = `start`, by one update for
-    each k from 1 to `horizon` − 1, whose stochastic gradient is `subgradient(X_k) + noise(k)`.
+    """The problem that the user's optimiser must solve.
 
-    Points are floats, or NumPy arrays of them. A piecewise-linear function of one number has
-    `kinks` and `slopes`, and `method` has the options of the method, as attributes.
+    Minimise a convex function over [`lower`, `upper`] from X_1 = `start`. Make one update for each
+    k from 1 to `horizon` − 1, with the step `stepsize(k)` and the stochastic gradient
+    `subgradient(X_k) + noise(k)`.
+
+    Points are floats, or NumPy arrays of floats. A piecewise-linear function of one number also has
+    `kinks` and `slopes`. `method` has the options of the method, as attributes.
     """
 
     def __init__(self, setting: Setting, horizon: int) -> None:
@@ -92,7 +98,7 @@ class Run:
         return self._point(self._setting.noise(k))
 
     def subgradient(self, x: Any) -> Any:
-        """One valid choice. Code that makes its own may make any."""
+        """A valid subgradient at x. Code that chooses its own may use any other valid one."""
         import numpy as np
 
         at = (x,) if type(x) is float else tuple(np.asarray(x, dtype=float).ravel().tolist())
@@ -117,10 +123,11 @@ Code: TypeAlias = Callable[[Run], Any]
 
 
 class Path:
-    """The iterates of the user's code in one setting.
+    """The iterates X_1, ..., X_n of the user's code in one setting.
 
-    If the code gives X_n alone, each earlier iterate is the end of a shorter run. That costs n²/2
-    steps, so a long run takes the points at which the code asked for subgradients, if they fit.
+    If the code returns only X_n, each earlier iterate is recovered as the end of a shorter run.
+    That costs n²/2 steps. So a long run uses the points at which the code asked for subgradients
+    instead, provided that a few shorter runs agree with them.
     """
 
     def __init__(self, code: Code, setting: Setting) -> None:
@@ -145,6 +152,8 @@ class Path:
         yield from self._given
 
     def _run(self, horizon: int) -> tuple[list[Floats], list[Floats]]:
+        """The iterates that the code returns, and the points at which it asked for a
+        subgradient."""
         import numpy as np
 
         run = Run(self._setting, horizon)

@@ -19,9 +19,12 @@ from lastiterate.checking.encoding import decode, encode, is_opaque
 from lastiterate.checking.plan import Plan
 from lastiterate.checking.result import Audit, Result, Verdict
 from lastiterate.errors import InputError, TooLargeError
+from lastiterate.fuzzing.findings import numbers_and_label
+from lastiterate.fuzzing.runs import SIMPLEST
 from lastiterate.fuzzing.step.claims import SHORT, Checker, OwnMethod
 from lastiterate.fuzzing.step.run import Code
-from lastiterate.model import Box, Interval, Law, Method, Objective, PiecewiseLinear, Problem
+from lastiterate.model import Box, Interval, Method, Objective, PiecewiseLinear, Problem
+from lastiterate.model.oracles.counterexamples import SILENCE
 from lastiterate.model.problem import Schedule
 from lastiterate.model.space.box import sides_of
 from lastiterate.model.space.vector import Vector, coordinates_of, shaped_like
@@ -44,7 +47,7 @@ MAX_HORIZON, MAX_DIMENSION = 10**6, 64
 
 _SHORT_RUNS, _LONG_RUNS = 200, 8
 _SHORT_PERIOD, _PERIODS = 7, (29, 31)
-"""Stepsizes and noises repeat, so that a run is quick to draw and its witness stays short."""
+"""The tables of stepsizes and noises repeat with these periods, which keeps a witness short."""
 _STEPS = [stepsizes().map(partial(mul, Rational(1, share))) for share in (4, 1, 2)]
 _NOISES = [rationals(-4 - shift, 4 - shift).map(partial(add, shift)) for shift in (-1, 1, -2)]
 _LONGEST_SHOWN = 12
@@ -65,12 +68,14 @@ def check_step(
     seed: int = 0,
     effort: int = 1,
 ) -> Audit:
-    """`sgd` takes a `Run`, and returns or yields X_1, ..., X_n, or returns X_n alone. The answer is
-    true if no step differs from `method`, or from equation (1), by more than `rounding` explains.
+    """Check that the optimiser `sgd` follows `method`, or by default equation (1).
 
-    For code that has its own `objective` or `stepsize`, state them here; by default both vary.
-    With a `dimension`, or an objective of vectors, the points are NumPy arrays. `horizon` is that
-    of the longest runs.
+    `sgd` takes a `Run`, and returns or yields X_1, ..., X_n, or returns X_n alone. The audit is
+    true if no step is off by more than a relative error of `rounding` can explain.
+
+    By default the objective and the stepsize vary. If the code has its own, state them as
+    `objective` and `stepsize`. With a `dimension`, or an objective of vectors, the points are NumPy
+    arrays. `horizon` is the length of the longest runs.
     """
     if not 0 <= (share := rational(rounding, "rounding")) < 1:
         raise InputError(f"rounding: {brief(share)} is not a share from 0 to below 1, like 2**-20")
@@ -95,12 +100,13 @@ def check_step(
     result = search(runs.short(min(horizon, SHORT)), _SHORT_RUNS)
     if result.verdict is Verdict.PASSED and horizon > SHORT:
         long = search(runs.long(horizon), 1 if checker.needs_shorter_runs else _LONG_RUNS)
-        # Long runs that say nothing take nothing from the short ones, and the note shows it.
+        # If no long run could be judged, the short ones still stand. The note says how far.
         result = result.merged(long) if long.cases else result
     return Audit(seed, (replace(result, notes=_notes(result, checker, method, float(share))),))
 
 
 def _notes(result: Result, checker: Checker, method: object, share: float) -> tuple[str, ...]:
+    """For a pass, how far it looked. For a failure, the wrong step and its run."""
     if method is None:
         allowance = f"each step may be off by {share:.3g} times |X_k| + η_k(L + |W_k|)"
     else:
@@ -108,7 +114,7 @@ def _notes(result: Result, checker: Checker, method: object, share: float) -> tu
     if result.witness is None:
         return (*result.notes, f"steps up to k = {checker.furthest:,} were judged", allowance)
     record = result.witness["simplest"]
-    difference = record["sides"].partition(" (")[2].removesuffix(")")
+    difference = numbers_and_label(record)[1]
     run = record["case"] if is_opaque(record) else _in_words(record)
     return difference, run, *result.notes, allowance
 
@@ -135,15 +141,14 @@ def _decimals(x: Any) -> str:
 
 
 def _varies_with_horizon(stepsize: Stepsize) -> bool:
-    flat, silence = PiecewiseLinear([], [0]), Law({0: 1})
-    return isinstance(stepsize, str) and (
-        len({Problem(flat, silence, 0, stepsize, n).stepsize_at(1) for n in (2, 3)}) > 1
-    )
+    if not isinstance(stepsize, str):
+        return False
+    return len({SIMPLEST.replace(stepsize=stepsize, horizon=n).stepsize_at(1) for n in (2, 3)}) > 1
 
 
 @dataclass
 class _Runs:
-    """The strategies for the inputs of the claim."""
+    """Strategies for the inputs of the claim, which keep to what the user has stated."""
 
     method: Part[Method] | None
     objective: Part[Objective] | None
@@ -151,8 +156,10 @@ class _Runs:
     dimension: int | None
 
     def short(self, horizon: int) -> dict[str, Any]:
-        """The simplest draws differ from step to step and are not 0. So in a shrunk run a fault
-        shows as early as it can, and one slip cannot pass for another."""
+        """Short runs whose simplest stepsizes and noises are not 0, and differ from step to step.
+
+        So a shrunk run shows its fault as early as possible, and one bug cannot pass for another.
+        """
 
         def places(problem: Problem) -> range:
             return range(min(problem.horizon + 2, _SHORT_PERIOD))
@@ -172,10 +179,10 @@ class _Runs:
         }
 
     def long(self, horizon: int) -> dict[str, Any]:
-        """Even the simplest of these keeps moving, so that a late fault cannot hide."""
+        """Long runs that keep moving even when they are shrunk, so that a late fault shows."""
 
         def steps(problem: Problem) -> st.SearchStrategy[Any]:
-            """Short enough that a run on a smooth objective does not diverge."""
+            """Steps that are too short for a run on a smooth objective to diverge."""
             smoothness = problem.objective.smoothness
             unit = Rational(1, 256 * (1 if is_infinite(smoothness) else int(float(smoothness)) + 1))
             sizes = seeds.map(lambda seed: Random(seed).sample(range(8, 64), _PERIODS[0]))
@@ -214,11 +221,11 @@ class _Runs:
         def drawn(draw: st.DrawFn) -> Problem:
             f, n = self._checked(pick(draw, stated)), pick(draw, horizon)
             if isinstance(f, PiecewiseLinear):
-                start = draw(problems(f, Law({0: 1}), 1, min(n, SHORT))).start
+                start = draw(problems(f, SILENCE, 1, min(n, SHORT))).start
             else:
                 coordinates = [draw(points_in(side)) for side in sides_of(f.domain)]
                 start = Vector(coordinates) if isinstance(f.domain, Box) else coordinates[0]
-            return Problem(f, Law({start * 0: 1}), start, 1, n, method=pick(draw, self.method))
+            return Problem(f, SILENCE, start, 1, n, method=pick(draw, self.method))
 
         return drawn()
 
@@ -230,6 +237,8 @@ class _Runs:
         return f
 
     def _stated(self) -> Callable[[Problem], Any] | None:
+        """The table of the stepsizes that the user stated, or None if they may vary."""
+
         def table(problem: Problem) -> st.SearchStrategy[tuple[Any, ...]]:
             scheduled = problem.replace(stepsize=self.stepsize)
             if scheduled.has_fixed_stepsize:

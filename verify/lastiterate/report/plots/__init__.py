@@ -1,1 +1,1 @@
-"""Plots. They are drawn in floats, and decide nothing; each says what its numbers rest on."""
+"""Plots. They are drawn in floats and decide no verdict. Each says what its numbers rest on."""

@@ -1,4 +1,4 @@
-"""The one look that every plot has, and its way into a page or a file."""
+"""The style that all plots share, and saving a plot as an image."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from lastiterate.model import Problem
 
 FORMATS = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
-"""With the metadata to leave out, so that the same plot is the same file."""
+"""The image formats, each with the metadata to leave out so that one plot is always one file."""
 
 INK, BLUE, RED, GREEN, AMBER = "#22252a", "#1f5f9e", "#b2382b", "#1d7a57", "#b07410"
 
@@ -52,7 +52,10 @@ class Plot(NamedTuple):
 
 @contextmanager
 def canvas(rows: int = 1, columns: int = 1) -> Iterator[tuple[Figure, list[Axes]]]:
-    """Draw and call `image` inside it. It needs no display, and leaves pyplot's state alone."""
+    """Yield a figure and its panels. Draw, and call `image`, inside the block.
+
+    It needs no display, and leaves pyplot's state alone.
+    """
     from matplotlib import style
     from matplotlib.figure import Figure
 
@@ -62,7 +65,7 @@ def canvas(rows: int = 1, columns: int = 1) -> Iterator[tuple[Figure, list[Axes]
 
 
 def image(figure: Figure, format: str = "svg") -> bytes:
-    """With one legend for all the panels, under them, where it hides no data."""
+    """The figure as a file, with one legend under all the panels, where it hides no data."""
     if any(axes.get_legend_handles_labels()[0] for axes in figure.axes):
         figure.legend(loc="outside lower center", ncols=2, columnspacing=1.2)
     figure.savefig(buffer := io.BytesIO(), format=format, metadata=FORMATS[format])
@@ -70,14 +73,18 @@ def image(figure: Figure, format: str = "svg") -> bytes:
 
 
 def in_steps(error: Estimate, problem: Problem) -> Estimate:
+    """The error divided by η."""
     return rigorous(error / problem.fixed_stepsize)
 
 
 def band(
     axes: Axes, xs: Sequence[float], estimates: Sequence[Estimate], color: str, **look: Any
 ) -> None:
-    """Each estimate's interval, shaded. The middle of a confidence interval means nothing, so those
-    get bars and no line. Where an upper end is missing, the lower ends are drawn, and named so."""
+    """Draw each estimate's interval, shaded.
+
+    The middle of a confidence interval means nothing, so sampled estimates get bars and no line. If
+    an upper end is missing, only the lower ends are drawn, and the legend says so.
+    """
     lower, upper = zip(*(estimate.floats() for estimate in estimates), strict=True)
     if math.inf in upper:
         axes.plot(xs, lower, "^:", color=color, label=f"{look['label']}: lower ends only")

@@ -11,7 +11,7 @@ from lastiterate.report.plots.canvas import BLUE, INK, RED, Plot, band, canvas, 
 
 if TYPE_CHECKING:
     from lastiterate.engines.backward.worst_case import WorstCase
-    from lastiterate.fuzzing.growth import GrowthPoint
+    from lastiterate.fuzzing.bound.growth import GrowthPoint
 
 
 def oracle_growth(points: Sequence[GrowthPoint]) -> Plot:
@@ -19,7 +19,9 @@ def oracle_growth(points: Sequence[GrowthPoint]) -> Plot:
     scaled = [in_steps(point.error, point.run) for point in points]
     with canvas() as (figure, [axes]):
         band(axes, horizons, scaled, BLUE, label="this oracle")
-        if ceilings := {r.run.horizon: r.ceiling for r in points if r.ceiling is not None}:
+        if ceilings := {
+            r.run.horizon: r.scaled_bound for r in points if r.scaled_bound is not None
+        }:
             axes.plot(list(ceilings), list(ceilings.values()), "_--", color=INK, label="bound (2)")
         axes.set(xscale="log", xlabel="horizon $n$", ylim=(0, None))
         axes.set_xticks(horizons, [f"{n:,}" for n in horizons])

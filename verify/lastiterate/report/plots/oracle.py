@@ -20,7 +20,8 @@ _UNSEEN = 1e-3
 
 
 def oracle_map(found: WorstCase, attribution: Attribution | None) -> Plot:
-    """Without an attribution, it shows the oracle's table alone."""
+    """The oracle's largest outcome by step and state and, given an attribution, the error it
+    adds."""
     n = found.problem.horizon
     left = np.unique(np.geomspace(1, n, _COLUMNS + 1).round().astype(int))
     rows = _rows(found, attribution)
@@ -40,7 +41,7 @@ def oracle_map(found: WorstCase, attribution: Attribution | None) -> Plot:
 
 
 def _rows(found: WorstCase, attribution: Attribution | None) -> Floats:
-    """The edges of rows that hold whole numbers of the oracle's unit."""
+    """The edges of the picture's rows, each of which spans a whole number of the oracle's units."""
     problem: Any = found.problem
     if attribution is None:
         kick = float(problem.stepsize_at(1) * found.limits.bound)

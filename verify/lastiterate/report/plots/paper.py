@@ -1,4 +1,4 @@
-"""The paper's results, each on one instance that is small enough to compute while a page waits."""
+"""Plots of the paper's results, each on one instance that is quick to compute."""
 
 import math
 from collections.abc import Collection
@@ -47,7 +47,7 @@ _GRID = sorted({*_CHAIN.corners(), *(Rational(i, 64) for i in range(257))})
 
 
 def paper_plots(ids: Collection[str], seed: int) -> list[Plot]:
-    """Those that illustrate one of these claims of the catalogue."""
+    """The plots that illustrate any of these claims of the catalogue."""
     chosen = [draw for about, draw in _PLOTS.items() if not set(about).isdisjoint(ids)]
     plots = []
     with task("drawing", len(chosen)) as report:
@@ -141,7 +141,7 @@ def envelope() -> Plot:
 
 
 def drift_slack() -> Plot:
-    """From the claims' own functions, so that it shows what was checked."""
+    """The slack in Claim 8, computed by the claims' own functions to show what was checked."""
     looks = {
         "claim-8": (BLUE, "-", "Claim 8, with $2Lz$ in $B$"),
         "ours.claim-8": (GREEN, "-.", "with $Lz$, and a smaller $C$"),

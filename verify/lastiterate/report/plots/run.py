@@ -28,7 +28,8 @@ _UNSEEN = 1e-4
 
 
 def error_image(found: ExpectedError, format: str, seed: int) -> bytes:
-    """With the right side of (2) wherever it has a meaning, and sampled if the answer was."""
+    """The plot for `error --plot`. It shows (2) if that applies, and is sampled if the answer
+    was."""
     variance = None if found.bound is None else found.variance
     sampled = found.estimate.evidence is Evidence.STATISTICAL
     try:
@@ -44,7 +45,7 @@ def run_image(
     seed: int = 0,
     sampled: bool = False,
 ) -> bytes:
-    """The law has no picture in several dimensions, or where only its moments are affordable."""
+    """Plot the error over time and, if that is affordable in dimension one, the law of X_n."""
     is_scalar, history = not isinstance(problem.start, Vector), []
     if is_scalar and not sampled and not isinstance(problem.noise, ContinuousLaw):
         with suppress(TooLargeError):
@@ -72,17 +73,19 @@ def run_image(
 
 
 def _times(problem: Problem, count: int) -> list[int]:
+    """About `count` steps from 1 to n, evenly spaced on a log scale."""
     n = problem.horizon
     return sorted({n, *(round(n ** (i / count)) for i in range(count))})
 
 
 def _many_times(problem: Problem) -> list[int]:
-    """As close together near the end as near the start, since an oracle may strike late."""
+    """Steps that are as dense near the end as near the start, since an oracle may strike late."""
     early = _times(problem, 160)
     return sorted({*early, *(problem.horizon + 1 - k for k in early)})
 
 
 def _followed(over_time: Axes, law: Axes, history: Sequence[Snapshot]) -> None:
+    """Draw both panels from the whole law of the iterate at each step, with no sampling."""
     import numpy as np
 
     times, errors = [each.k for each in history], [each.error for each in history]
@@ -117,7 +120,7 @@ def _estimated_errors(axes: Axes, problem: Problem, engine: str, seed: int) -> N
 
 
 def _sampled_law(axes: Axes, problem: Problem) -> None:
-    """The distribution function, at places that a first, small sample suggests."""
+    """Draw the distribution function of X_n, over the range that a small first sample shows."""
     visited: set[Any] = set()
 
     def visit(x: Any) -> int:
@@ -137,7 +140,11 @@ def _sampled_law(axes: Axes, problem: Problem) -> None:
 
 
 def _in_floats(problem: Problem) -> Problem:
-    """A quadratic's exact states grow at every step, and it has no kink for floats to miss."""
+    """The problem with a black box for its finite law, if the objective is a quadratic.
+
+    That makes the sampler use floats. Exact states would grow longer at every step, and a quadratic
+    has no kink for floats to miss.
+    """
     if not (isinstance(problem.objective, Quadratic) and isinstance(problem.noise, Law)):
         return problem
     from scipy.stats import rv_discrete

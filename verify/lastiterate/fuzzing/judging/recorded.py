@@ -1,65 +1,27 @@
-"""Noise that was written down, and what can be told from it."""
+"""Judging recorded noise, which is one sample path with no record of its states."""
 
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from lastiterate.arithmetic import Attempt, Evidence, Number, NumberLike, Rational
-from lastiterate.arithmetic.spelling import recorded_value
+from lastiterate.arithmetic import Attempt, Evidence, Number
 from lastiterate.engines.sample.confidence import Floats
-from lastiterate.errors import InputError, TooLargeError
-from lastiterate.fuzzing.findings import MEAN, NOT_IID, SYMMETRIES, Fault, Findings
-from lastiterate.fuzzing.inference import distance, judge_mean, judge_variance
-from lastiterate.model import Law, Problem
-
-MAX_ATOMS = 100_000
-
-
-class Recording:
-    """Noise that was written down, in order: a sample, and not a law."""
-
-    def __init__(self, values: Iterable[NumberLike]) -> None:
-        self.typed: Any = values if isinstance(values, np.ndarray) else list(values)
-        try:
-            self.floats = np.asarray(self.typed, dtype=float)
-        except (TypeError, ValueError, OverflowError) as error:
-            raise InputError(f"recorded noise: {error}") from error
-        if self.floats.ndim != 1 or not self.floats.size:
-            raise InputError(f"recorded noise: the shape {self.floats.shape} is not one column")
-        if not (usable := np.abs(self.floats) < 1e100).all():
-            place = int(usable.argmin())
-            raise InputError(
-                f"recorded noise: value {place + 1} is {self.floats[place]}, "
-                "not a finite number below 1e100"
-            )
-
-    def law(self) -> Law:
-        """Each value with the share that it has in the record."""
-        counts = Counter(self.typed)
-        if len(counts) > MAX_ATOMS:
-            raise TooLargeError(
-                f"data: {len(counts):,} distinct values are past the limit of {MAX_ATOMS:,} "
-                "for an exact law; round them, or take fewer"
-            )
-        total = len(self.typed)
-        return Law(
-            (recorded_value(value), Rational(count, total)) for value, count in counts.items()
-        )
-
-    def centred(self) -> Law:
-        """The record's own law, less its exact mean."""
-        law = self.law()
-        return law.map(lambda value: value - law.mean)
+from lastiterate.fuzzing.findings import IID_ASSUMPTIONS, MEAN, NOT_IID, Fault, Findings
+from lastiterate.fuzzing.judging.inference import distance, judge_mean, judge_variance
+from lastiterate.fuzzing.noise.recording import Recording
+from lastiterate.model import Problem
 
 
 def judge_recording(recording: Recording, run: Problem, variance: Number | None) -> Findings:
-    """Under Assumption 3 the bets on the moments are fair whether or not the values are i.i.d."""
+    """Try to refute Assumption 3, and look for signs that the values are not i.i.d.
+
+    The confidence bounds need only Assumption 3, so they are valid for dependent values too. A
+    recording cannot show which of Assumptions 4, 5 and 6 fails, so those always stay in doubt.
+    """
     values, blame = recording.floats, partial(Fault, run=run, evidence=Evidence.STATISTICAL)
     found = judge_variance(values, variance, "", blame)
     found = found.merged(judge_mean(values, variance, "E[W]", blame))
@@ -70,10 +32,12 @@ def judge_recording(recording: Recording, run: Problem, variance: Number | None)
     if sign := next(_signs_of_dependence(values), ""):
         doubt = f"{NOT_IID}, as {sign}: so one of Assumptions 4, 5 and 6 fails, but it cannot "
         doubt += "show which"
-    return found.merged(Findings(doubts=dict.fromkeys(SYMMETRIES, doubt), queries=len(values)))
+    return found.merged(Findings(doubts=dict.fromkeys(IID_ASSUMPTIONS, doubt), queries=len(values)))
 
 
 def _signs_of_dependence(values: Floats) -> Iterator[str]:
+    """A clause for each test of independence that the values fail."""
+
     def differ(these: Floats, those: Floats, tries: int = 1) -> bool:
         return bool(these.size and those.size and distance(these, those, tries).lower > 0)
 
@@ -102,8 +66,11 @@ def _lagged_products(values: Floats) -> Floats:
 
 
 def _period(values: Floats, products: Floats) -> int | None:
-    """An exact period that chance cannot explain. Independent values are as likely to come in any
-    order, and with d distinct values at most d^p of the orders have the period p."""
+    """An exact period of the values that chance cannot explain, if there is one.
+
+    Independent values are equally likely to come in any order. With d distinct values, at most d^p
+    of those orders have the period p.
+    """
     count, squares = len(values), np.cumsum(np.square(values - values.mean()))
     lags = np.arange(1, len(products))
     misfit = squares[count - 1 - lags] + squares[-1] - squares[lags - 1] - 2 * products[1:]

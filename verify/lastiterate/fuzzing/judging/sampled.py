@@ -1,5 +1,9 @@
-"""Judging noise that can only be drawn. Small samples on common random numbers pick the suspects,
-and fresh large ones judge them."""
+"""Judging a black box, which can only be drawn from.
+
+A small screening sample is drawn at each of many sites, always from the same random numbers. So two
+screening samples differ only if the noise treats the two sites differently. The most suspicious
+sites are then judged on large, fresh samples, which the choice of site cannot bias.
+"""
 
 from __future__ import annotations
 
@@ -16,20 +20,21 @@ from lastiterate.checking.comparison import Comparison, at_most
 from lastiterate.engines.sample.confidence import Floats
 from lastiterate.errors import InputError
 from lastiterate.fuzzing import runs
-from lastiterate.fuzzing.drawing import Site, draws, one_outcome
 from lastiterate.fuzzing.findings import (
+    IID_ASSUMPTIONS,
     NO_MEMORY,
     SAME_IN_STATE,
     SAME_IN_TIME,
-    SYMMETRIES,
     Fault,
     Findings,
     Inspection,
     Probe,
-    place,
+    describe_query,
+    noise_name,
     ranges_of,
 )
-from lastiterate.fuzzing.inference import distance, gap_between, judge_mean, judge_variance
+from lastiterate.fuzzing.judging.inference import distance, gap_between, judge_mean, judge_variance
+from lastiterate.fuzzing.noise.drawing import Site, draws, one_outcome
 from lastiterate.model import Problem
 from lastiterate.model.memory import Memory
 from lastiterate.model.noise.continuous import BlackBox
@@ -42,6 +47,7 @@ _PATHS, _STEPS, _CORNERS = 4, 24, 4
 
 
 def judge_sampler(noise: Any, where: Inspection, variance: Number | None, seed: int) -> Findings:
+    """Try to refute each assumption from samples, at the sites that `where` describes."""
     run, streams = where.run, np.random.SeedSequence(abs(seed))
     common, fresh = streams.spawn(1)[0], np.random.default_rng(streams)
     is_box = isinstance(noise, BlackBox)
@@ -49,7 +55,7 @@ def judge_sampler(noise: Any, where: Inspection, variance: Number | None, seed: 
     count = _DRAWS * (8 if is_box and noise.is_batched else 1)
 
     def sample(site: Site, size: int, generator: Any = fresh) -> Floats:
-        """With one column for each coordinate."""
+        """Draws at the site, with one column for each coordinate."""
         values = draws(noise, generator, size, site)
         if values.size != size * len(coordinates_of(run.start)):
             raise InputError(f"the sampler returned {values[0].tolist()}, on {site.query}")
@@ -64,54 +70,62 @@ def judge_sampler(noise: Any, where: Inspection, variance: Number | None, seed: 
         return f" at {_place(site, True)}" * takes_query
 
     occurs = _sites(noise, where, fresh) if takes_query else {Site.first(noise, run): True}
-    glances = {
+    screening = {
         site: np.sort(sample(site, SCREENING_DRAWS, np.random.default_rng(common)), axis=0)
         for site in occurs
     }
-    remembers = bool(_differing(glances, occurs, _step_and_state))
+    remembers = bool(_differing(screening, occurs, _step_and_state))
     real = [site for site in occurs if occurs[site] or not remembers]
 
-    widest = max(real, key=lambda site: np.square(glances[site]).sum())
+    # Assumption 3, at the sites with the largest mean square and the largest mean.
+    widest = max(real, key=lambda site: np.square(screening[site]).sum())
     values = sample(widest, count)
     found = judge_variance(values, variance, at(widest), lambda failed: blame(failed, widest))
-    biased = max(real, key=lambda site: np.abs(glances[site].sum(axis=0)).max())
+    biased = max(real, key=lambda site: np.abs(screening[site].sum(axis=0)).max())
     values = values if biased == widest else sample(biased, count)
-    axis = int(np.abs(glances[biased].sum(axis=0)).argmax())
-    name = f"E[{_coordinate(run, axis)}]{at(biased)}"
+    axis = int(np.abs(screening[biased].sum(axis=0)).argmax())
+    name = f"E[{noise_name(run.start, axis)}]{at(biased)}"
     found = found.merged(judge_mean(values[:, axis], variance, name, lambda c: blame(c, biased)))
     found = replace(found, queries=len(occurs), horizon=run.horizon, remembers=remembers)
     if not takes_query:
-        # It is handed nothing but the generator, and has just been seen to keep no state.
-        return found.merged(Findings(Counter(SYMMETRIES)))
+        # The sampler is handed only a generator, and drawing has checked that it keeps no state.
+        return found.merged(Findings(Counter(IID_ASSUMPTIONS)))
 
+    # Assumptions 4, 5 and 6, each at the pair of sites whose screening samples differ most. A
+    # witness that only cites its queries vouches for their memories.
     faults = {}
-    # A witness that only cites its queries vouches for their memories.
-    for id, pairs in _suspects(glances, list(occurs) if where.cited else real, remembers).items():
+    for id, pairs in _suspects(screening, list(occurs) if where.cited else real, remembers).items():
         if pairs:
             a, b, axis = max(
-                ((a, b, axis) for a, b in pairs for axis in range(glances[a].shape[1])),
-                key=lambda s: gap_between(glances[s[0]][:, s[2]], glances[s[1]][:, s[2]]),
+                ((a, b, axis) for a, b in pairs for axis in range(screening[a].shape[1])),
+                key=lambda s: gap_between(screening[s[0]][:, s[2]], screening[s[1]][:, s[2]]),
             )
             apart = distance(sample(a, count // 4)[:, axis], sample(b, count // 4)[:, axis])
             if apart.lower > 0:
                 label = (
                     f"the largest gap between the distribution functions of "
-                    f"{_coordinate(run, axis)} at {_place(a, remembers)} and {_place(b, remembers)}"
+                    f"{noise_name(run.start, axis)} at {_place(a, remembers)}, "
+                    f"and at {_place(b, remembers)}"
                 )
                 faults[id] = blame(at_most(apart, 0, label), a, b)
-    doubts = dict.fromkeys(SYMMETRIES, "no sample shows that two laws are equal")
+    doubts = dict.fromkeys(IID_ASSUMPTIONS, "no sample shows that two laws are equal")
     ranges = ranges_of([site.query for site in occurs])
     return found.merged(Findings(faults=faults, doubts=doubts, ranges=ranges))
 
 
 class _Path(NamedTuple):
+    """One sampled path: its current site, and the state of the method."""
+
     site: Site
     method: Memory
 
 
 def _sites(noise: Any, where: Inspection, generator: Any) -> dict[Site, bool]:
-    """At the first, the last and some other steps: the states of a few paths, and some corners,
-    each under the memories of those paths. With each, whether its memory can go with its state."""
+    """The sites to sample, each with whether its memory is known to occur at its state.
+
+    A few paths are sampled. At the first, the last and some other steps, the sites combine the
+    memory of each path with the state of each path, and with some corners.
+    """
     run, corners = where.run, runs.corners(where.run)
     last = run.horizon if where.breadth else min(run.horizon, 3)
     spaced = np.geomspace(1, last - 1, _STEPS // 2).round().astype(int).tolist()
@@ -137,17 +151,20 @@ def _sites(noise: Any, where: Inspection, generator: Any) -> dict[Site, bool]:
 
 
 def _stepped(noise: Any, run: Problem, path: _Path, generator: Any) -> _Path:
+    """The path after one more sampled step."""
     k, x, g = path.site.query[:3]
     w, state = one_outcome(noise, generator, path.site)
     moved, method = run.advance(k, x, g, shaped_like(x, coordinates_of(w)), path.method)
-    x = run.objective.domain.project(runs.nearby(moved))
+    x = run.objective.domain.project(runs.simplified(moved))
     return _Path(Site(run.query(min(k + 1, run.horizon - 1), x, w, g), state), method)
 
 
 def _suspects(
-    glances: dict[Site, Floats], sites: list[Site], remembers: bool
+    screening: dict[Site, Floats], sites: list[Site], remembers: bool
 ) -> dict[str, list[tuple[Site, Site]]]:
-    differing = partial(_differing, glances, sites)
+    """For each of Assumptions 4, 5 and 6, the pairs of sites whose screening samples contradict
+    it."""
+    differing = partial(_differing, screening, sites)
     return {
         NO_MEMORY: differing(_step_and_state),
         SAME_IN_TIME: differing(lambda site: (site.query.x, site.memory if remembers else None)),
@@ -156,12 +173,13 @@ def _suspects(
 
 
 def _differing(
-    glances: dict[Site, Floats], sites: Iterable[Site], held: Callable[[Site], Hashable]
+    screening: dict[Site, Floats], sites: Iterable[Site], held: Callable[[Site], Hashable]
 ) -> list[tuple[Site, Site]]:
-    """Pairs of sites that agree in what is `held`, and not in their small samples."""
+    """The pairs of sites that agree in what is `held` fixed, but have different screening
+    samples."""
     firsts: dict[Hashable, Site] = {}
     every = ((firsts.setdefault(held(site), site), site) for site in sites)
-    return [(a, b) for a, b in every if (glances[a] != glances[b]).any()]
+    return [(a, b) for a, b in every if (screening[a] != screening[b]).any()]
 
 
 def _step_and_state(site: Site) -> Hashable:
@@ -169,8 +187,6 @@ def _step_and_state(site: Site) -> Hashable:
 
 
 def _place(site: Site, with_memory: bool) -> str:
-    return place(site.query, MEMORY if with_memory else (), site.state, rounded=True)
-
-
-def _coordinate(run: Problem, axis: int) -> str:
-    return f"W[{axis}]" if len(coordinates_of(run.start)) > 1 else "W"
+    """A black box does not show which fields it reads, so the subgradient is always named."""
+    fields = {"subgradient", *(MEMORY if with_memory else ())}
+    return describe_query(site.query, fields, site.state, rounded=True)

@@ -1,4 +1,4 @@
-"""The values of a law along which paths are followed."""
+"""The values of a law that paths are followed along: all of them, or a few of a continuous law."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from lastiterate.arithmetic import Number, Rational
-from lastiterate.fuzzing.runs import simple_size
+from lastiterate.fuzzing.runs import nearest_power_of_two
 from lastiterate.model import Law, Mixture, Point, Vector
 from lastiterate.model.memory import Memory
 from lastiterate.model.noise.joint_law import JointLaw
@@ -17,14 +17,16 @@ from lastiterate.model.noise.mixture import Term
 from lastiterate.model.noise.standard import SYMMETRIC
 
 _UNROUND = Rational(1009, 1024)
-"""A factor that keeps values away from those that an oracle may single out. A continuous law gives
-any one value with probability 0."""
+"""A factor that makes values unround. An oracle may treat a round value specially, and a continuous
+law gives any one value with probability 0."""
 
 
 class Outcome(NamedTuple):
-    """A value of the noise, and a `weight` that says how much it matters. It is only a guess unless
-    it `can_occur`. An oracle that keeps a `state` may draw one value with several next states,
-    which their `rank` tells apart."""
+    """One value of the noise, with a `weight` by which a survey ranks paths.
+
+    `can_occur` is false if the value is not known to lie in the law's support. An oracle with a
+    state may give one value with several next states, which `rank` numbers.
+    """
 
     noise: Point
     weight: Number
@@ -34,11 +36,12 @@ class Outcome(NamedTuple):
 
     @property
     def label(self) -> Any:
-        """How a witness names it."""
+        """The name of this outcome in the path that a witness stores."""
         return (self.noise, self.rank) if self.rank else self.noise
 
 
 def noise_of(law: Law | Mixture | JointLaw) -> Law | Mixture:
+    """The law of the noise alone, without the next state of the oracle."""
     return law.noise if isinstance(law, JointLaw) else law
 
 
@@ -57,14 +60,17 @@ def outcomes(law: Law | Mixture | JointLaw) -> list[Outcome]:
 
 
 def _near(centre: Point, terms: tuple[Term, ...]) -> Iterator[Point]:
-    """Points that lie in the support, if the draws are normal, uniform, Laplace or Student's.
-    Numbers are taken from a grid that is common to all laws, so that different paths meet."""
+    """A few values of one continuous component, around its centre.
+
+    They lie in the support if its draws are normal, uniform, Laplace or Student's. Numbers are
+    taken from a grid that similar laws share, so that different paths meet.
+    """
     if isinstance(centre, Vector):
         direction: Point = sum(coefficient for _, _, coefficient in terms)
         yield from (centre + direction * (steps * _UNROUND / 8) for steps in (-3, -1, 1, 3))
         return
     width = sum(abs(coefficient) for _, _, coefficient in terms)
-    pitch = simple_size(width) * _UNROUND / 4
+    pitch = nearest_power_of_two(width) * _UNROUND / 4
     is_bounded = all(family == "uniform" for family, _, _ in terms)
     for steps in (-8, -4, -2, -1, 0, 1, 2, 4, 8):
         value = (math.floor(centre / pitch) + steps) * pitch

@@ -1,4 +1,4 @@
-"""Examining the assumptions in one run, for noise of any kind."""
+"""Checking the assumptions in one run, by the strongest means that the noise allows."""
 
 from __future__ import annotations
 
@@ -8,23 +8,28 @@ from random import Random
 
 from lastiterate.arithmetic import Attempt, Number
 from lastiterate.errors import NotFiniteError
-from lastiterate.fuzzing.answers import Answer, follow, oracle_of, with_cited
 from lastiterate.fuzzing.findings import ASSUMPTIONS, Findings, Inspection
-from lastiterate.fuzzing.judging import judge, judge_moments
-from lastiterate.fuzzing.recording import Recording, judge_recording
-from lastiterate.fuzzing.sampling import judge_sampler
-from lastiterate.fuzzing.subject import Subject, why_not_exact
-from lastiterate.fuzzing.survey import survey
+from lastiterate.fuzzing.judging.exact import judge, judge_moments
+from lastiterate.fuzzing.judging.recorded import judge_recording
+from lastiterate.fuzzing.judging.sampled import judge_sampler
+from lastiterate.fuzzing.judging.survey import survey
+from lastiterate.fuzzing.noise.asking import Answer, follow, oracle_of, with_cited
+from lastiterate.fuzzing.noise.recording import Recording
+from lastiterate.fuzzing.noise.subject import Subject, why_not_exact
 from lastiterate.model import Process
 
 
 def examine(
     subject: Subject, where: Inspection, variance: Number | None, seed: int, may_sample: bool = True
 ) -> Findings:
-    """Noise that gives laws is judged exactly. Other noise is judged by its stated moments, or else
-    by a sample, and so is a run in which an oracle's laws give out."""
-    if subject.stated_moments is not None:
-        return judge_moments(*subject.stated_moments, where.run, variance)
+    """Check the assumptions at the queries that `where` describes.
+
+    A continuous i.i.d. law is judged by its known moments, other exact laws query by query, and a
+    black box or a recording by a sample. If an oracle has no exact law at some query, every
+    assumption is left in doubt, and the run is also sampled if `may_sample`.
+    """
+    if subject.known_moments is not None:
+        return judge_moments(*subject.known_moments, where.run, variance)
     if subject.oracle is None:
         return _sampled(subject, where, variance, seed)
     found, obstacle = _exactly(subject.process(where.run, subject.oracle), where, variance, seed)
@@ -39,6 +44,7 @@ def examine(
 def _exactly(
     process: Process, where: Inspection, variance: Number | None, seed: int
 ) -> tuple[Findings, NotFiniteError | None]:
+    """The findings up to the first query that has no exact law, and the error at that query."""
     oracle, obstacle = oracle_of(process), None
 
     def answers() -> Iterator[Answer]:
@@ -50,6 +56,7 @@ def _exactly(
         except NotFiniteError as error:
             obstacle = error
 
+    # A survey skips the fields that the oracle has not read, so it starts again if one is read.
     while True:
         reads = oracle.reads
         found = process.reliably(lambda: judge(process, answers(), variance, where.breadth))

@@ -1,5 +1,8 @@
-"""Queries at awkward values, for an oracle that z3 cannot read in full: numbers that are not
-dyadic, from 10⁻¹² to 10¹², and either side of each constant that the oracle holds."""
+"""Queries with awkward values, which find what z3 cannot when an oracle is not fully traced.
+
+The values are numbers that floats cannot hold exactly, from 10⁻¹² to 10¹², and numbers on either
+side of each constant in the oracle's code.
+"""
 
 from __future__ import annotations
 
@@ -16,9 +19,7 @@ import numpy as np
 from lastiterate.arithmetic import Number, Rational, sqrt
 from lastiterate.arithmetic.floats import ratio_if_typed
 from lastiterate.engines.sample.confidence import as_float
-from lastiterate.errors import InputError
 from lastiterate.fuzzing import runs
-from lastiterate.fuzzing.drawing import Site, draws
 from lastiterate.fuzzing.findings import (
     MEAN,
     NO_MEMORY,
@@ -28,9 +29,10 @@ from lastiterate.fuzzing.findings import (
     ranges_of,
 )
 from lastiterate.fuzzing.job import Job
-from lastiterate.fuzzing.placing import examine_queries, is_tied, run_for, unless_it_raises
-from lastiterate.fuzzing.sampling import SCREENING_DRAWS
-from lastiterate.fuzzing.subject import FIXED_IN_A_RUN, Subject
+from lastiterate.fuzzing.judging.sampled import SCREENING_DRAWS
+from lastiterate.fuzzing.noise.drawing import Site, draws
+from lastiterate.fuzzing.noise.subject import FIXED_IN_A_RUN, Subject
+from lastiterate.fuzzing.queries.placing import errors_set_aside, examine_queries, run_for
 from lastiterate.model import Query, Vector
 from lastiterate.model.fingerprint import numbers_held_by
 from lastiterate.model.space.vector import Point
@@ -38,45 +40,49 @@ from lastiterate.model.space.vector import Point
 _MANTISSAS = (Rational(137, 100), Rational(61, 10))
 _LARGEST_EXPONENT = 12
 _LARGEST_COUNT = 10**6
-"""Of a step or a horizon, which an oracle may loop up to."""
+"""The largest step or horizon that is asked, since an oracle may loop up to it."""
 _LARGEST_STEP = 2 * 10**4
-"""Of one that no constant suggests. A decay such as 0.9 ** k has long digits by then."""
+"""The largest step that is asked unless a constant suggests more. By then an exact decay such as
+0.9 ** k has very long digits."""
 _MOST_CONSTANTS = 24
 _WORK = 2000
-"""The outcomes of a sampler that are followed, in one unit of effort. A law's atoms cost less."""
+"""How many outcomes of a sampler are followed in one unit of effort."""
 _COMBINATIONS = 200
 _NEAR = Rational(1, 10**6)
 
 
 def examine_awkward_values(job: Job, subject: Subject, found: Findings) -> Findings:
-    """What is `found` so far, with what those values show. Each is put to the real function, so
-    they also test the branches that a proof rests on."""
-    # A sample is dear, so only the least and the greatest dimension get one.
+    """Add the findings at awkward values to those `found` so far.
+
+    Each query is put to the real function, so these also test the traced branches that a proof
+    rests on.
+    """
+    # Samples are costly, so a black box is tried only in its least and its greatest dimension.
     ends = dict.fromkeys((subject.dimensions[0], subject.dimensions[-1]))
-    for dimension in ends if subject.is_drawn else subject.dimensions:
+    for dimension in ends if subject.is_black_box else subject.dimensions:
         usual = runs.usual_query(dimension)
-        if job.problem is not None:
-            usual = job.problem.query(1, job.problem.start)
+        if job.run is not None:
+            usual = job.run.query(1, job.run.start)
         queries: Iterable[Query] = _awkward_queries(job, subject, usual)
-        if subject.is_drawn:
+        if subject.is_black_box:
             queries = _suspects(job, subject, queries, found)
         else:
             first = examine_queries(job, subject, [usual], found)
-            queries = _affordable(job, subject, list(queries), first.atoms)
+            queries = _affordable(job, subject, list(queries), first.most_atoms)
             found = found.merged(first)
         for query in queries:
-            if not (job.prove or subject.is_drawn or _at_risk(subject.reads, found)):
+            if not (job.prove or subject.is_black_box or _at_risk(subject.reads, found)):
                 break
             more = examine_queries(job, subject, [query], found)
-            if not subject.is_drawn and _is_extreme(query):
-                # A sampler's floats may overflow there, which leaves its formula in no doubt.
+            if not subject.is_black_box and _is_extreme(query):
+                # A sampler's floats may overflow here. That casts no doubt on its exact formula.
                 more = replace(more, doubts={})
             found = found.merged(more)
     return found
 
 
 def _affordable(job: Job, subject: Subject, queries: list[Query], atoms: int) -> list[Query]:
-    """All of them, or as many as the effort allows for laws of this size, evenly spread."""
+    """All the queries, or an evenly spread selection if laws with so many `atoms` cost too much."""
     work = _WORK * min(job.effort, 64) * (1 if subject.is_sampler else 16)
     count = work // (max(atoms, 1) * len(subject.dimensions))
     if count >= len(queries):
@@ -85,17 +91,17 @@ def _affordable(job: Job, subject: Subject, queries: list[Query], atoms: int) ->
 
 
 def _fields(job: Job, subject: Subject) -> set[str]:
-    """Those that are worth varying, and that the job leaves free."""
+    """The fields of a query that are worth varying, and that the job leaves free."""
     is_opaque = subject.oracle is None or job.prove
     fields = set(Query._fields if is_opaque else subject.reads)
-    if "objective" in fields or (is_tied(job, subject) and "subgradient" in fields):
+    if "objective" in fields or (job.fixes_objective(subject) and "subgradient" in fields):
         fields |= {"x", "subgradient"}
-    fields -= {"subgradient"} if is_tied(job, subject) else set()
-    return fields - FIXED_IN_A_RUN if job.problem is not None else fields
+    fields -= {"subgradient"} if job.fixes_objective(subject) else set()
+    return fields - FIXED_IN_A_RUN if job.run is not None else fields
 
 
 def _at_risk(reads: frozenset[str], found: Findings) -> bool:
-    """Whether a further value could refute anything."""
+    """Whether a further query could refute an assumption that is still open."""
     left = set(found.unrefuted) - set(found.theorems) - {NO_MEMORY}
     left -= {SAME_IN_TIME} if reads and "k" not in reads else set()
     return bool(left)
@@ -108,14 +114,16 @@ def _is_extreme(query: Query) -> bool:
 def _suspects(
     job: Job, subject: Subject, queries: Iterable[Query], found: Findings
 ) -> Iterator[Query]:
-    """For noise that can only be drawn: the first query at which a small sample plainly breaks each
-    moment. Only those are worth a large one."""
+    """The queries at which a black box is worth a large sample.
+
+    They are the first at which a small sample has a clearly wrong mean, and the first at which it
+    has a clearly excessive variance.
+    """
     if job.variance is None:
         return
     wanted, sigma = {MEAN, VARIANCE}.intersection(found.unrefuted), as_float(sqrt(job.variance))
     for query in (query for query in queries if wanted and query.k == 1):
-        errors: list[InputError] = []
-        with unless_it_raises(errors):
+        with errors_set_aside() as errors:
             run = run_for(job, subject, [query])
             if query.x not in run.objective.domain:
                 continue
@@ -133,8 +141,11 @@ def _suspects(
 
 
 def _awkward_queries(job: Job, subject: Subject, usual: Query) -> Iterator[Query]:
-    """Each field of the `usual` query takes each value in turn, the modest ones first.
-    Then several fields take values near the oracle's constants at once."""
+    """Variations of the `usual` query, with the sizes nearest to 1 first.
+
+    First one field at a time takes each size. Then several fields at once take random sizes, mostly
+    near the oracle's constants.
+    """
     constants, fields, random = _constants(subject.noise), _fields(job, subject), Random(job.seed)
     names = [name for name in Query._fields[:5] if name in fields]
     for size in sorted({*_sizes(), *constants}, key=lambda size: abs(math.log(size))):
@@ -157,7 +168,7 @@ def _sizes() -> Iterator[Fraction]:
 
 
 def _constants(oracle: Any) -> list[Fraction]:
-    """Their sizes, the numbers just beside those, and one between each two."""
+    """The magnitudes of the numbers in the oracle's code, their close neighbours and midpoints."""
     sizes: set[Fraction] = set()
     for number in numbers_held_by(oracle):
         if number and 1e-30 < abs(as_float(number)) < 1e30 and len(sizes) < _MOST_CONSTANTS:
@@ -169,6 +180,7 @@ def _constants(oracle: Any) -> list[Fraction]:
 
 
 def _values(name: str, size: Fraction, like: Point, random: Random) -> list[Any]:
+    """The values of about this size that the field `name` can take, for points `like` this one."""
     if name == "stepsize":
         return [size]
     if name in ("k", "horizon"):
@@ -182,5 +194,6 @@ def _values(name: str, size: Fraction, like: Point, random: Random) -> list[Any]
 
 
 def _with(query: Query, **changes: Any) -> Query:
+    """The query with these fields changed, and a horizon that is still past its step."""
     changed = query._replace(**changes)
     return changed._replace(horizon=max(changed.horizon, changed.k + 1))

@@ -1,7 +1,8 @@
-"""Choosing the queries along one run: at every step and corner, and at the states it reaches."""
+"""Surveying one run: asking the oracle at every step and corner, and at the states it reaches."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 from random import Random
@@ -11,9 +12,9 @@ from lastiterate.arithmetic import Estimate
 from lastiterate.arithmetic.quick import size_in_bits
 from lastiterate.errors import TooLargeError
 from lastiterate.fuzzing import runs
-from lastiterate.fuzzing.answers import Answer, Position, advance, ask, oracle_of
-from lastiterate.fuzzing.outcomes import outcomes
-from lastiterate.model import Vector
+from lastiterate.fuzzing.noise.asking import Answer, Position, advance, ask, oracle_of
+from lastiterate.fuzzing.noise.outcomes import outcomes
+from lastiterate.model import Problem, Vector
 from lastiterate.model.noise.oracle import MEMORY, PAST, STATE
 from lastiterate.model.process import Process, State
 from lastiterate.progress import task
@@ -22,25 +23,31 @@ Item = TypeVar("Item")
 
 MAX_QUERIES = 2**23
 _FIRST_STEPS = 4
-"""These are always asked, whatever the oracle seems to read."""
+"""This many steps are always asked, even if the oracle seems not to read k."""
 _MAX_BITS = 1800
+_BREADTH = 64
+_VECTOR_BREADTH = 4
+
+
+def usual_breadth(run: Problem) -> int:
+    """How many states an ordinary survey of this run asks at."""
+    if isinstance(run.start, Vector):
+        return _VECTOR_BREADTH * run.horizon
+    return _BREADTH * math.isqrt(min(run.horizon, 1024))
 
 
 def survey(process: Process, breadth: int, random: Random) -> Iterator[Answer]:
-    """About `breadth` of the states reached are asked: all where they are few, and otherwise the
-    likeliest, the outermost and some at random.
+    """Ask the oracle along the run, step by step, at about `breadth` of the states reached.
 
-    No work is spent on a field that the oracle has not read. So the survey ends early if the oracle
-    reads one for the first time, and must then be made again.
+    Where a step has too many states, the likeliest, the outermost and some random ones are kept.
+    Only the fields that the oracle is known to read are varied. So the survey ends early if the
+    oracle reads a new field, and the caller must start it again.
     """
     run, oracle = process.problem, oracle_of(process)
     reads, steps = oracle.reads, run.horizon - 1
-    sees_state, remembers, is_timed = (
-        bool(reads & STATE),
-        bool(reads & PAST),
-        bool(process.reads or reads & PAST),
-    )
-    corners, others = runs.corners(run), runs.landmarks(run)
+    sees_state, remembers = bool(reads & STATE), bool(reads & PAST)
+    is_timed = remembers or bool(process.reads)  # Whether one step can differ from another.
+    corners, others = runs.corners(run), runs.special_states(run)
     if is_timed and steps * (1 + sees_state * len(corners)) > MAX_QUERIES:
         raise TooLargeError(
             f"horizon: asking this oracle at each of {steps:,} steps is past the limit of "
@@ -57,10 +64,11 @@ def survey(process: Process, breadth: int, random: Random) -> Iterator[Answer]:
             states = [*corners, *others] if k <= 2 or (k == steps and sees_state) else []
             states += [run.start] * sees_state
             if sees_state and is_timed:
-                # The states of the step before are asked again, to differ in k alone.
+                # Ask at the previous step's states again, to get queries that differ only in k.
                 states += [*corners, *(a.query.x for a in asked_before), others[k % len(others)]]
             likeliest = answers[0].position
             yield from (ask(process, likeliest.moved(k, x)) for x in dict.fromkeys(states))
+            # One path's memory at another's state shows whether the memory alone matters.
             for this, that in pairwise(answers[: 3 * remembers]):
                 yield ask(process, this.position.moved(k, that.query.x))
             if oracle.reads != reads:
@@ -84,7 +92,7 @@ def survey(process: Process, breadth: int, random: Random) -> Iterator[Answer]:
 def _next_layer(
     process: Process, answers: list[Answer], masses: list[float], width: int, random: Random
 ) -> dict[Position, float]:
-    """At most `width` positions at the next step, the likeliest first, with relative masses."""
+    """Up to `width` positions at the next step, the likeliest first, with their relative masses."""
     unread = dict.fromkeys(MEMORY - process.reads)
     positions: dict[State, Position] = {}
     mass_at: dict[Position, float] = {}
@@ -110,16 +118,19 @@ def _next_layer(
 
 
 def _is_workable(state: State) -> bool:
-    """Noise that scales with the state can double its digits at each step. A method may give only
-    an interval for it, and the norm of a vector of square roots has no exact form."""
+    """Whether a path can go on from this state in exact numbers of a moderate size.
+
+    Noise that scales with the state can double its digits at each step. A method may give only an
+    interval for the state, and a vector of square roots has no exact norm.
+    """
     x = state.x
-    if isinstance(x, Estimate) or (isinstance(x, Vector) and runs.nearby(x) is not x):
+    if isinstance(x, Estimate) or (isinstance(x, Vector) and runs.simplified(x) is not x):
         return False
     return size_in_bits([x, state.oracle]) <= _MAX_BITS
 
 
 def _some(items: Sequence[Item], count: int, random: Random) -> Sequence[Item]:
-    """The first, the last, and others at random."""
+    """Up to `count` of the items: the first, the last, and others at random."""
     if len(items) <= count:
         return items
     inner = random.sample(range(1, len(items) - 1), max(count - 2, 0))

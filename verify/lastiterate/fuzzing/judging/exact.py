@@ -1,6 +1,8 @@
-"""From an oracle's answers in one run to findings. Every comparison here is exact.
+"""Judging the exact laws that an oracle gave in one run. No comparison here rounds.
 
-Laws are compared only within one run, because they may depend on its stepsize and its horizon.
+Assumption 3 is checked on each law by itself. For Assumptions 4, 5 and 6 the answers are put into
+groups that must share one law, such as all those at one state. Laws are compared only within one
+run, because they may depend on its stepsize and its horizon.
 """
 
 from __future__ import annotations
@@ -12,21 +14,24 @@ from typing import Any, NamedTuple
 from lastiterate.arithmetic import Number, Rational
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.checking.comparison import Comparison, at_most, equal
-from lastiterate.fuzzing.answers import Answer, oracle_of
 from lastiterate.fuzzing.findings import (
     ASSUMPTIONS,
     MEAN,
+    NO_MEAN,
     NO_MEMORY,
+    NO_VARIANCE,
     SAME_IN_STATE,
     SAME_IN_TIME,
     VARIANCE,
     Fault,
     Findings,
-    place,
+    describe_query,
+    noise_name,
     ranges_of,
 )
+from lastiterate.fuzzing.noise.asking import Answer, oracle_of
 from lastiterate.fuzzing.runs import parts_of, without_noise
-from lastiterate.model import Law, Mixture, Problem, Vector
+from lastiterate.model import Law, Mixture, Problem
 from lastiterate.model.noise.mixture import difference
 from lastiterate.model.noise.oracle import PAST
 from lastiterate.model.process import Process
@@ -34,9 +39,11 @@ from lastiterate.model.space.vector import coordinates_of
 from lastiterate.model.value import literal
 
 
-class _Symmetry(NamedTuple):
-    """An assumption that certain answers have one law. It `is_certain` to be the one at fault if
-    those answers share their memory too."""
+class _Invariance(NamedTuple):
+    """A kind of group whose answers must share one law, by the assumption `id`.
+
+    If `is_certain`, the answers also share their memory, so a difference can have no other cause.
+    """
 
     id: str
     is_certain: bool
@@ -45,28 +52,32 @@ class _Symmetry(NamedTuple):
 def judge(
     process: Process, answers: Iterable[Answer], variance: Number | None, breadth: int
 ) -> Findings:
-    """`variance` is the σ² that was stated. Each fault is confirmed on the real function."""
+    """Check all five assumptions on the answers. `variance` is the σ² that the user stated.
+
+    Each fault is confirmed on the real function, and not only on its trace.
+    """
     cases: Counter[str] = Counter()
     first_with_law: dict[int, Answer] = {}
-    first_in_group: dict[tuple[_Symmetry, Hashable], Answer] = {}
-    differing: dict[_Symmetry, tuple[Answer, Answer]] = {}
+    first_in_group: dict[tuple[_Invariance, Hashable], Answer] = {}
+    differing: dict[_Invariance, tuple[Answer, Answer]] = {}
     doubts: dict[str, str] = {}
     queries = 0
     for answer in answers:
         queries += 1
-        if not answer.counts:
-            here = _Symmetry(NO_MEMORY, True), (answer.query.k, answer.position.state.x)
+        if not answer.can_occur:
+            # Its memory is only supposed, so it can raise a doubt but cannot refute.
+            here = _Invariance(NO_MEMORY, True), (answer.query.k, answer.position.state.x)
             if (first := first_in_group.get(here, answer)).differs_from(answer):
                 doubts.setdefault(NO_MEMORY, _unmet_paths(first, answer))
             continue
-        cases.update((MEAN, VARIANCE, NO_MEMORY)[: 2 + (answer.query.k > 1)])
+        cases.update((MEAN, VARIANCE, NO_MEMORY) if answer.query.k > 1 else (MEAN, VARIANCE))
         first_with_law.setdefault(id(answer.given), answer)
-        for symmetry, shared in _groups(process, answer):
-            if (first := first_in_group.setdefault((symmetry, shared), answer)) is not answer:
-                if not symmetry.is_certain:
-                    cases[symmetry.id] += first.query[:2] != answer.query[:2]
-                if symmetry not in differing and first.differs_from(answer):
-                    differing[symmetry] = first, answer
+        for invariance, shared in _groups(process, answer):
+            if (first := first_in_group.setdefault((invariance, shared), answer)) is not answer:
+                if not invariance.is_certain:
+                    cases[invariance.id] += first.query[:2] != answer.query[:2]
+                if invariance not in differing and first.differs_from(answer):
+                    differing[invariance] = first, answer
 
     def fault(comparison: Comparison, *blamed: Answer) -> Fault:
         for answer in blamed:
@@ -81,7 +92,8 @@ def judge(
             faults[name] = fault(comparison, answer)
     for (name, is_certain), pair in differing.items():
         if (differs := _difference(*pair)) is None:
-            doubts.setdefault(name, f"the laws {_places(*pair)} are written differently")
+            doubt = f"the laws {_places(*pair)} are written differently, and may be equal"
+            doubts.setdefault(name, doubt)
         else:
             (faults if is_certain else unless_memory)[name] = fault(differs, *pair)
     laws = list(first_with_law.values())
@@ -97,8 +109,10 @@ def judge(
         queries=queries,
         horizon=process.problem.horizon,
         ranges=ranges_of([a.query for (s, _), a in first_in_group.items() if not s.is_certain]),
-        noisy=next((a.query for a in first_with_law.values() if a.law.second_moment), None),
-        atoms=max((len(parts_of(a.given)) for a in first_with_law.values()), default=0),
+        first_noisy_query=next(
+            (a.query for a in first_with_law.values() if a.law.second_moment), None
+        ),
+        most_atoms=max((len(parts_of(a.given)) for a in first_with_law.values()), default=0),
         remembers=not PAST.isdisjoint(oracle_of(process).reads),
     )
 
@@ -106,10 +120,10 @@ def judge(
 def judge_moments(
     mean: Number | None, second_moment: Number, run: Problem, variance: Number | None
 ) -> Findings:
-    """For one law that serves at every step. Its `mean` is None if it has none."""
+    """Judge a continuous i.i.d. law by its moments. `mean` is None if E[W] does not exist."""
     broken = {}
     if mean is None:
-        broken[MEAN] = at_most(1, 0, "finite moments needed, and found: E[W] does not exist")
+        broken[MEAN] = at_most(1, 0, NO_MEAN)
     elif mean != 0:
         rounded = not is_infinite(second_moment) and mean**2 * 10**24 < second_moment
         hint = "; this looks like rounding in a decimal parameter" * rounded
@@ -117,35 +131,35 @@ def judge_moments(
     if exceeds(second_moment, variance):
         broken[VARIANCE] = _too_large(second_moment, variance)
     faults = {name: Fault(comparison, run) for name, comparison in broken.items()}
-    return Findings(Counter(ASSUMPTIONS), faults, largest=second_moment, queries=1)
+    return Findings(Counter(ASSUMPTIONS), faults, largest_variance=second_moment, queries=1)
 
 
-def _groups(process: Process, answer: Answer) -> Iterator[tuple[_Symmetry, Hashable]]:
-    """For each assumption, what another answer must share with this one to need the same law."""
+def _groups(process: Process, answer: Answer) -> Iterator[tuple[_Invariance, Hashable]]:
+    """The groups that an answer belongs to, each as its kind and what its members have in
+    common."""
     k, state = answer.query.k, answer.position.state
     reads = oracle_of(process).reads
     memory = [getattr(state, name) for name in ("last_noise", "last_subgradient") if name in reads]
     if answer.remembers:
-        yield _Symmetry(NO_MEMORY, True), (k, state.x)
+        yield _Invariance(NO_MEMORY, True), (k, state.x)
     for name, held in ((SAME_IN_TIME, state.x), (SAME_IN_STATE, k)):
-        yield _Symmetry(name, False), held
-        yield _Symmetry(name, True), (held, state.oracle, *memory)
+        yield _Invariance(name, False), held
+        yield _Invariance(name, True), (held, state.oracle, *memory)
 
 
 def _broken_moments(
     answer: Answer, variance: Number | None, known: Iterable[str]
 ) -> Iterator[tuple[str, Comparison]]:
+    """The parts of Assumption 3 that this answer breaks, other than those already `known` to
+    fail."""
     law = answer.law
     if MEAN not in known and is_biased(law):
         axis, mean = next(pair for pair in enumerate(coordinates_of(law.mean)) if pair[1] != 0)
-        name = f"W[{axis}]" if isinstance(law.mean, Vector) else "W"
+        name = noise_name(law.mean, axis)
         hint = law.rounding_hint() if isinstance(law, Law) else ""
         yield MEAN, equal(mean, 0, f"E[{name}] at {_place(answer)}{hint}")
     if VARIANCE not in known and exceeds(law.second_moment, variance):
-        yield (
-            VARIANCE,
-            _too_large(law.second_moment, variance, f", at {_place(answer)}"),
-        )
+        yield VARIANCE, _too_large(law.second_moment, variance, f" at {_place(answer)}")
 
 
 def is_biased(law: Law | Mixture) -> bool:
@@ -153,18 +167,21 @@ def is_biased(law: Law | Mixture) -> bool:
 
 
 def exceeds(second_moment: Number, variance: Number | None) -> bool:
-    """With no σ² stated, only an infinite one does."""
+    """Whether E[W²] is above σ². With no σ stated, only an infinite E[W²] is."""
     return is_infinite(second_moment) or (variance is not None and second_moment > variance)
 
 
 def _too_large(second_moment: Number, variance: Number | None, where: str = "") -> Comparison:
     if variance is None or is_infinite(second_moment):
-        return at_most(2, 1, f"finite moments needed, and found: E[W²] is infinite{where}")
-    return at_most(second_moment, variance, f"E[W²] against σ²{where}")
+        return at_most(2, 1, NO_VARIANCE + where)
+    return at_most(second_moment, variance, f"E[W²]{where}, against σ²")
 
 
 def _difference(first: Answer, second: Answer) -> Comparison | None:
-    """None for continuous laws that are not shown to differ."""
+    """A failing comparison that shows the two laws to differ.
+
+    It is None for continuous laws that are written differently, but may still be equal.
+    """
     if isinstance(first.law, Law) and isinstance(second.law, Law):
         value = min(set(first.law.atoms) ^ set(second.law.atoms))[0]
         name = f"P(W = {literal(value)})".replace('"', "")
@@ -173,16 +190,13 @@ def _difference(first: Answer, second: Answer) -> Comparison | None:
         return None
     name, this, that = found
     if is_infinite(this) or is_infinite(that):
-        name, this, that = (
-            f"whether {name} is infinite",
-            int(is_infinite(this)),
-            int(is_infinite(that)),
-        )
+        name = f"whether {name} is infinite"
+        this, that = int(is_infinite(this)), int(is_infinite(that))
     return equal(this, that, f"{name} {_places(first, second)}")
 
 
 def _place(answer: Answer) -> str:
-    return place(answer.query, answer.reads, answer.position.state.oracle)
+    return describe_query(answer.query, answer.reads, answer.position.state.oracle)
 
 
 def _places(first: Answer, second: Answer) -> str:
@@ -190,4 +204,4 @@ def _places(first: Answer, second: Answer) -> str:
 
 
 def _unmet_paths(reached: Answer, supposed: Answer) -> str:
-    return f"the laws {_places(reached, supposed)} differ, but no path was seen to the second"
+    return f"the laws {_places(reached, supposed)} differ, but no path to the second was found"

@@ -1,8 +1,8 @@
-"""Putting one query to an oracle, at a place in a run that is known to be possible.
+"""Putting one query to an oracle that has exact laws, and following its outcomes along a path.
 
 The paper's Q_k(x, ·) is the law that the oracle *would* use at x, so it may be asked at a state
-that the run does not reach. A memory is different: an answer that depends on one counts only if
-some path of the run leads to that state with that memory.
+that the run does not reach. Memory is different: an answer that depends on the past counts only if
+some path of the run leads to that state with that past.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from lastiterate.arithmetic.quick import quick
 from lastiterate.fuzzing import runs
 from lastiterate.fuzzing.findings import Probe
-from lastiterate.fuzzing.outcomes import Outcome, noise_of, outcomes
+from lastiterate.fuzzing.noise.outcomes import Outcome, noise_of, outcomes
 from lastiterate.model import Law, Mixture, Point, Query, TracedOracle, Vector
 from lastiterate.model.noise.oracle import MEMORY, PAST
 from lastiterate.model.process import Process, State
@@ -24,8 +24,11 @@ from lastiterate.model.space.box import check_dimension
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Position:
-    """A state at step k. One that `is_reached` lies on a path, and knows the position `before` and
-    the `label` of the outcome that led from there."""
+    """The state of a run at step k.
+
+    If it `is_reached`, it lies on a path that can occur. `before` is then the previous position,
+    and `label` names the outcome that led from there.
+    """
 
     k: int
     state: State
@@ -34,11 +37,12 @@ class Position:
     is_reached: bool = True
 
     def moved(self, k: int, x: Point) -> Position:
-        """Another place, with the same memory."""
+        """The same memory at another step and state, which no path is known to reach."""
         return Position(k, self.state._replace(x=quick(x)), is_reached=False)
 
     @property
     def path(self) -> tuple[Any, ...]:
+        """The labels of the outcomes that lead here from step 1."""
         labels, position = [], self
         while position.before is not None:
             labels.append(position.label)
@@ -47,8 +51,10 @@ class Position:
 
 
 class Answer(NamedTuple):
-    """What the oracle has `given` at a position, and the fields of the query that it `reads` there.
-    For an oracle with a state, that is the joint law of the noise and the next state."""
+    """The law that the oracle has `given` to a query, and the fields of the query that it `reads`.
+
+    For an oracle with a state, `given` is the joint law of the noise and the next state.
+    """
 
     position: Position
     query: Query
@@ -57,18 +63,23 @@ class Answer(NamedTuple):
 
     @property
     def law(self) -> Law | Mixture:
+        """The law of the noise alone."""
         return noise_of(self.given)
 
     @property
     def remembers(self) -> bool:
+        """Whether this answer may depend on the past."""
         return self.query.k > 1 and not PAST.isdisjoint(self.reads)
 
     @property
-    def counts(self) -> bool:
+    def can_occur(self) -> bool:
+        """Whether the answer may refute an assumption: it needs no past, or its past is a real
+        one."""
         return self.position.is_reached or not self.remembers
 
     @property
     def probe(self) -> Probe:
+        """What a witness stores in order to ask this query again."""
         return Probe(self.query.k, self.query.x, self.position.path if self.remembers else ())
 
     def differs_from(self, other: Answer) -> bool:
@@ -88,7 +99,13 @@ def ask(process: Process, position: Position) -> Answer:
     return Answer(position, query, law, branch.reads)
 
 
+def first_answer(process: Process) -> Answer:
+    """Ask the oracle at the first step of the run."""
+    return process.reliably(lambda: ask(process, Position(1, process.initial)))
+
+
 def advance(process: Process, position: Position, outcome: Outcome) -> Position:
+    """The position at the next step, after this outcome."""
     state = process.step(position.k, position.state, outcome.noise, outcome.state)
     return Position(
         position.k + 1, state, position, outcome.label, position.is_reached and outcome.can_occur
@@ -96,9 +113,12 @@ def advance(process: Process, position: Position, outcome: Outcome) -> Position:
 
 
 def follow(process: Process, probes: Iterable[Probe]) -> Iterator[Answer]:
-    """The answer at each probe, confirmed on the real function. A path is followed only as far as
-    the oracle allows it."""
+    """Ask at each probe, and confirm each answer on the real function.
+
+    A probe's path is followed only while the oracle gives its outcomes a positive chance.
+    """
     oracle, first = oracle_of(process), Position(1, process.initial)
+    # A probe past step 1 that has no path borrows the memory of the first outcome of step 1.
     second = cache(lambda: advance(process, first, outcomes(ask(process, first).given)[0]))
     for k, x, path in probes:
         position = second() if k > 1 and not path else first
@@ -122,8 +142,11 @@ def follow(process: Process, probes: Iterable[Probe]) -> Iterator[Answer]:
 def with_cited(
     process: Process, surveyed: Iterable[Answer], cited: Sequence[Query]
 ) -> Iterator[Answer]:
-    """For a witness that lists its queries, and no paths to them. The `cited` queries come first,
-    each if its memory occurs at its step in the survey."""
+    """The `surveyed` answers, preceded by answers to the `cited` queries of a witness.
+
+    Such a witness stores no paths. So a cited memory is used only if the survey met it at that
+    step.
+    """
     answers = list(surveyed)
     reads = MEMORY & oracle_of(process).reads
     for query in cited:

@@ -1,4 +1,4 @@
-"""Drawing from noise in floats, with a real generator."""
+"""Sampling the noise at one query, in floats and with a real NumPy generator."""
 
 from __future__ import annotations
 
@@ -25,20 +25,23 @@ class Site(NamedTuple):
 
     @classmethod
     def first(cls, noise: Any, run: Problem) -> Site:
+        """The first step of the run."""
         stateful = stateful_form(noise)
         return cls(run.query(1, run.start), stateful and stateful.initial)
 
     @property
     def memory(self) -> tuple[Any, ...]:
+        """All that the noise can know of the past."""
         return self.query.last_noise, self.query.last_subgradient, self.state
 
     @property
     def in_floats(self) -> Query:
+        """The query as the user's sampler receives it."""
         return Query._make((*shown(self.query[:-1], as_plain), self.query.objective))
 
 
 def draws(noise: Any, generator: Any, count: int, site: Site) -> Floats:
-    """One row for each draw."""
+    """`count` independent draws at the site, with one row for each."""
     if (stateful := stateful_form(noise)) is not None:
         function = stateful.function
         noise = BlackBox(lambda rng, query: function(rng, query, shown(site.state, as_plain))[0])
@@ -49,7 +52,7 @@ def draws(noise: Any, generator: Any, count: int, site: Site) -> Floats:
 
 
 def one_outcome(noise: Any, generator: Any, site: Site) -> tuple[Any, Memory]:
-    """A value of the noise, and the oracle's next state, as the exact values of their floats."""
+    """One draw and the oracle's next state, each as the exact value of its float."""
     outcome = draws(noise, generator, 1, site)[0], None
     if (stateful := stateful_form(noise)) is not None:
         outcome = stateful.function(generator, site.in_floats, shown(site.state, as_plain))

@@ -1,4 +1,8 @@
-"""Measuring the error of a run, within a limit on the work, and keeping each law that went in."""
+"""Computing the error of one run under the noise, within a limit on the work.
+
+The engine gets every law through a metered oracle, which counts the work and keeps the laws. So the
+assumptions can afterwards be checked on all that the run used.
+"""
 
 from __future__ import annotations
 
@@ -12,20 +16,25 @@ from lastiterate.arithmetic.quick import size_in_bits
 from lastiterate.engines import expectation
 from lastiterate.errors import NotFiniteError, TooLargeError
 from lastiterate.fuzzing import runs
-from lastiterate.fuzzing.answers import Position, ask
-from lastiterate.fuzzing.outcomes import noise_of
-from lastiterate.fuzzing.subject import FIXED_IN_A_RUN, Subject
+from lastiterate.fuzzing.noise.asking import first_answer
+from lastiterate.fuzzing.noise.outcomes import noise_of
+from lastiterate.fuzzing.noise.subject import FIXED_IN_A_RUN, Subject
 from lastiterate.model import Law, Mixture, Problem, Query, Sampler, TracedOracle
 from lastiterate.model.noise.branch import Branch
 from lastiterate.model.noise.calls import PinnedBranch
 
 _FEW_PATHS = 2**12
+"""A run with no more paths than this is computed exactly, even on a very fine lattice."""
 _COST_OF_A_DRAW = 16
+"""The work of building a continuous law for one draw, in transitions."""
 
 
 class Measurement(NamedTuple):
-    """The `error` E[f(X_n) − f⋆] of a run, and the `laws` that went into it. `reads` has the fields
-    that they depend on, and `answers` one query for each law in each branch that was asked."""
+    """The `error` E[f(X_n) − f⋆] of a run, and the `laws` that the run used.
+
+    `samples` counts the confidence intervals behind the error. `reads` has the fields of a query
+    that the laws depend on, and `answers` has one query for each law in each branch of the oracle.
+    """
 
     run: Problem
     error: Estimate
@@ -35,29 +44,34 @@ class Measurement(NamedTuple):
     answers: Sequence[tuple[Query, Law | Mixture]] = ()
 
     @property
-    def largest(self) -> Number:
+    def largest_variance(self) -> Number:
         return max((law.second_moment for law in self.laws), default=Rational(0))
 
     @property
     def is_silent(self) -> bool:
-        return bool(self.laws) and not self.largest
+        """Whether the noise is known to have been 0 throughout the run."""
+        return bool(self.laws) and not self.largest_variance
 
 
 def measure(subject: Subject, run: Problem, allowance: float) -> Measurement | None:
-    """None if it takes more work than `allowance`, or is past the engines' limits."""
+    """Measure the run, or return None if it exceeds the `allowance` of work or an engine's limits.
+
+    With an infinite allowance, an engine's refusal is raised.
+    """
     noise, current = subject.noise, Attempt.current()
     metered = None
     try:
-        if subject.takes_queries and not subject.is_drawn:
+        if subject.takes_queries and not subject.is_black_box:
             metered = _MeteredOracle(subject.traced().oracle, allowance)
-            process, noise = subject.process(run, metered), subject.through(metered)
+            process, noise = subject.process(run, metered), subject.asked_through(metered)
             with suppress(NotFiniteError):
-                first = process.reliably(lambda: ask(process, Position(1, process.initial)))
-                # As a plain law it has a known variance, which a sampled upper bound needs.
+                first = first_answer(process)
+                # Given one law for the whole run, the sampler knows the variance, and so can bound
+                # the error from above.
                 if first.reads <= FIXED_IN_A_RUN:
                     noise = first.law.simplest() if isinstance(first.law, Mixture) else first.law
         engine = "auto"
-        if allowance < math.inf and subject.one_law is not None and subject.is_sampled:
+        if allowance < math.inf and subject.iid_law is not None and subject.runs_are_sampled:
             engine = "sample" if len(noise.atoms) ** (run.horizon - 1) > _FEW_PATHS else "auto"
         with Attempt(current.seed, current.refinement) as attempt:
             error = expectation(run.replace(noise=noise), engine=engine)
@@ -73,11 +87,15 @@ def measure(subject: Subject, run: Problem, allowance: float) -> Measurement | N
 
 
 class _TooCostly(BaseException):
-    """It is no `Exception`, so that no engine falls back to a slower one."""
+    """The allowance is spent. This is not an `Exception`, so no engine catches it and falls
+    back."""
 
 
 class _MeteredOracle(TracedOracle):
-    """Counts the transitions that an engine asks about. New laws and long numbers count more."""
+    """A traced oracle that keeps its answers, and raises `_TooCostly` once its allowance is spent.
+
+    The unit of work is one transition. New laws and long numbers cost more.
+    """
 
     must_see_every_query = True
 
@@ -87,7 +105,10 @@ class _MeteredOracle(TracedOracle):
         self.answers: dict[tuple[Branch | None, int], tuple[Query, Any]] = {}
 
     def for_each_draw(self) -> Any:
-        """To build a continuous law anew for each draw takes minutes, even in a short run."""
+        """The function that the sampler calls, metered if it builds a continuous law for each draw.
+
+        Without a limit, that would take minutes even in a short run.
+        """
 
         oracle, left = self.oracle, [self.allowance]
 
@@ -104,9 +125,10 @@ class _MeteredOracle(TracedOracle):
     def ask_any(self, query: Query) -> tuple[Any, Branch]:
         law, branch = super().ask_any(query)
         if isinstance(law, Mixture):
-            # Off the arrays such noise is only drawn from, which shows no laws either.
+            # A run with continuous laws is sampled, and shows few of its laws by either route. So
+            # let the sampler take the quicker one.
             self.must_see_every_query = False
-        # An oracle that is not traced has a branch for every query.
+        # An untraced oracle has a new branch for every query, so only its laws are told apart.
         key = None if isinstance(branch, PinnedBranch) else branch, id(law)
         is_new = self.answers.setdefault(key, (query, law))[0] is query
         self.allowance -= (1 + size_in_bits(query.x) // 128 + 4 * is_new) * len(runs.parts_of(law))

@@ -17,10 +17,14 @@ from lastiterate.engines.sample.confidence import Floats, Known, Sample, mean_bo
 from lastiterate.fuzzing.findings import MEAN, VARIANCE, Fault, Findings
 
 Blame = Callable[[Comparison], Fault]
+"""Makes the fault for a failed comparison, by adding the run and the queries."""
 
 
 def judge_variance(values: Floats, variance: Number | None, at: str, blame: Blame) -> Findings:
-    """`at` says where the values were drawn. Each may be a vector."""
+    """Refute E[W²] ≤ σ² if a lower confidence bound exceeds σ². Each value may be a vector.
+
+    `at` says in words where the values were drawn.
+    """
     squares = np.square(values).reshape(len(values), -1).sum(axis=1)
     moment, faults = mean_bounds(squares, lower=0), {}
     if variance is not None and moment.lower > variance:
@@ -32,14 +36,18 @@ def judge_variance(values: Floats, variance: Number | None, at: str, blame: Blam
     return Findings(
         faults=faults,
         doubts={VARIANCE: doubt},
-        largest=max(Rational(0), moment.lower),
+        largest_variance=max(Rational(0), moment.lower),
         evidence=Evidence.STATISTICAL,
     )
 
 
 def judge_mean(values: Floats, variance: Number | None, name: str, blame: Blame) -> Findings:
-    """One rare value could balance any sample, so a mean is bounded only given E[W²] ≤ σ². Where
-    the sample belies σ, the mean must also stand clear of 0 under a limit that fits it."""
+    """Refute E[W] = 0 if a confidence interval for the mean excludes 0.
+
+    One rare, huge value could balance any sample, so the interval must assume a limit on E[W²]. It
+    assumes σ². If the sample's mean square is over twice σ², the interval must also exclude 0 under
+    a limit of four times that mean square.
+    """
     ample = Rational(4 * float(np.square(values).mean()))
     limit = ample if variance is None or 8 * variance < ample else variance
     limits = {limit, limit if variance is None else variance}
@@ -57,7 +65,10 @@ def judge_mean(values: Floats, variance: Number | None, name: str, blame: Blame)
 
 
 def _mean_given(values: Floats, second_moment: Number) -> Estimate | None:
-    """None where the two ends cross, as they can if E[W²] exceeds `second_moment`."""
+    """A confidence interval for the mean if E[W²] ≤ `second_moment`.
+
+    It is None if its ends cross, as they can when that limit is false.
+    """
     sample = Sample(Known(spread=second_moment))
     sample.add(values)
     try:
@@ -67,16 +78,19 @@ def _mean_given(values: Floats, second_moment: Number) -> Estimate | None:
 
 
 def gap_between(these: Floats, those: Floats) -> float:
-    """Between the distribution functions of two sorted samples."""
+    """The largest gap between the empirical distribution functions of two sorted samples."""
     points = np.concatenate([these, those])
     first, second = (np.searchsorted(s, points, "right") / len(s) for s in (these, those))
     return float(np.abs(first - second).max())
 
 
 def distance(these: Floats, those: Floats, tries: int = 1) -> Estimate:
-    """Kolmogorov's distance between two laws, by the Dvoretzky–Kiefer–Wolfowitz inequality with
-    Massart's constant. The last term is far more than the floats can be off by. The samples may
-    have been picked as the best of so many `tries`."""
+    """A confidence interval for the Kolmogorov distance between the laws of two samples.
+
+    It rests on the Dvoretzky–Kiefer–Wolfowitz inequality with Massart's constant, and is widened by
+    10⁻⁹ to cover rounding. If the samples were picked as the best of several `tries`, a union bound
+    allows for that.
+    """
     surprise = math.log(4 * tries / Attempt.current().spend_sample())
     slack = sum(math.sqrt(surprise / (2 * len(sample))) for sample in (these, those)) + 1e-9
     gap = gap_between(np.sort(these), np.sort(those))
