@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from itertools import pairwise
 
 import pytest
 from hypothesis import assume, given, reject, settings
@@ -14,8 +15,10 @@ from lastiterate import (
     NoiseLimits,
     Normal,
     PiecewiseLinear,
+    PiecewiseQuadratic,
     PowerLaw,
     Problem,
+    Quadratic,
     Uniform,
     expectation,
     read_oracle,
@@ -26,13 +29,34 @@ from lastiterate.engines.backward.worst_case.on_cells import CellGame
 from lastiterate.engines.cells import bins
 from lastiterate.engines.cells.expected_gap import ExpectedGap
 from lastiterate.engines.stepsizes import float_stepsizes
-from lastiterate.errors import TooLargeError
+from lastiterate.errors import InputError, TooLargeError
 from lastiterate_strategies import centred_laws, laws, problems
 
 ROOT = PowerLaw(1, "1/2")
 SCHEDULES = st.lists(st.sampled_from([0, "1/8", "1/2", 1, "3/2"]), min_size=40, max_size=40)
-RESOLUTIONS = st.sampled_from([1, 4, 12, 64])
+RESOLUTIONS = st.sampled_from([0.3, 1, 2, 5])
+HUBER = PiecewiseQuadratic([-1, 1], [0, 1, 0], [-1, 0, 1])
+RAMP = PiecewiseLinear([0], [0, 1])
 TINY = Fraction(1, 10**30)
+
+
+@st.composite
+def curved_runs(draw):
+    """Convex, with or without jumps in f′, on any kind of interval. Steps may overshoot by far."""
+    kinks = sorted(draw(st.sets(st.sampled_from([-1, Fraction(-1, 3), 0, 1]), max_size=3)))
+    curvatures = [draw(st.sampled_from([0, Fraction(1, 2), 1, 3])) for _ in range(len(kinks) + 1)]
+    slopes = [draw(st.sampled_from([-1, 0, Fraction(-1, 3)]))]
+    for kink, (left, right) in zip(kinks, pairwise(curvatures), strict=True):
+        slopes.append(slopes[-1] + (left - right) * kink + draw(st.sampled_from([0, 0, 1])))
+    domain = draw(st.sampled_from(["-inf", -2, "-8/7"])), draw(st.sampled_from(["inf", "4/3"]))
+    try:
+        f = PiecewiseQuadratic(kinks, curvatures, slopes, domain)
+    except InputError:
+        reject()
+    start = draw(st.sampled_from([-1, 0, "1/3", "4/3"]))
+    stepsize = draw(st.sampled_from(["1/8", "1/3", 1, 2]) | SCHEDULES)
+    noise = draw((laws() | centred_laws()).filter(lambda law: len(law.atoms) <= 3))
+    return Problem(f, noise, start, stepsize, draw(st.integers(2, 7)))
 
 
 def over_cells(problem, resolution):
@@ -53,6 +77,24 @@ def test_cells_hold_the_exact_value(problem, schedule, resolution):
     problem = problem.replace(stepsize=schedule or problem.stepsize)
     found = over_cells(problem, resolution)
     assert found.lower <= expectation(problem, engine="exact").exact <= found.upper
+
+
+@settings(max_examples=60)
+@given(curved_runs(), RESOLUTIONS)
+def test_cells_hold_the_exact_value_on_curved_pieces(problem, resolution):
+    found = over_cells(problem, resolution)
+    assert found.lower <= expectation(problem, engine="exact").exact <= found.upper
+
+
+@pytest.mark.parametrize("noise", [COIN, Normal(1), Uniform(2), Laplace("1/2")])
+@pytest.mark.parametrize("stepsize", ["1/10", ROOT, PowerLaw()], ids=["fixed", "root", "1/k"])
+def test_cells_hold_the_moments_of_a_quadratic_and_narrow_at_second_order(noise, stepsize):
+    problem = Problem(Quadratic(1, centre="1/3"), noise, 2, stepsize, 120)
+    value = expectation(problem)
+    coarse, fine = (ExpectedGap(problem, 119, 1e9).at(resolution) for resolution in (2, 6))
+    for found in (coarse, fine):
+        assert found.lower <= value.lower <= value.upper <= found.upper
+    assert fine.upper - fine.lower < (coarse.upper - coarse.lower) / 4
 
 
 @settings(max_examples=30)
@@ -78,7 +120,7 @@ def test_a_state_on_or_beside_a_kink_meets_its_own_slope(rule, kink, offset):
     f, rare = PiecewiseLinear([kink], [-1, 1]), Law({-1: "1/100", 0: "98/100", 1: "1/100"})
     for start, horizon in ((0, 2), (Fraction(3, 10), 5)):
         problem = Problem(f, rare, kink + start + offset, "1/10", horizon, rule)
-        found = ExpectedGap(problem, horizon - 1, 1e9).at(200)
+        found = ExpectedGap(problem, horizon - 1, 1e9).at(5)
         assert found.lower <= enumerated(problem) <= found.upper
 
 
@@ -87,7 +129,7 @@ def test_a_state_on_or_beside_a_kink_meets_its_own_slope(rule, kink, offset):
     [(Normal(2), 2 * math.sqrt(2 / math.pi)), (Uniform(3), 1.5), (Laplace("1/2"), 0.5)],
 )
 def test_one_step_of_continuous_noise_gives_its_mean_size(noise, value):
-    found = ExpectedGap(Problem(ABSOLUTE, noise, 0, 1, 2), 1, 1e9).at(500)
+    found = ExpectedGap(Problem(ABSOLUTE, noise, 0, 1, 2), 1, 1e9).at(8)
     assert found.lower < Fraction(value) < found.upper < found.lower * Fraction(102, 100)
 
 
@@ -95,10 +137,15 @@ def test_one_step_of_continuous_noise_gives_its_mean_size(noise, value):
 def test_the_bins_leave_out_no_more_than_they_say(noise):
     from scipy import stats
 
-    law, binned = stats.norm if noise == Normal(1) else stats.laplace, bins.BinnedLaw(noise)
-    left_out = 2 * law.expect(lambda w: 1 + w, lb=binned.largest, epsabs=0)
-    assert binned.left_out / 4 < left_out < binned.left_out
-    assert binned.bins(0.01).chances.sum() == pytest.approx(2 * law.cdf(binned.largest) - 1, 1e-14)
+    law = stats.norm if noise == Normal(1) else stats.laplace
+    binned = bins.BinnedLaw(noise, tolerance=1e-6)
+    left_out = 2 * law.expect(lambda w: (1 + w) ** 2, lb=binned.largest, epsabs=0)
+    assert left_out < binned.left_out < 1e-6
+    values, chances, _ = binned.atoms(0.01)
+    assert chances.sum() == pytest.approx(2 * law.cdf(binned.largest) - 1, 1e-14)
+    # Sharing a bin between its edges keeps the mean of any function that is linear on it.
+    beyond_one = law.expect(lambda w: w - 1, lb=1, ub=binned.largest)
+    assert chances @ (values - 1).clip(0) == pytest.approx(beyond_one, 1e-9)
 
 
 @pytest.mark.parametrize(
@@ -108,8 +155,11 @@ def test_the_bins_leave_out_no_more_than_they_say(noise):
         five_pieces(1200, ROOT).replace(noise=Uniform(1)),
         Problem(PiecewiseLinear([], ["1/2"], [0, "inf"]), Normal("1/2"), 3, "1/50", 1200),
         Problem(PiecewiseLinear([1], [-2, 1]), Uniform("1/2"), 0, PowerLaw(3, 1, 5), 1200),
+        Problem(HUBER, COIN, 1, ROOT, 1200),
+        Problem(PiecewiseQuadratic([0], [1, 1], [-1, 1]), Normal(1), 3, ROOT, 1200),
+        pytest.param(Problem(RAMP, Normal(1), 1, ROOT, 1200), marks=pytest.mark.slow),
     ],
-    ids=["finite", "uniform", "half-line", "1/k"],
+    ids=["finite", "uniform", "half-line", "1/k", "Huber", "elastic net", "flat side"],
 )
 def test_a_long_run_agrees_with_a_simulation(problem):
     found, gaps = expectation(problem), simulated(problem, 4000)

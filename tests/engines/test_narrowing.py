@@ -53,7 +53,7 @@ def test_a_direct_call_is_narrow_and_agrees_with_a_simulation(problem, iterate, 
 
 def test_a_case_in_a_search_is_cheap_until_it_is_undecided():
     problem, spent, widths = Problem(ABSOLUTE, Normal(1), 1, ROOT, 10**4), [], []
-    for refinement in (0, 1):
+    for refinement in (0, 2):
         with Attempt(refinement=refinement), Meter(1e9) as meter:
             found = expectation(problem)
         spent.append(meter.spent), widths.append(found.upper - found.lower)

@@ -10,9 +10,10 @@ import math
 from contextlib import suppress
 
 from lastiterate.arithmetic import Attempt, Estimate
+from lastiterate.engines.pieces import as_pieces
 from lastiterate.engines.question import Question
 from lastiterate.errors import TooLargeError
-from lastiterate.model import Laplace, Law, Normal, PiecewiseLinear, StudentT, Uniform, Vector
+from lastiterate.model import Laplace, Law, Normal, StudentT, Uniform, Vector
 
 NARROW = 1.05
 """The ratio of the upper end to the lower that a waiting caller is to get."""
@@ -72,7 +73,7 @@ def _over_cells(question: Question, attempt: Attempt, aim: float) -> Estimate | 
     if not (
         _has_known_tails(question)
         and type(problem.noise) in _LIGHT_TAILED
-        and type(problem.objective) is PiecewiseLinear
+        and as_pieces(problem.objective) is not None
         and question.of.function == problem.objective.gap
         and not (question.average or question.mixture or callable(problem.subgradient))
     ):

@@ -44,3 +44,10 @@ def float_stepsizes(problem: Problem, steps: int) -> NDArray[np.float64]:
     for _ in range(int(2 * schedule.exponent)):
         stepsizes /= root
     return stepsizes
+
+
+def sum_from(stepsizes: NDArray[np.float64], first: int, power: int = 1) -> float:
+    """The sum of this power of `stepsizes[first:]`, which takes no time for a fixed step."""
+    if not stepsizes.strides[0]:
+        return float(stepsizes[0] ** power * (len(stepsizes) - first))
+    return float((stepsizes[first:] ** power).sum())

@@ -18,6 +18,7 @@ import numpy as np
 from lastiterate.arithmetic import Number, Rational
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.work import spend
+from lastiterate.engines.pieces import SlopeGrowth
 from lastiterate.engines.stepsizes import moderate_float
 from lastiterate.model import (
     Interval,
@@ -135,7 +136,8 @@ class Side:
         slopes = [self._slope(f.domain.project(level)) for level in levels]
         push = None if is_infinite(f.lipschitz) else f.lipschitz
         pulls = [moderate_float(slope + sign * noise.mean) for slope in slopes]
-        jumps = [0 if push is None else moderate_float(slope + push) for slope in slopes]
+        kinks = SlopeGrowth.of(f).jump if push is None else 0
+        jumps = [moderate_float(kinks if push is None else slope + push) for slope in slopes]
         self._pulls, self._jumps = (
             np.array([[first] * len(rest), rest])[..., None] for first, *rest in (pulls, jumps)
         )
@@ -150,7 +152,7 @@ class Side:
         largest = stepsizes[:1].max(initial=0) if problem.has_fixed_stepsize else stepsizes.max()
         if f.strong_convexity < 0 or not largest:
             return []
-        if is_infinite(f.lipschitz) and not _keeps_order(problem, largest):
+        if is_infinite(f.lipschitz) and not _keeps_order(problem, stepsizes):
             return []
         spend(2e6)
         return [cls(problem, stepsizes, tails, sign) for sign in (-1, 1)]
@@ -219,14 +221,16 @@ class Side:
         )
 
 
-def _keeps_order(problem: Problem, largest_step: float) -> bool:
-    """Whether x − ηf′(x) never falls as x rises, so that a step from below a level ends no higher
-    than a step from the level itself."""
-    smoothness = problem.objective.smoothness
-    if is_infinite(smoothness):
+def _keeps_order(problem: Problem, stepsizes: Array) -> bool:
+    """Whether η·curvature ≤ 1 at every step. Then x − ηf′(x) falls only at kinks as x rises, so
+    a step from below a level ends little higher than a step from the level itself."""
+    curvature = SlopeGrowth.of(problem.objective).curvature
+    if is_infinite(curvature):
         return False
-    step = problem.fixed_stepsize if problem.has_fixed_stepsize else None
-    return bool((step or Rational(largest_step * (1 + _SLACK))) * smoothness <= 1)
+    if problem.has_fixed_stepsize:
+        return bool(problem.fixed_stepsize * curvature <= 1)
+    in_doubt = np.flatnonzero(stepsizes * moderate_float(curvature) > 1 - _SLACK).tolist()
+    return all(problem.stepsize_at(step + 1) * curvature <= 1 for step in in_doubt)
 
 
 def _light(room: Array, lags: _Lags, weights: Array, variance: float, scale: float) -> Array:

@@ -1,4 +1,8 @@
-"""A law as finitely many short intervals, each with its chance."""
+"""A law of the noise as finitely many atoms, which is the form that a step over cells needs.
+
+A continuous law is cut into short bins, and each bin's probability is shared between its two edges
+in the way that keeps its mean. The far tails are left out, and accounted for separately.
+"""
 
 import math
 from functools import lru_cache
@@ -7,79 +11,84 @@ from typing import Any, NamedTuple
 import gmpy2
 import numpy as np
 
-from lastiterate.arithmetic import Number
 from lastiterate.engines.stepsizes import moderate_float
 from lastiterate.engines.tails import Array
-from lastiterate.model import Laplace, Law, Normal, Uniform
-
-_CUTS = {Uniform: (1, 0.0), Normal: (7, 3e-11), Laplace: (24, 1e-9)}
-"""How many scales the bins cover, and what that leaves out."""
+from lastiterate.model import Law, Normal, Uniform
 
 
-class Bins(NamedTuple):
-    """W is within `radius` of `centres[j]` with the probability `chances[j]`, but for 2 roundings.
-    These events are disjoint, and leave out the far tails."""
+class Atoms(NamedTuple):
+    """The values of W in falling order, and their probabilities, each within a few roundings."""
 
-    centres: Array
-    radius: float
+    values: Array
     chances: Array
+    spacing: float
+    """The width of the bins of a continuous law, and 0 for a finite law."""
 
 
 class BinnedLaw:
-    """A finite law, or a named one with light tails."""
+    """A finite law, or a normal, uniform or Laplace one. Its bins cover enough of the line that
+    E[(1 + |W|/σ)²; W is in no bin] is at most `left_out`, which is below the given `tolerance`."""
 
-    def __init__(self, law: Any) -> None:
-        self.law = law
-        self._family: Any = type(law)
-        self._cut, self.left_out = _CUTS.get(self._family, (0, 0.0))
-        """At least E[1 + |W|/σ] over the far tails, which no bin covers."""
-        self._gradients: dict[Number, Array] = {}
+    def __init__(self, law: Any, tolerance: float) -> None:
+        self.law, self.left_out, self._scales = law, 0.0, 1
+        if not isinstance(law, Law | Uniform):
+            while (left_out := _tail_weight(law, self._scales)) > tolerance:
+                self._scales += 1
+            self.left_out = left_out
 
     @property
     def largest(self) -> float:
-        """The largest |W| in any bin."""
+        """The largest |W| of any atom."""
         if isinstance(self.law, Law):
-            return max(abs(moderate_float(w)) for w in self.law.values)
-        return self._cut * moderate_float(self.law.scale)
+            return max(abs(moderate_float(self.law.values[end])) for end in (0, -1))
+        return self._scales * moderate_float(self.law.scale)
 
     def count(self, widest: float) -> int:
-        """How many bins it takes if none is to be wider than `widest`."""
+        """The number of atoms, if no bin is to be wider than `widest`."""
         if isinstance(self.law, Law):
             return len(self.law.atoms)
-        # Few distinct counts keep the cache useful.
-        quarters = math.ceil(4 * math.log2(1.01 * moderate_float(self.law.scale) / widest))
-        return 2 * self._cut * math.ceil(2 ** (quarters / 4))
+        return 2 * self._scales * self._bins_per_scale(widest) + 1
 
-    def bins(self, widest: float) -> Bins:
+    def atoms(self, widest: float) -> Atoms:
         if isinstance(law := self.law, Law):
-            return Bins(self._exact_sums(0), 0.0, np.array([float(p) for _, p in law.atoms]))
-        scale, cut = moderate_float(law.scale), self._cut
-        parts = self.count(widest) // (2 * cut)
-        centres = (np.arange(-cut * parts, cut * parts) + 0.5) * (scale / parts)
-        radius = scale / parts / 2 + cut * scale * 2.0**-44
-        return Bins(centres, radius, _chances(self._family, cut, parts))
+            rows = [(moderate_float(w), float(chance)) for w, chance in reversed(law.atoms)]
+            values, chances = np.array(rows).T.copy()
+            return Atoms(values, chances, 0.0)
+        parts = self._bins_per_scale(widest)
+        half = np.zeros((last := self._scales * parts) + 1)
+        for whole in range(self._scales):
+            half[whole * parts : (whole + 1) * parts + 1] += _edge_chances(type(law), whole, parts)
+        chances = np.concatenate([half[:0:-1], 2 * half[:1], half[1:]])
+        spacing = moderate_float(law.scale) / parts
+        return Atoms(np.arange(last, -last - 1, -1) * spacing, chances, spacing)
 
-    def gradients(self, subgradient: Number, bins: Bins) -> Array:
-        """G + W at each centre. With a finite law it is summed exactly, so that 0 stays 0."""
-        if isinstance(self.law, Law):
-            return self._exact_sums(subgradient)
-        return bins.centres + moderate_float(subgradient)
-
-    def _exact_sums(self, g: Number) -> Array:
-        if g not in self._gradients:
-            self._gradients[g] = np.array([moderate_float(g + w) for w in self.law.values])
-        return self._gradients[g]
+    def _bins_per_scale(self, widest: float) -> int:
+        """A power of 2, so that the cache of probabilities is often hit."""
+        return 1 << max(math.ceil(math.log2(moderate_float(self.law.scale) / widest)), 0)
 
 
-@lru_cache(maxsize=256)
-def _chances(family: type, cut: int, parts: int) -> Array:
-    """At the scale 1, of the intervals of length 1/parts from −cut to cut."""
-    with gmpy2.context(precision=96):
-        edges = [gmpy2.mpfr(j) / parts for j in range(cut * parts + 1)]
-        if family is Normal:
-            root = gmpy2.sqrt(2)
-            beyond = [gmpy2.erfc(edge / root) for edge in edges]
-        else:
-            beyond = [1 - edge if family is Uniform else gmpy2.exp(-edge) for edge in edges]
-        half = [float(beyond[j] - beyond[j + 1]) / 2 for j in range(cut * parts)]
-    return np.array(half[::-1] + half)
+def _tail_weight(law: Any, cut: int) -> float:
+    """A bound on E[(1 + |W|)²; |W| > cut] for the normal or Laplace law of scale 1."""
+    return (cut + 3) ** 2 * math.exp(-(cut**2) / 2 if isinstance(law, Normal) else -cut)
+
+
+@lru_cache(maxsize=1024)
+def _edge_chances(family: type, whole: int, parts: int) -> Array:
+    """Cut [whole, whole + 1] into equal bins. Returns what each edge gets of their probability,
+    under the family's law of scale 1."""
+    with gmpy2.context(precision=128):
+        tails = [_beyond(family, whole + gmpy2.mpfr(j) / parts) for j in range(parts + 1)]
+        # Over a bin, the mean of P(W > t) is the fall in E(W − t)₊ divided by the bin's width.
+        means = [(tails[j][1] - tails[j + 1][1]) * parts for j in range(parts)]
+        levels = [tails[0][0], *means, tails[-1][0]]
+        return np.array([float(levels[j] - levels[j + 1]) for j in range(parts + 1)])
+
+
+def _beyond(family: type, t: Any) -> tuple[Any, Any]:
+    """P(W > t) and E(W − t)₊, for t ≥ 0."""
+    if family is Normal:
+        chance = gmpy2.erfc(t / gmpy2.sqrt(2)) / 2
+        return chance, gmpy2.exp(-t * t / 2) / gmpy2.sqrt(2 * gmpy2.const_pi()) - t * chance
+    if family is Uniform:
+        return (1 - t) / 2, (1 - t) ** 2 / 4
+    return (gmpy2.exp(-t) / 2,) * 2

@@ -5,55 +5,79 @@ import numpy as np
 from lastiterate.arithmetic import Estimate, Rational
 from lastiterate.engines.cells.bins import BinnedLaw
 from lastiterate.engines.cells.grid import LOWER, UPPER
-from lastiterate.engines.cells.induction import CellInduction, Stretch
+from lastiterate.engines.cells.induction import CellInduction, Stretch, corner_subgradients
 from lastiterate.engines.cells.kernels import steps_back
-from lastiterate.engines.forward.enclosure import relative_error
+from lastiterate.engines.pieces import slopes_at_kinks
+from lastiterate.engines.stepsizes import moderate_float
 from lastiterate.engines.tails import Array
 from lastiterate.model import Law, Problem
 
 
 class ExpectedGap:
-    """Plain SGD on a piecewise-linear objective, with a subgradient rule that ignores k."""
+    """Plain SGD on a convex piecewise quadratic, with a subgradient rule that ignores k. All
+    passes together may spend `budget` estimated nanoseconds."""
 
     def __init__(self, problem: Problem, steps: int, budget: float) -> None:
-        self.problem, self.law = problem, BinnedLaw(problem.noise)
-        self.induction = CellInduction(problem, steps, problem.noise, self.law.largest, budget)
-        corners = problem.piecewise_linear.corners
-        self._at_corners = {x: [problem.subgradient_at(1, x)] for x in corners}
+        self.problem, self._at_corners = problem, corner_subgradients(problem)
+        self.induction = CellInduction(
+            problem, steps, problem.noise, lambda left: self._law(left).largest, budget
+        )
+        f = self.induction.objective
+        # At a sharp minimum a finite law gives the error large jumps, which chords do not follow.
+        is_sharp = any(left < 0 < right for left, right in slopes_at_kinks(f))
+        self._by_chords = not (is_sharp and isinstance(problem.noise, Law))
+        self._binned: set[tuple[int, float]] = set()
 
     def narrowed(self, ratio: float) -> Estimate:
-        """The aim is upper ≤ `ratio`·lower."""
+        """Refine the cells until upper ≤ `ratio`·lower, if that can be afforded."""
         # Finer cells also need more bins of a continuous law.
         power = 1 if isinstance(self.problem.noise, Law) else 2
         return self.induction.refined(self.at, ratio, power, is_only_way=False)
 
     def at(self, resolution: float) -> Estimate:
-        self._roundings, self._left_out = 0, 0.0
+        """The bounds from one pass, as in `CellInduction.run`."""
+        self._left_out = 0.0
         found = self.induction.run(resolution, self._step_back, self._step_cost)
-        error = relative_error(self._roundings)
-        lower, upper = found.lower * (1 - error), found.upper * (1 + error)
-        upper += Rational(self._left_out)
-        return Estimate.between(lower, min(upper, self.problem.objective.largest_gap))
+        upper = min(found.upper + Rational(self._left_out), self.problem.objective.largest_gap)
+        return Estimate.between(found.lower, upper)
+
+    def _law(self, steps_left: int) -> BinnedLaw:
+        """The bins for a step that has so many steps from it to the end. Each such step is charged
+        for the tails that they leave out, at a ceiling that also grows with that number."""
+        return BinnedLaw(self.problem.noise, 1e-4 / (steps_left + 8) ** 2.5)
 
     def _step_cost(self, stretch: Stretch) -> float:
-        """In nanoseconds. A window that outgrows the processor's cache costs more for each cell."""
-        cells, bins = stretch.grid.count, self.law.count(_widest_bin(stretch))
-        passes = cells * (1.5 if cells < 2**15 else 4 if cells < 2**18 else 10)
-        return (0.1 * cells + 30 * len(self._at_corners) + 10) * bins + passes + 200
+        """In nanoseconds. A window that outgrows the processor's cache costs more for each node."""
+        law, nodes, f = self._law(stretch.steps_left), stretch.grid.count, stretch.grid.objective
+        atoms, crossed = law.count(_widest_bin(stretch)), stretch.strides.max() * law.largest
+        terms = min(2 * atoms, 2 * crossed + 2)
+        passes = (1.5 if nodes < 2**14 else 3 if nodes < 2**18 else 8) + 0.5 * any(f.curvatures)
+        moves = 2 * len(self._at_corners) + 1
+        rows = 2 if self._by_chords and isinstance(law.law, Law) else 1
+        return float(rows * (nodes * (passes + 0.07 * terms) + moves * (15 * atoms + 400)))
 
     def _step_back(self, stretch: Stretch, bounds: Array) -> Array:
-        self.induction.charge(3000 * self.law.count(_widest_bin(stretch)))
-        moves, bins = stretch.moves(self._at_corners), self.law.bins(_widest_bin(stretch))
-        extents = np.array([move[:2] for move in moves])
-        gradients = np.array([self.law.gradients(move.subgradient, bins) for move in moves])
-        closed, noise = stretch.grid.closed_sides(), (gradients, bins.radius, bins.chances)
+        grid, law = stretch.grid, self._law(stretch.steps_left)
+        if (size := (law.count(_widest_bin(stretch)), law.largest)) not in self._binned:
+            self.induction.charge(3000 * size[0])
+            self._binned.add(size)
+        moves, atoms = stretch.moves(self._at_corners), tuple(law.atoms(_widest_bin(stretch)))
+        extents = np.array([(move.first, move.stop) for move in moves])
+        gradients = np.array(
+            [
+                (moderate_float(m.subgradient), moderate_float(m.curvature * grid.width))
+                for m in moves
+            ]
+        )
         for row, outside in ((LOWER, 0.0), (UPPER, stretch.ceiling)):
-            steps_back(bounds[row], outside, closed, stretch.strides, extents, *noise)
-        self._roundings += len(stretch.steps) * (len(bins.chances) + 4)
-        self._left_out += len(stretch.steps) * self.law.left_out * stretch.ceiling
+            ends = (*grid.borders(), outside)
+            steps_back(
+                bounds[row], ends, stretch.strides, (extents, gradients), atoms, self._by_chords
+            )
+        self._left_out += len(stretch.steps) * law.left_out * stretch.ceiling
         return bounds
 
 
 def _widest_bin(stretch: Stretch) -> float:
-    """No step stretches it over more than a cell."""
-    return 1 / max(float(stretch.strides.max()), 1e-30)
+    """A width that none of these steps stretches over more than half a cell."""
+    return 0.49 / max(float(stretch.strides.max()), 1e-30)

@@ -1,106 +1,163 @@
-"""Cells of states. Cell i of width h is [ih, (i + 1)h), and exact arithmetic says which cell holds
-each kink, so no float decides which slope a state meets."""
+"""A window of cells. Node i is the point ih, for a rational width h. Exact arithmetic says which
+cell holds each kink, so no float decides which slope a state meets."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from lastiterate.arithmetic import Number
+from lastiterate.arithmetic import Number, Rational
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.engines.cells.kernels import CLOSED, FLAT, OPEN, seal
 from lastiterate.engines.tails import Array
-from lastiterate.model import PiecewiseLinear
+from lastiterate.model import PiecewiseQuadratic
 
 LOWER, UPPER = 0, 1
-"""The rows of an array of bounds. The lower bounds are negated, so that in both rows the safe
-choice among several values is the largest."""
+"""The rows of an array of bounds. The lower bound is stored negated, so that both rows are upper
+bounds on something, and the same code serves for both."""
+
+_ROUNDING = 2.0**-48
 
 
 class Move(NamedTuple):
-    """A subgradient that some state may have in each of the cells from `first` up to but without
-    `stop`, which are counted from the start of the window."""
+    """A formula for the subgradient, which some state may follow between the nodes of
+    `range(first, stop)`. Nodes are counted from the start of the window."""
 
     first: int
     stop: int
     subgradient: Number
+    """The value at node `first`."""
+    curvature: Number = 0
+
+
+def flat_sides(f: PiecewiseQuadratic) -> list[bool]:
+    """Whether f is constant on a half-line to the left, and on one to the right."""
+    ends = (f.domain.lower, 0), (f.domain.upper, -1)
+    return [is_infinite(end) and not (f.curvatures[i] or f.slopes[i]) for end, i in ends]
 
 
 class Grid(NamedTuple):
-    """A window of `count` cells from cell number `first` on, each of which meets the domain."""
+    """The `count` nodes from number `first` on. Every cell between them meets the domain. On a side
+    where f ends in a flat half-line, the window must reach into that half-line."""
 
-    objective: PiecewiseLinear
+    objective: PiecewiseQuadratic
     width: Fraction
     first: int
     count: int  # type: ignore[assignment]
 
     @classmethod
-    def covering(cls, f: PiecewiseLinear, width: Fraction, low: Number, high: Number) -> Grid:
-        first, last = (int(math.floor(f.domain.project(x) / width)) for x in (low, high))  # noqa: RUF046
-        return cls(f, width, first, last - first + 1)
+    def covering(cls, f: PiecewiseQuadratic, width: Fraction, low: Number, high: Number) -> Grid:
+        """The smallest window that holds these two points of the domain."""
+        first, last = int(math.floor(low / width)), int(math.ceil(high / width))  # noqa: RUF046
+        return cls(f, width, first, max(last - first, 1) + 1)
 
     @property
-    def stop(self) -> int:
-        return self.first + self.count
+    def ends(self) -> tuple[Number, Number]:
+        """The first node and the last."""
+        return self.first * self.width, (self.first + self.count - 1) * self.width
 
-    def place(self, x: Number) -> int:
-        """The cell that holds x, counted from the start of the window."""
-        return int(math.floor(x / self.width)) - self.first  # noqa: RUF046
+    def position(self, x: Number) -> Number:
+        """How many cells x lies past the first node."""
+        return x / self.width - self.first
+
+    def nodes_round(self, low: Number, high: Number) -> tuple[int, int]:
+        """The range of the window's nodes that bound the cells meeting [low, high]."""
+        first = 0 if is_infinite(low) else max(math.floor(self.position(low)), 0)
+        stop = self.count if is_infinite(high) else math.ceil(self.position(high)) + 1
+        return int(first), int(min(stop, self.count))
+
+    def _pieces(self) -> Iterator[tuple[Move, Number]]:
+        """The move of each piece of f that meets the window, and a point of that piece."""
+        f = self.objective
+        pieces = pairwise((f.domain.lower, *f.kinks, f.domain.upper))
+        for (low, high), curvature, slope in zip(pieces, f.curvatures, f.slopes, strict=True):
+            first, stop = self.nodes_round(low, high)
+            if first < stop:
+                x = (self.first + first) * self.width
+                yield Move(first, stop, curvature * x + slope, curvature), min(max(x, low), high)
 
     def moves(self, at_corners: Mapping[Number, Sequence[Number]]) -> list[Move]:
-        """A cell that holds a corner has several: one for each side, and the corner's own."""
-        f = self.objective
-        firsts = [0, *map(self.place, f.kinks)]
-        stops = [*(int(math.ceil(x / self.width)) - self.first for x in f.kinks), self.count]  # noqa: RUF046
-        moves = list(map(Move, firsts, stops, f.slopes))
+        """One move for each piece of f, and one for each subgradient that a corner may take."""
+        moves = [move for move, _ in self._pieces()]
         for corner, subgradients in at_corners.items():
-            moves += [Move(place := self.place(corner), place + 1, g) for g in subgradients]
-        inside = (Move(max(first, 0), min(stop, self.count), g) for first, stop, g in moves)
-        return [move for move in inside if move.first < move.stop]
+            first, stop = self.nodes_round(corner, corner)
+            moves += [Move(first, stop, g) for g in subgradients if first < stop]
+        return moves
 
     def gaps(self) -> Array:
-        """Bounds on f − f⋆ over each cell. As f is convex, it is the largest of its lines."""
-        f, offsets = self.objective, np.arange(self.count + 1)
-        least, largest = np.zeros((2, self.count))
-        for slope, intercept in zip(f.slopes, f.intercepts, strict=True):
-            height = float(slope * self.first * self.width + intercept)
-            rise = float(slope * self.width)
-            line, error = height + rise * offsets, (abs(height) + abs(rise) * self.count) * 2.0**-48
-            np.maximum(least, np.minimum(line[:-1], line[1:]) - error, out=least)
-            np.maximum(largest, np.maximum(line[:-1], line[1:]) + error, out=largest)
-        return np.array([-least, largest])
+        """Bounds on f − f⋆. Over a cell, a convex piece lies under its chord by at most
+        curvature·h²/8."""
+        bounds, h = np.full((2, self.count), -np.inf), self.width
+        for (first, stop, slope, curvature), point in self._pieces():
+            back = point - (self.first + first) * h
+            height = float(self.objective.gap(point) - back * (slope + curvature * back / 2))
+            cells, bend = np.arange(stop - first, dtype=float), float(curvature * h * h)
+            linear, square = float(slope * h) * cells, bend / 2 * cells**2
+            values = height + linear + square
+            error = _ROUNDING * (abs(height) + np.abs(linear) + square + bend)
+            found = bounds[:, first:stop]
+            np.maximum(found, [bend / 8 - values + error, values + error], out=found)
+        return bounds
 
-    def bordered(self, bounds: Array, ceiling: float) -> Array:
-        """With one more column on each side, for every point beyond the window. Past an end of the
-        domain a point is projected into the last cell. Elsewhere only 0 and `ceiling` are known."""
-        bordered = np.empty((2, self.count + 2))
-        bordered[:, 1:-1] = bounds
-        for side, is_closed in zip((0, -1), self.closed_sides(), strict=True):
-            bordered[:, side] = bounds[:, side] if is_closed else (0, ceiling)
-        return bordered
+    def borders(self) -> tuple[Array, Array]:
+        """The `kinds` and `insets` that `seal` takes."""
+        domain, (low, high) = self.objective.domain, self.ends
+        kinds, insets = np.where(flat_sides(self.objective), FLAT, OPEN), np.zeros(2)
+        for side, (end, node) in enumerate(((domain.lower, low), (domain.upper, high))):
+            if end >= node if side == 0 else end <= node:
+                kinds[side], insets[side] = CLOSED, float(abs(end - node) / self.width)
+        return kinds, insets
 
-    def closed_sides(self) -> tuple[bool, bool]:
-        """Whether the first cell holds the lower end of the domain, and the last the upper."""
-        domain = self.objective.domain
-        return (
-            not is_infinite(domain.lower) and self.place(domain.lower) == 0,
-            not is_infinite(domain.upper) and self.place(domain.upper) == self.count - 1,
-        )
+    def sealed(self, bounds: Array, ceiling: float, reach: int = 0) -> Array:
+        """A copy whose end nodes also hold beyond the window, wherever `ceiling` does."""
+        bounds, borders = bounds.copy(), self.borders()
+        seal(bounds[LOWER], *borders, 0.0, reach)
+        seal(bounds[UPPER], *borders, ceiling, reach)
+        return bounds
 
     def taken_from(self, other: Grid, bounds: Array, ceiling: float) -> Array:
-        """Bounds over these cells, from those over another grid's. One width divides the other."""
-        edges = np.arange(self.count + 1)
-        if self.width >= other.width:
-            parts = int(self.width / other.width)
-            edges = edges * parts + (self.first * parts - other.first)
-            firsts, lasts = edges[:-1], edges[1:] - 1
-        else:
-            parts = int(other.width / self.width)
-            firsts = lasts = (edges[:-1] + (self.first - other.first * parts)) // parts
-        firsts, lasts = (np.clip(cells + 1, 0, other.count + 1) for cells in (firsts, lasts))
-        known = other.bordered(bounds, ceiling)[:, : lasts[-1] + 1]
-        taken = np.maximum(np.maximum.reduceat(known, firsts, axis=1), known[:, lasts])
-        return np.ascontiguousarray(taken)
+        """Bounds on this grid, from those on another whose width differs by a power of 2."""
+        known, width, first = other.sealed(bounds, ceiling), other.width, other.first
+        while width < self.width:
+            known, width, first = _on_even_nodes(known, first), 2 * width, first // 2 - 1
+        parts = int(width / self.width)
+        nodes, rest = np.divmod(np.arange(self.count) + (self.first - first * parts), parts)
+        left, right = (known.take(nodes + side, axis=1, mode="clip") for side in (0, 1))
+        left, right = left * (1 - rest / parts), right * (rest / parts)
+        taken = left + right + _ROUNDING * (np.abs(left) + np.abs(right))
+        # At a flat end, the last node has to answer for all the nodes that are dropped.
+        dropped = (
+            known[:, : max(nodes[0], 0) + 1],
+            known[:, np.clip(nodes[-1], 0, known.shape[1] - 1) :],
+        )
+        for end, is_flat, beyond in zip((0, -1), flat_sides(self.objective), dropped, strict=True):
+            if is_flat:
+                taken[:, end] = np.maximum(taken[:, end], beyond.max(axis=1))
+        return taken
+
+    def at(self, bounds: Array, x: Number) -> tuple[Number, Number]:
+        """The two rows' exact values at a point of the window."""
+        node = min(int(math.floor(position := self.position(x))), self.count - 2)  # noqa: RUF046
+        lower, upper = (
+            Rational(left) + (position - node) * (Rational(right) - Rational(left))
+            for left, right in bounds[:, node : node + 2].tolist()
+        )
+        return lower, upper
+
+
+def _on_even_nodes(sealed: Array, first: int) -> Array:
+    """The bounds on cells of twice the width, whose first node has the number first // 2 − 1. Each
+    new cell is raised by as much as the node in its middle lay above its chord."""
+    before = 2 + first % 2
+    after = 2 + (before + sealed.shape[1] + 1) % 2
+    nodes = np.pad(sealed, ((0, 0), (before, after)), mode="edge")
+    even, odd = nodes[:, ::2], nodes[:, 1::2]
+    left, right = even[:, :-1], even[:, 1:]
+    error = _ROUNDING * (np.abs(left) + np.abs(odd) + np.abs(right))
+    excess = np.pad(np.maximum(odd - (left + right) / 2, 0) + error, ((0, 0), (1, 1)))
+    return even + np.maximum(excess[:, :-1], excess[:, 1:])  # type: ignore[no-any-return]

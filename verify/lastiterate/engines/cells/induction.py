@@ -1,7 +1,8 @@
 """Backward induction over cells, for any rule that takes bounds one step back.
 
-A run forgets where it was. So after some steps back the bounds hardly depend on the state, and a
-bound on the tails of that iterate stands in for all the earlier steps.
+This module chooses the grid for each stretch of steps, and decides when to stop. Most runs forget
+where they were: after some steps back, the bounds hardly depend on the state. A bound on the tails
+of that iterate then stands in for all the earlier steps.
 """
 
 import math
@@ -12,9 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from lastiterate.arithmetic import Estimate, Evidence, Number, Rational
+from lastiterate.arithmetic.functions import rigorous
+from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.work import spend
 from lastiterate.engines.cells.grid import LOWER, UPPER, Grid, Move
-from lastiterate.engines.stepsizes import float_stepsizes, moderate_float
+from lastiterate.engines.cells.kernels import OPEN
+from lastiterate.engines.cells.windows import Windows
+from lastiterate.engines.pieces import SlopeGrowth, as_pieces
+from lastiterate.engines.stepsizes import float_stepsizes, moderate_float, sum_from
 from lastiterate.engines.tails import Array, Side, Tail
 from lastiterate.errors import TooLargeError
 from lastiterate.model import Problem
@@ -22,16 +28,22 @@ from lastiterate.progress import task
 
 MAX_CELLS = 2**21
 
-_ESCAPE = 1e-7
-"""A bound on the probability that an iterate lies outside its window. No answer rests on it."""
 _FORGOTTEN = 0.25
-"""The tail bound may widen the answer by this share."""
-_FIRST_RESOLUTION = 12.0
-_LARGEST_REFINEMENT = 16.0
-_UNDERFLOW = Rational(1, 2**600)
-"""More than all that underflow can lose, as no value is above 2⁴³⁰."""
-_STRETCH_COST = 3e5
+"""Skipping the early steps may widen the answer by this share of its width, or of the aim."""
+_FIRST_RESOLUTION = 2.0
+_LARGEST_REFINEMENT = 3.0
+_HIGH_RESOLUTION = 16
+"""From this resolution on, a refinement that hardly helps is the last."""
+_LARGEST_BOUND = 1e150
+_STRETCH_COST = 4e5
 _TAIL_COST = 1e6
+
+
+def corner_subgradients(problem: Problem) -> dict[Number, tuple[Number, ...]]:
+    """The subgradient that the problem's rule takes at each kink and each end of the domain."""
+    f = as_pieces(problem.objective)
+    assert f is not None
+    return {x: (problem.subgradient_at(1, x),) for x in sorted((*f.kinks, *f.domain.ends))}
 
 
 class Stretch(NamedTuple):
@@ -39,11 +51,16 @@ class Stretch(NamedTuple):
 
     steps: range
     """Counted from 0."""
+    steps_left: int
+    """The number of steps from the first of these to the end of the run."""
     grid: Grid
     strides: Array
     """Each stepsize, divided by the width of a cell."""
+    distance: float
+    """A bound on the root mean square of the last iterate's distance to the minimisers, from any
+    point that these steps can reach from the window."""
     ceiling: float
-    """A bound on the final error, from any point that these steps can reach from the window."""
+    """A bound on the expected final error, from the same points."""
     start: Number | None
     """x₁, if this is the first step, which is a stretch by itself."""
 
@@ -55,32 +72,61 @@ class Stretch(NamedTuple):
 
 
 class CellInduction:
-    """Plain SGD on a piecewise-linear objective, under one law or a class of laws. No step follows
-    a value of the noise that is larger than `largest_noise`. All passes together may spend
-    `budget` nanoseconds."""
+    """Plain SGD on a convex piecewise quadratic, where `noise` is one law or a class of laws.
+
+    A step that is j steps from the end follows no value of the noise above `largest_noise(j)` in
+    size. All passes together may spend `budget` estimated nanoseconds.
+    """
 
     def __init__(
-        self, problem: Problem, steps: int, noise: object, largest_noise: float, budget: float
+        self,
+        problem: Problem,
+        steps: int,
+        noise: object,
+        largest_noise: Callable[[int], float],
+        budget: float,
     ) -> None:
         self.problem, self.steps, self.budget, self.work = problem, steps, budget, 0.0
-        self.objective = f = problem.piecewise_linear
         self.stepsizes = float_stepsizes(problem, steps)
         self._sides = Side.both(problem, self.stepsizes, noise)
-        if not self._sides or not f.lipschitz:
-            raise TooLargeError("the run never descends, so its cells have no scale")
-        for x in (*f.slopes, *(corner - problem.start for corner in f.corners)):
+        if (
+            (f := as_pieces(problem.objective)) is None
+            or not self._sides
+            or not problem.objective.lipschitz
+        ):
+            raise TooLargeError("the run is not known to descend, so its cells have no scale")
+        self.objective, self._largest_noise = f, largest_noise
+        for x in (*f.slopes, *(x - problem.start for x in (*f.kinks, *f.domain.ends))):
             moderate_float(x)
-        tails, lipschitz = self._sides[0].noise, moderate_float(f.lipschitz)
-        self._speed = lipschitz + abs(float(tails.mean)) + math.sqrt(tails.variance)
-        self._top_speed = lipschitz + largest_noise
-        pulls = (abs(slope + tails.mean) for slope in f.slopes)
-        self._pull = moderate_float(min(filter(None, pulls), default=f.lipschitz))
+        # At the distance d from the minimisers, no subgradient is steeper than slope + curvature·d.
+        self._slope, self._curvature = 0.0, 0.0
+        if is_infinite(problem.objective.lipschitz):
+            jump, curvature = SlopeGrowth.of(f)
+            self._slope = moderate_float(jump + abs(f.subgradient(f.nearest_minimiser(0))))
+            self._curvature = moderate_float(curvature)
+        else:
+            self._slope = moderate_float(problem.objective.lipschitz)
+        tails = self._sides[0].noise
+        self._bias, self._deviation = abs(float(tails.mean)), math.sqrt(tails.variance)
+        self._gentlest_speed = self._speed_to_resolve(tails.mean)
         self._tails_at = cache(self._tails_after)
-        self._stepping = 1.0
-        """What the last pass spent on its steps, which is the part that finer cells multiply."""
+        self._windows = Windows(f, self._sides, self._tails_at)
+        self._aim = 0.0
+        """The relative width that is wanted."""
+        self._costs: list[tuple[range, float]] = []
+        """What the last pass spent on each stretch, of the kind that finer cells multiply."""
+
+    def _speed_to_resolve(self, mean: Number) -> float:
+        """The shortest move that matters, divided by the stepsize. On a linear piece that is the
+        drift, and where the drift can vanish it is the noise."""
+        f = self.objective
+        pieces = zip(f.curvatures, f.slopes, strict=True)
+        drifts = [0 if curvature else abs(float(slope + mean)) for curvature, slope in pieces]
+        speeds = filter(None, (drift or self._deviation for drift in drifts))
+        return min(speeds, default=self._slope or 1.0)
 
     def charge(self, nanoseconds: float, ahead: float = 0) -> None:
-        """Call this before the work is done. At least `ahead` more is sure to follow."""
+        """Account for work that is about to be done, and that at least `ahead` more will follow."""
         if self.work + nanoseconds + ahead > self.budget:
             raise TooLargeError(
                 f"horizon: {self.steps + 1} needs more cells than {self.budget / 1e9:.2g} s allow"
@@ -94,24 +140,45 @@ class CellInduction:
         """Call `at` with higher resolutions until upper ≤ `ratio`·lower, or finer cells stop
         helping, or cost too much. Their cost grows as this `power` of the resolution. If this
         `is_only_way` to an answer, the budget is spent even where it cannot reach the ratio."""
-        resolution, wanted = _FIRST_RESOLUTION, 1 - 1 / ratio
+        self._aim = wanted = math.log(ratio)
+        resolution, order = _FIRST_RESOLUTION, 2.0
         found = at(resolution)
-        while (width := _relative_width(found)) > wanted:
-            # The width falls in proportion to the cells.
-            factor = min(max(1.25 * width / wanted, 1.5), _LARGEST_REFINEMENT)
-            affordable = ((self.budget - self.work) / self._stepping) ** (1 / power)
-            if is_only_way:
-                factor = min(factor, 0.7 * affordable)
-            if not 1.5 <= factor <= affordable:
+        while (width := _log_ratio(found)) > wanted:
+            # The width falls as the resolution to the power `order`, which is at best 2.
+            needed = (1.15 * width / wanted) ** (1 / order)
+            factor = min(max(needed, 1.3), _LARGEST_REFINEMENT)
+            while factor > 1.2 and not self._can_afford(resolution, factor, power):
+                factor *= 0.95
+            is_hopeless = width < 1 and not self._can_afford(resolution, needed / 2, power)
+            if factor <= 1.2 or (is_hopeless and not is_only_way):
                 break
             try:
                 finer = at(resolution := resolution * factor)
             except TooLargeError:
                 break
             found = Estimate.between(max(found.lower, finer.lower), min(found.upper, finer.upper))
-            if _relative_width(found) > width / factor**0.3:
+            order = math.log(width / max(_log_ratio(found), 1e-9), factor)
+            if order < 0.5 and resolution > _HIGH_RESOLUTION:
                 break
+            order = min(max(order, 1.5), 2)
         return found
+
+    def _can_afford(self, resolution: float, factor: float, power: int) -> bool:
+        """Whether the last pass, which had this resolution, can be made `factor` times finer."""
+        cost = 0.0
+        for steps, spent in self._costs:
+            old, new = (self._cells_per_move(r, steps) for r in (resolution, resolution * factor))
+            cost += spent * (new / old) ** power
+        return self.work + 1.1 * cost <= self.budget
+
+    def _cells_per_move(self, resolution: float, steps: range) -> float:
+        """Where little noise is still to come, the error jumps at each kink, and a step loses the
+        width of a cell there and not its square. So those steps get finer cells."""
+        if not is_infinite(self.problem.objective.smoothness):
+            return 2 * resolution if steps.start < 64 else resolution
+        largest = self.stepsizes[steps.start : steps.stop].max()
+        steps_of_noise = sum_from(self.stepsizes, steps.start, 2) / largest**2 if largest else 1
+        return float(resolution * max(32 * resolution / max(steps_of_noise, 8) ** (2 / 3), 1))
 
     def run(
         self,
@@ -119,107 +186,110 @@ class CellInduction:
         step_back: Callable[[Stretch, Array], Array],
         step_cost: Callable[[Stretch], float],
     ) -> Estimate:
-        """The bounds at x₁. The gentlest slope moves a state by about `resolution`
-        cells. `step_back` gives the bounds before a stretch from those after it."""
+        """One pass, which returns the bounds at x₁. The shortest move that matters crosses about
+        `resolution` cells. `step_back` gives the bounds before a stretch from those after it."""
         stop, grid, bounds = self.steps, None, np.empty(0)
-        self._stepping = 1.0
+        self._costs = []
         with task("bounding over cells", self.steps) as report:
             while stop:
                 done = self.steps - stop
                 length = min(8 + done // 4, stop // 4 + 1, 4096)
                 steps = range(max(stop - length, stop > 1), stop)
-                later, grid = grid, self._grid(steps, resolution, grid)
-                strides = self.stepsizes[steps.start : stop] / float(grid.width)
-                start = None if steps.start else self.problem.start
-                stretch = Stretch(steps, grid, strides, self._ceiling(grid, steps), start)
+                finer = self._cells_per_move(resolution, steps)
+                later, stretch = grid, self._stretch(steps, finer, grid)
+                grid, cost = stretch.grid, step_cost(stretch)
                 # Nothing is forgotten before a state has had the time to cross much of the window.
-                ahead = min(steps.start, grid.count / resolution / 8 - done - len(steps))
-                cost = step_cost(stretch)
-                self.charge(
-                    _STRETCH_COST + 30 * grid.count + cost * len(steps), cost * max(ahead, 0)
-                )
-                self._stepping += cost * len(steps)
+                ahead = min(steps.start, grid.count / finer / 8 - done - len(steps))
+                ahead *= cost * (resolution / finer) ** 2
+                self.charge(_STRETCH_COST + 60 * grid.count + cost * len(steps), max(ahead, 0))
+                self._costs.append((steps, cost * len(steps) + 60 * grid.count))
                 if later is None:
                     bounds = grid.gaps()
                 else:
                     bounds = grid.taken_from(later, bounds, stretch.ceiling)
                 bounds, stop = step_back(stretch, bounds), steps.start
-                if stop and (found := self._forgetting(stretch, bounds)) is not None:
-                    return _estimate(found)
+                if not (np.abs(bounds) < _LARGEST_BOUND).all():
+                    raise TooLargeError("the bounds over cells grow without limit")
+                if stop and (found := self._skipping_earlier_steps(stretch, bounds)) is not None:
+                    return _estimate(*map(Rational, found.tolist()))
                 report(self.steps - stop)
         assert grid is not None
-        return _estimate(bounds[:, grid.place(self.problem.start)])
+        return _estimate(*grid.at(bounds, self.problem.start))
 
-    def _grid(self, steps: range, resolution: float, later: Grid | None) -> Grid:
-        """Its width is the later one's times a power of 2."""
-        sizes = self.stepsizes[steps.start : steps.stop]
-        wanted = (sizes.mean() or self.stepsizes.mean()) * self._pull / resolution
+    def _stretch(self, steps: range, resolution: float, later: Grid | None) -> Stretch:
+        f, sizes = self.objective, self.stepsizes[steps.start : steps.stop]
+        left = self.steps - steps.start
+        wanted = (sizes.mean() or self.stepsizes.mean()) * self._gentlest_speed / resolution
         if later is None:
             exponent = math.frexp(wanted)[1] - 4
             width = int(math.ldexp(wanted, -exponent)) * Rational(2) ** exponent
         else:
-            doublings = math.floor(math.log2(1.2 * wanted / float(later.width)))
+            doublings = math.floor(math.log2(1.3 * wanted / float(later.width)))
             width = later.width * Rational(2) ** min(max(doublings, -20), 20)
-        low, high = self._window(steps)
-        jump = sizes.max() * self._top_speed
-        if (float(high - low) + jump) / float(width) > MAX_CELLS:
+        noise_jump = sizes.max() * self._largest_noise(left)
+        grid = Grid.covering(f, width, *self._windows.over(steps, noise_jump + 8 * float(width)))
+
+        # By Minkowski's inequality, a step adds at most η(slope + ‖W‖₂) to the root mean square of
+        # the distance. The curvature adds nothing, as the tail bound requires η·curvature ≤ 1.
+        away = max(float(abs(x - f.nearest_minimiser(x))) for x in grid.ends)
+        jump = noise_jump + sizes.max() * (self._slope + self._curvature * away)
+        if grid.count + jump / float(width) > MAX_CELLS:
             raise TooLargeError(f"the run needs more than the limit of {MAX_CELLS} cells at a step")
-        return Grid.covering(self.objective, width, low, high)
+        speed = self._slope + self._bias + self._deviation
+        distance = 1.001 * float(away + jump + sum_from(self.stepsizes, steps.start) * speed)
+        ceiling = distance * (self._slope + self._curvature * distance / 2)
+        ceiling = 1.001 * min(ceiling, float(f.largest_gap))
+        start = None if steps.start else self.problem.start
+        return Stretch(steps, left, grid, sizes / float(width), distance, ceiling, start)
 
     def _tails_after(self, steps: int) -> list[Tail]:
         self.charge(_TAIL_COST + 20 * steps * (not self.problem.has_fixed_stepsize))
         return [side.after(steps, steps) for side in self._sides]
 
-    def _window(self, steps: range) -> tuple[Number, Number]:
-        """It holds the minimum, and is likely to hold the run before and after these steps."""
-        ends = [] if steps.start else [self.problem.start]
-        for time in (steps.start, steps.stop):
-            for side, tail in zip(self._sides, self._tails_at(time), strict=True):
-                if not (is_unlikely := tail.chance <= _ESCAPE).any():
-                    raise TooLargeError("the run is not known to stay near enough to the minimum")
-                ends.append(side.points[min(int(is_unlikely.argmax()) + 1, len(side.points) - 1)])
-        return self.objective.domain.project(min(ends)), self.objective.domain.project(max(ends))
+    def _skipping_earlier_steps(self, stretch: Stretch, bounds: Array) -> Array | None:
+        """The bounds at x₁, from those before this stretch and the tails of that iterate. Returns
+        None while the bounds still depend too much on the state.
 
-    def _ceiling(self, grid: Grid, steps: range) -> float:
-        """A step moves a state by at most η(L + σ) on average, whatever has happened."""
-        f = self.objective
-        ends = (f.domain.project(cell * grid.width) for cell in (grid.first, grid.stop))
-        jump = self.stepsizes[steps.start : steps.stop].max() * self._top_speed
-        travel = jump + self.stepsizes[steps.start :].sum() * self._speed
-        ceiling = max(float(f.gap(x)) for x in ends) + float(f.lipschitz) * travel
-        return 1.001 * float(min(ceiling, float(f.largest_gap)))
-
-    def _forgetting(self, stretch: Stretch, bounds: Array) -> Array | None:
-        """The bounds at x₁, from those before this stretch and the tails of that iterate. None
-        while the bounds still depend too much on the state."""
-        grid, time = stretch.grid, stretch.steps.start
-        bordered = grid.bordered(bounds, stretch.ceiling)
-        places = [
-            [min(max(grid.place(x) + 1, 0), grid.count + 1) for x in side.points]
-            for side in self._sides
-        ]
-        core = bordered[:, places[0][0] : places[1][0] + 1]
-        total = (level := core.max(axis=1)).copy()
-        for side, tail, outward in zip(self._sides, self._tails_at(time), places, strict=True):
-            outward.append(grid.count + 1 if side.sign > 0 else 0)
-            ahead = np.maximum.accumulate(bordered[:, outward[0] :: side.sign], axis=1)
-            reached = np.maximum(
-                ahead[:, np.abs(np.subtract(outward[1:], outward[0]))], level[:, None]
+        Each row is replaced by a staircase above it, which rises at the points of the tail bound.
+        The staircase's mean is at most its floor plus each rise times the chance of passing it.
+        """
+        grid, known = stretch.grid, stretch.grid.sealed(bounds, stretch.ceiling)
+        last, (kinds, _) = grid.count - 1, grid.borders()
+        below = [math.floor(grid.position(x)) for x in self._sides[0].points]
+        above = [math.ceil(grid.position(x)) for x in self._sides[1].points]
+        below, above = ([min(max(int(i), 0), last) for i in nodes] for nodes in (below, above))
+        core = known[:, below[0] : above[0] + 1]
+        total = (floor := core.max(axis=1)).copy()
+        size = np.abs(floor)
+        tails = self._tails_at(stretch.steps.start)
+        for sign, nodes, tail, kind in zip((-1, 1), (below, above), tails, kinds, strict=True):
+            nodes.append(end := last if sign > 0 else 0)
+            highest = np.maximum.accumulate(known[:, nodes[0] :: sign], axis=1)
+            stairs = np.maximum(
+                highest[:, np.abs(np.subtract(nodes[1:], nodes[0]))], floor[:, None]
             )
-            total += np.diff(reached, prepend=level[:, None]) @ tail.chance
-            # Past the window the ceiling rises no faster than f can.
-            inside = [not 0 < place <= grid.count for place in outward].index(True)
-            beyond = tail.mean[inside - 1] if inside else math.inf
-            if not grid.closed_sides()[side.sign > 0]:
-                total[UPPER] += float(self.objective.lipschitz) * beyond
-        total += 1e-12 * (np.abs(total) + np.abs(level))
-        return total if total.sum() <= (1 + _FORGOTTEN) * core.sum(axis=0).min() else None
+            rises = np.diff(stairs, prepend=floor[:, None]) @ tail.chance
+            if kind == OPEN:
+                rises[UPPER] += self._rise_of_ceiling(stretch, tail, nodes.index(end) - 1)
+            total, size = total + rises, size + rises
+        total += 1e-12 * size
+        allowed = core.sum(axis=0).min()
+        allowed += _FORGOTTEN * max(allowed, -self._aim * total[LOWER])
+        return total if total.sum() <= allowed else None
+
+    def _rise_of_ceiling(self, stretch: Stretch, tail: Tail, point: int) -> float:
+        """The ceiling's mean rise beyond the window. `point` is the tail's last point inside."""
+        if point < 0:
+            return math.inf
+        rise = (self._slope + self._curvature * stretch.distance) * tail.mean[point]
+        return float(rise + (self._curvature and self._curvature / 2 * tail.square[point]))
 
 
-def _estimate(bounds: Array) -> Estimate:
-    lower, upper = -Rational(float(bounds[LOWER])), Rational(float(bounds[UPPER]))
-    return Estimate(max(lower - _UNDERFLOW, Rational(0)), upper + _UNDERFLOW, Evidence.ENCLOSURE)
+def _estimate(negated_lower: Number, upper: Number) -> Estimate:
+    lower = max(-rigorous(negated_lower).upper, Rational(0))
+    return Estimate(lower, rigorous(upper).upper, Evidence.ENCLOSURE)
 
 
-def _relative_width(estimate: Estimate) -> float:
-    return float(1 - estimate.lower / estimate.upper) if estimate.upper else 0
+def _log_ratio(estimate: Estimate) -> float:
+    """log(upper/lower), and no more than 10."""
+    return -math.log(max(float(estimate.lower / estimate.upper), 5e-5)) if estimate.upper else 0

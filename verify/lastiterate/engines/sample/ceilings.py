@@ -9,6 +9,7 @@ import numpy as np
 
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
+from lastiterate.engines.pieces import SlopeGrowth
 from lastiterate.engines.question import Question
 from lastiterate.engines.stepsizes import float_stepsizes, moderate_float
 from lastiterate.engines.tails import Array, Side
@@ -64,11 +65,12 @@ def _excess(side: Side, first: int, last: int) -> Array:
     tail = side.after(first, last)
     if not is_infinite(steepest):
         return moderate_float(steepest) * tail.mean
+    jump, curvature = SlopeGrowth.of(f)
     slopes = np.array(
-        [moderate_float(abs(f.subgradient(f.domain.project(x)))) for x in side.points]
+        [moderate_float(jump + abs(f.subgradient(f.domain.project(x)))) for x in side.points]
     )
     with np.errstate(invalid="ignore"):
-        excess = slopes * tail.mean + moderate_float(f.smoothness) / 2 * tail.square
+        excess = slopes * tail.mean + moderate_float(curvature) / 2 * tail.square
     return np.where(np.isnan(excess), np.inf, excess)
 
 

@@ -4,7 +4,7 @@ The upper bound lets the adversary pick the state within a cell as well as the l
 is that of an oracle with one law for each cell, when the state within a cell is picked against it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -15,13 +15,8 @@ from lastiterate.engines.backward.induction import Array
 from lastiterate.engines.backward.worst_case.simplex import SILENT, Variance, solve
 from lastiterate.engines.backward.worst_case.strategy import law_from_code
 from lastiterate.engines.cells.grid import LOWER, UPPER, Grid, Move
-from lastiterate.engines.cells.induction import CellInduction, Stretch
-from lastiterate.engines.cells.kernels import (
-    fill_table,
-    find_landings,
-    margin_for,
-    new_table,
-)
+from lastiterate.engines.cells.induction import CellInduction, Stretch, corner_subgradients
+from lastiterate.engines.cells.kernels import margin_for, maxima_table
 from lastiterate.engines.stepsizes import moderate_float
 from lastiterate.errors import TooLargeError
 from lastiterate.model import Interval, Problem
@@ -60,18 +55,19 @@ class CellGame:
         if grid is None and callable(problem.subgradient):
             raise TooLargeError("subgradient: cells need a rule that is not a function")
         self.problem, self.limits, self._chooses = problem, limits, grid is not None
-        corners = problem.piecewise_linear.corners
-        self._offered = grid or {x: (problem.subgradient_at(1, x),) for x in corners}
+        self._offered = grid or corner_subgradients(problem)
         # A cell cannot tell whether a state is on a corner, so the oracle keeps to one choice.
         least = problem.objective.subgradient
         self._played = {
             x: (min(gs, key=lambda g: abs(g - least(x))),) for x, gs in self._offered.items()
         }
         self._variance = Variance.of(limits.lattice_variance)
-        self._gradients: dict[Number, Array] = {}
         self._places: dict[int, list[tuple[float, float]]] = {}
-        largest = moderate_float(limits.reach * limits.spacing)
-        self.induction = CellInduction(problem, problem.horizon - 1, limits, largest, budget)
+        self._values = np.arange(limits.reach, -limits.reach - 1, -1) * moderate_float(
+            limits.spacing
+        )
+        steps, largest = problem.horizon - 1, float(self._values[0])
+        self.induction = CellInduction(problem, steps, limits, lambda _: largest, budget)
 
     def solve(self) -> Estimate:
         self._best: tuple[Number, dict[int, _Play]] = Rational(-1), {}
@@ -81,7 +77,7 @@ class CellGame:
 
     def _at(self, resolution: float) -> Estimate:
         self._plays: dict[int, _Play] = {}
-        # The simplex method allows for its own rounding, and so does `_pessimistic`.
+        # The simplex method allows for its own rounding, and so does `maxima_table`.
         found = self.induction.run(resolution, self._step_back, self._step_cost)
         if found.lower > self._best[0]:
             self._best = found.lower, self._plays
@@ -99,37 +95,34 @@ class CellGame:
     def _step_back(self, stretch: Stretch, bounds: Array) -> Array:
         grid = stretch.grid
         if stretch.steps.stop == self.induction.steps:
-            ends = (grid.objective.domain.project(i * grid.width) for i in (grid.first, grid.stop))
-            self.window = Interval.unchecked(*ends)
+            self.window = Interval.unchecked(*map(grid.objective.domain.project, grid.ends))
         offered, played = stretch.moves(self._offered), stretch.moves(self._played)
         for step, stride in zip(stretch.steps[::-1], stretch.strides[::-1], strict=True):
-            bordered, bounds = grid.bordered(bounds, stretch.ceiling), np.zeros_like(bounds)
-            for move, rows in self._landings(bordered[UPPER], stride, offered):
+            later = grid.sealed(bounds, stretch.ceiling, int(stride * self._values[0]) + 2)
+            bounds = np.zeros_like(bounds)
+            # The simplex method takes only values ≥ 0, and an upper bound may always be raised.
+            for move, rows in self._landings(np.maximum(later[UPPER], 0), stride, offered):
                 found = bounds[UPPER, move.first : move.stop]
                 np.maximum(found, self._best_laws(rows)[0], out=found)
-            least = np.full((grid.count, 2 * self.limits.reach + 1), np.inf)
-            for move, rows in self._landings(bordered[LOWER], stride, played):
+            least = np.full((grid.count, len(self._values)), np.inf)
+            for move, rows in self._landings(later[LOWER], stride, played):
                 np.minimum(least[move.first : move.stop], -rows, out=least[move.first : move.stop])
-            bounds[LOWER] = -self._pessimistic(step, grid, least)
+            bounds[LOWER] = -self._play(step, grid, least)
         return bounds
 
     def _landings(
-        self, bordered: Array, stride: float, moves: Sequence[Move]
-    ) -> list[tuple[Move, Array]]:
-        """For each move, a row for each of its cells: the bound after each value of the noise."""
-        count, limits = len(bordered) - 2, self.limits
-        for g in {move.subgradient for move in moves} - self._gradients.keys():
-            values = range(limits.reach, -limits.reach - 1, -1)
-            self._gradients[g] = np.array([moderate_float(g + j * limits.spacing) for j in values])
-        gradients = np.array([self._gradients[move.subgradient] for move in moves])
-        margin = margin_for(np.array([stride]), gradients, 0.0)
-        table, places = new_table(count, margin), np.empty(gradients.shape, np.int64)
-        fill_table(table, bordered[1:-1], bordered[0], bordered[-1])
-        find_landings(places.ravel(), stride, gradients.ravel(), 0.0, count, margin)
-        return [
-            (move, table.take(np.arange(move.first, move.stop)[:, None] + row))
-            for move, row in zip(moves, places, strict=True)
-        ]
+        self, later: Array, stride: float, moves: Sequence[Move]
+    ) -> Iterator[tuple[Move, Array]]:
+        """For each move, a row for each of its nodes: the bound after each value of the noise."""
+        steepest = max(abs(moderate_float(move.subgradient)) for move in moves)
+        margin = margin_for(stride, steepest, self._values[0])
+        table = maxima_table(later, margin)
+        for move in moves:
+            shifts = -stride * (float(move.subgradient) + self._values)
+            wholes = np.floor(shifts)
+            nodes = np.arange(move.first, move.stop)[:, None] + (margin + wholes.astype(np.int64))
+            parts = shifts - wholes
+            yield move, (1 - parts) * table.take(nodes) + parts * table.take(nodes + 1)
 
     def _best_laws(self, rows: Array) -> tuple[Array, Array]:
         """For each row, a proven bound on its mean under every law, and the code of the best."""
@@ -139,18 +132,24 @@ class CellGame:
         bounds, _, codes = solve(rows.ravel(), centres, first_moves, reach, self._variance)
         return bounds, codes
 
-    def _pessimistic(self, step: int, grid: Grid, rows: Array) -> Array:
-        """Choose this step's laws, and give a lower bound on each row's mean under its law."""
-        best, codes = self._best_laws(rows)
-        codes[best <= rows[:, self.limits.reach] * (1 + _NEGLIGIBLE_GAIN)] = SILENT
+    def _play(self, step: int, grid: Grid, rows: Array) -> Array:
+        """Choose a law for each cell at this step, from the `rows` of lower bounds at its nodes.
+        Returns each node's lower bound, which must hold under the laws of both its cells."""
+        middles = np.maximum(rows[:-1] + rows[1:], 0)
+        best, codes = self._best_laws(middles)
+        codes[best <= middles[:, self.limits.reach] * (1 + _NEGLIGIBLE_GAIN)] = SILENT
         changes = np.flatnonzero(np.diff(codes)) + 1
         used = codes[np.append(0, changes)]
         self._plays[step] = _Play(grid.width, [grid.first + i for i in changes.tolist()], used)
         distinct, which = np.unique(used, return_inverse=True)
         atoms = np.array([self._atoms(code) for code in distinct.tolist()])
-        atoms = np.repeat(atoms[which], np.diff(changes, prepend=0, append=len(rows)), axis=0)
-        outcomes = np.take_along_axis(rows, atoms[..., 0].astype(np.int64), axis=1)
-        return (outcomes * atoms[..., 1]).sum(axis=1) * (1 - 2.0**-50)  # type: ignore[no-any-return]
+        atoms = np.repeat(atoms[which], np.diff(changes, prepend=0, append=len(codes)), axis=0)
+        places, chances = atoms[..., 0].astype(np.int64), atoms[..., 1]
+        left, right = (
+            (np.take_along_axis(ends, places, axis=1) * chances).sum(axis=1)
+            for ends in (rows[:-1], rows[1:])
+        )
+        return np.minimum(np.append(left, np.inf), np.append(np.inf, right))
 
     def _atoms(self, code: int) -> list[tuple[float, float]]:
         """Three places in a row, each with its chance."""
