@@ -1,8 +1,10 @@
 """The standard assumptions of SGD theory, which the notes and the published results share.
 
-Each function states its hypotheses and returns the best constants that are established. A bound
-that only grows with looser constants needs no others. Where the step depends on a constant, the
-claim takes that constant as an input, and sets the step of its `setting` itself.
+Each function assumes a hypothesis, and returns the best constant for which it is known to hold. A
+bound that only grows with looser constants needs no others.
+
+Where a theorem tunes the stepsize to a constant, the claim takes that constant as an input. Its
+problem is then called `setting`, and the claim replaces the stepsize of that problem.
 """
 
 import math
@@ -20,25 +22,25 @@ def assume_unconstrained(problem: Problem) -> None:
 
 
 def fixed_step(problem: Problem) -> Number:
-    """η."""
+    """Assume a constant stepsize, and return it: η."""
     assuming(problem.has_fixed_stepsize, "the step η is constant")
     return problem.fixed_stepsize
 
 
 def smoothness(problem: Problem) -> Number:
-    """L."""
+    """Assume that f is smooth, and return its L."""
     assuming(problem.objective.smoothness < math.inf, "f is L-smooth")
     return problem.objective.smoothness
 
 
 def strong_convexity(problem: Problem) -> Number:
-    """μ."""
+    """Assume that f is strongly convex, and return its μ."""
     assuming(problem.objective.strong_convexity > 0, "f is μ-strongly convex")
     return problem.objective.strong_convexity
 
 
 def variance(problem: Problem) -> Number:
-    """σ²."""
+    """Assume unbiased gradients of bounded variance, and return the bound σ²."""
     moments = gradient_moments(problem)
     assuming(moments.is_unbiased, "E[g | past] is a subgradient")
     assuming(moments.variance < math.inf, "E[‖g − ∇f(x)‖² | past] ≤ σ²")
@@ -46,7 +48,7 @@ def variance(problem: Problem) -> Number:
 
 
 def second_moment(problem: Problem) -> Number:
-    """G²."""
+    """Assume unbiased gradients of bounded second moment, and return the bound G²."""
     moments = gradient_moments(problem)
     assuming(moments.is_unbiased, "E[g | past] is a subgradient")
     assuming(moments.second_moment < math.inf, "E[‖g‖² | past] ≤ G² on the whole domain")
@@ -59,7 +61,7 @@ def squared_radius(problem: Problem) -> Number:
 
 
 def assume_lipschitz_setting(problem: Problem, radius: Number, bound: Number) -> None:
-    """For a step that is tuned to R = `radius` and G = `bound`."""
+    """Assume that f is convex, and that R = `radius` and G = `bound` are valid constants."""
     assume_convex(problem)
     assuming(radius > 0 and squared_radius(problem) <= radius**2, "the start is within R of x⋆")
     assuming(bound > 0 and second_moment(problem) <= bound**2, "G² ≥ the largest E‖g‖²")

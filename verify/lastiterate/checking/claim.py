@@ -18,6 +18,7 @@ from lastiterate.checking.counting import count_exactly_in
 from lastiterate.checking.home import Home, current_home
 from lastiterate.checking.inputs import Inputs, Sources, handed_over, listed, reads
 from lastiterate.checking.replacing import Rewrite, replacements_in
+from lastiterate.checking.retired import retired_constants, with_retired
 from lastiterate.errors import InputError, unknown
 from lastiterate.model.range import StrategyRange
 
@@ -153,7 +154,8 @@ class Claim:
         """Judge one case, with no search. A constant may be given too."""
         from lastiterate.checking.case import judge
 
-        constants = {name: inputs.pop(name) for name in self.constants if name in inputs}
+        names = [name for name in inputs if name in self.constants or self._is_retired(name)]
+        constants = {name: inputs.pop(name) for name in names}
         if set(inputs) != set(self.parameters):
             raise InputError(f"{self.id} takes {list(self.parameters)}, not {list(inputs)}")
         return judge(self.variant(self.id, self.text, **constants), inputs, seed)
@@ -184,6 +186,8 @@ class Claim:
             # A claim about sampling may well have a constant of this name.
             constants["replace"], replace = replace, _NO_REPLACEMENTS
         home = current_home()
+        retired = {name: constants.pop(name) for name in list(constants) if self._is_retired(name)}
+        rewrite = with_retired(self, retired) if retired else self.rewrite
         given, at = dict(given or {}), _listed(at or {})
         sources = (
             {name: s for name, s in self.given.items() if name in given or name not in at} | given,
@@ -205,18 +209,25 @@ class Claim:
             expected=expected,
             draws=draws or self.draws,
             constants=self.constants | _constants_of(self.written, constants),
-            rewrite=self._rewritten(id, replace, home),
+            rewrite=self._extended(rewrite, id, replace, home),
             home=home,
             parent=self,
             mutants=[],
             arguments=[],
         )
 
-    def _rewritten(self, id: str, replace: Mapping[str, str], home: Home) -> Rewrite | None:
-        """This claim's replacements, followed by those of `replace`."""
+    def _is_retired(self, name: str) -> bool:
+        """Whether `name` is a constant that this claim had only in an earlier release."""
+        is_current = name in self.constants or name in self.parameters
+        return not is_current and name in retired_constants(self)
+
+    def _extended(
+        self, rewrite: Rewrite | None, id: str, replace: Mapping[str, str], home: Home
+    ) -> Rewrite | None:
+        """The replacements of `rewrite`, followed by those of `replace`."""
         if not (added := replacements_in(replace)):
-            return self.rewrite
-        earlier = self.rewrite or Rewrite(id, self.written, (), None)
+            return rewrite
+        earlier = rewrite or Rewrite(id, self.written, (), None)
         author = home.module if home.file else earlier.author
         rewrite = Rewrite(id, self.written, earlier.replacements + added, author)
         if author is not None:

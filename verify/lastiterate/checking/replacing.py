@@ -15,10 +15,12 @@ import ast
 import builtins
 import dis
 import linecache
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from pathlib import Path
 from types import CellType, CodeType, FunctionType
 from typing import Any, TypeAlias
@@ -37,12 +39,14 @@ class Rewrite:
     """The replacements of the claim `id`, and the function that they give, compiled on first use.
 
     `author` is the name of the user's module that asked for them, or None in the catalogue.
+    `retired` holds the values given to constants that the claim had only in an earlier release.
     """
 
     id: str
     original: Any
     replacements: Replacements
     author: str | None
+    retired: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
     def function(self) -> FunctionType:
@@ -110,18 +114,21 @@ def _tree_of(function: FunctionType) -> Definition | None:
     """A new syntax tree of the function, or None if its source does not single it out."""
     code = function.__code__
     linecache.checkcache(code.co_filename)
-    try:
-        module = ast.parse("".join(linecache.getlines(code.co_filename, function.__globals__)))
-    except SyntaxError:
-        return None
-    found = [
-        node
-        for node in ast.walk(module)
-        if isinstance(node, ast.FunctionDef | ast.Lambda)
-        and getattr(node, "name", "<lambda>") == code.co_name
-        and [*getattr(node, "decorator_list", ()), node][0].lineno == code.co_firstlineno
-    ]
-    return found[0] if len(found) == 1 else None
+    text = "".join(linecache.getlines(code.co_filename, function.__globals__))
+    found = _definitions_in(text).get((code.co_name, code.co_firstlineno), [])
+    return deepcopy(found[0]) if len(found) == 1 else None
+
+
+@lru_cache(maxsize=64)
+def _definitions_in(text: str) -> dict[tuple[str, int], list[Definition]]:
+    """The functions in a module's source, by name and by first line, which may be a decorator's."""
+    definitions = defaultdict(list)
+    with suppress(SyntaxError):
+        for node in ast.walk(ast.parse(text)):
+            if isinstance(node, ast.FunctionDef | ast.Lambda):
+                first = [*getattr(node, "decorator_list", ()), node][0]
+                definitions[getattr(node, "name", "<lambda>"), first.lineno].append(node)
+    return definitions
 
 
 def _visible_to(function: FunctionType) -> dict[str, Any]:
@@ -165,8 +172,9 @@ def _replace(sources: list[_Source], old: str, new: str) -> None:
     if not matches:
         searched = ", ".join(source.function.__name__ for source in sources)
         raise InputError(
-            f"{old!r} is not an expression in {searched}. It must be a whole one: Python reads "
-            "a + b + c as (a + b) + c, which holds no b + c"
+            f"{old!r} is not an expression in {searched}. Quote a whole one: Python reads "
+            "a + b + c as (a + b) + c, which holds no b + c. Only helpers that are called by their "
+            "bare names are searched"
         )
     if len(matches) > 1:
         places = "; ".join(

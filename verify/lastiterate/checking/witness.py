@@ -32,6 +32,7 @@ def witness_of(
     """`constants` holds only those that `tighten` changed: the claim supplies the others."""
     original = claim.parent if claim.parent and claim.parent.id == claim.id else claim
     changed = {k: v for k, v in claim.constants.items() if v is not original.constants[k]}
+    changed |= claim.rewrite.retired if claim.rewrite else {}
     witness: Witness = {
         "format": FORMAT,
         "version": VERSION,

@@ -18,4 +18,5 @@ AVERAGED = "x_0 is the start, and the average is over x_0, …, x_{T−1}: the h
 
 
 def notes(place: str) -> str:
+    """The citation of a place in the notes, which have headings but no numbers."""
     return f"SGD — Convergence Under Every Standard Assumption (lecture notes), {place}"

@@ -29,14 +29,24 @@ from lastiterate_strategies import lipschitz_objectives, runs
     given={"setting": runs(lipschitz_objectives(Interval())), **RADIUS_AND_BOUND},
     draws=400,
 )
-def convex_rate(setting: Problem, radius: Number, bound: Number, *, power: int = 1) -> Comparison:
+def convex_rate(setting: Problem, radius: Number, bound: Number) -> Comparison:
     """With η = R/(G√T), the averaged iterate has E f(x̄_T) − f⋆ ≤ GR/√T."""
     assume_unconstrained(setting)
     assume_lipschitz_setting(setting, radius, bound)
     root = sqrt(setting.horizon)
     run = setting.replace(stepsize=radius / (bound * root))
     error = expectation(run, iterate=Average())
-    return at_most(error, bound * radius / root**power, ceiling=setting.objective.largest_gap)
+    return at_most(error, bound * radius / root, ceiling=setting.objective.largest_gap)
+
+
+# Planted errors
+
+convex_rate.mutant(
+    "fast", "With GR/T.", replace={"bound * radius / root": "bound * radius / setting.horizon"}
+)
+
+
+# Proofs
 
 
 @convex_rate.proof
@@ -47,6 +57,3 @@ def _(facts: Facts, setting: Problem, radius: Number, bound: Number) -> None:
         lambda k, x: squared_norm(x - best) / (2 * stepsize),
         bound=lambda k: radius**2 / (2 * stepsize) + (k - 1) * stepsize * bound**2 / 2,
     )
-
-
-convex_rate.mutant("fast", "With GR/T.", power=2)

@@ -49,15 +49,13 @@ from lastiterate_strategies import (
     draws=400,
 )
 def decaying_step(
-    setting: Problem,
-    mu: Number,
-    smooth: Number,
-    *,
-    constant: Number = Rational(4, 3),
-    power: int = 4,
+    setting: Problem, mu: Number, smooth: Number, *, constant: Number = Rational(4, 3)
 ) -> Comparison:
     """With η_t = 2/(μ(t + γ)) and γ = 4L²/μ², E‖x_T − x⋆‖² ≤ Cσ²/(μ²T) + C′‖x_0 − x⋆‖²/T², where
-    C = 4/3 and C′ = (L/μ)⁴."""
+    C = 4/3 and C′ = (L/μ)⁴.
+
+    The notes leave both constants open. `constant` is C.
+    """
     assume_unconstrained(setting)
     assuming(0 < mu <= strong_convexity(setting), "0 < μ ≤ the strong convexity of f")
     assuming(smooth >= smoothness(setting), "L ≥ the smoothness of f")
@@ -66,8 +64,8 @@ def decaying_step(
     # The update numbered k is the notes' t = k − 1.
     run = setting.replace(stepsize=PowerLaw(2 / mu, offset=4 * ratio**2 - 1))
     noise = constant * variance(run) / (mu**2 * steps)
-    memory = ratio**power * squared_radius(run) / steps**2
-    return at_most(expectation(run, run.objective.squared_distance), noise + memory)
+    transient = ratio**4 * squared_radius(run) / steps**2
+    return at_most(expectation(run, run.objective.squared_distance), noise + transient)
 
 
 @claim(
@@ -102,20 +100,32 @@ def induction(
     },
     draws=100,
 )
-def contraction(
-    f: Objective, mu: Number, smooth: Number, stepsize: Number, x: Point, *, power: int = 2
-) -> Comparison:
+def contraction(f: Objective, mu: Number, smooth: Number, stepsize: Number, x: Point) -> Comparison:
     """With η ≤ 1/(2L), ‖x − η∇f(x) − x⋆‖² ≤ (1 − ημ)²‖x − x⋆‖²."""
     assuming(f.is_unconstrained, "there is no projection")
     assuming(0 < mu <= f.strong_convexity, "0 < μ ≤ the strong convexity of f")
     assuming(smooth >= f.smoothness, "L ≥ the smoothness of f")
     assuming(0 <= 2 * stepsize * smooth <= 1, "0 ≤ η ≤ 1/(2L)")
     moved = f.squared_distance(x - stepsize * f.subgradient(x))
-    return at_most(moved, (1 - stepsize * mu) ** power * f.squared_distance(x))
+    return at_most(moved, (1 - stepsize * mu) ** 2 * f.squared_distance(x))
+
+
+# Planted errors
+
+decaying_step.mutant("small-c", "With C = 1.", constant=1)
+decaying_step.mutant("small-c-prime", "With C′ = (L/μ)².", replace={"ratio**4": "ratio**2"})
+induction.mutant("small-c", "With C = 1.3.", constant="1.3")
+contraction.mutant(
+    "cubed", "With (1 − ημ)³.", replace={"(1 - stepsize * mu) ** 2": "(1 - stepsize * mu) ** 3"}
+)
+
+
+# Proofs
 
 
 @decaying_step.proof
 def _(facts: Facts, setting: Problem, mu: Number, smooth: Number) -> Iterator[Comparison]:
+    """The induction of `notes.decaying-step.induction`, with the contraction at each step."""
     f, gamma = setting.objective, 4 * (smooth / mu) ** 2
     start, noise = squared_radius(setting), variance(setting) / mu**2
     yield at_most(4, gamma)
@@ -136,9 +146,3 @@ def _(facts: Facts, setting: Problem, mu: Number, smooth: Number) -> Iterator[Co
         contraction=lambda k: (1 - 2 / (k - 1 + gamma)) ** 2,
         because=because,
     )
-
-
-decaying_step.mutant("small-c", "With C = 1.", constant=1)
-decaying_step.mutant("small-c-prime", "With C′ = (L/μ)².", power=2)
-induction.mutant("small-c", "With C = 1.3.", constant="1.3")
-contraction.mutant("cubed", "With (1 − ημ)³.", power=3)

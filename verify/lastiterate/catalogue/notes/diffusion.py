@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from lastiterate import (
     Comparison,
-    Number,
     Problem,
     Quadratic,
     assuming,
@@ -27,7 +26,7 @@ from lastiterate_strategies import quadratics, smooth_runs
 
 @st.composite
 def small_steps(draw: st.DrawFn) -> Problem:
-    """A run refined up to 2²⁰ times, with the time t = ηk held fixed."""
+    """Runs whose step is divided by up to 2²⁰, while the time t = ηk is held fixed."""
     problem, parts = draw(smooth_runs(quadratics(dimension=1))), 4 ** draw(st.integers(0, 10))
     updates = (problem.horizon - 1) * parts
     return problem.replace(stepsize=problem.fixed_stepsize / parts, horizon=updates + 1)
@@ -40,7 +39,7 @@ def small_steps(draw: st.DrawFn) -> Problem:
     given=small_steps(),
     draws=200,
 )
-def weak_order_one(problem: Problem, *, order: int = 1, diffusion: Number = 1) -> Comparison:
+def weak_order_one(problem: Problem) -> Comparison:
     """On f = μx²/2 with ημ ≤ 1, |E x_k² − E X_t²| ≤ ημx_0²/2 + 3η²σ²/4 at every time t = ηk.
 
     There X is an Ornstein–Uhlenbeck process: E X_t² = x_0²e^(−2μt) + ησ²(1 − e^(−2μt))/2μ.
@@ -53,10 +52,14 @@ def weak_order_one(problem: Problem, *, order: int = 1, diffusion: Number = 1) -
     assuming(stepsize * mu <= 1, "ημ ≤ 1")
     start, noise = squared_radius(problem), variance(problem)
     decay = exp(-2 * mu * stepsize * (problem.horizon - 1))
-    continuous = start * decay + diffusion * stepsize * noise * (1 - decay) / (2 * mu)
-    allowed = (stepsize * mu) ** order * start / 2 + 3 * stepsize**2 * noise / 4
+    continuous = start * decay + stepsize * noise * (1 - decay) / (2 * mu)
+    allowed = stepsize * mu * start / 2 + 3 * stepsize**2 * noise / 4
     return at_most(abs(expectation(problem, f.squared_distance) - continuous), allowed)
 
 
-weak_order_one.mutant("order-two", "With (ημ)²x_0²/2.", order=2)
-weak_order_one.mutant("gradient-flow", "Without the diffusion.", diffusion=0)
+weak_order_one.mutant(
+    "order-two",
+    "With (ημ)²x_0²/2.",
+    replace={"stepsize * mu * start": "(stepsize * mu) ** 2 * start"},
+)
+weak_order_one.mutant("gradient-flow", "Without the diffusion.", replace={"stepsize * noise": "0"})

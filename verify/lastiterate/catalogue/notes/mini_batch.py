@@ -1,4 +1,4 @@
-"""Mini-batching divides the variance by B, and what follows from that."""
+"""Mini-batching divides the variance by B, and so lowers the noise floor and the rate."""
 
 from collections.abc import Iterator
 
@@ -18,8 +18,9 @@ from lastiterate import (
     sqrt,
     squared_norm,
 )
-from lastiterate.catalogue.assumptions import variance
+from lastiterate.catalogue.assumptions import squared_radius, variance
 from lastiterate.catalogue.notes import AVERAGED, LAST, noise_floor, non_convex, notes
+from lastiterate.catalogue.notes.non_convex import rate
 from lastiterate_strategies import finite_sums, runs, smooth_objectives, smooth_runs
 
 SOURCE = notes("Mini-batching reduces variance linearly")
@@ -27,7 +28,8 @@ SIZES = st.integers(1, 5)
 
 
 def is_finite(problem: Problem) -> bool:
-    """A batch of continuous noise is only sampled, which cannot decide a bound that is tight."""
+    """Whether the noise has finitely many values. A batch of continuous noise can only be sampled,
+    and sampling cannot decide a bound that is tight."""
     return not isinstance(problem.noise, ContinuousLaw)
 
 
@@ -43,14 +45,14 @@ def batched(problem: Problem, size: int) -> Problem:
     given={"problem": runs(smooth_objectives(False) | finite_sums()), "size": SIZES},
     draws=120,
 )
-def batch_variance(problem: Problem, size: int, *, power: int = 1) -> Iterator[Comparison]:
+def batch_variance(problem: Problem, size: int) -> Iterator[Comparison]:
     """The mean of B conditionally i.i.d. unbiased gradients of variance σ² is unbiased, and has the
     variance σ²/B."""
     assuming(is_finite(problem), "the noise has finitely many values")
     batch, single = (run.noise_at(1, run.start) for run in (batched(problem, size), problem))
     assuming(squared_norm(single.mean) == 0, "each gradient is unbiased")
     yield equal(squared_norm(batch.mean), 0, "the bias")
-    yield equal(batch.second_moment, single.second_moment / size**power, "the variance")
+    yield equal(batch.second_moment, single.second_moment / size, "the variance")
 
 
 @claim(
@@ -64,10 +66,12 @@ def batch_variance(problem: Problem, size: int, *, power: int = 1) -> Iterator[C
     uses=["notes.mini-batch.variance", "notes.noise-floor"],
     draws=120,
 )
-def batch_floor(problem: Problem, size: int, *, power: int = 1) -> Comparison:
+def batch_floor(problem: Problem, size: int) -> Comparison:
     """With batches of B and η ≤ 1/(2L), E‖x_T − x⋆‖² ≤ (1 − ημ)ᵀ‖x_0 − x⋆‖² + ησ²/(μB)."""
     run = batched(problem, size)
-    bound = noise_floor.guarantee(problem, variance(problem) / size**power)
+    (stepsize, mu), steps = noise_floor.assume_setting(problem), problem.horizon - 1
+    floor = stepsize * variance(problem) / (mu * size)
+    bound = (1 - stepsize * mu) ** steps * squared_radius(problem) + floor
     return at_most(expectation(run, run.objective.squared_distance), bound)
 
 
@@ -83,9 +87,7 @@ def batch_floor(problem: Problem, size: int, *, power: int = 1) -> Comparison:
     uses=["notes.mini-batch.variance", "notes.non-convex", "notes.non-convex-rate.corrected"],
     draws=120,
 )
-def batch_rate(
-    setting: Problem, smooth: Number, gap: Number, size: int, *, transient: Number = 2
-) -> Comparison:
+def batch_rate(setting: Problem, smooth: Number, gap: Number, size: int) -> Comparison:
     """With batches of B and the step tuned to σ²/B, (1/T) Σ E‖∇f(x_t)‖² ≤ 2LΔ/T + √(8Lσ²Δ/(BT)).
 
     The notes give only the second term, up to a constant: see notes.non-convex-rate.as-written.
@@ -93,22 +95,31 @@ def batch_rate(
     non_convex.assume_setting(setting, smooth, gap)
     run, noise, steps = batched(setting, size), variance(setting) / size, setting.horizon
     run = run.replace(stepsize=non_convex.tuned_step(smooth, noise, gap, steps))
-    bound = non_convex.rate(smooth, noise, gap, steps, transient, square=8)
+    bound = rate(smooth, noise, gap, steps)
     return non_convex.gradients_within(run, bound)
+
+
+# Planted errors
+
+batch_variance.mutant(
+    "squared",
+    "With σ²/B².",
+    replace={"single.second_moment / size": "single.second_moment / size**2"},
+)
+batch_floor.mutant("squared", "With ησ²/(μB²).", replace={"mu * size": "mu * size**2"})
+batch_rate.mutant("no-transient", "Without 2LΔ/T.", replace={"2 * smooth * gap / steps": "0"})
+
+
+# Proofs
 
 
 @batch_floor.proof
 def _(facts: Facts, problem: Problem, size: int) -> None:
-    noise_floor.prove_guarantee(facts, problem, variance(problem) / size)
+    noise_floor.prove_by_contraction(facts, problem, variance(problem) / size)
 
 
 @batch_rate.proof
 def _(facts: Facts, setting: Problem, smooth: Number, gap: Number, size: int) -> None:
     noise = variance(setting) / size
-    non_convex.prove_descent(facts, setting, smooth, gap, noise)
+    non_convex.prove_by_descent(facts, setting, smooth, gap, noise)
     facts.use(non_convex.simplified, smooth, sqrt(noise), gap, setting.horizon)
-
-
-batch_variance.mutant("squared", "With σ²/B².", power=2)
-batch_floor.mutant("squared", "With ησ²/(μB²).", power=2)
-batch_rate.mutant("no-transient", "Without 2LΔ/T.", transient=0)

@@ -1,7 +1,5 @@
 """Constant-step SGD on strongly convex smooth functions, and the value of its noise floor."""
 
-from collections.abc import Callable
-
 from lastiterate import (
     Comparison,
     Facts,
@@ -26,13 +24,12 @@ from lastiterate.catalogue.notes import LAST, notes
 from lastiterate_strategies import quadratics, smooth_objectives, smooth_runs
 
 
-def guarantee(problem: Problem, noise: Number) -> Number:
-    """(1 − ημ)ᵀ‖x_0 − x⋆‖² + ησ²/μ, where σ² is `noise`."""
+def assume_setting(problem: Problem) -> tuple[Number, Number]:
+    """Assume the hypotheses of the theorem on f and on the step, and return η and μ."""
     assume_unconstrained(problem)
     stepsize, mu = fixed_step(problem), strong_convexity(problem)
     assuming(2 * stepsize * smoothness(problem) <= 1, "η ≤ 1/(2L)")
-    memory = (1 - stepsize * mu) ** (problem.horizon - 1) * squared_radius(problem)
-    return memory + stepsize * noise / mu
+    return stepsize, mu
 
 
 @claim(
@@ -42,27 +39,13 @@ def guarantee(problem: Problem, noise: Number) -> Number:
     given=smooth_runs(smooth_objectives(strongly_convex=True), largest_step="1/2"),
     draws=500,
 )
-def noise_floor(problem: Problem, *, share: Number = 1) -> Comparison:
+def noise_floor(problem: Problem) -> Comparison:
     """With η ≤ 1/(2L), E‖x_T − x⋆‖² ≤ (1 − ημ)ᵀ‖x_0 − x⋆‖² + ησ²/μ."""
-    bound = guarantee(problem, share * variance(problem))
+    (stepsize, mu), steps = assume_setting(problem), problem.horizon - 1
+    bound = (1 - stepsize * mu) ** steps * squared_radius(problem) + stepsize * variance(
+        problem
+    ) / mu
     return at_most(expectation(problem, problem.objective.squared_distance), bound)
-
-
-@noise_floor.proof
-def _(facts: Facts, problem: Problem) -> None:
-    prove_guarantee(facts, problem, variance(problem))
-
-
-def prove_guarantee(facts: Facts, problem: Problem, noise: Number) -> None:
-    f, stepsize, mu = problem.objective, fixed_step(problem), strong_convexity(problem)
-
-    facts.drift(
-        lambda k, x: f.squared_distance(x),
-        bound=lambda k: (
-            (1 - stepsize * mu) ** (k - 1) * squared_radius(problem) + stepsize * noise / mu
-        ),
-        contraction=1 - stepsize * mu,
-    )
 
 
 @claim(
@@ -72,9 +55,7 @@ def prove_guarantee(facts: Facts, problem: Problem, noise: Number) -> None:
     given=smooth_runs(quadratics(dimension=1), largest_step="1/2"),
     draws=150,
 )
-def floor_value(
-    problem: Problem, *, divisor: Callable[[Number], Number] = lambda step: 2 - step
-) -> Comparison:
+def floor_value(problem: Problem) -> Comparison:
     """On f = μ(x − x⋆)²/2 with i.i.d. noise, E(x_T − x⋆)² tends to F = ησ²/(μ(2 − ημ)).
 
     What is checked is E(x_T − x⋆)² = F + (1 − ημ)²ᵀ((x_0 − x⋆)² − F). That holds for the limit, and
@@ -85,10 +66,10 @@ def floor_value(
     assuming(type(f) is Quadratic and smoothness(problem) == mu, "f = μ(x − x⋆)²/2")
     assuming(not callable(problem.noise), "the noise is i.i.d.")
     assuming(2 * stepsize * mu <= 1, "η ≤ 1/(2L)")
-    floor = stepsize * variance(problem) / (mu * divisor(stepsize * mu))
-    memory = (1 - stepsize * mu) ** (2 * (problem.horizon - 1))
+    floor = stepsize * variance(problem) / (mu * (2 - stepsize * mu))
+    decay = (1 - stepsize * mu) ** (2 * (problem.horizon - 1))
     error = expectation(problem, f.squared_distance, engine="exact")
-    return equal(error, floor + memory * (squared_radius(problem) - floor))
+    return equal(error, floor + decay * (squared_radius(problem) - floor))
 
 
 as_written = floor_value.variant(
@@ -98,9 +79,35 @@ as_written = floor_value.variant(
     That bounds the floor, but is not its value.
     """,
     source=notes("Key idea on the noise floor"),
-    divisor=lambda step: 1,
+    replace={"mu * (2 - stepsize * mu)": "mu"},
     expected="refuted",
 )
 
-noise_floor.mutant("half-floor", "With ησ²/2μ, the floor of the limit η → 0.", share="1/2")
-floor_value.mutant("small-step", "With F = ησ²/2μ.", divisor=lambda step: 2)
+# Planted errors
+
+noise_floor.mutant(
+    "half-floor",
+    "With ησ²/2μ, the floor of the limit η → 0.",
+    replace={"variance(problem)": "variance(problem) / 2"},
+)
+floor_value.mutant("small-step", "With F = ησ²/2μ.", replace={"2 - stepsize * mu": "2"})
+
+
+# Proofs
+
+
+@noise_floor.proof
+def _(facts: Facts, problem: Problem) -> None:
+    prove_by_contraction(facts, problem, variance(problem))
+
+
+def prove_by_contraction(facts: Facts, problem: Problem, noise: Number) -> None:
+    """Each step shrinks E‖x − x⋆‖² by the factor 1 − ημ, and adds η²σ², where σ² is `noise`."""
+    f, stepsize, mu = problem.objective, fixed_step(problem), strong_convexity(problem)
+    facts.drift(
+        lambda k, x: f.squared_distance(x),
+        bound=lambda k: (
+            (1 - stepsize * mu) ** (k - 1) * squared_radius(problem) + stepsize * noise / mu
+        ),
+        contraction=1 - stepsize * mu,
+    )

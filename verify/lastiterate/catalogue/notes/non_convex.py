@@ -1,4 +1,7 @@
-"""SGD on smooth non-convex functions, and the step "≲" that ends the theorem."""
+"""SGD on smooth non-convex functions, and the inequality "≲" that ends the theorem.
+
+The inputs `smooth` and `gap` are L and Δ = f(x_0) − f⋆, or any upper bounds on them.
+"""
 
 from lastiterate import (
     Comparison,
@@ -50,36 +53,18 @@ CONSTANTS = {
     given={"setting": runs(smooth_objectives(strongly_convex=False)), **CONSTANTS},
     draws=400,
 )
-def non_convex(setting: Problem, smooth: Number, gap: Number, *, descent: Number = 2) -> Comparison:
+def non_convex(setting: Problem, smooth: Number, gap: Number) -> Comparison:
     """With η = min(1/L, √(2Δ/(Lσ²T))), (1/T) Σ E‖∇f(x_t)‖² ≤ 2Δ/(ηT) + ηLσ²."""
     assume_setting(setting, smooth, gap)
     noise, steps = variance(setting), setting.horizon
     stepsize = tuned_step(smooth, noise, gap, steps)
-    bound = descent * gap / (stepsize * steps) + stepsize * smooth * noise
+    bound = 2 * gap / (stepsize * steps) + stepsize * smooth * noise
     return gradients_within(setting.replace(stepsize=stepsize), bound)
 
 
-@non_convex.proof
-def _(facts: Facts, setting: Problem, smooth: Number, gap: Number) -> None:
-    prove_descent(facts, setting, smooth, gap, variance(setting))
-
-
-def prove_descent(
-    facts: Facts, setting: Problem, smooth: Number, gap: Number, noise: Number
-) -> None:
-    """Each step lowers E f by η‖∇f‖²/2, less what the `noise` σ² adds."""
-    stepsize = tuned_step(smooth, noise, gap, setting.horizon)
-    facts.drift(
-        lambda k, x: 2 * setting.objective.gap(x) / stepsize,
-        bound=lambda k: 2 * gap / stepsize + (k - 1) * stepsize * smooth * noise,
-    )
-
-
-def rate(
-    smooth: Number, noise: Number, gap: Number, steps: Number, transient: Number, square: Number
-) -> Number:
-    """`transient`·LΔ/T + √(`square`·Lσ²Δ/T)."""
-    return transient * smooth * gap / steps + sqrt(square * smooth * noise * gap / steps)
+def rate(smooth: Number, noise: Number, gap: Number, steps: Number) -> Number:
+    """2LΔ/T + √(8Lσ²Δ/T), where σ² is `noise`."""
+    return 2 * smooth * gap / steps + sqrt(8 * smooth * noise * gap / steps)
 
 
 @claim(
@@ -88,19 +73,11 @@ def rate(
     given={"smooth": positives(), "sigma": rationals(0), "gap": positives(), "steps": rationals(1)},
     draws=150,
 )
-def simplified(
-    smooth: Number,
-    sigma: Number,
-    gap: Number,
-    steps: Number,
-    *,
-    transient: Number = 2,
-    square: Number = 8,
-) -> Comparison:
+def simplified(smooth: Number, sigma: Number, gap: Number, steps: Number) -> Comparison:
     """At the tuned step, 2Δ/(ηT) + ηLσ² ≤ 2LΔ/T + √(8Lσ²Δ/T)."""
     stepsize = tuned_step(smooth, sigma**2, gap, steps)
     bound = 2 * gap / (stepsize * steps) + stepsize * smooth * sigma**2
-    return at_most(bound, rate(smooth, sigma**2, gap, steps, transient, square))
+    return at_most(bound, rate(smooth, sigma**2, gap, steps))
 
 
 as_written = simplified.variant(
@@ -111,10 +88,34 @@ as_written = simplified.variant(
     refutes every constant.
     """,
     source=notes('SGD on smooth non-convex functions, the step "≲"'),
-    transient=0,
-    square=1000**2,
+    replace={"rate(smooth, sigma**2, gap, steps)": "1000 * sqrt(smooth * sigma**2 * gap / steps)"},
     expected="refuted",
 )
 
-non_convex.mutant("half-descent", "With Δ/(ηT).", descent=1)
-simplified.mutant("seven", "With √(7Lσ²Δ/T).", square=7)
+# Planted errors
+
+non_convex.mutant(
+    "half-descent",
+    "With Δ/(ηT).",
+    replace={"2 * gap / (stepsize * steps)": "gap / (stepsize * steps)"},
+)
+simplified.mutant("seven", "With √(7Lσ²Δ/T).", replace={"8": "7"})
+
+
+# Proofs
+
+
+@non_convex.proof
+def _(facts: Facts, setting: Problem, smooth: Number, gap: Number) -> None:
+    prove_by_descent(facts, setting, smooth, gap, variance(setting))
+
+
+def prove_by_descent(
+    facts: Facts, setting: Problem, smooth: Number, gap: Number, noise: Number
+) -> None:
+    """Each step lowers E f by η‖∇f‖²/2, less η²Lσ²/2, where σ² is `noise`."""
+    stepsize = tuned_step(smooth, noise, gap, setting.horizon)
+    facts.drift(
+        lambda k, x: 2 * setting.objective.gap(x) / stepsize,
+        bound=lambda k: 2 * gap / stepsize + (k - 1) * stepsize * smooth * noise,
+    )

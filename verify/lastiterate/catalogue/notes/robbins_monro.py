@@ -5,7 +5,7 @@ regularity conditions unstated.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from hypothesis import strategies as st
 
@@ -34,14 +34,24 @@ from lastiterate_strategies import positives, power_laws, rationals, runs, smoot
 INDICES = st.integers(1, 2**40)
 
 
-def condensed(schedule: PowerLaw, t: int, first: bool, second: bool) -> Iterator[Comparison]:
-    """Checks an answer for each condition by Cauchy's condensation test: such a series is finite
-    exactly if its term falls to less than half where t + t₀ doubles."""
+def condensation_test(
+    schedule: PowerLaw, t: int, first: bool, second: bool
+) -> Iterator[Comparison]:
+    """Check that the schedule meets the `first` and the `second` condition, or that it does not.
+
+    By Cauchy's condensation test, a series with the terms c/(t + t₀)ᵖ is finite exactly if doubling
+    t + t₀ more than halves the term.
+    """
     assuming(t >= 1, "t ≥ 1")
     step, later = schedule(t), schedule(2 * t + schedule.offset)
-    yield (at_least if first else less_than)(2 * later, step, "Σ η_t = ∞" if first else "Σ η_t < ∞")
-    label = "Σ η_t² < ∞" if second else "Σ η_t² = ∞"
-    yield (less_than if second else at_least)(2 * later**2, step**2, label)
+    if first:
+        yield at_least(2 * later, step, "Σ η_t = ∞")
+    else:
+        yield less_than(2 * later, step, "Σ η_t < ∞")
+    if second:
+        yield less_than(2 * later**2, step**2, "Σ η_t² < ∞")
+    else:
+        yield at_least(2 * later**2, step**2, "Σ η_t² = ∞")
 
 
 @claim(
@@ -51,18 +61,11 @@ def condensed(schedule: PowerLaw, t: int, first: bool, second: bool) -> Iterator
     given={"schedule": power_laws(exponent=rationals(0, 2)), "t": INDICES},
     draws=150,
 )
-def conditions(
-    schedule: PowerLaw,
-    t: int,
-    *,
-    meets: Callable[[PowerLaw], tuple[bool, bool]] = lambda schedule: (
-        not schedule.is_summable,
-        schedule.is_square_summable,
-    ),
-) -> Iterator[Comparison]:
+def conditions(schedule: PowerLaw, t: int) -> Iterator[Comparison]:
     """η_t = c/(t + t₀)ᵖ meets the first condition exactly if p ≤ 1, and the second exactly if
     p > 1/2. So 1/t meets both, and 1/√t only the first. Cauchy's condensation test checks each."""
-    yield from condensed(schedule, t, *meets(schedule))
+    p = schedule.exponent
+    yield from condensation_test(schedule, t, first=p <= 1, second=2 * p > 1)
 
 
 @claim(
@@ -71,25 +74,26 @@ def conditions(
     given={"stepsize": positives(), "t": INDICES},
     draws=30,
 )
-def constant_step(
-    stepsize: Number, t: int, *, first: bool = True, second: bool = False
-) -> Iterator[Comparison]:
+def constant_step(stepsize: Number, t: int) -> Iterator[Comparison]:
     """A constant step meets only the first condition."""
     assuming(stepsize > 0, "η > 0")
-    yield from condensed(PowerLaw(stepsize, exponent=0), t, first, second)
+    yield from condensation_test(PowerLaw(stepsize, exponent=0), t, first=True, second=False)
 
 
-as_written = constant_step.variant(
+@claim(
     "notes.robbins-monro.constant-step.as-written",
+    source=notes("Robbins–Monro conditions"),
+    given={"stepsize": positives(), "t": INDICES},
+    expected="refuted",
+    draws=30,
+)
+def as_written(stepsize: Number, t: int) -> Iterator[Comparison]:
     """A constant step meets only the second condition.
 
     In truth it meets only the first.
-    """,
-    source=notes("Robbins–Monro conditions"),
-    first=False,
-    second=True,
-    expected="refuted",
-)
+    """
+    assuming(stepsize > 0, "η > 0")
+    yield from condensation_test(PowerLaw(stepsize, exponent=0), t, first=False, second=True)
 
 
 @claim(
@@ -103,7 +107,7 @@ as_written = constant_step.variant(
     at={"m": lambda problem: sorted({0, problem.horizon // 2})},
     draws=120,
 )
-def finite_horizon(problem: Problem, m: int, *, pull: Number = 1) -> Comparison:
+def finite_horizon(problem: Problem, m: int) -> Comparison:
     """For a smooth strongly convex f, η_t ≤ 1/L and any m ≤ T, E‖x_T − x⋆‖² is at most
     Π_{m ≤ t < T}(1 − η_tμ)·(‖x_0 − x⋆‖² + σ²Σ_{t < m} η_t²) + σ²Σ_{m ≤ t < T} η_t².
 
@@ -115,16 +119,16 @@ def finite_horizon(problem: Problem, m: int, *, pull: Number = 1) -> Comparison:
     steps = [problem.stepsize_at(k) for k in range(1, problem.horizon)]
     assuming(max(steps, default=0) * smoothness(problem) <= 1, "η_t ≤ 1/L")
     assuming(0 <= m <= len(steps), "0 ≤ m ≤ T")
-    memory = math.prod(1 - pull * step * mu for step in steps[m:])
+    decay = math.prod(1 - step * mu for step in steps[m:])
     early, late = (noise * sum(step**2 for step in part) for part in (steps[:m], steps[m:]))
-    bound = memory * (squared_radius(problem) + early) + late
+    bound = decay * (squared_radius(problem) + early) + late
     return at_most(expectation(problem, problem.objective.squared_distance), bound)
 
 
+# Planted errors
+
 conditions.mutant(
-    "boundary",
-    "With p ≥ 1/2 for the second condition.",
-    meets=lambda schedule: (schedule.exponent <= 1, 2 * schedule.exponent >= 1),
+    "boundary", "With p ≥ 1/2 for the second condition.", replace={"2 * p > 1": "2 * p >= 1"}
 )
-constant_step.mutant("both", "It meets both.", second=True)
-finite_horizon.mutant("double-pull", "With 1 − 2η_tμ.", pull=2)
+constant_step.mutant("both", "It meets both.", replace={"False": "True"})
+finite_horizon.mutant("double-pull", "With 1 − 2η_tμ.", replace={"step * mu": "2 * step * mu"})

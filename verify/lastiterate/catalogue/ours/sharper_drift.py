@@ -2,17 +2,22 @@
 
 from collections.abc import Iterator
 
-from lastiterate import Comparison, Excursion, Facts, Number, at_most, positive_part, sqrt
+from lastiterate import Comparison, Excursion, Facts, Number, at_most, positive_part
 from lastiterate.catalogue.ours import OURS
 from lastiterate.catalogue.paper import claim_8, eq_30, eq_31
 from lastiterate.catalogue.paper.eq_30 import potential
+from lastiterate.catalogue.paper.eq_31 import CROSS_TERM
 from lastiterate.catalogue.paper.proposition_5 import between_zero_and_z
 
-descent_pays = eq_30.descent_pays.variant(
+SMALLER_B = {"linear * chain.lipschitz * z": "chain.lipschitz * z"}
+SMALLER_C = {CROSS_TERM: f"{CROSS_TERM} / 2"}
+
+descent_lowers_potential = eq_30.descent_lowers_potential.variant(
     "ours.eq-30",
     """B(T(z)) − B(z) ≤ −∫₀ᶻ m, with B(z) = z²/2η + Lz.
 
-    No smaller coefficient of Lz serves. It does not follow from (7), but from the step before it.
+    No smaller coefficient of Lz serves. This follows from a step in the proof of (7), and not from
+    (7) itself.
     """,
     source=OURS,
     uses=["proposition-5.2"],
@@ -20,7 +25,46 @@ descent_pays = eq_30.descent_pays.variant(
 )
 
 
-@descent_pays.proof
+noise_raises_potential = eq_31.noise_raises_potential.variant(
+    "ours.eq-31",
+    "E[B(Π(s − ηR)) − B(s)] ≤ η(σ² + Lσ)/2, with B(z) = z²/2η + Lz.",
+    source=OURS,
+    replace=SMALLER_B | SMALLER_C,
+)
+
+
+drift = claim_8.drift.variant(
+    "ours.claim-8",
+    "PB(z) − B(z) ≤ −∫₀ᶻ m + Cη, with B(z) = z²/2η + Lz and C = (σ² + Lσ)/2.",
+    source=OURS,
+    uses=["proposition-5.2", "ours.eq-30", "ours.eq-31"],
+    replace=SMALLER_B | SMALLER_C,
+)
+
+
+best_constant = claim_8.drift.variant(
+    "ours.claim-8.best-constant",
+    "With the paper's own B, Claim 8 holds with C = σ²/4 + σ√(σ²/16 + L²).",
+    source=OURS,
+    uses=["proposition-5.2", "eq-30"],
+    draws=300,
+    replace={
+        "drift_constant(chain)": "chain.sigma**2 / 4"
+        " + chain.sigma * sqrt(chain.sigma**2 / 16 + chain.lipschitz**2)"
+    },
+)
+
+# Planted errors
+
+drift.mutant(
+    "smaller", "With C = σ²/2 + 0.49·Lσ.", replace={f"{CROSS_TERM} / 2": f"0.49 * {CROSS_TERM}"}
+)
+
+
+# Proofs
+
+
+@descent_lowers_potential.proof
 def _(facts: Facts, chain: Excursion, z: Number) -> Iterator[Comparison]:
     """Each candidate (s − ηm(s))₊ for T(z) meets the bound. Were T(z) to miss it by some amount,
     so would a candidate near enough, since B has slope at most z/η + L on [0, z]."""
@@ -36,46 +80,11 @@ def _(facts: Facts, chain: Excursion, z: Number) -> Iterator[Comparison]:
     yield at_most(gap, steepest * (envelope - candidate))
 
 
-noise_costs = eq_31.noise_costs.variant(
-    "ours.eq-31",
-    "E[B(Π(s − ηR)) − B(s)] ≤ η(σ² + Lσ)/2, with B(z) = z²/2η + Lz.",
-    source=OURS,
-    linear=1,
-    cross="1/2",
-)
-
-
-@noise_costs.proof
+@noise_raises_potential.proof
 def _(facts: Facts, chain: Excursion, s: Number) -> None:
-    eq_31.dominate(facts, chain, s, linear=1)
-
-
-drift = claim_8.drift.variant(
-    "ours.claim-8",
-    "PB(z) − B(z) ≤ −∫₀ᶻ m + Cη, with B(z) = z²/2η + Lz and C = (σ² + Lσ)/2.",
-    source=OURS,
-    uses=["proposition-5.2", "ours.eq-30", "ours.eq-31"],
-    linear=1,
-    cross="1/2",
-)
+    eq_31.prove_by_majorant(facts, chain, s, linear=1)
 
 
 @drift.proof
 def _(facts: Facts, chain: Excursion, z: Number) -> None:
-    facts.use(between_zero_and_z, chain, z)
-    facts.use(descent_pays, chain, z)
-    facts.use(noise_costs, chain, chain.envelope(z))
-
-
-best_constant = claim_8.drift.variant(
-    "ours.claim-8.best-constant",
-    "With the paper's own B, Claim 8 holds with C = σ²/4 + σ√(σ²/16 + L²).",
-    source=OURS,
-    uses=["proposition-5.2", "eq-30"],
-    draws=300,
-    constant=lambda chain: (
-        chain.sigma**2 / 4 + chain.sigma * sqrt(chain.sigma**2 / 16 + chain.lipschitz**2)
-    ),
-)
-
-drift.mutant("smaller", "With C = σ²/2 + 0.49·Lσ.", cross="0.49")
+    claim_8.prove_by_adding(facts, chain, z, descent_lowers_potential, noise_raises_potential)

@@ -1,5 +1,11 @@
 """Beretta, Cesari, Colomboni and Paudice, "New Bounds for the Last Iterate of the Stochastic
-subGradient Method" (arXiv:2606.24879)."""
+subGradient Method" (arXiv:2606.24879).
+
+Each file gives its statements first, then their planted errors, and last the hints that z3 needs to
+prove them. A statement's code may move a term to the other side, so that both sides are
+non-negative and their ratio measures the slack. docs/architecture.md lists the name that each of
+the paper's symbols has in the code.
+"""
 
 MODULES = (
     "proposition_5",
@@ -32,6 +38,7 @@ ITERATES = "X_1 is the start, and X_n comes after n − 1 updates."
 
 
 def paper(place: str) -> str:
+    """The citation of a place in the paper, such as "Lemma 10"."""
     return (
         "Beretta, Cesari, Colomboni, Paudice, New Bounds for the Last Iterate of the "
         f"Stochastic subGradient Method, {place}"

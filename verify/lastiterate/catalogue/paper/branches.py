@@ -1,5 +1,9 @@
-"""The construction in the proof of Lemma 10: the enlarged sublevel set, and a branch on each side
-of it that the domain leaves room for."""
+"""The construction in the proof of Lemma 10.
+
+The sublevel set S = {f ≤ q} is enlarged by ηL to [α, β]. On each side where the domain goes on
+beyond that, a branch is present: a chain Z that bounds how far the iterate lies outside. The code
+gives q as `level` = q − f⋆.
+"""
 
 from __future__ import annotations
 
@@ -19,9 +23,12 @@ from lastiterate import (
 from lastiterate.model.excursions.excursion import descent_beyond
 from lastiterate_strategies import objectives, positives, rationals
 
+LEFT, RIGHT = -1, 1
+"""The sign (−1)^i of branch i in (16)."""
+
 
 def levels(f: PiecewiseLinear) -> st.SearchStrategy[Number]:
-    """q − f⋆: 0, the height of a corner, or anything."""
+    """The values of q − f⋆ to draw: 0, the gap at a corner of f, or any other."""
     return st.just(Rational(0)) | st.sampled_from([*map(f.gap, f.corners)] or [1]) | rationals(0, 4)
 
 
@@ -37,14 +44,14 @@ def enlarged(f: PiecewiseLinear, level: Number, radius: Number) -> Interval:
 
 @dataclass(frozen=True)
 class Branch:
-    """`side` is (−1)^i: −1 for the left branch, whose `edge` is α, and 1 for the right, at β."""
+    """One branch. Its `edge` is α if its `side` is `LEFT`, and β if that is `RIGHT`."""
 
     f: PiecewiseLinear
     stepsize: Number
     side: int
     edge: Number
     descent: Descent
-    """T for m, the left derivative of h, with m(0) = 0."""
+    """Definition 4, where m is the left derivative of h, and m(0) = 0."""
 
     def depth(self, x: Number) -> Number:
         """z(x) = (α − x)₊ or (x − β)₊."""
@@ -60,13 +67,11 @@ class Branch:
         return self.descent.domain.project(moved)
 
 
-def branches(
-    f: PiecewiseLinear, level: Number, stepsize: Number, margin: Number = 1
-) -> list[Branch]:
-    """The present branches, for the radius ρ = ηL."""
+def branches(f: PiecewiseLinear, level: Number, stepsize: Number) -> list[Branch]:
+    """The branches that are present: the left one if α > a, and the right one if β < b."""
     assuming(stepsize > 0, "η > 0")
-    core = enlarged(f, level, margin * stepsize * f.lipschitz)
-    sides = ((-1, core.lower, f.domain.lower), (1, core.upper, f.domain.upper))
+    widened = enlarged(f, level, stepsize * f.lipschitz)
+    sides = ((LEFT, widened.lower, f.domain.lower), (RIGHT, widened.upper, f.domain.upper))
     return [
         Branch(f, stepsize, side, edge, descent_beyond(f, edge, side, stepsize))
         for side, edge, end in sides

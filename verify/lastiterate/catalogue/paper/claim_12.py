@@ -14,7 +14,12 @@ from lastiterate import (
     claim,
 )
 from lastiterate.catalogue.paper import paper
-from lastiterate.catalogue.paper.lemma_10 import excess, excursion_cost, stays_near_its_level
+from lastiterate.catalogue.paper.lemma_10 import (
+    NO_SQUARE,
+    excess,
+    excursion_cost,
+    stays_near_its_level,
+)
 from lastiterate.catalogue.paper.setting import PARTS, WORST_CHOICE
 from lastiterate.engines import worst_subgradient
 from lastiterate.engines.forward.paths import successors
@@ -28,7 +33,7 @@ INDEXING = f"k⋆ is `since`, and k = n. {WORST_CHOICE}"
 
 
 def rest_of(problem: Problem, since: int, x: Number) -> Problem:
-    """The run from step k⋆ on, where X_k⋆ = x."""
+    """The rest of the run from step k⋆ = `since` on, given that X_k⋆ = x."""
     return problem.replace(start=x, horizon=problem.horizon - since + 1)
 
 
@@ -55,14 +60,14 @@ def reachable(problem: Problem, since: int) -> list[Number]:
     uses=["lemma-10"],
     draws=150,
 )
-def conditional_rise(problem: Problem, since: int, x: Number, *, square: Number = 1) -> Comparison:
+def conditional_rise(problem: Problem, since: int, x: Number) -> Comparison:
     """E[(f(X_k) − f(X_k⋆))₊ | F_k⋆] ≤ (L + σ)²η almost surely, for k⋆ ≤ k ≤ n.
 
     It is checked at every value x of X_k⋆, for any fixed index in place of k⋆.
     """
     assuming(1 <= since <= problem.horizon, "1 ≤ k⋆ ≤ k")
     assuming(x in problem.objective.domain, "x is a value of X_k⋆")
-    bound, f = excursion_cost(problem, square), problem.objective
+    bound, f = excursion_cost(problem), problem.objective
     return at_most(rise_from(problem, since, x), bound, ceiling=f.largest_gap - f.gap(x))
 
 
@@ -74,20 +79,30 @@ def conditional_rise(problem: Problem, since: int, x: Number, *, square: Number 
     uses=["claim-12"],
     draws=150,
 )
-def rise(problem: Problem, since: int, *, square: Number = 1) -> Comparison:
+def rise(problem: Problem, since: int) -> Comparison:
     """E[(f(X_k) − f(X_k⋆))₊] ≤ (L + σ)²η, for k⋆ ≤ k ≤ n.
 
     It is checked for any fixed index in place of k⋆.
     """
     assuming(1 <= since <= problem.horizon, "1 ≤ k⋆ ≤ k")
-    bound = excursion_cost(problem, square)
+    bound = excursion_cost(problem)
     later = Observable(lambda x: rise_from(problem, since, x), lower=0)
     worst = worst_subgradient(problem, later, iterate=since, parts=PARTS)
     return at_most(worst, bound, ceiling=problem.objective.largest_gap)
 
 
+# Planted errors
+
+conditional_rise.mutant("no-square", "Without the L² of (L + σ)².", replace=NO_SQUARE)
+rise.mutant("no-square", "Without the L² of (L + σ)².", replace=NO_SQUARE)
+
+
+# Proofs
+
+
 @conditional_rise.proof
 def _(facts: Facts, problem: Problem, since: int, x: Number) -> None:
+    """Lemma 10 applies to the rest of the run, with q = f(x)."""
     facts.use(stays_near_its_level, rest_of(problem, since, x), 0)
 
 
@@ -97,7 +112,3 @@ def _(facts: Facts, problem: Problem, since: int) -> None:
     facts.dominate(
         excursion_cost(problem), because=lambda x: facts.use(conditional_rise, problem, since, x)
     )
-
-
-conditional_rise.mutant("no-square", "Without the L² of (L + σ)².", square=0)
-rise.mutant("no-square", "Without the L² of (L + σ)².", square=0)

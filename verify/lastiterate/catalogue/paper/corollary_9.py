@@ -1,8 +1,9 @@
 """Corollary 9: Proposition 6 on the half-line."""
 
-from lastiterate import Comparison, Excursion, Facts, Number, assuming, claim
-from lastiterate.catalogue.paper import claim_8, paper
-from lastiterate.catalogue.paper.proposition_6 import CHAIN, by_drift, largest_area
+from lastiterate import Comparison, Excursion, assuming, claim
+from lastiterate.catalogue.paper import paper
+from lastiterate.catalogue.paper.eq_31 import CROSS_TERM
+from lastiterate.catalogue.paper.proposition_6 import CHAIN, area_stays_small, prove_by_claim_8
 from lastiterate_strategies import excursions
 
 
@@ -14,15 +15,13 @@ from lastiterate_strategies import excursions
     uses=["proposition-6"],
     draws=150,
 )
-def open_chain(chain: Excursion, *, cross: Number = 1) -> Comparison:
+def unbounded_chain(chain: Excursion) -> Comparison:
     """E[∫₀^{Z_k} m] ≤ (σ²/2 + Lσ)η for every k ≥ 1, on I = [0, ∞)."""
     assuming(not chain.domain.is_bounded, "D is infinite")
-    return largest_area(chain, cross)
+    return area_stays_small(chain)
 
 
-@open_chain.proof
-def _(facts: Facts, chain: Excursion) -> None:
-    by_drift(facts, chain, claim_8.drift)
-
-
-open_chain.mutant("quarter-cross", "With Lσ/4 for Lσ.", cross="1/4")
+unbounded_chain.mutant(
+    "quarter-cross", "With Lσ/4 for Lσ.", replace={CROSS_TERM: f"{CROSS_TERM} / 4"}
+)
+unbounded_chain.proof(prove_by_claim_8)

@@ -1,4 +1,8 @@
-"""(21) and (22): the horizons at which the counterexamples are built."""
+"""(21) and (22): the horizons at which the counterexamples of Theorem 3 are built.
+
+`Labels` holds the parameters of Section 6. Its `count` is M, its `creep` is λ, and `state(j)` is
+the labelled state s_j.
+"""
 
 import math
 from collections.abc import Iterator
@@ -22,20 +26,20 @@ from lastiterate.catalogue.paper import paper
 from lastiterate.model import Labels
 
 Construction = TypeVar("Construction", bound=Labels)
-FINEST = Rational(1, 256)
+LARGEST_STEPSIZE = Rational(1, 256)
 
 
 def assume_21(horizon: Number, stepsize: Number, spread: Number = 1) -> None:
-    """For η = c/√n and c_max = `spread`·c. The last condition is rid of its logarithms, so that
-    it is decided exactly."""
-    assuming(0 < stepsize <= FINEST, "η ≤ 2⁻⁸")
+    """Assume (21), for η = c/√n and c_max = `spread`·c. The third condition is written without
+    its logarithms, so that it is decided exactly."""
+    assuming(0 < stepsize <= LARGEST_STEPSIZE, "η ≤ 2⁻⁸")
     assuming(horizon * stepsize >= 1, "η ≥ 1/n")
     assuming(horizon * (spread * stepsize) ** 4 <= 1, "log(√n/c_max) ≥ (log n)/4")
 
 
 def least_horizon(c: Fraction) -> int:
     """The least n that meets (21) with η = c/√n."""
-    return math.ceil(max((c / FINEST) ** 2, 1 / c**2, c**4))
+    return math.ceil(max((c / LARGEST_STEPSIZE) ** 2, 1 / c**2, c**4))
 
 
 _COEFFICIENTS = st.sampled_from(
@@ -49,7 +53,7 @@ def constructions(
     kind: type[Construction],
     coefficients: st.SearchStrategy[Fraction] = _COEFFICIENTS,
 ) -> Construction:
-    """η = c/√n, at horizons from the least that meets (21) to three times that."""
+    """Instances with η = c/√n, at horizons from the least that meets (21) to three times that."""
     c = draw(coefficients)
     horizon = least_horizon(c) + draw(st.integers(0, 2 * least_horizon(c)))
     return kind(horizon, c / sqrt(horizon))
@@ -62,10 +66,10 @@ def constructions(
     at={"horizon": lambda labels: [labels.horizon], "stepsize": lambda labels: [labels.stepsize]},
     draws=100,
 )
-def creep_is_small(horizon: Number, stepsize: Number, *, power: int = 1) -> Iterator[Comparison]:
+def lambda_is_small(horizon: Number, stepsize: Number) -> Iterator[Comparison]:
     """Under (21), λ = min(η, 1/nη) has λ ≤ η, λ² ≤ 1/n, ηλ ≤ η and nηλ ≤ 1."""
     assume_21(horizon, stepsize)
-    creep = minimum(stepsize, 1 / (horizon * stepsize**power))
+    creep = minimum(stepsize, 1 / (horizon * stepsize))
     yield at_most(creep, stepsize, "λ ≤ η")
     yield at_most(horizon * creep**2, 1, "λ² ≤ 1/n")
     yield at_most(stepsize * creep, stepsize, "ηλ ≤ η")
@@ -73,13 +77,17 @@ def creep_is_small(horizon: Number, stepsize: Number, *, power: int = 1) -> Iter
 
 
 @claim("eq-22.labels", source=paper("after equation (21)"), given=constructions(Labels), draws=100)
-def enough_labels(labels: Labels, *, least: Number = 16) -> Iterator[Comparison]:
+def enough_labels(labels: Labels) -> Iterator[Comparison]:
     """Under (21), M = ⌊1/16η⌋ has 16 ≤ M ≤ n − 1, and 4M ≥ 1/8η."""
     assume_21(labels.horizon, labels.stepsize)
-    yield at_least(labels.count, least)
+    yield at_least(labels.count, 16)
     yield at_most(labels.count, labels.horizon - 1)
     yield at_least(4 * labels.count, 1 / (8 * labels.stepsize))
 
 
-creep_is_small.mutant("squared", "With λ = min(η, 1/nη²).", power=2)
-enough_labels.mutant("seventeen", "With M ≥ 17.", least=17)
+lambda_is_small.mutant(
+    "squared",
+    "With λ = min(η, 1/nη²).",
+    replace={"1 / (horizon * stepsize)": "1 / (horizon * stepsize**2)"},
+)
+enough_labels.mutant("seventeen", "With M ≥ 17.", replace={"16": "17"})

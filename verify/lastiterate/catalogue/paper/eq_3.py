@@ -13,17 +13,21 @@ from lastiterate.engines import worst_subgradient
 from lastiterate_strategies import centred_laws, positives, problems, rationals
 
 SPREADS = st.just(1) | rationals(1, 4)
+"""The ratios `below` = c/c_min and `above` = c_max/c."""
 
 
 def coefficient(
-    distance: Number, lipschitz: Number, sigma: Number, least: Number, most: Number
+    distance: Number, lipschitz: Number, sigma: Number, c_min: Number, c_max: Number
 ) -> Number:
-    """The bracket in (3), for c between `least` and `most`."""
-    noise_floor = (lipschitz + sigma) ** 2 + (lipschitz**2 + sigma**2) / 2
-    return distance**2 / (2 * least) + noise_floor * most
+    """The coefficient of 1/√n in (3)."""
+    return (
+        distance**2 / (2 * c_min)
+        + ((lipschitz + sigma) ** 2 + (lipschitz**2 + sigma**2) / 2) * c_max
+    )
 
 
 def distance_of(problem: Problem) -> Number:
+    """dist(x₁, X⋆)."""
     distance: Number = abs(problem.start - problem.objective.nearest_minimiser(problem.start))
     return distance
 
@@ -50,14 +54,9 @@ def standard_steps(problem: Problem, below: Number, above: Number) -> Comparison
     )
 
 
-@standard_steps.proof
-def _(facts: Facts, problem: Problem, below: Number, above: Number) -> None:
-    facts.use(last_iterate, problem)
-
-
-def scale(lipschitz: Number, sigma: Number, cross: Number = 4) -> Number:
+def scale(lipschitz: Number, sigma: Number) -> Number:
     """√(3L² + 4Lσ + 3σ²)."""
-    return sqrt(3 * lipschitz**2 + cross * lipschitz * sigma + 3 * sigma**2)
+    return sqrt(3 * lipschitz**2 + 4 * lipschitz * sigma + 3 * sigma**2)
 
 
 @claim(
@@ -66,12 +65,12 @@ def scale(lipschitz: Number, sigma: Number, cross: Number = 4) -> Number:
     given=dict.fromkeys(("distance", "lipschitz", "sigma", "c"), positives()),
 )
 def optimiser(
-    distance: Number, lipschitz: Number, sigma: Number, c: Number, *, cross: Number = 4
+    distance: Number, lipschitz: Number, sigma: Number, c: Number
 ) -> Iterator[Comparison]:
     """c⋆ = dist/√(3L² + 4Lσ + 3σ²) minimises the bracket in (3), at dist·√(3L² + 4Lσ + 3σ²)."""
     assuming(distance > 0 and c > 0, "dist > 0 and c > 0")
     assuming(lipschitz >= 0 and sigma > 0, "L ≥ 0 and σ > 0")
-    root = scale(lipschitz, sigma, cross)
+    root = scale(lipschitz, sigma)
     best = distance / root
     yield equal(coefficient(distance, lipschitz, sigma, best, best), distance * root, "at c⋆")
     yield at_most(distance * root, coefficient(distance, lipschitz, sigma, c, c), "at c")
@@ -85,7 +84,7 @@ def optimiser(
     uses=["eq-3", "eq-3.optimiser"],
     draws=100,
 )
-def tuned(problem: Problem, *, factor: Number = 1) -> Comparison:
+def tuned(problem: Problem) -> Comparison:
     """For η = c⋆/√n: E[Δ(X_n)] ≤ dist·√(3L² + 4Lσ + 3σ²)/√n."""
     lipschitz, sigma = iid_constants(problem)
     distance, root = distance_of(problem), sqrt(problem.horizon)
@@ -95,15 +94,11 @@ def tuned(problem: Problem, *, factor: Number = 1) -> Comparison:
     assuming(isinstance(sigma, Fraction), "σ is rational, so that η is exact")
     best = distance / scale(lipschitz, sigma)
     error = worst_subgradient(problem.replace(stepsize=best / root), parts=PARTS)
-    bound = factor * distance * scale(lipschitz, sigma) / root
+    bound = distance * scale(lipschitz, sigma) / root
     return at_most(error, bound, ceiling=problem.objective.largest_gap)
 
 
-@tuned.proof
-def _(facts: Facts, problem: Problem) -> None:
-    best = distance_of(problem) / scale(*iid_constants(problem))
-    facts.use(last_iterate, problem.replace(stepsize=best / sqrt(problem.horizon)))
-
+# Planted errors
 
 standard_steps.mutant(
     "swapped",
@@ -111,5 +106,19 @@ standard_steps.mutant(
     without="c_min = c/below ≤ c ≤ c·above = c_max",
     given=dict.fromkeys(("below", "above"), rationals("1/16", 1)),
 )
-optimiser.mutant("two", "With 2Lσ for 4Lσ.", cross=2)
-tuned.mutant("quarter", "With a quarter of the bound.", factor="1/4")
+optimiser.mutant("two", "With 2Lσ for 4Lσ.", replace={"4 * lipschitz": "2 * lipschitz"})
+tuned.mutant("quarter", "With a quarter of the bound.", replace={"bound": "bound / 4"})
+
+
+# Proofs
+
+
+@standard_steps.proof
+def _(facts: Facts, problem: Problem, below: Number, above: Number) -> None:
+    facts.use(last_iterate, problem)
+
+
+@tuned.proof
+def _(facts: Facts, problem: Problem) -> None:
+    best = distance_of(problem) / scale(*iid_constants(problem))
+    facts.use(last_iterate, problem.replace(stepsize=best / sqrt(problem.horizon)))

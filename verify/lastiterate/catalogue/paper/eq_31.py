@@ -1,4 +1,7 @@
-"""(31), (33) and (34): the noise raises the potential B by at most Cη."""
+"""(31), (33) and (34): the noise raises the potential B by at most Cη.
+
+`chain.shake(s, r)` is Π(s − ηr), the projection onto I of a step with the noise r.
+"""
 
 from lastiterate import (
     Comparison,
@@ -16,17 +19,17 @@ from lastiterate_strategies import excursions
 
 
 def assume_centred(chain: Excursion) -> None:
-    """An `Excursion` has m ≤ L and E[R²] ≤ σ² by construction."""
+    """Assume E[R] = 0. An `Excursion` has m ≤ L and E[R²] ≤ σ² by construction."""
     assuming(chain.noise.mean == 0, "E[R] = 0")
 
 
-def drift_constant(chain: Excursion, cross: Number = 1) -> Number:
+def drift_constant(chain: Excursion) -> Number:
     """C = σ²/2 + Lσ, from (13)."""
-    return chain.sigma**2 / 2 + cross * chain.lipschitz * chain.sigma
+    return chain.sigma**2 / 2 + chain.lipschitz * chain.sigma
 
 
 def outcomes(chain: Excursion, s: Number) -> list[Number]:
-    """The noise's values, 0, and the values that land exactly on an end of I."""
+    """The values of r to visit: those of the noise, 0, and those that land s on an end of I."""
     return [*chain.noise.values, s * 0, *((s - end) / chain.stepsize for end in chain.domain.ends)]
 
 
@@ -34,18 +37,18 @@ OUTCOMES = {"s": Excursion.corners, "r": outcomes}
 
 
 @claim("eq-33", source=paper("equation (33)"), given=excursions(), at=OUTCOMES, pointwise=True)
-def square_grows(chain: Excursion, s: Number, r: Number, *, square: Number = 1) -> Comparison:
+def square_after_noise(chain: Excursion, s: Number, r: Number) -> Comparison:
     """Π(s − ηr)² − s² ≤ η²r² − 2srη, for every outcome r."""
     assuming(s in chain.domain, "s lies in I")
-    move = chain.stepsize * r
-    return at_most(chain.shake(s, r) ** 2, s**2 + square * move**2 - 2 * s * move)
+    stepsize = chain.stepsize
+    return at_most(chain.shake(s, r) ** 2, s**2 + stepsize**2 * r**2 - 2 * s * r * stepsize)
 
 
 @claim("eq-34", source=paper("equation (34)"), given=excursions(), at=OUTCOMES, pointwise=True)
-def position_grows(chain: Excursion, s: Number, r: Number, *, sign: Number = -1) -> Comparison:
+def position_after_noise(chain: Excursion, s: Number, r: Number) -> Comparison:
     """Π(s − ηr) − s ≤ ηr₋, for every outcome r."""
     assuming(s in chain.domain, "s lies in I")
-    return at_most(chain.shake(s, r), s + chain.stepsize * positive_part(sign * r))
+    return at_most(chain.shake(s, r), s + chain.stepsize * positive_part(-r))
 
 
 @claim(
@@ -56,20 +59,36 @@ def position_grows(chain: Excursion, s: Number, r: Number, *, sign: Number = -1)
     uses=["eq-33", "eq-34"],
     pointwise=True,
 )
-def noise_costs(
-    chain: Excursion, s: Number, *, linear: Number = 2, cross: Number = 1
-) -> Comparison:
+def noise_raises_potential(chain: Excursion, s: Number) -> Comparison:
     """E[B(Π(s − ηR)) − B(s)] ≤ η(σ²/2 + Lσ)."""
     assuming(s in chain.domain, "s lies in I")
     assume_centred(chain)
-    after = chain.noise.expect(lambda r: potential(chain, chain.shake(s, r), linear))
-    rise = after - potential(chain, s, linear)
-    return at_most(rise, chain.stepsize * drift_constant(chain, cross))
+    after = chain.noise.expect(lambda r: potential(chain, chain.shake(s, r)))
+    return at_most(after - potential(chain, s), chain.stepsize * drift_constant(chain))
 
 
-def dominate(facts: Facts, chain: Excursion, s: Number, linear: Number) -> None:
-    """(33) and (34) inside the expectation, with r₋ ≤ (r − t)²/4t in place of Jensen. The best t
-    is σ; for σ = 0, any t that is small beside a supposed excess serves."""
+# Planted errors
+
+CROSS_TERM = "chain.lipschitz * chain.sigma"
+"""The Lσ in `drift_constant`, which the planted errors of several results change."""
+
+square_after_noise.mutant("less-square", "With 0.99·η²r².", replace={"r**2": "0.99 * r**2"})
+position_after_noise.mutant("positive-part", "With r₊ for r₋.", replace={"-r": "r"})
+noise_raises_potential.mutant(
+    "half-cross", "With Lσ/2 for Lσ.", replace={CROSS_TERM: f"{CROSS_TERM} / 2"}
+)
+
+
+# Proofs
+
+
+def prove_by_majorant(facts: Facts, chain: Excursion, s: Number, linear: Number) -> None:
+    """Prove (31) for the B whose coefficient of Lz is `linear`.
+
+    (33) and (34) are applied inside the expectation. In place of Jensen's inequality, r₋ is bounded
+    by the quadratic (r − t)²/4t. The best t is σ. For σ = 0, any t serves that is small beside the
+    amount by which (31) is supposed to fail.
+    """
     stepsize, t = chain.stepsize, chain.sigma
     if t == 0:
         after = chain.noise.expect(lambda r: potential(chain, chain.shake(s, r), linear))
@@ -84,11 +103,6 @@ def dominate(facts: Facts, chain: Excursion, s: Number, linear: Number) -> None:
     facts.majorant(chain.noise, majorant)
 
 
-@noise_costs.proof
+@noise_raises_potential.proof
 def _(facts: Facts, chain: Excursion, s: Number) -> None:
-    dominate(facts, chain, s, linear=2)
-
-
-square_grows.mutant("less-square", "With 0.99·η²r².", square="0.99")
-position_grows.mutant("positive-part", "With r₊ for r₋.", sign=1)
-noise_costs.mutant("half-cross", "With Lσ/2 for Lσ.", cross="1/2")
+    prove_by_majorant(facts, chain, s, linear=2)

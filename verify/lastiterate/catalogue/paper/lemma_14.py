@@ -1,4 +1,7 @@
-"""Lemma 14: a kick of −4j with j steps to go leaves an error of order ηj."""
+"""Lemma 14: a noise of −4j with j steps to go leaves an error of order ηj.
+
+The paper calls that noise the rare large outcome. Here it is called a kick.
+"""
 
 import math
 from collections.abc import Iterator
@@ -22,6 +25,12 @@ def assume_label(labels: Labels, j: int) -> None:
     assuming(1 <= j <= labels.count and j == math.floor(j), "1 ≤ j ≤ M")
 
 
+def after_one_step(labels: Labels, x: Number, noise: Number) -> Number:
+    """The update (1) from x, for f(x) = x₊ on [−2, 1] and the subgradient (24)."""
+    following: Number = update(RAMP.domain, x, labels.stepsize, RAMP.subgradient(x), noise)
+    return following
+
+
 @claim(
     "lemma-14",
     source=paper("Lemma 14"),
@@ -31,20 +40,26 @@ def assume_label(labels: Labels, j: int) -> None:
     uses=["eq-22", "eq-22.labels"],
     draws=60,
 )
-def kick_lasts(
-    labels: Labels, j: int, x: Number, *, rate: Number = 2, early: int = 0
-) -> Comparison:
+def kick_lasts(labels: Labels, j: int, x: Number) -> Comparison:
     """If −(j + 1)ηλ ≤ X_{n−j} ≤ 0, W_{n−j} = −4j and the later noises vanish, f(X_n) − f⋆ ≥ 2ηj."""
     assume_label(labels, j)
     assuming(-(j + 1) * labels.stepsize * labels.creep <= x <= 0, "−(j + 1)ηλ ≤ x ≤ 0")
     kicked = after_one_step(labels, x, -4 * j)
-    last = recursion(lambda y, _: after_one_step(labels, y, 0), kicked, math.floor(j) - 1 + early)
-    return at_least(RAMP.gap(last), rate * labels.stepsize * j)
+    last = recursion(lambda y, _: after_one_step(labels, y, 0), kicked, math.floor(j) - 1)
+    return at_least(RAMP.gap(last), 2 * labels.stepsize * j)
 
 
-def after_one_step(labels: Labels, x: Number, noise: Number) -> Number:
-    following: Number = update(RAMP.domain, x, labels.stepsize, RAMP.subgradient(x), noise)
-    return following
+# Planted errors
+
+kick_lasts.mutant("four", "With 4ηj.", replace={"2 * labels.stepsize": "4 * labels.stepsize"})
+kick_lasts.mutant(
+    "two-steps-early",
+    "With the kick two steps earlier.",
+    replace={"math.floor(j) - 1": "math.floor(j) + 1"},
+)
+
+
+# Proofs
 
 
 @kick_lasts.proof
@@ -55,7 +70,3 @@ def _(facts: Facts, labels: Labels, j: int, x: Number) -> Iterator[Comparison]:
     yield at_most((j + 1) * labels.creep, 1)
     yield at_least(x, -stepsize)
     facts.invariant(lambda k, y: at_least(y, stepsize * (4 * j - 1 - k)))
-
-
-kick_lasts.mutant("four", "With 4ηj.", rate=4)
-kick_lasts.mutant("two-steps-early", "With the kick two steps earlier.", early=2)

@@ -1,4 +1,8 @@
-"""Lemma 16 and (27): the event E_j of creeping down to label j, and being kicked there."""
+"""Lemma 16 and (27): the probability of the event E_j.
+
+On E_j the noise −λ moves the iterate from each labelled state to the next, until it reaches s_j.
+There the noise is −4j.
+"""
 
 import math
 from collections.abc import Iterator
@@ -35,6 +39,7 @@ def near_factors(oracle: LabelledStates, j: int) -> Number:
 
 
 def far_labels(oracle: LabelledStates) -> int:
+    """The number of labels r with M < r < n."""
     return oracle.horizon - 1 - oracle.count
 
 
@@ -51,10 +56,10 @@ def far_labels(oracle: LabelledStates) -> int:
     uses=["lemma-15"],
     draws=8,
 )
-def path_probability(oracle: LabelledStates, j: int, *, extra: int = 0) -> Iterator[Comparison]:
+def path_probability(oracle: LabelledStates, j: int) -> Iterator[Comparison]:
     """P(E_j) = a_j ∏_{j<r≤M} (1 − a_r − b_r) ∏_{M<r<n} (1 − λ²), and on E_j Lemma 14 applies.
 
-    The process itself is followed, step by step and exactly, so c is small.
+    The left side follows the process exactly, step by step, so only short runs are checked.
     """
     assume_label(oracle, j)
     assuming(oracle.horizon < 1500, "n < 1500, so that the path can be followed")
@@ -62,7 +67,7 @@ def path_probability(oracle: LabelledStates, j: int, *, extra: int = 0) -> Itera
     path = oracle.problem.path(noises)
     chances = [law_at(oracle, k, path[k - 1]).probability(w) for k, w in enumerate(noises, 1)]
     kick = oracle.horizon - j
-    far = (1 - oracle.creep**2) ** (far_labels(oracle) + extra)
+    far = (1 - oracle.creep**2) ** far_labels(oracle)
     yield equal(math.prod(chances[:kick]), near_factors(oracle, j) * far, "P(E_j)")
     yield equal(path[kick - 1], -(j + 1) * oracle.stepsize * oracle.creep, "X at the kick")
     yield equal(math.prod(chances[kick:]), 1, "the probability that the later noises vanish")
@@ -76,7 +81,7 @@ def path_probability(oracle: LabelledStates, j: int, *, extra: int = 0) -> Itera
     uses=["lemma-15"],
     draws=20,
 )
-def factors(oracle: LabelledStates, r: int, *, near: Number = 32) -> Iterator[Comparison]:
+def factors(oracle: LabelledStates, r: int) -> Iterator[Comparison]:
     """From s_r the noise −λ leads to s_{r−1}, with the probability that (27) gives it. For r ≤ M
     the noise −4r has probability a_r, and no noise follows it.
 
@@ -87,15 +92,20 @@ def factors(oracle: LabelledStates, r: int, *, near: Number = 32) -> Iterator[Co
     k, problem = oracle.horizon - r, oracle.problem
     law, is_near = law_at(oracle, k, oracle.state(r)), r <= oracle.count
     yield equal(problem.step(k, oracle.state(r), -oracle.creep), oracle.state(r - 1), "next state")
-    yield equal(law.probability(-oracle.creep), 1 - oracle.creep**2 - is_near / (near * r**2))
+    a = Rational(1, 64) / r**2 if is_near else 0
+    b = oracle.creep**2 + a
+    yield equal(law.probability(-oracle.creep), 1 - a - b)
     if is_near:
-        yield equal(law.probability(-4 * r), Rational(1, 64 * r**2), "a_r")
+        yield equal(law.probability(-4 * r), a, "a_r")
         after = problem.replace(start=oracle.state(r)).path([-4 * r] + [0] * (r - 1))[1:-1]
-        yield equal(math.prod(law_at(oracle, k, x).probability(0) for x in after), 1, "silence")
+        yield equal(
+            math.prod(law_at(oracle, k, x).probability(0) for x in after), 1, "no later noise"
+        )
 
 
 def disjoint(events: dict[int, dict[int, Any]]) -> Iterator[Comparison]:
-    """Each event fixes the noise at some times. Two are disjoint if they clash at one."""
+    """The events are pairwise disjoint. Each maps some times to the noise that it requires then,
+    so two are disjoint if they require different values at one time."""
     for i, j in combinations(events, 2):
         clashes = sum(events[j].get(k, noise) != noise for k, noise in events[i].items())
         yield less_than(0, clashes, f"the events {i} and {j} are disjoint")
@@ -108,13 +118,12 @@ def disjoint(events: dict[int, dict[int, Any]]) -> Iterator[Comparison]:
     uses=["eq-22", "eq-22.labels", "eq-27", "eq-27.factors"],
     draws=150,
 )
-def kicks_are_likely(
-    oracle: LabelledStates, j: int, *, divisor: Number = 512
-) -> Iterator[Comparison]:
+def kicks_are_likely(oracle: LabelledStates, j: int) -> Iterator[Comparison]:
     """P(E_j) ≥ 1/512j², and E_1, ..., E_M are pairwise disjoint."""
     assume_label(oracle, j)
+    # The power (1 − λ²)^(n − 1 − M) is too long as a fraction, so it is enclosed in an interval.
     far = exp(far_labels(oracle) * log(1 - oracle.creep**2))
-    yield at_least(near_factors(oracle, j) * far, 1 / (divisor * j**2), "P(E_j)")
+    yield at_least(near_factors(oracle, j) * far, 1 / (512 * j**2), "P(E_j)")
     times = range(oracle.horizon - oracle.count, oracle.horizon)
     events = {
         i: {
@@ -126,6 +135,8 @@ def kicks_are_likely(
     yield from disjoint(events)
 
 
-path_probability.mutant("one-more", "With one more far label.", extra=1)
-factors.mutant("one-atom", "With 1 − b_r for 1 − a_r − b_r.", near=64)
-kicks_are_likely.mutant("likelier", "With 1/128j².", divisor=128)
+path_probability.mutant(
+    "one-more", "With one more far label.", replace={"far_labels(oracle)": "far_labels(oracle) + 1"}
+)
+factors.mutant("one-atom", "With 1 − b_r for 1 − a_r − b_r.", replace={"1 - a - b": "1 - b"})
+kicks_are_likely.mutant("likelier", "With 1/128j².", replace={"512": "128"})

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from lastiterate import (
     Comparison,
     LabelledTimes,
-    Number,
     Rational,
     assuming,
     at_least,
@@ -23,7 +22,7 @@ from lastiterate.catalogue.paper.lemma_16 import disjoint
 
 
 def times(oracle: LabelledTimes) -> list[int]:
-    """The first time, every special one, and those on either side of them."""
+    """The first time, every special time k_j = n − j, and the times just before and after those."""
     return [1, *range(oracle.horizon - oracle.count - 1, oracle.horizon + 1)]
 
 
@@ -35,15 +34,13 @@ def times(oracle: LabelledTimes) -> list[int]:
     uses=["eq-22.labels"],
     draws=30,
 )
-def time_kernel(
-    oracle: LabelledTimes, k: int, *, variance: Number = Rational(1, 2)
-) -> Iterator[Comparison]:
+def time_kernel(oracle: LabelledTimes, k: int) -> Iterator[Comparison]:
     """W_k has mean 0 and second moment at most 1/2. Its law depends on time, not on the state."""
     assume_21(oracle.horizon, oracle.stepsize)
     assuming(k >= 1, "k ≥ 1")
     law = law_at(oracle, k, 0)
     yield equal(law.mean, 0, "mean")
-    yield at_most(law.second_moment, variance, "second moment")
+    yield at_most(law.second_moment, Rational(1, 2), "second moment")
     for x in (-2, oracle.state(1), 1):
         yield equal(distance(law, law_at(oracle, k, x)), 0, "two states")
     first, last = (law_at(oracle, time, 0) for time in (1, oracle.horizon - 1))
@@ -58,20 +55,20 @@ def time_kernel(
     uses=["lemma-17"],
     draws=60,
 )
-def lone_kicks_are_likely(
-    oracle: LabelledTimes, j: int, *, divisor: Number = 128
-) -> Iterator[Comparison]:
+def lone_kicks_are_likely(oracle: LabelledTimes, j: int) -> Iterator[Comparison]:
     """P(F_j) ≥ 1/128j², F_1, ..., F_M are pairwise disjoint, and on F_j Lemma 14 applies."""
     assume_label(oracle, j)
     n, special = oracle.horizon, range(oracle.horizon - oracle.count, oracle.horizon)
     labels = {1, j - 1 or 1, j, oracle.count}
     events = {i: {k: -4 * i if k == n - i else 0 for k in special} for i in labels}
     chances = (law_at(oracle, k, 0).probability(noise) for k, noise in events[j].items())
-    yield at_least(math.prod(chances), 1 / (divisor * j**2), "P(F_j)")
+    yield at_least(math.prod(chances), 1 / (128 * j**2), "P(F_j)")
     yield from disjoint(events)
-    yield equal(law_at(oracle, special[0] - 1, 0).probability(0), 1, "silence before")
+    yield equal(
+        law_at(oracle, special[0] - 1, 0).probability(0), 1, "no noise before the special times"
+    )
     yield equal(oracle.problem.step(1, oracle.problem.start, 0), 0, "X stays at 0 until the kick")
 
 
-time_kernel.mutant("smaller-variance", "With σ² = 0.49.", variance="0.49")
-lone_kicks_are_likely.mutant("likelier", "With 1/64j².", divisor=64)
+time_kernel.mutant("smaller-variance", "With σ² = 0.49.", replace={"Rational(1, 2)": "0.49"})
+lone_kicks_are_likely.mutant("likelier", "With 1/64j².", replace={"128": "64"})

@@ -1,6 +1,4 @@
-"""Theorem 3: with only one of Assumptions 5 and 6, the logarithm is real."""
-
-from collections.abc import Callable
+"""Theorem 3: with only one of Assumptions 5 and 6, the logarithm cannot be removed."""
 
 from hypothesis import strategies as st
 
@@ -8,29 +6,21 @@ from lastiterate import (
     Comparison,
     LabelledStates,
     LabelledTimes,
-    Number,
     at_least,
     claim,
     expectation,
     log,
 )
 from lastiterate.catalogue.paper import ITERATES, paper
-from lastiterate.catalogue.paper.eq_22 import Construction, assume_21, constructions
+from lastiterate.catalogue.paper.eq_22 import assume_21, constructions
 
-SIZES = {"1/4": 5000, "1/2": 16384, "1": 65536, "9/8": 84000, "5/4": 102400}
+HORIZONS = {"1/4": 5000, "1/2": 16384, "1": 65536, "9/8": 84000, "5/4": 102400}
 """For several c, a horizon at or just past the least that meets (21)."""
 
 
-def on_both_sides(kind: type[Construction]) -> Callable[[int], list[Construction]]:
-    return lambda delay: [kind(n + delay, f"{c}/sqrt(n)") for c, n in SIZES.items()]
-
-
-def pays_a_logarithm(
-    oracle: LabelledStates | LabelledTimes, divisor: Number, engine: str
-) -> Comparison:
-    assume_21(oracle.horizon, oracle.stepsize)
-    error = expectation(oracle.problem, engine=engine)
-    return at_least(error, oracle.stepsize * log(1 / oracle.stepsize) / divisor)
+def state_dependent_oracles(delay: int) -> list[LabelledStates]:
+    """One oracle for each c, at `delay` steps past its horizon. λ is η for c ≤ 1, and else 1/nη."""
+    return [LabelledStates(n + delay, f"{c}/sqrt(n)") for c, n in HORIZONS.items()]
 
 
 @claim(
@@ -38,16 +28,17 @@ def pays_a_logarithm(
     source=paper("Theorem 3.1, equation (5)"),
     indexing=ITERATES,
     given={"delay": st.integers(0, 20_000)},
-    at=on_both_sides(LabelledStates),
+    at=state_dependent_oracles,
     uses=["lemma-13", "lemma-14", "lemma-15", "lemma-16"],
     draws=1,
 )
-def state_dependent(
-    oracle: LabelledStates, *, divisor: Number = 512, engine: str = "enclosure"
-) -> Comparison:
+def state_dependent(oracle: LabelledStates, *, engine: str = "enclosure") -> Comparison:
     """For f(x) = x₊ on [−2, 1] and the state-dependent oracle of Section 6.1:
     E[f(X_n) − f⋆] ≥ η·log(1/η)/512."""
-    return pays_a_logarithm(oracle, divisor, engine)
+    stepsize = oracle.stepsize
+    assume_21(oracle.horizon, stepsize)
+    error = expectation(oracle.problem, engine=engine)
+    return at_least(error, stepsize * log(1 / stepsize) / 512)
 
 
 state_dependent_sampled = state_dependent.variant(
@@ -65,12 +56,13 @@ state_dependent_sampled = state_dependent.variant(
     uses=["lemma-13", "lemma-14", "lemma-17", "lemma-18"],
     draws=30,
 )
-def time_dependent(
-    oracle: LabelledTimes, *, divisor: Number = 128, engine: str = "enclosure"
-) -> Comparison:
+def time_dependent(oracle: LabelledTimes, *, engine: str = "enclosure") -> Comparison:
     """For f(x) = x₊ on [−2, 1] and the time-dependent oracle of Section 6.2:
     E[f(X_n) − f⋆] ≥ η·log(1/η)/128."""
-    return pays_a_logarithm(oracle, divisor, engine)
+    stepsize = oracle.stepsize
+    assume_21(oracle.horizon, stepsize)
+    error = expectation(oracle.problem, engine=engine)
+    return at_least(error, stepsize * log(1 / stepsize) / 128)
 
 
 time_dependent_sampled = time_dependent.variant(
@@ -79,6 +71,8 @@ time_dependent_sampled = time_dependent.variant(
     engine="sample",
 )
 
-state_dependent.mutant("sixty-four", "With 64 for 512.", divisor=64)
-time_dependent.mutant("sixteen", "With 16 for 128.", divisor=16)
-time_dependent_sampled.mutant("sixteen", "With 16 for 128.", divisor=16)
+# Planted errors
+
+state_dependent.mutant("sixty-four", "With 64 for 512.", replace={"512": "64"})
+time_dependent.mutant("sixteen", "With 16 for 128.", replace={"128": "16"})
+time_dependent_sampled.mutant("sixteen", "With 16 for 128.", replace={"128": "16"})

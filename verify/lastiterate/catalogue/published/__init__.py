@@ -1,7 +1,8 @@
 """Other authors' results on the last or the averaged iterate, and four statements that are false.
 
-A source is named plainly only where its constants were read in the paper itself. "After" marks a
-form that was taken from a restatement, or derived afresh.
+A statement is attributed to its authors only where its constants were read in their paper. A
+source that starts with "after" marks a form that was taken from someone's restatement, or derived
+afresh.
 """
 
 MODULES = (

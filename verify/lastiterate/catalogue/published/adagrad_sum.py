@@ -9,7 +9,7 @@ Sums = tuple[Number, Number]
 
 
 def add(sums: Sums, a: Number) -> Sums:
-    """S_t = a_1 + ... + a_t, and Σ a_t/√S_t, in which 0/0 counts as 0."""
+    """Add the term a_t to both sums: S_t = a_1 + ... + a_t, and Σ a_t/√S_t, where 0/0 is 0."""
     so_far, scaled = sums
     return so_far + a, scaled + a / sqrt(so_far + a) if a else scaled
 
@@ -17,14 +17,22 @@ def add(sums: Sums, a: Number) -> Sums:
 @claim(
     "published.adagrad-sum",
     source="after Auer, Cesa-Bianchi, Gentile, Adaptive and Self-Confident On-Line Learning "
-    "Algorithms, Lemma 3.5; from a restatement",
+    "Algorithms (2002); derived in this form",
     given=sequences(rationals(0)),
     draws=100,
 )
-def adagrad_sum(squares: list[Number], *, factor: Number = 2) -> Comparison:
+def adagrad_sum(squares: list[Number]) -> Comparison:
     """For a_t ≥ 0 and every T: Σ a_t/√(a_1 + ... + a_t) ≤ 2√(a_1 + ... + a_T)."""
     everything, scaled = recursion(add, (0, 0), squares)
-    return at_most(scaled, factor * sqrt(everything))
+    return at_most(scaled, 2 * sqrt(everything))
+
+
+# Planted errors
+
+adagrad_sum.mutant("three-halves", "With 3/2 for 2.", replace={"2": "1.5"})
+
+
+# Proofs
 
 
 @adagrad_sum.proof
@@ -35,6 +43,3 @@ def _(facts: Facts, squares: list[Number]) -> None:
         yield at_most(scaled, 2 * sqrt(so_far))
 
     facts.invariant(invariant)
-
-
-adagrad_sum.mutant("three-halves", "With 3/2 for 2.", factor="3/2")

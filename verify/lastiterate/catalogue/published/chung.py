@@ -12,8 +12,9 @@ State = tuple[Number, Number]
 
 @claim(
     "published.chung",
-    source="after Chung, On a Stochastic Approximation Method, Lemma 1; a form for every finite t",
-    indexing="The recursion starts at t₀ = c + `delay`, and falls short of its bound by `slacks`.",
+    source="after Chung, On a Stochastic Approximation Method (1954); derived for every finite t",
+    indexing="The recursion starts from u = `first` at t₀ = c + `delay`. Each u_{t+1} lies below "
+    "its bound by the next of `slacks`.",
     given={
         **dict.fromkeys(("d", "delay", "first"), rationals(0)),
         "c": rationals(1),
@@ -21,15 +22,7 @@ State = tuple[Number, Number]
     },
     draws=100,
 )
-def chung(
-    c: Number,
-    d: Number,
-    delay: Number,
-    first: Number,
-    slacks: list[Number],
-    *,
-    loss: Number = 1,
-) -> Comparison:
+def chung(c: Number, d: Number, delay: Number, first: Number, slacks: list[Number]) -> Comparison:
     """If u_{t+1} ≤ (1 − c/t)u_t + d/t² for t ≥ t₀ ≥ c > 1, then tu_t ≤ max(d/(c − 1), t₀u_{t₀})."""
     assuming(c > 1, "c > 1")
 
@@ -38,7 +31,15 @@ def chung(
         return t + 1, (1 - c / t) * u + d / t**2 - slack
 
     t, u = recursion(step, (c + delay, first), slacks)
-    return at_most(u, maximum(d / (c - loss), (c + delay) * first) / t)
+    return at_most(u, maximum(d / (c - 1), (c + delay) * first) / t)
+
+
+# Planted errors
+
+chung.mutant("no-loss", "With d/c for d/(c − 1).", replace={"c - 1": "c"})
+
+
+# Proofs
 
 
 @chung.proof
@@ -49,6 +50,3 @@ def _(facts: Facts, c: Number, d: Number, delay: Number, first: Number, _: list[
         yield at_most(t * u, maximum(d / (c - 1), (c + delay) * first))
 
     facts.invariant(invariant)
-
-
-chung.mutant("no-loss", "With d/c for d/(c − 1).", loss=0)

@@ -25,5 +25,4 @@ def stationary(f: FiniteSum, threshold: Number) -> Comparison:
     """Clipped SGD is stationary at the optimum, where its mean gradient is 0."""
     assuming(f.is_unconstrained, "there is no projection")
     run = Problem(f, Clipped(Sampling(f), threshold), start=f.centre, stepsize=1, horizon=2)
-
     return equal(f.subgradient(f.centre) + run.noise_at(1, f.centre).mean, 0)

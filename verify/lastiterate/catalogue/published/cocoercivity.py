@@ -25,18 +25,18 @@ from lastiterate_strategies import piecewise_quadratics, points_in, smooth_objec
     },
     draws=150,
 )
-def cocoercivity(
-    f: Objective, smooth: Number, x: Point, y: Point, *, share: Number = 1
-) -> Comparison:
+def cocoercivity(f: Objective, smooth: Number, x: Point, y: Point) -> Comparison:
     """If f is convex and L-smooth on ℝᵈ, then ‖∇f(x) − ∇f(y)‖² ≤ L⟨∇f(x) − ∇f(y), x − y⟩."""
     assuming(f.is_unconstrained, "f is defined on the whole space")
     assuming(f.strong_convexity >= 0, "f is convex")
     assuming(smooth > 0 and smooth >= f.smoothness, "L ≥ the smoothness of f")
     change = f.subgradient(x) - f.subgradient(y)
-    return at_most(squared_norm(change), share * smooth * inner(change, x - y))
+    return at_most(squared_norm(change), smooth * inner(change, x - y))
 
 
-cocoercivity.mutant("smaller", "With 0.99·L.", share="0.99")
+cocoercivity.mutant(
+    "smaller", "With 0.99·L.", replace={"inner(change, x - y)": "0.99 * inner(change, x - y)"}
+)
 cocoercivity.mutant(
     "non-convex",
     "Without convexity.",

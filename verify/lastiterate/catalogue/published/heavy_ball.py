@@ -33,7 +33,7 @@ from lastiterate_strategies import lipschitz_objectives, rationals, runs, stepsi
     given={"setting": runs(lipschitz_objectives(Interval()), stepsizes()), "beta": rationals(0, 1)},
     draws=300,
 )
-def heavy_ball(setting: Problem, beta: Number, *, delay: Number = 1) -> Comparison:
+def heavy_ball(setting: Problem, beta: Number) -> Comparison:
     """With x_{t+1} = x_t − ηg_t + β(x_t − x_{t−1}), x_0 = x_1 and s = η/(1 − β), the mean x̄ of
     x_1, …, x_T has E f(x̄) − f⋆ ≤ R²/(2sT) + sG²/2 + β(f(x_1) − f⋆)/((1 − β)T)."""
     assume_unconstrained(setting)
@@ -41,9 +41,17 @@ def heavy_ball(setting: Problem, beta: Number, *, delay: Number = 1) -> Comparis
     assuming(0 <= beta < 1, "0 ≤ β < 1")
     f, s, steps = setting.objective, fixed_step(setting) / (1 - beta), setting.horizon
     plain = squared_radius(setting) / (2 * s * steps) + s * second_moment(setting) / 2
-    lag = delay * beta * f.gap(setting.start) / ((1 - beta) * steps)
+    lag = beta * f.gap(setting.start) / ((1 - beta) * steps)
     error = expectation(setting.replace(method=Momentum(beta)), iterate=Average())
     return at_most(error, plain + lag, ceiling=f.largest_gap)
+
+
+# Planted errors
+
+heavy_ball.mutant("no-lag", "Without the last term.", replace={"plain + lag": "plain"})
+
+
+# Proofs
 
 
 @heavy_ball.proof
@@ -58,6 +66,3 @@ def _(facts: Facts, setting: Problem, beta: Number) -> None:
 
     first = potential(1, setting.start, 0 * setting.start)
     facts.drift(potential, bound=lambda t: first + (t - 1) * s * second_moment(setting) / 2)
-
-
-heavy_ball.mutant("no-lag", "Without the last term.", delay=0)

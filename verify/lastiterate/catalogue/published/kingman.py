@@ -34,13 +34,11 @@ def walk(gradient: Law, stepsize: Number, horizon: int) -> Problem:
     given={"gradient": GRADIENTS, "stepsize": stepsizes(), "horizon": st.integers(2, 100)},
     draws=200,
 )
-def waiting_time(
-    gradient: Law, stepsize: Number, horizon: int, *, divisor: Number = 2
-) -> Comparison:
+def waiting_time(gradient: Law, stepsize: Number, horizon: int) -> Comparison:
     """For f = εx on [0, ∞), x_1 = 0 and i.i.d. g, E f(x_n) − f⋆ ≤ η·Var(g)/2."""
     assuming(gradient.mean > 0, "ε > 0")
     error = expectation(walk(gradient, stepsize, horizon))
-    return at_most(error, stepsize * gradient.variance / divisor)
+    return at_most(error, stepsize * gradient.variance / 2)
 
 
-waiting_time.mutant("quarter", "With η·Var(g)/4.", divisor=4)
+waiting_time.mutant("quarter", "With η·Var(g)/4.", replace={"2": "4"})

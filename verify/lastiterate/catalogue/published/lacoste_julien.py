@@ -11,7 +11,6 @@ from lastiterate import (
     at_most,
     claim,
     expectation,
-    gradient_moments,
 )
 from lastiterate.catalogue.assumptions import second_moment, strong_convexity
 from lastiterate.catalogue.published import ITERATES
@@ -30,14 +29,25 @@ SETTING = {
     given=SETTING,
     draws=400,
 )
-def weighted_average(setting: Problem, mu: Number, *, centred: bool = False) -> Comparison:
+def weighted_average(setting: Problem, mu: Number) -> Comparison:
     """With η_t = 2/(μ(t + 1)) and x̄ = 2 Σ t·x_t/(T(T + 1)), E f(x̄) − f⋆ ≤ 2G²/(μ(T + 1))."""
     assuming(0 < mu <= strong_convexity(setting), "0 < μ ≤ the strong convexity of f")
-    moment = gradient_moments(setting).variance if centred else second_moment(setting)
-    bound = 2 * moment / (mu * (setting.horizon + 1))
+    bound = 2 * second_moment(setting) / (mu * (setting.horizon + 1))
     run = setting.replace(stepsize=PowerLaw(2 / mu, offset=1))
     error = expectation(run, iterate=Average(lambda t: t))
     return at_most(error, bound, ceiling=setting.objective.largest_gap)
+
+
+# Planted errors
+
+weighted_average.mutant(
+    "variance",
+    "With the variance σ² for G².",
+    replace={"second_moment(setting)": "gradient_moments(setting).variance"},
+)
+
+
+# Proofs
 
 
 @weighted_average.proof
@@ -46,6 +56,3 @@ def _(facts: Facts, setting: Problem, mu: Number) -> None:
         lambda t, x: mu * t * (t - 1) / 4 * setting.objective.squared_distance(x),
         bound=lambda t: (t - 1) * second_moment(setting) / mu,
     )
-
-
-weighted_average.mutant("variance", "With the variance σ² for G².", centred=True)

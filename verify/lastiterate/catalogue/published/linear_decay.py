@@ -27,19 +27,30 @@ from lastiterate_strategies import lipschitz_objectives, runs
     given={"setting": runs(lipschitz_objectives()), **RADIUS_AND_BOUND},
     draws=400,
 )
-def linear_decay(setting: Problem, radius: Number, bound: Number, *, power: int = 1) -> Comparison:
+def linear_decay(setting: Problem, radius: Number, bound: Number) -> Comparison:
     """With η_k = R(N + 1 − k)/(G(N + 1)^(3/2)), E f(x_{N+1}) − f⋆ ≤ GR/√(N + 1)."""
     assume_lipschitz_setting(setting, radius, bound)
     n = setting.horizon  # N + 1
     error = expectation(
         setting.replace(stepsize=lambda k: radius * (n - k) / (bound * sqrt(n) ** 3))
     )
-    return at_most(error, bound * radius / sqrt(n) ** power, ceiling=setting.objective.largest_gap)
+    return at_most(error, bound * radius / sqrt(n), ceiling=setting.objective.largest_gap)
+
+
+# Planted errors
+
+linear_decay.mutant(
+    "fast", "With GR/(N + 1).", replace={"bound * radius / sqrt(n)": "bound * radius / n"}
+)
+
+
+# Proofs
 
 
 @linear_decay.proof
 def _(facts: Facts, setting: Problem, radius: Number, bound: Number) -> None:
-    # The distance is measured to a point z that leaves x⋆, and follows the iterates ever closer.
+    """The potential measures the distance to a point z, which starts at x⋆ and then follows the
+    iterates ever more closely."""
     f, n = setting.objective, setting.horizon
     last = radius / (bound * sqrt(n) ** 3)
 
@@ -59,6 +70,3 @@ def _(facts: Facts, setting: Problem, radius: Number, bound: Number) -> None:
         because=because,
         reference=(f.nearest_minimiser(setting.start), move),
     )
-
-
-linear_decay.mutant("fast", "With GR/(N + 1).", power=2)

@@ -25,8 +25,7 @@ from lastiterate_strategies import rationals, stepsizes
     expected="refuted",
 )
 def never_above(slope: Number, stepsize: Number, horizon: int) -> Comparison:
-    """For f = ε|x| on ℝ, x_1 = 0 and g = ±1, E f(x_t) never exceeds its long-run average
-    η/2."""
+    """For f = ε|x| on ℝ, x_1 = 0 and g = ±1, E f(x_t) never exceeds its long-run average η/2."""
     assuming(0 < slope < 1, "0 < ε < 1")
     run = Problem(PiecewiseLinear([0], [-slope, slope]), OneBit(1), 0, stepsize, horizon)
     return at_most(expectation(run), stepsize / 2)

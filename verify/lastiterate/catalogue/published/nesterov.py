@@ -30,9 +30,7 @@ from lastiterate_strategies import points_in, smooth_objectives, upper_bounds
     },
     draws=200,
 )
-def accelerated(
-    f: Objective, smooth: Number, start: Point, n: int, *, power: int = 2
-) -> Comparison:
+def accelerated(f: Objective, smooth: Number, start: Point, n: int) -> Comparison:
     """With x_k = y_{k−1} − ∇f(y_{k−1})/L and y_k = x_k + (x_k − x_{k−1})(k − 1)/(k + 2),
     f(x_n) − f⋆ ≤ 2L‖x_0 − x⋆‖²/(n + 1)²."""
     assuming(f.is_unconstrained, "there is no projection")
@@ -46,7 +44,15 @@ def accelerated(
         return x, x + (k - 1) / (k + 2) * (x - last)
 
     x, _ = recursion(step, (start, start), n)
-    return at_most(f.gap(x), 2 * smooth * f.squared_distance(start) / (n + 1) ** power)
+    return at_most(f.gap(x), 2 * smooth * f.squared_distance(start) / (n + 1) ** 2)
+
+
+# Planted errors
+
+accelerated.mutant("cubed", "With (n + 1)³.", replace={"(n + 1) ** 2": "(n + 1) ** 3"})
+
+
+# Proofs
 
 
 @accelerated.proof
@@ -60,6 +66,3 @@ def _(facts: Facts, f: Objective, smooth: Number, start: Point, n: int) -> None:
         return at_most(error + ahead, 2 * smooth * squared_norm(start - best))
 
     facts.invariant(potential_never_rises)
-
-
-accelerated.mutant("cubed", "With (n + 1)³.", power=3)

@@ -25,6 +25,7 @@ from lastiterate_strategies import lipschitz_objectives, problems, runs, stepsiz
 
 
 def harmonic(n: Number) -> Number:
+    """H_n = 1 + 1/2 + ... + 1/n."""
     return total(lambda t: 1 / t, n)  # type: ignore[no-any-return]
 
 
@@ -35,18 +36,31 @@ def harmonic(n: Number) -> Number:
     given=problems() | runs(lipschitz_objectives(), stepsizes()),
     draws=500,
 )
-def last_iterate(problem: Problem, *, share: Number = 1) -> Comparison:
+def last_iterate(problem: Problem) -> Comparison:
     """With a fixed step, E f(x_T) − f⋆ ≤ R²/(2ηT) + (ηG²/2)(1 + H_{T−1})."""
     assume_convex(problem)
     stepsize, steps = fixed_step(problem), problem.horizon
     approach = squared_radius(problem) / (2 * stepsize * steps)
-    noise = stepsize * second_moment(problem) / 2 * (1 + share * harmonic(steps - 1))
+    noise = stepsize * second_moment(problem) / 2 * (1 + harmonic(steps - 1))
     return at_most(expectation(problem), approach + noise, ceiling=problem.objective.largest_gap)
+
+
+# Planted errors
+
+last_iterate.mutant(
+    "no-harmonic",
+    "Without H_{T−1}, as for the averaged iterate.",
+    replace={"harmonic(steps - 1)": "0"},
+)
+
+
+# Proofs
 
 
 @last_iterate.proof
 def _(facts: Facts, problem: Problem) -> None:
-    # The distance is measured to a point z that leaves x⋆, and follows the iterates ever closer.
+    """The potential measures the distance to a point z, which starts at x⋆ and then follows the
+    iterates ever more closely. A bare call only mentions its value, so that z3 learns of it."""
     f, stepsize, n = problem.objective, fixed_step(problem), problem.horizon
     approach = squared_radius(problem) / (2 * stepsize * n)
     noise = stepsize * second_moment(problem) / 2
@@ -68,6 +82,3 @@ def _(facts: Facts, problem: Problem) -> None:
     )
     harmonic(n - n)
     facts.unfold()
-
-
-last_iterate.mutant("no-harmonic", "Without H_{T−1}, as for the averaged iterate.", share=0)

@@ -24,14 +24,24 @@ from lastiterate.catalogue.published.lacoste_julien import SETTING
     given=SETTING,
     draws=400,
 )
-def distance(setting: Problem, mu: Number, *, power: int = 1, constant: Number = 4) -> Comparison:
+def distance(setting: Problem, mu: Number) -> Comparison:
     """With η_t = 1/(μt), E‖x_T − x⋆‖² ≤ 4G²/(μ²T)."""
     f = setting.objective
     assuming(0 < mu <= strong_convexity(setting), "0 < μ ≤ the strong convexity of f")
-    bound = constant * second_moment(setting) / (mu**2 * setting.horizon**power)
+    bound = 4 * second_moment(setting) / (mu**2 * setting.horizon)
     error = expectation(setting.replace(stepsize=PowerLaw(1 / mu)), f.squared_distance)
     farthest = minimum(f.domain.diameter**2, 2 * f.largest_gap / f.strong_convexity)
     return at_most(error, bound, ceiling=farthest)
+
+
+# Planted errors
+
+distance.mutant(
+    "fast", "With G²/(μ²T²).", replace={"4": "1", "setting.horizon": "setting.horizon**2"}
+)
+
+
+# Proofs
 
 
 @distance.proof
@@ -45,6 +55,3 @@ def _(facts: Facts, setting: Problem, mu: Number) -> None:
         bound=lambda t: 4 * second_moment(setting) / (mu**2 * t),
         contraction=lambda t: max(1 - 2 / t, 0),
     )
-
-
-distance.mutant("fast", "With G²/(μ²T²).", constant=1, power=2)

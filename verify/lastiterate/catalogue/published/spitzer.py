@@ -1,4 +1,4 @@
-"""Spitzer's identity. One side needs no engine, so it checks each engine against plain sums."""
+"""Spitzer's identity. Its right side is a plain sum, so it is also a check on each engine."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -44,14 +44,14 @@ def positive_parts(gradient: Law, stepsize: Number, n: int) -> Iterator[Number]:
     draws=100,
 )
 def identity(
-    gradient: Law, stepsize: Number, n: int, *, engine: str = "exact", shift: int = 0
+    gradient: Law, stepsize: Number, n: int, *, engine: str = "exact"
 ) -> Iterator[Comparison]:
     """For f = εx on [0, ∞), x_1 = 0 and i.i.d. g, E x_{n+1} = Σ_{k ≤ n} E[S_k⁺]/k, where
     S_k = −η(g_1 + … + g_k)."""
     assuming(n >= 1, "n ≥ 1")
     position = expectation(walk(gradient, stepsize, n + 1), POSITION, engine=engine)
     parts = enumerate(positive_parts(gradient, stepsize, n), 1)
-    total = sum(part / (k + shift) for k, part in parts)
+    total = sum(part / k for k, part in parts)
     if engine == "exact":
         yield equal(position, total)
     else:
@@ -72,5 +72,6 @@ sampled = identity.variant(
     draws=30,
 )
 
+
 for checked in (identity, enclosed, sampled):
-    checked.mutant("shifted", "With E[S_k⁺]/(k + 1).", shift=1)
+    checked.mutant("shifted", "With E[S_k⁺]/(k + 1).", replace={"part / k": "part / (k + 1)"})

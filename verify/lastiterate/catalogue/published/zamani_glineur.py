@@ -50,13 +50,11 @@ def error(setting: Problem, radius: Number, bound: Number, h: Number) -> Number:
     given={**SETTING, "h": positives()},
     draws=400,
 )
-def any_step(
-    setting: Problem, radius: Number, bound: Number, h: Number, *, lag: int = 0
-) -> Comparison:
+def any_step(setting: Problem, radius: Number, bound: Number, h: Number) -> Comparison:
     """With η = hR/G, E f(x_{N+1}) − f⋆ ≤ GR((S/2 − N)h + 1/(2Sh)), where S = s²_{N+1}, s_1 = 1 and
     s_{k+1} = s_k + 1/s_k."""
     gap, updates = error(setting, radius, bound, h), setting.horizon - 1
-    s = growth(updates - lag)
+    s = growth(updates)
     factor = (s / 2 - updates) * h + 1 / (2 * s * h)
     return at_most(gap, bound * radius * factor, ceiling=setting.objective.largest_gap)
 
@@ -71,16 +69,14 @@ def any_step(
     },
     draws=400,
 )
-def short_step(
-    setting: Problem, radius: Number, bound: Number, h: Number, *, lead: int = 0
-) -> Comparison:
+def short_step(setting: Problem, radius: Number, bound: Number, h: Number) -> Comparison:
     """With η = hR/G and h ≤ 1/S, E f(x_{N+1}) − f⋆ ≤ GR(1 − Nh)."""
     updates = setting.horizon - 1
     assuming(h <= 1 / growth(updates), "h ≤ 1/S")
-    factor = 1 - (updates + lead) * h
+    factor = 1 - updates * h
     gap = error(setting, radius, bound, h)
     return at_most(gap, bound * radius * factor, ceiling=setting.objective.largest_gap)
 
 
-any_step.mutant("earlier-s", "With S = s²_N.", lag=1)
-short_step.mutant("one-more", "With 1 − (N + 1)h.", lead=1)
+any_step.mutant("earlier-s", "With S = s²_N.", replace={"growth(updates)": "growth(updates - 1)"})
+short_step.mutant("one-more", "With 1 − (N + 1)h.", replace={"updates * h": "(updates + 1) * h"})
