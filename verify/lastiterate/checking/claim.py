@@ -1,4 +1,10 @@
-"""A claim: one function, written once, that is searched, measured, proved and replayed."""
+"""Claims, and the decorator that makes them.
+
+A claim is a mathematical statement, written as one function from its inputs to comparisons. That
+same function is searched for counterexamples, proved, and run again to replay a witness. A variant
+is a copy of a claim with something changed. A planted error is a variant that is known to be false,
+and so tests the search.
+"""
 
 from __future__ import annotations
 
@@ -36,7 +42,7 @@ _NO_REPLACEMENTS: Mapping[str, str] = {}
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Claim:
-    """Made by `@claim`."""
+    """A statement, and where its inputs come from. `claim` makes one, and explains the fields."""
 
     id: str
     written: Statement
@@ -52,15 +58,20 @@ class Claim:
     pointwise: bool
     rewrite: Rewrite | None = None
     constants: Inputs = field(default_factory=dict)
+    """The values of the function's parameters that have defaults."""
     fixed: Inputs = field(default_factory=dict)
+    """The inputs that are pinned to one value."""
     dropped: tuple[str, ...] = ()
-    """The labels of the hypotheses that it does without."""
+    """The labels of the hypotheses that are not assumed."""
     subject: str = ""
-    """What of the user's it is about, such as "oracle". Its module's `claims_about` rebuilds it."""
+    """For a claim that the package makes about a user's code: "oracle" or "step". The function
+    `claims_about` in the claim's module makes it again from that code."""
     home: Home = field(default_factory=current_home)
     parent: Claim | None = None
+    """The claim of which this one is a variant."""
     mutants: list[Claim] = field(default_factory=list)
     arguments: list[Callable[..., Iterable[Comparison] | None]] = field(default_factory=list)
+    """The function under `@proof`, if there is one. It is in a list since a claim is frozen."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w./-]{0,199}", self.id):
@@ -73,7 +84,7 @@ class Claim:
             if later := [other for other, source in self.given.items() if name in reads(source)]:
                 raise InputError(
                     f"{self.id}: {name!r} is both drawn and listed in `at`, but {later[0]!r} is "
-                    "drawn from its value, and so would not fit its listed points"
+                    f"drawn to fit the drawn {name!r}, and would not fit the listed ones"
                 )
         sources = {**self.given, **self.at}
         every_source = (*self.given.values(), *self.at.values())
@@ -93,6 +104,7 @@ class Claim:
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
+        """The names of the function's inputs, which are its parameters without defaults."""
         return _inputs_of(self.written)
 
     def prepare(self, inputs: Inputs) -> Inputs:
@@ -104,7 +116,8 @@ class Claim:
 
     @cached_property
     def _exact_function(self) -> Statement:
-        """It is made ready at its first call, when the helpers below it have been defined too."""
+        """The function, with exact counting and arithmetic in a user's code. This waits for the
+        first call, by which time the helpers below the claim have been defined too."""
         if not self.is_in_package:
             count_exactly_in(self.function, self.constants)
         return self.function
@@ -114,7 +127,8 @@ class Claim:
         return {name: handed_over(value) for name, value in self.constants.items()}
 
     def range_of(self, name: str) -> StrategyRange | None:
-        """The numbers that an input is drawn from, if they include all of its listed points."""
+        """The range that the input `name` is drawn from. It is None if the range is not known, or
+        if `at` may list a point outside it."""
         bounds, points = StrategyRange.of(self.given.get(name)), self.at.get(name, ())
         is_inside = (
             bounds and not callable(points) and all(handed_over(x) in bounds for x in points)
@@ -134,7 +148,7 @@ class Claim:
 
     def __call__(self, *inputs: Any, **named: Any) -> list[Comparison]:
         """The comparisons at one case. Raises `Unmet` where a hypothesis fails."""
-        # A claim that a variant calls does without the same hypotheses.
+        # If this claim calls another, the hypotheses that it drops are dropped there too.
         outer = HYPOTHESES.get() or Hypotheses((), {})
         token = HYPOTHESES.set(Hypotheses(self.dropped, outer.stated) if self.dropped else outer)
         try:
@@ -237,14 +251,17 @@ class Claim:
         return rewrite
 
     def mutant(self, name: str, text: str, **changes: Any) -> Claim:
-        """Plant a false `variant`, which `audit --mutants` must refute."""
+        """Plant an error: make a false `variant`, with the id ID/NAME, which `audit --mutants` must
+        refute."""
         planted = self.variant(f"{self.id}/{name}", text, expected="refuted", uses=(), **changes)
         self.mutants.append(planted)
         return planted
 
     def proof(self, argument: Argument) -> Argument:
-        """Decorates a function of `Facts` and the claim's inputs, which supplies what z3 needs.
-        Any comparison that it yields is proved first, and then used."""
+        """Decorate the hints for this claim's proof: a function of `Facts` and the claim's inputs.
+
+        Any comparison that it yields is proved first, and then used as a lemma.
+        """
         self.arguments[:] = [argument]
         return argument
 
@@ -266,12 +283,16 @@ def claim(
 ) -> Callable[[Statement], Claim]:
     """Turn a function that returns or yields comparisons into a claim.
 
-    Its docstring is the statement, and its parameters with defaults are the constants. `given` maps
-    inputs to Hypothesis strategies. `at` maps the other inputs to points, all of which are visited
-    for each draw. In either, a function of earlier inputs may stand for the value, and one lone
-    value serves the first input still free. `draws` is the size of one unit of effort. A
-    `pointwise` claim does only rational arithmetic on its inputs: every case of it is computed
-    exactly in mpmath.
+    The function's docstring is the statement, and its parameters with defaults are the constants.
+
+    `given` maps inputs to Hypothesis strategies. `at` maps inputs to lists of points, all of which
+    are checked for each draw. In either, a function of earlier inputs may take the place of the
+    strategy or the list. A strategy or a list on its own is for the first input that has none.
+
+    `source`, `indexing` (what the indices count from) and `uses` (the ids of the claims that this
+    one depends on) are shown in reports. `expected` is "refuted" for a statement known to be false.
+    `draws` is the number of draws in one unit of effort. A `pointwise` claim does only rational
+    arithmetic on its inputs, and every case of it is computed exactly in mpmath.
     """
     if callable(id):
         raise InputError(f"@claim on {id.__name__} needs arguments: write @claim(given=...)")
@@ -297,10 +318,12 @@ def claim(
 
 
 def claims_in(namespace: Mapping[str, object]) -> list[Claim]:
+    """The distinct claims among a module's variables, in order."""
     return list(dict.fromkeys(value for value in namespace.values() if isinstance(value, Claim)))
 
 
 def _by_name(sources: Any, free: Sequence[str]) -> Sources:
+    """`given` or `at` as a dictionary. A value on its own belongs to the first `free` input."""
     if sources is None or isinstance(sources, Mapping):
         return dict(sources or {})
     if not free:
@@ -320,8 +343,8 @@ def _listed(at: Sources) -> Inputs:
 
 
 def _constants_of(function: Statement, chosen: Inputs | None) -> Inputs:
-    """`chosen`, or else the defaults. A float is read exactly, and so is text that takes the place
-    of a number or of None."""
+    """The `chosen` constants, or else the function's defaults, with floats made exact. Text is read
+    as a number where the default is a number or None."""
     declared = inspect.signature(function).parameters
     defaults = {name: p.default for name, p in declared.items() if p.default is not p.empty}
     constants = dict(defaults if chosen is None else chosen)

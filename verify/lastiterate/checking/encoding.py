@@ -1,4 +1,8 @@
-"""Inputs as JSON data and as Python source. Decoding builds only the model's own classes."""
+"""A claim's inputs as JSON data for a witness, and as Python source for its snippet.
+
+Decoding builds only numbers, containers and the model's own classes, so a witness cannot run code.
+Any other input, such as a function, is called opaque, and only its description is stored.
+"""
 
 import math
 from fractions import Fraction
@@ -16,11 +20,12 @@ _LARGEST_JSON_INTEGER = 2**53
 
 
 class OpaqueError(InputError):
-    """The value is no data, so it has to be drawn again from its strategy."""
+    """The value was not stored as data, so it has to be drawn again from its strategy."""
 
 
 def encode(value: Any) -> Any:
-    """Exact numbers are strings, tuples are arrays, and anything else is an object with a type."""
+    """The value as JSON data. An exact number becomes a string and a tuple an array. None, bools
+    and small ints stay as they are, and anything else becomes an object with a "type"."""
     value = int(value) if type(value) is Whole else value
     kind = type(value)
     if value is None or kind is bool or (kind is int and abs(value) < _LARGEST_JSON_INTEGER):
@@ -42,6 +47,7 @@ def encode(value: Any) -> Any:
 
 
 def decode(data: Any, name: str) -> Any:
+    """The value that `encode` stored. `name` is the input's name, for error messages."""
     match data:
         case None | bool() | int():
             return data
@@ -54,7 +60,8 @@ def decode(data: Any, name: str) -> Any:
         case {"type": "int", "value": str(text)}:
             return whole(text.lstrip("-"), name) * (-1 if text.startswith("-") else 1)
         case {"type": "float", "value": str(text)}:
-            # It was a claim's input as it stands, whether or not some strategy had rounded it.
+            # A claim would refuse a float that looks rounded. This one was drawn as an input, so it
+            # means its exact binary value.
             number = float(text)
             return (
                 Rational(number) if math.isfinite(number) and not ratio_if_typed(number) else number
@@ -73,13 +80,14 @@ def decode(data: Any, name: str) -> Any:
 
 
 def is_opaque(data: Any) -> bool:
+    """Whether any part of the encoded data is opaque."""
     if isinstance(data, dict):
         return data.get("type") == "opaque" or any(map(is_opaque, data.values()))
     return isinstance(data, list) and any(map(is_opaque, data))
 
 
 def encode_side(side: Any) -> Any:
-    """An exact number, or the exact ends of an interval."""
+    """One side of a comparison as data: an exact number, or the exact ends of an interval."""
     if isinstance(side, Estimate) and side.exact is None:
         ends = {"lower": spell(side.lower), "upper": spell(side.upper)}
         return ends | {"evidence": str(side.evidence)}

@@ -61,10 +61,9 @@ class Rewrite:
 
 def replacements_in(replace: object) -> Replacements:
     """The argument `replace`, after checking that it maps text to text."""
-    pairs = tuple(replace.items()) if isinstance(replace, Mapping) else [(replace,)]
-    if not all(len(pair) == 2 and all(isinstance(side, str) for side in pair) for pair in pairs):
-        raise InputError(f'replace: {replace!r} must map text to text, as {{"2 * x": "x"}} does')
-    return tuple(pairs)  # type: ignore[arg-type]
+    if isinstance(replace, Mapping) and all(type(x) is str for x in (*replace, *replace.values())):
+        return tuple(replace.items())
+    raise InputError(f'replace: {replace!r} must map text to text, as {{"2 * x": "x"}} does')
 
 
 @dataclass
@@ -225,7 +224,7 @@ def _copy_of(source: _Source, helpers: dict[str, CellType], author: str | None) 
     cells = _cells_of(original) | helpers
     for name in _globals_read_by(_code_of(source, cells)):
         if name not in namespace and not hasattr(builtins, name):
-            if name not in lastiterate.__all__:
+            if name not in dir(lastiterate):
                 raise InputError(f"{original.__name__} cannot see the name {name!r}")
             cells[name] = CellType(getattr(lastiterate, name))
     if author is not None and str(module).startswith("lastiterate."):
@@ -247,10 +246,14 @@ def _code_of(source: _Source, enclosing: Mapping[str, CellType]) -> CodeType:
         tree.name = "<copy>"  # Under its own name it would hide the global of that name.
     module.body[0].body = [ast.Expr(tree) if isinstance(tree, ast.Lambda) else tree]
     flags = original.co_flags & __future__.annotations.compiler_flag
+    ast.fix_missing_locations(module)
     try:
-        code = compile(ast.fix_missing_locations(module), original.co_filename, "exec", flags, True)
+        compiled = compile(module, original.co_filename, "exec", flags, dont_inherit=True)
     except SyntaxError as error:
         raise InputError(f"{original.co_name} no longer compiles: {error.msg}") from None
-    for _ in ("the enclosing function", "the function itself"):
-        code = [inner for inner in code.co_consts if isinstance(inner, CodeType)][-1]
-    return code.replace(co_name=original.co_name)
+    return _last_function_in(_last_function_in(compiled)).replace(co_name=original.co_name)
+
+
+def _last_function_in(code: CodeType) -> CodeType:
+    """A function's code comes after that of any lambda in its decorators or its defaults."""
+    return [inner for inner in code.co_consts if isinstance(inner, CodeType)][-1]

@@ -1,4 +1,4 @@
-"""The few lines of Python that judge a witness's simplest case again."""
+"""Snippets: a few lines of Python, stored in a witness, that judge its simplest case again."""
 
 from __future__ import annotations
 
@@ -17,8 +17,11 @@ _READ_BY_REPLAY = ("inputs", "choices")
 
 
 def snippet_of(claim: Claim, witness: dict[str, Any], case: Case, constants: Inputs) -> str:
-    """It runs as it stands, from the folder in which the claim was checked. One about an oracle or
-    a step first needs `your_oracle` or `your_step`, which `with_subject` can define."""
+    """The snippet for a case, which runs from the folder in which the claim was checked.
+
+    A snippet about an oracle or a step uses the name `your_oracle` or `your_step`, which
+    `with_subject` defines.
+    """
     inputs = {name: plainly(case.inputs[name]) for name in claim.parameters} | constants
     # `Claim.check` keeps the name `seed` for its own argument.
     needs_replay = is_opaque(witness["simplest"]["inputs"]) or "seed" in inputs
@@ -51,12 +54,12 @@ def file_of(claim: Claim) -> str | None:
 
 
 def _original(claim: Claim) -> Claim:
-    """`tighten` and `check` make passing copies under the same id."""
+    """The claim as it was defined. `tighten` and `check` make temporary variants with its id."""
     return _original(claim.parent) if claim.parent and claim.parent.id == claim.id else claim
 
 
 def _replaying(claim: Claim, witness: dict[str, Any]) -> Iterator[str]:
-    """An input that is no data, such as a function, has no source, so `replay` draws it again."""
+    """The lines of a snippet that calls `replay`, for inputs that cannot be written as source."""
     case = {key: value for key, value in witness["simplest"].items() if key in _READ_BY_REPLAY}
     header = {key: value for key, value in witness.items() if key not in ("simplest", "worst")}
     yield f"case = {case!r}"
@@ -66,6 +69,7 @@ def _replaying(claim: Claim, witness: dict[str, Any]) -> Iterator[str]:
 
 
 def _expression_for(claim: Claim) -> str:
+    """A Python expression whose value is the claim."""
     if claim.subject:
         return f"claims_about(your_{claim.subject})[{claim.id!r}]"
     if (file := file_of(claim)) is None:
@@ -78,12 +82,14 @@ def _expression_for(claim: Claim) -> str:
 
 
 def _name_of(claim: Claim) -> str | None:
+    """An expression for the claim among the variables of the module that made it."""
     if claim.parent and claim in claim.parent.mutants and (parent := _name_of(claim.parent)):
         return f"{parent}.mutants[{claim.parent.mutants.index(claim)}]"
     return next((name for name, value in claim.home.names().items() if value is claim), None)
 
 
 def _imports(value: Any) -> Iterator[str]:
+    """The import statements for the classes in `value` that are not among the public names."""
     if isinstance(value, Value):
         import lastiterate
 

@@ -1,4 +1,9 @@
-"""Witnesses: a refutation as data, which `replay` recomputes with no search."""
+"""Witnesses: the counterexamples to a claim as JSON data, which `replay` judges again.
+
+A witness holds the claim's id and two failing cases: the simplest that the search found, and the
+one that fails by the most. An input that is not data, such as a function, is stored as the choices
+that its strategy made, and is drawn again from those.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +34,8 @@ Witness = dict[str, Any]
 def witness_of(
     claim: Claim, seed: int, simplest: tuple[Case, Choices], worst: tuple[Case, Choices]
 ) -> Witness:
-    """`constants` holds only those that `tighten` changed: the claim supplies the others."""
+    """The witness for two failing cases. It stores only the constants that `tighten` changed, since
+    the claim supplies the others."""
     original = claim.parent if claim.parent and claim.parent.id == claim.id else claim
     changed = {k: v for k, v in claim.constants.items() if v is not original.constants[k]}
     changed |= claim.rewrite.retired if claim.rewrite else {}
@@ -47,6 +53,7 @@ def witness_of(
 
 
 def _record(claim: Claim, case: Case, choices: Choices) -> dict[str, Any]:
+    """One failing case as data. Its choices are stored only if some input is not data."""
     assert case.comparison is not None
     inputs = {name: plainly(case.inputs[name]) for name in claim.parameters}
     record = {
@@ -62,7 +69,8 @@ def _record(claim: Claim, case: Case, choices: Choices) -> dict[str, Any]:
 
 
 def _row(choice: Choice) -> list[Any]:
-    """Release 0.1.0 stored only the first four fields, and only Hypothesis's own choices."""
+    """A choice as a list. Hypothesis's own choices have four fields, as in release 0.1.0. Those of
+    the package's strategies also have a role and a kind."""
     numbers = [spell(number) if choice.is_real else number for number in choice[:4]]
     return [*numbers, *([choice.role, str(choice.kind)] if choice.role else [])]
 
@@ -75,6 +83,7 @@ def _choice(row: list[Any]) -> Choice:
 
 
 def check_format(witness: Any) -> Witness:
+    """The witness itself, after checking its format, its version and the types of its keys."""
     if not isinstance(witness, dict) or witness.get("format") != FORMAT:
         raise InputError(f'not a witness: it must be an object with "format": "{FORMAT}"')
     if witness.get("version") != VERSION:
@@ -122,7 +131,8 @@ def recompute(claim: Claim, witness: Witness) -> Result:
 
 
 def _judge_stored(claim: Claim, inputs: Inputs, seed: int) -> Case:
-    """The ranges of the strategies and the pinned inputs are hypotheses, and may have changed."""
+    """Judge a stored case. The claim's ranges and pinned inputs count as hypotheses, since the user
+    may have mended the claim by narrowing them."""
     for name, value in inputs.items():
         bounds = claim.range_of(name)
         if name in claim.fixed and handed_over(value) != handed_over(claim.fixed[name]):
@@ -133,6 +143,7 @@ def _judge_stored(claim: Claim, inputs: Inputs, seed: int) -> Case:
 
 
 def _stored_inputs(claim: Claim, record: dict[str, Any], kind: str) -> tuple[Inputs, Choices]:
+    """The inputs of the simplest or the worst case, and the choices that drew them, if stored."""
     stored = record.get("inputs")
     if not isinstance(stored, dict) or set(stored) != set(claim.parameters):
         found = list(stored) if isinstance(stored, dict) else stored
@@ -150,15 +161,17 @@ def _stored_inputs(claim: Claim, record: dict[str, Any], kind: str) -> tuple[Inp
 
 
 def _drawn_again(claim: Claim, choices: Choices, stored: dict[str, Any]) -> Inputs:
-    """For inputs that are no data, such as functions: the same choices give the same draw."""
+    """Rebuild inputs that are not data, such as functions, by giving the claim's strategies the
+    stored choices. The inputs that are data must come out as they were stored."""
     candidates: list[Inputs] = []
 
     def tapes() -> Generator[Tape, Inputs | None, None]:
+        # Release 0.1.0 drew floats with all their digits, so both ways are tried.
         for long_floats in (False, True):
             tape = Tape(choices)
             tape.long_floats = long_floats
             if (drawn := (yield tape)) is not None:
-                # As in a stored input, a float that a strategy drew stands for itself.
+                # Encoding and decoding reads each float exactly as a stored one is read.
                 exactly = {
                     k: v if is_opaque(e := encode(v)) else decode(e, k) for k, v in drawn.items()
                 }

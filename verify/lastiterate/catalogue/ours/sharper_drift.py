@@ -9,7 +9,6 @@ from lastiterate.catalogue.paper.eq_30 import potential
 from lastiterate.catalogue.paper.eq_31 import CROSS_TERM
 from lastiterate.catalogue.paper.proposition_5 import between_zero_and_z
 
-SMALLER_B = {"linear * chain.lipschitz * z": "chain.lipschitz * z"}
 SMALLER_C = {CROSS_TERM: f"{CROSS_TERM} / 2"}
 
 descent_lowers_potential = eq_30.descent_lowers_potential.variant(
@@ -29,7 +28,8 @@ noise_raises_potential = eq_31.noise_raises_potential.variant(
     "ours.eq-31",
     "E[B(Π(s − ηR)) − B(s)] ≤ η(σ² + Lσ)/2, with B(z) = z²/2η + Lz.",
     source=OURS,
-    replace=SMALLER_B | SMALLER_C,
+    linear=1,
+    replace=SMALLER_C,
 )
 
 
@@ -38,7 +38,8 @@ drift = claim_8.drift.variant(
     "PB(z) − B(z) ≤ −∫₀ᶻ m + Cη, with B(z) = z²/2η + Lz and C = (σ² + Lσ)/2.",
     source=OURS,
     uses=["proposition-5.2", "ours.eq-30", "ours.eq-31"],
-    replace=SMALLER_B | SMALLER_C,
+    linear=1,
+    replace=SMALLER_C,
 )
 
 

@@ -26,16 +26,20 @@ from lastiterate_strategies import excursions, positives
     draws=900,
     pointwise=True,
 )
-def drift(chain: Excursion, z: Number, *, constant: Number | None = None) -> Comparison:
+def drift(
+    chain: Excursion, z: Number, *, linear: Number = 2, constant: Number | None = None
+) -> Comparison:
     """PB(z) − B(z) ≤ −∫₀ᶻ m + Cη, with B(z) = z²/2η + 2Lz and C = σ²/2 + Lσ.
 
-    The paper needs it for a finite D; it is checked for D = ∞ too. `constant` replaces C.
+    The paper needs it for a finite D; it is checked for D = ∞ too. The claim allows any B and C:
+    `linear` is the coefficient of Lz in B, and `constant` replaces C.
     """
     assume_definition_4(chain, z)
     assume_centred(chain)
     constant = drift_constant(chain) if constant is None else constant
-    after = chain.noise.expect(lambda r: potential(chain, chain.step(z, r)))
-    return at_most(after - potential(chain, z) + chain.area(z), constant * chain.stepsize)
+    after = chain.noise.expect(lambda r: potential(chain, chain.step(z, r), linear))
+    rise = after - potential(chain, z, linear)
+    return at_most(rise + chain.area(z), constant * chain.stepsize)
 
 
 # Planted errors

@@ -59,12 +59,15 @@ def position_after_noise(chain: Excursion, s: Number, r: Number) -> Comparison:
     uses=["eq-33", "eq-34"],
     pointwise=True,
 )
-def noise_raises_potential(chain: Excursion, s: Number) -> Comparison:
-    """E[B(Π(s − ηR)) − B(s)] ≤ η(σ²/2 + Lσ)."""
+def noise_raises_potential(chain: Excursion, s: Number, *, linear: Number = 2) -> Comparison:
+    """E[B(Π(s − ηR)) − B(s)] ≤ η(σ²/2 + Lσ).
+
+    The constant `linear` is the coefficient of Lz in B.
+    """
     assuming(s in chain.domain, "s lies in I")
     assume_centred(chain)
-    after = chain.noise.expect(lambda r: potential(chain, chain.shake(s, r)))
-    return at_most(after - potential(chain, s), chain.stepsize * drift_constant(chain))
+    after = chain.noise.expect(lambda r: potential(chain, chain.shake(s, r), linear))
+    return at_most(after - potential(chain, s, linear), chain.stepsize * drift_constant(chain))
 
 
 # Planted errors
