@@ -39,3 +39,12 @@ def test_the_horizon_of_a_breach_is_estimated_only_from_steady_growth(bound, wor
     (finding,) = _outlook(found)
     assert finding.headline.startswith("Estimate: ")
     assert words in finding.headline
+
+
+def test_the_groups_of_laws_account_for_the_whole_error():
+    found = worst_case(Problem(ABSOLUTE, Law({0: 1}), 0, 1, 24), NoiseLimits(4, bound=60))
+    groups = attribute(found.problem, found.oracle).groups(ABSOLUTE.minimisers)
+    assert sum(group.added for group in groups) == pytest.approx(float(found.lower))
+    assert all(high < 4 * low for low, high in (group.sizes for group in groups))
+    # A larger outcome is needed where more steps are left to undo it.
+    assert groups[-1].steps[0] < groups[0].steps[0]

@@ -102,7 +102,11 @@ def test_worst_case(command, read_page):
     shutil.copy(ROOT / "examples/problems/worst-case.toml", "p.toml")
     assert command("worst-case", "p.toml", "--report", "a.html").status == 0
     assert_stands_alone(page := read_page(Path("a.html")))
-    for part in ("between 3.18714625544", "No oracle in the class breaks", "worst-case p.toml"):
+    for part in (
+        "between 3.187146 and 3.187147",
+        "No oracle in the class breaks",
+        "worst-case p.toml",
+    ):
         assert part in page.text
     for part in ("typically gives", "nearest to 0", "Theorem 2 promises (2)"):
         assert part in page.text

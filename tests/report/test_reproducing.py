@@ -97,7 +97,7 @@ def test_a_fuzz_page(command, reproduce, read_page, name, content, words):
     assert found.status == 1
     assert reproduce("a.html") >= 1
     text = read_page(Path("a.html")).text
-    for part in ("noise=your_oracle", "takes the place of the problem’s own", "plain SGD"):
+    for part in ("noise=your_oracle", "the check puts the oracle in its place", "plain SGD"):
         assert part in text
 
 

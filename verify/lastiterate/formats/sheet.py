@@ -15,7 +15,7 @@ from lastiterate.errors import InputError
 TOP = 200
 """The separator, the header and the first number are looked for in this many rows."""
 NUMBER = re.compile(
-    r"[-+−–(]?[$€£]?\s?[.,]?\d[\d.．,/\s'’_]*(e[-+−]?\d+)?\s?[-%)€]?|[-+−]?\d*\.\d.*", re.I
+    r"[-+−–－(]?[$€£]?\s?[.,]?\d[\d.．,/\s'’_]*(e[-+−]?\d+)?\s?[-%)€]?|[-+−]?\d*\.\d.*", re.I
 )
 """Anything that is meant as a number, even a mistyped one, which must not be taken for a name."""
 MISSING = re.compile(r"[-+]?(nan|inf|infinity)|#?n/?a|null|none|#[\w/]+[!?]", re.I)

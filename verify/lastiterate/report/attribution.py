@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lastiterate.engines import snapshots
-from lastiterate.model import Law, Problem
+from lastiterate.model import Interval, Law, Problem
 from lastiterate.model.oracles.tabulated import Tabulated
 
 Floats = NDArray[np.float64]
@@ -34,6 +34,20 @@ class Use(NamedTuple):
     steps: tuple[int, int]
     states: tuple[float, float]
     expected_uses: float
+    added: float
+
+
+class Group(NamedTuple):
+    """The laws whose largest |W| is within `sizes`, and the error that they add together.
+
+    `steps` and `distances` are the ranges of k and of dist(x, X⋆) in which they add the middle
+    four fifths of that error.
+    """
+
+    sizes: tuple[float, float]
+    laws: int
+    steps: tuple[int, int]
+    distances: tuple[float, float]
     added: float
 
 
@@ -66,6 +80,25 @@ class Attribution:
         return [
             self._use(int(i)) for i in np.argsort(-added, kind="stable")[:count] if added[i] > 0
         ]
+
+    def groups(self, minimisers: Interval) -> list[Group]:
+        """The laws in groups whose sizes span a factor of 4, from the smallest size upward.
+
+        An oracle may have thousands of laws, and no single one then explains much of its error.
+        """
+        sizes = np.array([abs(largest_outcome(law)) for law in self.oracle.laws])
+        counted = (self.added_by_law() != 0) & (sizes > 0)
+        ranks = np.full(len(sizes), -1)
+        ranks[counted] = np.log2(sizes[counted] / sizes[counted].min()) // 2
+        nearest = np.clip(self.states, float(minimisers.lower), float(minimisers.upper))
+        groups = []
+        for rank in np.unique(ranks[counted]):
+            members, used = sizes[ranks == rank], ranks[self.choices] == rank
+            first, last = middle_range(self.steps[used], self.added[used], 0.1)
+            distances = middle_range(abs(self.states - nearest)[used], self.added[used], 0.1)
+            span, added = (members.min(), members.max()), float(self.added[used].sum())
+            groups.append(Group(span, len(members), (int(first), int(last)), distances, added))
+        return groups
 
     def laws_causing(self, share: float) -> int:
         """The fewest laws that cause this share of what the noise adds."""
@@ -124,6 +157,12 @@ def choices_at(oracle: Tabulated, k: int, points: Floats) -> NDArray[np.int32]:
     units = points / float(oracle.unit)
     bands = np.searchsorted(np.array(edges, float), units + _slack(units), side="right")
     return np.array(choices, np.int32)[bands]
+
+
+def middle_range(values: NDArray[Any], added: Floats, tail: float) -> tuple[float, float]:
+    """The range of the values, less the share `tail` of the `added` error at each end."""
+    low, high = np.quantile(values, [tail, 1 - tail], weights=abs(added), method="inverted_cdf")
+    return float(low), float(high)
 
 
 def largest_outcome(law: Law) -> float:

@@ -77,9 +77,14 @@ def _value(estimate: Estimate) -> str:
                 exact, Fraction
             )
         return text if text == decimal else f"{text} ≈ {decimal}"
-    digits = 5 if estimate.evidence is Evidence.STATISTICAL else 15
+    lower, upper = outward(estimate, 5 if estimate.evidence is Evidence.STATISTICAL else 15)
+    return f"[{lower}, {upper}]"
+
+
+def outward(estimate: Estimate, digits: int) -> tuple[str, str]:
+    """The two ends to so many significant digits, rounded so that they still enclose the value."""
     lower = _rounded(estimate.lower, digits, ROUND_FLOOR)
-    return f"[{lower}, {_rounded(estimate.upper, digits, ROUND_CEILING)}]"
+    return lower, _rounded(estimate.upper, digits, ROUND_CEILING)
 
 
 def _missing_end(estimate: Estimate) -> str:

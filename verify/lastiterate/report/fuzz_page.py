@@ -8,9 +8,7 @@ from pathlib import Path
 from lastiterate.checking.result import Result
 from lastiterate.formats.oracle_source import OracleSource
 from lastiterate.fuzzing.diagnosis import Diagnosis
-from lastiterate.fuzzing.findings import (
-    BOUND,
-)
+from lastiterate.fuzzing.findings import BOUND, numbers_and_label
 from lastiterate.model import PiecewiseLinear, Problem
 from lastiterate.report.findings import Finding
 from lastiterate.report.fuzz import WORDING, plain_words, queries_text
@@ -58,9 +56,8 @@ def _findings(diagnosis: Diagnosis) -> list[Finding]:
     first, *others = plain_words(diagnosis)
     findings = [Finding(_TONES[diagnosis.status], first, " ".join(others))]
     if witness := diagnosis[BOUND].witness:
-        sides = witness["worst"]["sides"]
-        breach = Finding("surprise", "This oracle breaks bound (2).", "One run gives", quoted=sides)
-        findings.insert(0, breach)
+        sides, detail = numbers_and_label(witness["worst"])[0], "In one run, its two sides are"
+        findings.insert(0, Finding("surprise", "This oracle breaks bound (2).", detail, (), sides))
     return findings
 
 
@@ -77,4 +74,5 @@ def _without_placeholder(result: Result) -> Result:
 
 def _with_oracle(case: str) -> str:
     """Show a witness's run with `your_oracle` in place of the zero noise that it stores."""
+    case = re.sub(r", breadth=\d+$", "", case)  # It only tells `replay` how widely to search.
     return re.sub(r"noise=Law\(\{[^{}]*: 1\}\)", "noise=your_oracle", case, count=1)

@@ -11,6 +11,7 @@ from lastiterate.engines.backward.worst_case import WorstCase
 from lastiterate.errors import TooLargeError
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate.report.attribution import Attribution, attribute, largest_outcome
+from lastiterate.report.error import outward
 from lastiterate.report.findings import Finding, counted
 from lastiterate.report.page import render
 from lastiterate.report.plots.canvas import Plot
@@ -20,7 +21,7 @@ from lastiterate.report.plots.run import run_image
 from lastiterate.report.setting import setting_of
 from lastiterate.report.worst_case import subgradients_text, worst_case_rows
 
-_LISTED_LAWS = 8
+_LISTED_LAWS = 6
 _SHORTEST_TREND = 16
 _STEADY = 0.9
 """Growth is steady if a doubling of n adds at least this share of what the one before added."""
@@ -41,6 +42,7 @@ def worst_case_page(found: WorstCase, saved: Path | None, command: str) -> str:
         growth=worst_growth(found),
         run=None if found.is_over_cells else _run(found),
         map=None if is_silent else oracle_map(found, shares),
+        groups=shares.groups(found.problem.piecewise_linear.minimisers) if shares else [],
         uses=shares.worst_laws(_LISTED_LAWS) if shares else [],
         total=shares and shares.total,
     )
@@ -57,13 +59,13 @@ def _run(found: WorstCase) -> Plot:
 
 
 def _findings(found: WorstCase) -> list[Finding]:
-    lower, upper = found.estimate.floats()
+    lower, upper = outward(found.estimate, 7)
     bracket = Finding(
         "passed",
-        f"The worst E[f(X_n) − f⋆] at n = {found.problem.horizon:,} is between {lower!r} and "
-        f"{upper!r}.",
-        "An explicit oracle reaches the first. No oracle in the class passes the second, with or "
-        "without memory; that says nothing of noise off the class's lattice.",
+        f"The worst E[f(X_n) − f⋆] at n = {found.problem.horizon:,} is between {lower} and "
+        f"{upper}.",
+        "An explicit oracle reaches the lower end. No oracle in the class exceeds the upper end, "
+        "with or without memory. That says nothing of noise off the class's lattice.",
     )
     if found.bound is None:
         return [bracket]

@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lastiterate.report.attribution import Attribution, Floats, choices_at, largest_outcome
+from lastiterate.report.attribution import (
+    Attribution,
+    Floats,
+    choices_at,
+    largest_outcome,
+    middle_range,
+)
 from lastiterate.report.plots.canvas import Plot, canvas, image
 
 if TYPE_CHECKING:
@@ -48,9 +54,7 @@ def _rows(found: WorstCase, attribution: Attribution | None) -> Floats:
         core = float(problem.start), float(problem.objective.nearest_minimiser(problem.start))
         low, high = min(core) - kick, max(core) + kick
     else:
-        weights = abs(attribution.added)
-        ends = [_UNSEEN, 1 - _UNSEEN]
-        low, high = np.quantile(attribution.states, ends, weights=weights, method="inverted_cdf")
+        low, high = middle_range(attribution.states, attribution.added, _UNSEEN)
     unit = float(found.oracle.unit)
     margin = max(float(problem.stepsize_at(1) * found.limits.spacing), (high - low) / 20)
     low = max(low - margin, float(found.window.lower))
