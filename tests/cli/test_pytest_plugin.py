@@ -59,3 +59,22 @@ def test_a_verdict_outlives_an_unwritable_witness_and_a_claim_that_exits(run, py
     result = run("--claim-witnesses=test_mine.py/found")
     result.assert_outcomes(passed=1, failed=3)
     result.stdout.fnmatch_lines(["*simplest: 2 > 1", "*cannot write*", "*raised in leaves*"])
+
+
+def test_a_failed_assertion_on_an_audit_is_explained(pytester):
+    pytester.makepyfile(
+        """
+        from lastiterate import Law, PiecewiseLinear, Problem, check_step, fuzz
+
+        def test_noise():
+            run = Problem(PiecewiseLinear([0], [-1, 1]), Law({0: 1}), 0, 1, 2)
+            assert fuzz(Law({1: 1}), sigma=1, problem=run)
+
+        def test_step():
+            assert check_step(lambda run: run.start)
+        """
+    )
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(failed=2)
+    result.stdout.fnmatch_lines(["assumption-3.mean: refuted", "  E[[]W] at k = 1, x = 0: 1 ≠ 0"])
+    result.stdout.fnmatch_lines(["step: refuted", "  step 1: *an update is missing*"])

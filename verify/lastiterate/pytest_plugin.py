@@ -1,14 +1,15 @@
 """The pytest plugin, which makes a test of each `@claim` in a test file.
 
-It also collects a list of claims whose name starts with `test`. It is loaded in every pytest run,
-so it imports nothing else from the package until it meets a claim.
+It also collects a list of claims whose name starts with `test`, and explains a failed
+`assert fuzz(...)` or `assert check_step(...)`. It is loaded in every pytest run, so it imports
+nothing else from the package until a test has done so.
 """
 
 from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ import pytest
 
 if TYPE_CHECKING:
     from lastiterate.checking.claim import Claim
+    from lastiterate.checking.result import Result
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -39,6 +41,35 @@ def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: objec
     candidates: Any = obj if is_list else [obj]
     claims = [claim for claim in candidates if type(claim) is module.Claim]
     return [ClaimItem.from_parent(collector, name=c.id, claim=c) for c in claims] or None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
+    """Explain the audits behind a failed `assert`, of which pytest shows only a cut `repr`.
+
+    They are found among the variables of the failing frame, which hold the operands of an `assert`
+    too.
+    """
+    report = yield
+    module = sys.modules.get("lastiterate.checking.result")
+    if module and call.excinfo and call.excinfo.errisinstance(AssertionError):
+        values = call.excinfo.traceback[-1].locals.values()
+        audits = {id(value): value for value in values if isinstance(value, module.Audit)}
+        unexpected = [r for audit in audits.values() for r in audit if not r.as_expected]
+        if unexpected:
+            report.sections.append(("lastiterate", "\n".join(map(_explained, unexpected))))
+    return report
+
+
+def _explained(result: Result) -> str:
+    """A result in full, but with no snippet if that would need the user's oracle or step."""
+    from lastiterate.report.fuzz import details
+    from lastiterate.report.verdicts import explanation
+
+    if not (subject := (result.witness or {}).get("subject")):
+        return explanation(result)
+    lines = details(result) if subject == "oracle" else result.notes
+    return "\n  ".join([f"{result.id}: {result.verdict}", *lines])
 
 
 class ClaimItem(pytest.Item):
@@ -68,7 +99,6 @@ class ClaimItem(pytest.Item):
         self.user_properties += [("verdict", str(result.verdict)), ("cases", result.cases)]
         self.user_properties += [("covered", coverage_text(result))]
         self.user_properties += [("warning", warning) for warning in result.warnings]
-        self.add_report_section("call", "lastiterate", explanation(result))
         verdict = f"{explanation(result)}\n  seed: {option.claim_seed}"
         if result.witness and option.claim_witnesses:
             try:
@@ -76,6 +106,7 @@ class ClaimItem(pytest.Item):
             except InputError as error:
                 raise pytest.fail.Exception(f"{verdict}\n{error}", pytrace=False) from None
         if result.as_expected:
+            self.add_report_section("call", "lastiterate", explanation(result))
             return
         if option.claim_allow_inconclusive and not result.is_surprise:
             pytest.skip(explanation(result))

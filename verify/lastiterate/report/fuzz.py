@@ -70,7 +70,7 @@ def display_diagnosis(diagnosis: Diagnosis) -> None:
     table((HEADER[0], "says", *HEADER[1:]), rows, right=HEADER[-2:])
     ids_with_details: dict[str, list[str]] = {}
     for result in diagnosis:
-        if lines := list(_details(result)):
+        if lines := list(details(result)):
             ids_with_details.setdefault("\n".join(lines), []).append(result.id)
     for text, ids in ids_with_details.items():
         say(f"\n{', '.join(ids)}:\n{textwrap.indent(text, '  ')}")
@@ -93,8 +93,8 @@ def _say_paragraph(sentences: Iterable[str], style: str | None = None) -> None:
         say(f"\n{filled}", style)
 
 
-def _details(result: Result) -> Iterator[str]:
-    """The lines under the table for one result: what fails, in which run, and any notes."""
+def details(result: Result) -> Iterator[str]:
+    """What fails in one result of `fuzz`, in which run, and any notes, as lines."""
     if result.witness is not None:
         simplest = result.witness["simplest"]
         numbers, label = numbers_and_label(simplest)
