@@ -1,6 +1,7 @@
 """The answer of `fuzz` in the terminal, and its summary in plain words."""
 
 import math
+import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -89,8 +90,9 @@ def display_diagnosis(diagnosis: Diagnosis) -> None:
 
 def _say_paragraph(sentences: Iterable[str], style: str | None = None) -> None:
     if text := " ".join(sentences):
+        text = re.sub(r"(?<=Assumption) |(?<=Theorem) ", "\xa0", text)  # Keep each with its number.
         filled = textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
-        say(f"\n{filled}", style)
+        say("\n" + filled.replace("\xa0", " "), style)
 
 
 def details(result: Result) -> Iterator[str]:
