@@ -1,29 +1,27 @@
-"""How far a search looked: the range of each input over the cases that could have failed."""
+"""How far a search looked, as a pass reports it: the range of each input, and warnings.
+
+`search/coverage_log.py` builds a `Coverage` for one shard, and `Coverage.merged` joins shards.
+"""
 
 from __future__ import annotations
 
-import math
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from numbers import Number
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-from lastiterate.model import Law, Problem, Value, Vector
-
-if TYPE_CHECKING:
-    from lastiterate.checking.case import Case
-    from lastiterate.checking.tape import Choices
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
+from typing import Any, NamedTuple
 
 LOW_TIGHTNESS = 0.1
-_TIE = 1e-9
-"""A case is the tightest only if it beats the earlier ones by more than this share."""
+"""A pass is given a warning if lhs/rhs never reached this."""
+_LEAST_IMPROVEMENT = 1e-9
+"""A case counts as tighter than an earlier one only if its ratio is larger by this share."""
 _LARGE, _SMALL = 8, 1e-3
-"""Nothing between these magnitudes counts as an edge."""
+"""A number whose magnitude is between these two is never reported as an edge of the search."""
 
 
 class Extent(NamedTuple):
-    """`smallest` is the least magnitude other than 0, or 0 if there was no other."""
+    """The range of some numbers. `smallest` is their least magnitude other than 0, or 0 if they
+    were all 0."""
 
     least: float
     greatest: float
@@ -37,84 +35,82 @@ class Extent(NamedTuple):
         smallest = min(self.smallest, other.smallest) or self.smallest or other.smallest
         return Extent(min(self.least, other.least), max(self.greatest, other.greatest), smallest)
 
+    def __and__(self, other: Extent) -> Extent:
+        smallest = max(self.smallest, other.smallest)
+        return Extent(max(self.least, other.least), min(self.greatest, other.greatest), smallest)
+
     def __str__(self) -> str:
+        """The ends are rounded inward, so that the text never claims more than was searched."""
         if self.least == self.greatest:
-            return f"always {_shown(self.least)}"
-        text = f"from {_shown(self.least)} to {_shown(self.greatest)}"
-        is_hidden = self.least <= 0 and 0 < self.smallest < 1
-        return text + f" (as near to 0 as {_shown(self.smallest)})" * is_hidden
+            return f"always {shown(self.least)}"
+        least, greatest = shown(self.least, ROUND_CEILING), shown(self.greatest, ROUND_FLOOR)
+        if float(least) >= float(greatest):
+            least, greatest = repr(self.least), repr(self.greatest)
+        text = f"from {least} to {greatest}"
+        if max(self.least, 0) < self.smallest < 1:
+            text += f" (as near to 0 as {shown(self.smallest, ROUND_CEILING)})"
+        return text
 
 
 @dataclass
 class Coverage:
-    """`ranges` has an entry for each number, length, horizon and dimension among the inputs.
-    `at_tightest` has their values, in the case of that `tightness`, that would be an edge if the
-    search had gone no further. `left_out` counts the cases that were not judged, by the reason.
-    `programmes` counts the semidefinite ones that led to no counterexample, and `most_vectors` is
-    the size of the largest."""
+    """What a search covered.
+
+    - `ranges` has the extent of each number, length, horizon and dimension among the inputs, over
+      the cases that could have failed.
+    - `tightness` is the largest lhs/rhs, and `at_tightest` has the large and the small values of
+      the case that reached it.
+    - `left_out` counts the cases that got no verdict, by the reason.
+    - `narrowed` has the ranges that were cut short, to exclude a case that was undecided or at
+      which the claim raised. With each is a sentence about the nearest such case.
+    - `programmes` counts the semidefinite programmes that led to no counterexample, and
+      `most_vectors` is the size of the largest.
+    """
 
     ranges: dict[str, Extent] = field(default_factory=dict)
     tightness: float | None = None
     at_tightest: dict[str, list[float]] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)
-    first_error: str = ""
+    narrowed: dict[str, str] = field(default_factory=dict)
     programmes: int = 0
     most_vectors: int = 0
 
-    def add(self, cases: Sequence[Case], names: Iterable[str], parts: Choices) -> None:
-        """The cases of one draw, whose `parts` show the ends that its strategies state."""
-        decided = [case for case in cases if case.comparison is not None]
-        for name in names if decided else ():
-            values = {id(case.inputs[name]): case.inputs[name] for case in decided}
-            self._extend(_extents(name, values.values()))
-        measured = [case for case in decided if case.tightness is not None]
-        if not measured:
-            return
-        tightest = max(measured, key=lambda case: case.tightness or 0)
-        if self._is_beaten_by(tightest.tightness):
-            stated = {abs(_as_float(end)) for part in parts if part.is_real for end in part[:2]}
-            self.at_tightest = {
-                label: [x for x in extent if _may_be_an_edge(x) and abs(x) not in stated]
-                for name in names
-                for label, extent in _extents(name, [tightest.inputs[name]]).items()
-            }
-        self.tightness = max(self.tightness or 0, tightest.tightness or 0)
-
-    def _extend(self, extents: dict[str, Extent]) -> None:
-        for label, extent in extents.items():
-            self.ranges[label] = self.ranges.get(label, extent) | extent
-
-    def _is_beaten_by(self, tightness: float | None) -> bool:
+    def is_beaten_by(self, tightness: float | None) -> bool:
         if tightness is None or self.tightness is None:
             return tightness is not None
-        return tightness > self.tightness * (1 + _TIE)
+        return tightness > self.tightness * (1 + _LEAST_IMPROVEMENT)
 
     def merged(self, later: Coverage) -> Coverage:
+        """The coverage of two shards together."""
         ratios = [ratio for ratio in (self.tightness, later.tightness) if ratio is not None]
-        both = Coverage(
-            dict(self.ranges),
+        ranges = self.ranges | later.ranges
+        for label in self.ranges.keys() & later.ranges.keys():
+            # One shard must not widen a range over a case that the other could not judge.
+            narrowed = [each.ranges[label] for each in (self, later) if label in each.narrowed]
+            whole = self.ranges[label] | later.ranges[label]
+            ranges[label] = narrowed[0] & narrowed[-1] if narrowed else whole
+        return Coverage(
+            ranges,
             max(ratios, default=None),
-            later.at_tightest if self._is_beaten_by(later.tightness) else self.at_tightest,
-            {
-                reason: self.left_out.get(reason, 0) + later.left_out.get(reason, 0)
-                for reason in self.left_out | later.left_out
-            },
-            self.first_error or later.first_error,
+            later.at_tightest if self.is_beaten_by(later.tightness) else self.at_tightest,
+            dict(Counter(self.left_out) + Counter(later.left_out)),
+            later.narrowed | self.narrowed,
             self.programmes + later.programmes,
             max(self.most_vectors, later.most_vectors),
         )
-        both._extend(later.ranges)
-        return both
 
     def warnings(self) -> list[str]:
-        """Why a pass may say less than it seems to."""
+        """The reasons why a pass may say less than it seems to."""
+        found = [
+            f"the pass says nothing beyond the stated range of {label}: {why}"
+            for label, why in self.narrowed.items()
+        ]
         edges = {
-            (label, abs(x)): f"{label} = {_shown(x)}"
+            (label, abs(x)): f"{label} = {shown(x)}"
             for label, values in self.at_tightest.items()
             for x in values
             if _is_edge(x, self.ranges[label])
         }.values()
-        found = []
         if edges:
             found.append(
                 f"the tightest case lay on the edge of what was searched ({', '.join(edges)}), "
@@ -125,16 +121,15 @@ class Coverage:
                 f"lhs/rhs never passed {self.tightness:.2g}, so a wrong constant would have "
                 "passed too"
             )
-        if self.first_error:
-            found.append(f"beyond the strategies' usual draws, {self.first_error}")
         return found
 
     def to_json(self) -> dict[str, Any]:
+        """Everything but the tightness, which the result holds."""
         return {
             "ranges": {label: extent._asdict() for label, extent in self.ranges.items()},
             "at_tightest": {label: xs for label, xs in self.at_tightest.items() if xs},
             "left_out": self.left_out,
-            "first_error": self.first_error,
+            "narrowed": self.narrowed,
             "programmes": self.programmes,
             "most_vectors": self.most_vectors,
         }
@@ -142,79 +137,24 @@ class Coverage:
     @classmethod
     def from_json(cls, document: dict[str, Any], tightness: float | None) -> Coverage:
         ranges = {label: Extent(**extent) for label, extent in document["ranges"].items()}
-        return cls(
-            ranges,
-            tightness,
-            document["at_tightest"],
-            document["left_out"],
-            document["first_error"],
-            document["programmes"],
-            document["most_vectors"],
-        )
+        return cls(**document | {"ranges": ranges, "tightness": tightness})
 
 
-def _may_be_an_edge(x: float) -> bool:
+def is_large_or_small(x: float) -> bool:
+    """Whether a claim that is tightest at x might be tighter still beyond it."""
     return abs(x) >= _LARGE or 0 < abs(x) <= _SMALL
 
 
 def _is_edge(x: float, extent: Extent) -> bool:
+    if extent.least == extent.greatest:
+        return False
     if abs(x) <= _SMALL:
-        return extent.least < extent.greatest and abs(x) == extent.smallest
-    return extent.least < extent.greatest and x == (extent.greatest if x > 0 else extent.least)
+        return abs(x) <= extent.smallest
+    return x >= extent.greatest if x > 0 else x <= extent.least
 
 
-def _extents(name: str, values: Iterable[Any]) -> dict[str, Extent]:
-    found: dict[str, list[float]] = {}
-    for value in values:
-        for label, numbers in _measures(name, value):
-            found.setdefault(label, []).extend(map(_as_float, numbers))
-    return {label: Extent.of(numbers) for label, numbers in found.items() if numbers}
-
-
-def _measures(name: str, value: Any) -> Iterator[tuple[str, Iterable[Any]]]:
-    if isinstance(value, Problem):
-        yield f"{name}.horizon", [value.horizon]
-        yield f"dimension of {name}", [len(value.start) if isinstance(value.start, Vector) else 1]
-        yield f"{name}.stepsize", _numbers_in(value.stepsize)
-        yield f"{name}.start", _numbers_in(value.start)
-        yield (
-            f"{name}.noise" if type(value.noise) is Law else f"numbers in {name}.noise",
-            _numbers_in(value.noise.values if type(value.noise) is Law else value.noise),
-        )
-        if (method := value.method) is not None:
-            for option, setting in method.arguments().items():
-                yield f"{name}.method.{option} ({type(method).__name__})", _numbers_in(setting)
-    elif isinstance(value, Law):
-        yield f"values of {name}", _numbers_in(value.values)
-        yield f"probabilities of {name}", [mass for _, mass in value.atoms]
-    elif isinstance(value, Vector):
-        yield f"dimension of {name}", [len(value)]
-        yield name, value
-    elif isinstance(value, list | tuple):
-        yield f"length of {name}", [len(value)]
-        yield f"terms of {name}", _numbers_in(value)
-    else:
-        yield f"numbers in {name}" if isinstance(value, Value) else name, _numbers_in(value)
-
-
-def _numbers_in(value: Any) -> Iterator[Any]:
-    if type(value) in (list, tuple):
-        for item in value:
-            yield from _numbers_in(item)
-    elif isinstance(value, Value):
-        yield from _numbers_in(tuple(value.arguments().values()))
-    elif isinstance(value, float):
-        yield from [value] * math.isfinite(value)
-    elif isinstance(value, Number) and not isinstance(value, bool | complex):
-        yield value
-
-
-def _as_float(number: Any) -> float:
-    try:
-        return float(number)
-    except OverflowError:
-        return sys.float_info.max if number > 0 else -sys.float_info.max
-
-
-def _shown(x: float) -> str:
-    return f"{x:.0f}" if x == round(x) and abs(x) < 1e6 else f"{x:.3g}"
+def shown(x: float, rounding: str = ROUND_HALF_EVEN) -> str:
+    """A whole number under a million in full, and any other number to three digits."""
+    if x == round(x) and abs(x) < 1e6:
+        return f"{x:.0f}"
+    return f"{float(Context(3, rounding).create_decimal(repr(x))):.3g}"

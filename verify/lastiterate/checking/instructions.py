@@ -1,4 +1,4 @@
-"""Whether real inputs lead a claim into code that no stand-in reached.
+"""A check that real inputs do not lead a claim into code that no stand-in reached.
 
 A stand-in has one class, and the values that it stands for may have several. So `isinstance` can
 hide a branch from a proof, even one on which the examples all give the same answers.
@@ -7,12 +7,12 @@ hide a branch from a proof, even one on which the examples all give the same ans
 from __future__ import annotations
 
 import inspect
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import CodeType, FrameType
 from typing import Any
 
+from lastiterate.checking.line_tracing import trace_function
 from lastiterate.model.fingerprint import users_code
 from lastiterate.proofs.theorem import Unprovable
 
@@ -20,8 +20,8 @@ _TESTS_OF_CLASS = {"isinstance", "callable"}
 
 
 class Instructions:
-    """Those of the user's code, among all that the `objects` can reach, that have been run.
-    Following them is slow, so it is done only if that code asks for a class."""
+    """Records which bytecode instructions have run, in all the user's code that the `objects` can
+    reach. Recording is slow, so it is done only if that code tests the class of a value."""
 
     def __init__(self, *objects: object) -> None:
         codes = set(users_code(*objects))
@@ -32,6 +32,7 @@ class Instructions:
 
     @contextmanager
     def followed(self, are_stand_ins: bool) -> Iterator[None]:
+        """Record the instructions of one run, which is on stand-ins or else on real inputs."""
         if not self._codes:
             yield
             return
@@ -48,14 +49,11 @@ class Instructions:
         # Python 3.12 reports instructions only if some frame has asked for them beforehand.
         if (here := inspect.currentframe()) is not None:
             here.f_trace_opcodes = True
-        before = sys.gettrace()
-        sys.settrace(note)
-        try:
+        with trace_function(note):
             yield
-        finally:
-            sys.settrace(before)
 
     def require_all_reached(self) -> None:
+        """Raise `Unprovable` if real inputs ran an instruction that stand-ins did not."""
         missed = [(line, code.co_name) for code, line, _ in self._on_examples - self._on_stand_ins]
         if missed:
             line, name = min(missed)

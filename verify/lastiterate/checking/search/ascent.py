@@ -1,11 +1,14 @@
-"""Moving all the numbers of a traced case at once, with scipy's optimisers, in floats. The answer
-is rounded to simple fractions, and is only a proposal."""
+"""Moving all the numbers of a traced case at once, with scipy's optimisers, in floats.
+
+The optimum is rounded to simple fractions and visited like any other draw, so the floats decide
+nothing. Derivatives are finite differences, all computed in one pass over the formulas.
+"""
 
 from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import Any
 
 import numpy as np
@@ -14,23 +17,26 @@ from gmpy2 import mpq
 from lastiterate.arithmetic import fraction
 from lastiterate.checking.search.parts import as_float, groups_of, offset_of, placed, placed_at
 from lastiterate.checking.search.tracing import Traced, traced
-from lastiterate.checking.search.visiting import Drawing, Visit, Visitor
-from lastiterate.checking.tape import Choices, Tape
+from lastiterate.checking.search.visiting import Stage, Visit, Visitor
+from lastiterate.checking.tape import Choices
 from lastiterate.model.slot import Kind
 from lastiterate.symbolic import Expression, Formulas, Operation
 from lastiterate.symbolic.in_floats import FloatFormulas
 
 _ITERATIONS = 80
 _MOST_CONSTRAINED = 64
-"""The most variables for which every guard is kept, since SLSQP's matrices are dense."""
+"""The most variables that are optimised under constraints, since SLSQP's matrices are dense."""
 _STEP, _MARGIN, _TINY = 1e-7, 1e-6, 1e-300
 _TOLERANCES = (1e-2, 1e-4, 1e-9)
 _NODE_COST = 900
 _GAIN = 1e-7
 
 
-def ascend(visitor: Visitor, start: Visit, rounds: int = 3) -> Drawing[Visit | None]:
-    """The best visit that is reached, or None if the case cannot be traced.
+def ascend(
+    visitor: Visitor, start: Visit, rounds: int = 3, held: Set[str] = frozenset()
+) -> Stage[Visit | None]:
+    """Optimise the numbers whose roles are not `held`, and return the best visit that is reached,
+    or None if the case cannot be traced.
 
     The traced formula holds on one branch. It is first climbed as if it held everywhere, which
     crosses kinks; if the real claim does not gain by that, it is climbed within the branch.
@@ -39,7 +45,8 @@ def ascend(visitor: Visitor, start: Visit, rounds: int = 3) -> Drawing[Visit | N
     for number in range(rounds):
         if (case := (yield from traced(visitor, best))) is None or not case.sides:
             return best if number else None
-        if not all(math.isfinite(as_float(part.value)) for part in case.parts):
+        case = case._replace(free=[p for p in case.free if case.parts[p].role not in held])
+        if not case.free or not all(math.isfinite(as_float(part.value)) for part in case.parts):
             return best
         before, in_logarithms = best, visitor.random.random() < 0.5
         for within_branch in (False, True):
@@ -52,19 +59,24 @@ def ascend(visitor: Visitor, start: Visit, rounds: int = 3) -> Drawing[Visit | N
             for script in programme.roundings(optimum):
                 if visitor.is_spent:
                     return best
-                new = yield from visitor.visit(Tape(script, visitor.random))
-                best = new if new and new.height > best.height else best
+                new = yield from visitor.visit_script(script)
+                best = new if new and new.score > best.score else best
                 if best.failure is not None and not (had_failure and start.failure is not None):
                     return best
-            if best.extreme.excess > before.extreme.excess + _GAIN:
+            if best.excess > before.excess + _GAIN:
                 break
-        if number and best.extreme.excess <= before.extreme.excess + _GAIN:
+        if number and best.excess <= before.excess + _GAIN:
             break
     return best
 
 
 class _Programme:
-    """Each free number is anchor + scale·u or, `in_logarithms`, anchor + scale·exp(u)."""
+    """The problem that scipy solves: make the comparison that is nearest to failing fail.
+
+    Each free number is scale·u or, if it is positive or `in_logarithms`, anchor + scale·exp(u), for
+    a variable u. Equations among the hypotheses are always constraints. `within_branch`, so is
+    every other comparison that the claim made.
+    """
 
     def __init__(
         self, visitor: Visitor, case: Traced, in_logarithms: bool, within_branch: bool
@@ -91,6 +103,7 @@ class _Programme:
         self.signs = np.array(signs, dtype=float)
 
     def _choose_coordinates(self, in_logarithms: bool) -> None:
+        """Set the origin, the scale, the start and the bounds of each variable."""
         parts, reach = self.case.parts, 10.0**self.digits
         typical: dict[int, float] = {}
         for group in groups_of(parts):
@@ -128,7 +141,7 @@ class _Programme:
         return values[0::2], values[1::2]
 
     def _at(self, u: Any) -> Any:
-        """The loss and the slack of each condition, in rows: the value, then its derivatives."""
+        """A row for the loss and for the slack of each constraint: its value, then its gradient."""
         if u.tobytes() != self._last[0]:
             # The differences are taken inward, where the formulas are defined.
             steps = np.where(u + _STEP * (1 + abs(u)) > self.highs, -_STEP, _STEP) * (1 + abs(u))
@@ -145,7 +158,8 @@ class _Programme:
         return self._last[1]
 
     def optimum(self) -> list[float] | None:
-        """The offsets of the free numbers. An equation has no side to climb toward."""
+        """Each free number's offset from its origin at the optimum. None if the claim is an
+        equation, which gives no direction to climb in."""
         if self.case.sides[self.goal].relation == "=" or not np.isfinite(self.sizes).all():
             return None
         from scipy.optimize import Bounds, minimize
@@ -181,7 +195,7 @@ class _Programme:
         )
 
     def roundings(self, offsets: list[float] | None) -> Iterator[Choices]:
-        """Ever finer ones."""
+        """The draw at the optimum, rounded coarsely and then ever more finely."""
         if offsets is None:
             return
         last = self.case.parts
@@ -193,14 +207,14 @@ class _Programme:
                 else:
                     script[place] = placed(script[place], anchor, offset, tolerance, self.digits)
             for equation in self.equations:
-                _restore(equation, script, self.case.free)
+                _restore_equation(equation, script, self.case.free)
             if tuple(script) != last:
                 yield (last := tuple(script))
 
 
-def _restore(equation: Expression, script: list[Any], free: list[int]) -> None:
-    """Rounding breaks a hypothesis such as Σp = 1. If it is linear in one of its numbers, that one
-    is solved for exactly."""
+def _restore_equation(equation: Expression, script: list[Any], free: list[int]) -> None:
+    """Change `script` to meet a hypothesis such as Σp = 1, which rounding has broken. That is done
+    if the equation is linear in one of its numbers, by solving for that one exactly."""
     formulas = Formulas(equation.arguments)
 
     def miss(moved: int, step: Any) -> Any:

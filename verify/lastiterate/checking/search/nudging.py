@@ -1,46 +1,49 @@
-"""A climb on Hypothesis's own choices, which stays among the values that the strategies draw."""
+"""Hill climbing on Hypothesis's own choices, among the cases that the strategies draw."""
 
 from collections.abc import Iterable
-from operator import attrgetter
 from random import Random
 
-from lastiterate.checking.search.visiting import Drawing, Visit, Visitor
-from lastiterate.checking.tape import Choices, Tape, at_random
+from lastiterate.checking.search.visiting import LEAST_GAIN, Stage, Visit, Visitor, best_of
+from lastiterate.checking.tape import Choices, at_random
 
-_CLIMBERS = 4
-_HEIGHT = attrgetter("height")
+_PATIENCE, _PATIENCE_AT_A_TIE = 20, 5
+"""A climb is given up after this many nudges in a row that gain next to nothing."""
 
 
 def climb_by_nudges(
     visitor: Visitor, starts: Iterable[Visit | None], draws: int
-) -> Drawing[Visit | None]:
-    """Nudge the best few draws, and return the best. A move that gains is doubled, one that loses
-    is reversed, and a tie is accepted, so that a plateau can be crossed."""
-    climbers = sorted(filter(None, starts), key=_HEIGHT, reverse=True)[:_CLIMBERS]
-    random, had_failure = visitor.random, visitor.worst is not None
-    place, script = 0, None
-    for number in range(draws if climbers else 0):
-        if visitor.is_spent or (visitor.worst and not had_failure):
-            break
-        if script is None:
-            # By half-way, only the best climber is left.
-            climbers.sort(key=_HEIGHT, reverse=True)
-            place = random.randrange(1 + len(climbers) * max(0, draws - 2 * number - 1) // draws)
-        old = climbers[place]
-        tape = Tape(script or _nudged(old.choices, random), random)
-        new = (yield from visitor.visit(tape)) or old
-        if new.height >= old.height:
-            climbers[place] = new
-        if new.height > old.height:
-            script = _onward(old.choices, new.choices, 3)
-        else:
-            is_loss = script is None and new.height < old.height
-            script = _onward(old.choices, new.choices, -1) if is_loss else None
-    return max(climbers, key=_HEIGHT, default=None)
+) -> Stage[Visit | None]:
+    """Climb from one start after another, the best first, and return the best visit of all.
+
+    Most claims are tight at some trivial case, which draws climbs toward it and leads nowhere. So
+    a climb that reaches a tie is soon given up, and only one tie is tried ahead of other starts.
+    """
+    ranked = sorted(filter(None, starts), key=lambda visit: visit.score, reverse=True)
+    ranked[1:] = sorted(ranked[1:], key=lambda visit: visit.is_tie or not visit.is_decided)
+    best, had_failure = best_of(*ranked), visitor.worst is not None
+    for here in ranked:
+        idle, script = 0, None
+        while idle < (_PATIENCE_AT_A_TIE if here.is_tie else _PATIENCE):
+            if not draws or visitor.is_spent or (visitor.worst and not had_failure):
+                return best
+            draws -= 1
+            new = yield from visitor.visit_script(script or _nudged(here.choices, visitor.random))
+            new = new or here
+            idle = 0 if new.excess > here.excess + LEAST_GAIN else idle + 1
+            # A nudge that gains is carried further, and one that loses is tried the other way.
+            if new.score > here.score:
+                script = _onward(here.choices, new.choices, 3)
+            else:
+                is_loss = script is None and new.score < here.score
+                script = _onward(here.choices, new.choices, -1) if is_loss else None
+            # An equal score is accepted too, so that a plateau can be crossed.
+            here = new if new.score >= here.score else here
+            best = best_of(best, here)
+    return best
 
 
 def _nudged(choices: Choices, random: Random) -> Choices:
-    """A neighbour: a few choices moved a little, moved far, or reset."""
+    """The choices with a few of them moved a little, drawn afresh, or reset to their simplest."""
     script = list(choices)
     while script:
         position, kind = random.randrange(len(script)), random.random()
@@ -60,7 +63,7 @@ def _nudged(choices: Choices, random: Random) -> Choices:
 
 
 def _onward(old: Choices, new: Choices, factor: int) -> Choices | None:
-    """`old`, moved `factor` times as far as `new` is from it; None if their shapes differ."""
+    """The choices old + factor·(new − old), or None if the shapes differ or nothing moves."""
     if len(old) != len(new) or any(a[:2] != b[:2] for a, b in zip(old, new, strict=True)):
         return None
     moved = tuple(

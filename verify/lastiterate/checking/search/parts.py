@@ -1,4 +1,5 @@
-"""Reading the parts of a draw: which are sizes, which belong together, and how they are rounded."""
+"""Reading and changing the parts of a draw (see `Tape`): which of them are sizes, which belong
+together, and how a float from a climb is rounded to a simple fraction."""
 
 from __future__ import annotations
 
@@ -17,7 +18,8 @@ _PLAIN_MAGNITUDES = 1e-3, 1e3
 
 
 def groups_of(parts: Choices) -> list[list[int]]:
-    """The places of the numbers that have one role, such as the terms of a list."""
+    """The numbers that are moved together, such as the terms of a list. Each group has the indices
+    of the parts with one role."""
     groups: dict[object, list[int]] = defaultdict(list)
     for place, part in enumerate(parts):
         if part.is_number and part.kind is not Kind.SIZE:
@@ -25,8 +27,14 @@ def groups_of(parts: Choices) -> list[list[int]]:
     return list(groups.values())
 
 
+def roles_of(parts: Choices) -> list[str]:
+    """Two draws with the same list of roles have the same shape."""
+    return [part.role for part in parts]
+
+
 class Size(NamedTuple):
-    """A horizon, a dimension, the length of a list, or a whole number that may be one of those."""
+    """A horizon, a dimension, the length of a list, or a whole number that may be one of those.
+    `first` is the part that sets it, or for a list the first coin that decides on one more term."""
 
     first: Choice
     value: int
@@ -34,6 +42,7 @@ class Size(NamedTuple):
     most: int
 
     def set(self, parts: Choices, value: int) -> Choices:
+        """The draw with this size at `value`, or as near to that as it may be."""
         value = min(max(value, self.least), self.most)
         if self.first.kind is not Kind.MORE:
             return tuple(part.to(value) if self._owns(part) else part for part in parts)
@@ -46,6 +55,7 @@ class Size(NamedTuple):
 
 
 def sizes_of(parts: Choices, allowance: Allowance) -> list[Size]:
+    """The sizes of a draw, each with the most that the allowance lets it be."""
     sizes, coins = [], defaultdict(list)
     for part in parts:
         if part.kind is Kind.MORE:
@@ -63,18 +73,23 @@ def sizes_of(parts: Choices, allowance: Allowance) -> list[Size]:
 
 
 def as_float(number: Any) -> float:
+    """The nearest float, which is infinite for a huge number."""
     try:
         return float(number)
     except OverflowError:
         return math.inf if number > 0 else -math.inf
 
 
+def anchors_of(part: Choice) -> list[Any]:
+    """The ends of the part's range, and 0 if that is inside. A number's scale is its distance from
+    the nearest anchor, so that 1 − 10⁻⁶ is as easy to reach in [0, 1] as 10⁻⁶."""
+    ends = [end for end in (part.low, part.high) if abs(end) != math.inf]
+    return ends + [0] * (part.low < 0 < part.high)
+
+
 def anchor_of(part: Choice, x: float) -> Any:
-    """The nearest of 0 and the ends of the range. A number's scale is its distance from there, so
-    that 1 − 10⁻⁶ is as easy to reach in [0, 1] as 10⁻⁶."""
-    anchors = [end for end in (part.low, part.high) if abs(end) != math.inf]
-    anchors += [0] * (part.low < 0 < part.high)
-    return min(anchors, key=lambda anchor: abs(x - as_float(anchor)))
+    """The part's anchor that is nearest to x."""
+    return min(anchors_of(part), key=lambda anchor: abs(x - as_float(anchor)))
 
 
 def offset_of(part: Choice) -> tuple[Any, float]:
@@ -84,8 +99,8 @@ def offset_of(part: Choice) -> tuple[Any, float]:
 
 
 def placed(part: Choice, anchor: Any, offset: float, tolerance: float, digits: int) -> Choice:
-    """The part at a simple number near anchor + offset, within a relative `tolerance` of the
-    offset, whose magnitude is kept between the powers ±`digits` of ten."""
+    """The part moved to a simple number near anchor + offset. The offset is kept between
+    10**-digits and 10**digits in magnitude, and is rounded within a relative `tolerance`."""
     if math.isnan(offset):
         return part
     size = min(max(abs(offset), 10.0**-digits), 10.0**digits) if offset else 0
@@ -96,6 +111,7 @@ def placed(part: Choice, anchor: Any, offset: float, tolerance: float, digits: i
 
 
 def placed_at(part: Choice, x: float, tolerance: float, digits: int) -> Choice:
+    """The part moved to a simple number near x."""
     anchor = anchor_of(part, x)
     return placed(part, anchor, x - as_float(anchor), tolerance, digits)
 

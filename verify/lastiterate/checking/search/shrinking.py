@@ -1,4 +1,4 @@
-"""From a failure to the simplest one nearby."""
+"""Shrinking a failure to the simplest one nearby: first its sizes, and then its numbers."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from lastiterate.checking.search.parts import Size, groups_of, offset_of, placed, sizes_of
-from lastiterate.checking.search.visiting import Drawing, Visit, Visitor
+from lastiterate.checking.search.visiting import Stage, Visit, Visitor
 from lastiterate.checking.tape import Choice, Choices, Tape
 
 _LONG = 8
@@ -16,7 +16,8 @@ _TOLERANCES = (0.5, 0.1, 1e-2, 1e-3, 1e-5)
 _ANY_MAGNITUDE = 300
 
 
-def shrink(visitor: Visitor, failure: Visit) -> Drawing[Visit]:
+def shrink(visitor: Visitor, failure: Visit) -> Stage[Visit]:
+    """The simplest failure that is found. A short one among the strategies' own draws stays so."""
     if not (visitor.is_wide or _is_long(failure)):
         return (yield from _one_by_one(visitor, failure))
     visitor.is_wide = True
@@ -31,8 +32,9 @@ def _is_long(visit: Visit) -> bool:
     return any(len(group) >= _LONG for group in groups_of(visit.parts))
 
 
-def _shortened(visitor: Visitor, failure: Visit, index: int) -> Drawing[Visit]:
-    """Bisect one size. What is left of a long list is climbed again before it is given up."""
+def _shortened(visitor: Visitor, failure: Visit, index: int) -> Stage[Visit]:
+    """Bisect for the least value of one size that still fails. A long list that no longer fails
+    when it is cut is optimised again before that length is given up."""
     from lastiterate.checking.search.ascent import ascend
 
     def size_in(visit: Visit) -> Size | None:
@@ -55,8 +57,8 @@ def _shortened(visitor: Visitor, failure: Visit, index: int) -> Drawing[Visit]:
     return failure
 
 
-def _rounded(visitor: Visitor, failure: Visit, group: list[int]) -> Drawing[Visit]:
-    """All the numbers of one role at once, as coarsely as the failure allows."""
+def _rounded(visitor: Visitor, failure: Visit, group: list[int]) -> Stage[Visit]:
+    """Round all the numbers of one group at once, as coarsely as the failure allows."""
     parts = failure.parts
     reals = [place for place in group if place < len(parts) and parts[place].is_real]
     largest = max((abs(parts[place].value) for place in reals), default=0)
@@ -73,7 +75,8 @@ def _rounded(visitor: Visitor, failure: Visit, group: list[int]) -> Drawing[Visi
     return failure
 
 
-def _one_by_one(visitor: Visitor, failure: Visit) -> Drawing[Visit]:
+def _one_by_one(visitor: Visitor, failure: Visit) -> Stage[Visit]:
+    """Simplify each choice in turn, until a whole round changes none."""
     position, unchanged = 0, 0
     while unchanged < len(failure.choices):
         position %= len(failure.choices)
@@ -100,7 +103,7 @@ def _simpler(choice: Choice, tolerance: float) -> Choice:
 
 
 def _simplifications(choices: Choices, position: int) -> Iterator[Choices]:
-    """Simpler scripts that differ from `position` on, the boldest first."""
+    """The choices with the one at `position` made simpler. The largest changes come first."""
     before, choice, after = choices[:position], choices[position], choices[position + 1 :]
     if choice.value == choice.simplest:
         return

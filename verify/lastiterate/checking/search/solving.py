@@ -1,5 +1,9 @@
-"""A few short questions to z3 about a traced case: can the claim fail on this branch, can each of
-its conditions go the other way, and where are their boundaries? An answer is only a proposal."""
+"""A few short questions to z3 about a traced case.
+
+Can the claim fail on this branch? Can each comparison that it made go the other way? Where is the
+boundary of each? The answers find faults at a single point, and meet hypotheses that no random draw
+does. An answer is only a proposal, and is visited like any other draw.
+"""
 
 from __future__ import annotations
 
@@ -9,31 +13,31 @@ from typing import Any
 
 from lastiterate.arithmetic import fraction
 from lastiterate.checking.search.tracing import Traced, traced
-from lastiterate.checking.search.visiting import Drawing, Visit, Visitor
-from lastiterate.checking.tape import Choices, Tape
+from lastiterate.checking.search.visiting import Stage, Visit, Visitor
+from lastiterate.checking.tape import Choices
 from lastiterate.model.slot import Kind
 from lastiterate.symbolic import Expression, Operation, constant, interpret, variable
 from lastiterate.symbolic.expression import in_order
 
 _QUESTIONS = 48
 _WORK_OF_A_QUESTION = 20_000
-"""In z3's own count, which reads no clock."""
+"""The limit for one question, in z3's own count of work, which reads no clock."""
 _QUESTION_COST, _UNIT_COST = 1.5e6, 400
 # On polynomials of a high degree z3 can spend long in routines that do not count their work.
 _MOST_NODES, _HIGHEST_DEGREE = 300, 6
 
 
-def ask_the_solver(visitor: Visitor, starts: Sequence[Visit]) -> Drawing[None]:
-    """Each answer is visited, and the branch that it takes is asked about in turn."""
+def ask_the_solver(visitor: Visitor, starts: Sequence[Visit]) -> Stage[None]:
+    """Ask about the branch of each start. Each answer is visited, and is asked about in turn."""
     pending, solver = deque(starts), None
-    while pending and not (visitor.worst or visitor.is_spent):
+    while pending and not visitor.is_done:
         if (case := (yield from traced(visitor, pending.popleft()))) is None:
             continue
         solver = solver or _Solver(visitor)
         for script in solver.proposals(case):
             known = len(visitor.visits)
-            visit = yield from visitor.visit(Tape(script, visitor.random))
-            if visitor.worst or visitor.is_spent:
+            visit = yield from visitor.visit_script(script)
+            if visitor.is_done:
                 return
             if visit and len(visitor.visits) > known:
                 pending.append(visit)
@@ -42,6 +46,8 @@ def ask_the_solver(visitor: Visitor, starts: Sequence[Visit]) -> Drawing[None]:
 
 
 class _Solver:
+    """z3, with a record of the questions that it has been asked."""
+
     def __init__(self, visitor: Visitor) -> None:
         import z3
 
@@ -50,6 +56,7 @@ class _Solver:
         self.asked: set[Hashable] = set()
 
     def proposals(self, case: Traced) -> Iterator[Choices]:
+        """A draw for each new question about this case that z3 can answer."""
         import z3
 
         from lastiterate.symbolic.smt import Translation
@@ -80,6 +87,7 @@ class _Solver:
                 yield self._script(case.parts, terms, model)
 
     def _model(self, formulas: list[Any]) -> Any:
+        """A solution of the formulas, or None. Its work is charged to the allowance."""
         import z3
 
         solver = z3.SimpleSolver(ctx=self.context)
@@ -91,6 +99,7 @@ class _Solver:
         return solver.model() if answer == z3.sat else None
 
     def _script(self, parts: Choices, terms: dict[int, Any], model: Any) -> Choices:
+        """The draw with the model's numbers. An algebraic number is rounded to a fraction."""
         import z3
 
         script = list(parts)
@@ -104,7 +113,7 @@ class _Solver:
 
 
 def _ranges(case: Traced, translation: Any) -> tuple[dict[int, Any], list[Any]]:
-    """The term of each free number, and what is known of all the numbers."""
+    """The z3 term of each free number; and formulas for their ranges and for the fixed numbers."""
     terms, facts = {}, []
     for place, part in enumerate(case.parts):
         if not part.is_number:
@@ -122,7 +131,7 @@ def _ranges(case: Traced, translation: Any) -> tuple[dict[int, Any], list[Any]]:
 
 
 def _is_simple(expression: Expression) -> bool:
-    """z3 knows nothing of log and exp, so its answers about them would be mere guesses."""
+    """Whether the expression is short, of low degree, and free of log and exp, which z3 lacks."""
 
     def degree(node: Expression, *below: float) -> float:
         if node.operation in (Operation.LOG, Operation.EXP):

@@ -1,4 +1,4 @@
-"""A draw and its case as formulas in the draw's numbers, on the branch that they took."""
+"""Running the strategies and the claim on stand-ins, to get formulas in the numbers of a draw."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from lastiterate.arithmetic.work import OutOfWork, spend
 from lastiterate.checking.comparison import Comparison, Unmet
 from lastiterate.checking.hypothesis_backend import FLOAT
 from lastiterate.checking.inputs import cases_of
-from lastiterate.checking.search.visiting import Drawing, Visit, Visitor
+from lastiterate.checking.search.visiting import Stage, Visit, Visitor
 from lastiterate.checking.tape import Choices, Tape
 from lastiterate.model.slot import Kind, Slot
 from lastiterate.symbolic import Expression, Guard, Operation, StandIn, Trace, expression_of
@@ -28,8 +28,11 @@ class Sides(NamedTuple):
 
 
 class Traced(NamedTuple):
-    """A variable's name is its place in `parts`. Those that are `free` may move, and the others
-    were used in a way that cannot be followed. There are no `sides` if a hypothesis failed."""
+    """A case as formulas, which hold on the branch that the `guards` describe.
+
+    Each variable is named by its index in `parts`. Those that are `free` may move; the others were
+    used in a way that cannot be traced. There are no `sides` if a hypothesis failed.
+    """
 
     parts: Choices
     free: list[int]
@@ -38,6 +41,8 @@ class Traced(NamedTuple):
 
 
 class _MeteredTrace(Trace):
+    """A trace that charges for each operation."""
+
     def apply(self, operation: Operation, *operands: StandIn) -> Any:
         spend(_OPERATION_COST)
         return super().apply(operation, *operands)
@@ -61,8 +66,8 @@ class _TracingTape(Tape):
         return self.trace.stand_in(place, self.parts[place].value)
 
     def with_stand_ins(self, name: str, value: Any) -> Any:
-        """Hypothesis's own integers and floats can be replaced only after the draw, and only where
-        the input is plainly made of them."""
+        """An input with stand-ins for the numbers from `st.integers` and `st.floats`. Those can be
+        replaced only after the draw, and only if the input is just lists and tuples of them."""
         places = [
             place
             for place, part in enumerate(self.parts)
@@ -84,13 +89,15 @@ def _leaves(value: Any) -> list[Any]:
 
 
 def _refilled(value: Any, leaves: Iterator[Any]) -> Any:
+    """Nested lists and tuples of the same shape as `value`, with other leaves."""
     if type(value) in (list, tuple):
         return type(value)([_refilled(item, leaves) for item in value])
     return next(leaves)
 
 
-def traced(visitor: Visitor, visit: Visit) -> Drawing[Traced | None]:
-    """None for a case that calls an engine, costs too much, or has no number that can move."""
+def traced(visitor: Visitor, visit: Visit) -> Stage[Traced | None]:
+    """Trace a visit's extreme case. Returns None if it calls an engine, costs too much, or has no
+    number that can move."""
     with _MeteredTrace() as trace:
         tape = _TracingTape(visit.parts, trace)
         if (drawn := (yield from visitor.draw(tape))) is None:

@@ -1,4 +1,8 @@
-"""Turning choices into cases, judging them exactly, and keeping count."""
+"""What all the stages of a search share: drawing inputs, judging them exactly, and keeping count.
+
+To *visit* a tape of choices is to let the claim's strategies draw from it, and to judge the claim
+at those inputs and at each of its `at` points. Every verdict comes from a visit.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +11,7 @@ from collections import Counter
 from collections.abc import Generator, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from random import Random
 from typing import TypeAlias, TypeVar
 
@@ -15,31 +20,38 @@ from lastiterate.arithmetic.work import Meter, OutOfWork
 from lastiterate.checking.case import Case, Status, describe, judge, plainly
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.comparison import Comparison
-from lastiterate.checking.coverage import Coverage
 from lastiterate.checking.deadline import is_past_deadline, within_deadline
 from lastiterate.checking.inputs import Inputs, cases_of
-from lastiterate.checking.search.allowance import Allowance, counting_lines
+from lastiterate.checking.search.allowance import Allowance, counting_lines, may_loop
+from lastiterate.checking.search.coverage_log import CoverageLog
 from lastiterate.checking.tape import Choices, Tape
 from lastiterate.errors import ImpureError, InputError
 from lastiterate.model.value import lift
 
 T = TypeVar("T")
-Drawing: TypeAlias = Generator[Tape, Inputs | None, T]
-"""A stage of the search. It yields a tape, and is sent what the strategies draw from it."""
+Stage: TypeAlias = Generator[Tape, Inputs | None, T]
+"""A piece of the search that returns a T. Hypothesis owns the loop that draws, so a stage is a
+generator: it yields a tape, and is sent what the strategies draw from it."""
 
+LEAST_GAIN = 1e-4
+"""Two excesses that are nearer together than this count as the same."""
 _DRAW_COST, _PART_COST, _CASE_COST = 300_000, 70_000, 60_000
+_TOO_COSTLY = "cost too much"
 
 
 @dataclass(frozen=True)
 class Visit:
-    """One draw: the `choices` and `parts` of its tape, its worst or nearest case, which is at
-    `place` among its points, and its first failure."""
+    """One draw, and what the claim gave there."""
 
     choices: Choices
     parts: Choices
+    """The two descriptions of the draw that `Tape` gives."""
     extreme: Case
+    """The case that fails worst, or else the one that is nearest to failing."""
     place: int
+    """The index of that case among the draw's `at` points."""
     failure: Case | None
+    """The first case that fails."""
     cost: float
 
     @property
@@ -47,13 +59,24 @@ class Visit:
         return self.extreme.comparison is not None
 
     @property
-    def height(self) -> tuple[bool, float]:
-        return self.failure is not None, self.extreme.excess
+    def excess(self) -> float:
+        """(lhs − rhs)/(|lhs| + |rhs|), from −1 to 1; or −2 if no case was decided."""
+        return self.extreme.excess
+
+    @property
+    def score(self) -> tuple[bool, float]:
+        """What the search maximises."""
+        return self.failure is not None, self.excess
+
+    @property
+    def is_tie(self) -> bool:
+        """Whether the two sides are all but equal. Most often the case is then a trivial one, from
+        which no climb leads anywhere."""
+        return abs(self.excess) < LEAST_GAIN
 
 
 class Visitor:
-    """What the stages of one shard share. Once it `is_wide`, a case may lie far beyond what the
-    strategies draw by themselves. If such a case cannot be judged it is left out, and counted."""
+    """Makes the visits of one shard, charges them to its allowance, and counts what they show."""
 
     def __init__(self, claim: Claim, seed: int, shard: int, cross_check: bool) -> None:
         self.claim, self.seed, self.cross_check = claim, seed, cross_check
@@ -63,36 +86,50 @@ class Visitor:
         self.counts: Counter[Status] = Counter()
         self.samples = self.in_mpmath = 0
         self.evidence = Evidence.EXACT
-        self.coverage = Coverage()
-        self.open_case: Case | None = None
+        self.log = CoverageLog(claim.parameters)
+        self.undecided_case: Case | None = None
+        """The first undecided case that blocks a pass."""
         self.too_large_case: Case | None = None
+        """The last case that was past an engine's limits."""
         self.worst: Visit | None = None
         """The worst failure so far."""
         self.is_wide = False
+        """Whether a case may now lie beyond what the strategies draw by themselves."""
         self.case_limit = self.allowance.case
         self.work_left, self.draws_left = self.allowance.drawing, math.inf
 
     @property
     def is_spent(self) -> bool:
+        """Whether the current stage has used up its work, its draws or the budget."""
         return self.work_left <= 0 or self.draws_left <= 0 or is_past_deadline()
+
+    @property
+    def is_done(self) -> bool:
+        """Whether a stage that looks for a first failure should stop."""
+        return self.worst is not None or self.is_spent
 
     @property
     def decided(self) -> int:
         return self.counts[Status.HOLDS] + self.counts[Status.FAILS]
 
+    @cached_property
+    def _may_loop(self) -> bool:
+        return may_loop(self.claim)
+
     def allow(self, work: float, draws: float) -> None:
-        """Begin a stage."""
+        """Begin a stage that may do this much work and make this many draws."""
         self.work_left, self.draws_left = work, draws
 
-    def draw(self, tape: Tape) -> Drawing[Inputs | None]:
+    def draw(self, tape: Tape) -> Stage[Inputs | None]:
+        """Draw the inputs without judging them. Returns None if the strategies reject the tape."""
         tape.is_wide = self.is_wide
         drawn = yield tape
         self.work_left -= _DRAW_COST + _PART_COST * max(len(tape.parts), len(tape.made))
         self.draws_left -= 1
         return drawn
 
-    def visit(self, tape: Tape) -> Drawing[Visit | None]:
-        """None if the strategies reject the choices."""
+    def visit(self, tape: Tape) -> Stage[Visit | None]:
+        """Draw the inputs and judge them. Returns None if the strategies reject the tape."""
         if (drawn := (yield from self.draw(tape))) is None:
             return None
         choices, parts = tape.choices, tuple(tape.parts)
@@ -101,44 +138,47 @@ class Visitor:
             visit = self.visits[key] = self._judge_all(drawn, choices, parts)
         else:
             visit = replace(known, choices=choices, parts=parts)
-        if visit.failure is not None and (not self.worst or visit.height > self.worst.height):
+        if visit.failure is not None and (not self.worst or visit.score > self.worst.score):
             self.worst = visit
         return visit
 
+    def visit_script(self, script: Choices) -> Stage[Visit | None]:
+        """Visit these choices, and make at random any others that the strategies ask for."""
+        return self.visit(Tape(script, self.random))
+
     @contextmanager
-    def metered(self) -> Iterator[None]:
-        """Raises `OutOfWork` past the limit for one case."""
+    def metered(self) -> Iterator[Meter]:
+        """Count the work on one draw, and raise `OutOfWork` past the limit for one case."""
         meter = Meter(self.case_limit)
         try:
             with ExitStack() as stack:
                 stack.enter_context(within_deadline())
                 stack.enter_context(meter)
-                if self.is_wide and not self.claim.is_in_package:
+                if self.is_wide and self._may_loop:
                     stack.enter_context(counting_lines(self.claim.function.__code__.co_filename))
-                yield
+                yield meter
         finally:
             self.work_left -= meter.spent
 
     def _judge_all(self, drawn: Inputs, choices: Choices, parts: Choices) -> Visit:
         cases: list[Case] = []
-        work_before = self.work_left
+        inputs, cost = drawn, self.case_limit
         try:
-            with self.metered():
+            with self.metered() as meter:
                 for inputs in cases_of(self.claim.at, self._lifted(drawn), self.claim.fixed):
-                    cases.append(self._judge(inputs))
+                    cases.append(self._judge(inputs, parts))
+            cost = meter.spent
         except OutOfWork:
-            cases.append(self._left_out(drawn, "cost too much"))
+            cases.append(self._left_out(drawn, _TOO_COSTLY))
         except InputError as error:
-            if not self.is_wide or isinstance(error, ImpureError):
+            if isinstance(error, ImpureError) or not self._excludes(inputs, parts, str(error)):
                 raise
             cases.append(self._left_out(drawn, "raised an error"))
-            self.coverage.first_error = self.coverage.first_error or str(error)
-        cost = work_before - self.work_left if work_before < math.inf else 0
         if not self.decided and cases and cases[-1].status is Status.LEFT_OUT and not self.is_wide:
-            # Every case of this claim may be a costly one.
+            # Every case of this claim may be a costly one, so the limit doubles until one fits.
             self.case_limit, self.work_left = 2 * self.case_limit, self.work_left + self.case_limit
         self.work_left -= _CASE_COST * len(cases) * (2 if self.claim.pointwise else 1)
-        self.coverage.add(cases, self.claim.parameters, parts)
+        self.log.add(cases, parts, is_usual=not self.is_wide)
         cases = cases or [Case(drawn, Status.UNMET)]
         failures = [case for case in cases if case.status is Status.FAILS]
         extreme = max(failures or cases, key=lambda case: case.excess)
@@ -146,29 +186,38 @@ class Visitor:
         return Visit(choices, parts, extreme, place, failures[0] if failures else None, cost)
 
     def _lifted(self, drawn: Inputs) -> Inputs:
+        """The inputs of a pointwise claim, with their numbers moved into mpmath."""
         if not self.claim.pointwise:
             return drawn
         from lastiterate.arithmetic.mp import MpRatio
 
         return {name: lift(value, MpRatio.of) for name, value in drawn.items()}
 
+    def _excludes(self, inputs: Inputs, parts: Choices, what_happened: str) -> bool:
+        """Whether a case that is undecided, or at which the claim raised, may be left out. It may
+        if the claim is refuted anyway, or if the stated ranges can be made to exclude it."""
+        return self.is_wide and (
+            self.worst is not None or self.log.exclude(inputs, parts, what_happened)
+        )
+
     def _left_out(self, inputs: Inputs, reason: str) -> Case:
         self.counts[Status.LEFT_OUT] += 1
-        self.coverage.left_out[reason] = self.coverage.left_out.get(reason, 0) + 1
+        self.log.count_left_out(reason)
         return Case(inputs, Status.LEFT_OUT, reason=reason)
 
-    def _judge(self, inputs: Inputs) -> Case:
+    def _judge(self, inputs: Inputs, parts: Choices) -> Case:
         case = judge(self.claim, inputs, self.seed)
         self.samples += case.samples
         if case.is_too_large and self.case_limit < math.inf:
             self.too_large_case = case
-            return self._left_out(inputs, "cost too much")
-        if case.status is Status.UNDECIDED and self.is_wide:
-            return self._left_out(inputs, "could not be decided")
+            return self._left_out(inputs, _TOO_COSTLY)
+        if case.status is Status.UNDECIDED:
+            if self._excludes(inputs, parts, f"a case could not be decided: {case.reason}"):
+                return self._left_out(inputs, "could not be decided")
+            if self.undecided_case is None:
+                self.undecided_case = case
         self.counts[case.status] += 1
         if case.comparison is None:
-            if case.status is Status.UNDECIDED and self.open_case is None:
-                self.open_case = case
             return case
         self.evidence = max(self.evidence, case.evidence)
         if self.claim.pointwise and _is_in_mpmath(case.comparison):
@@ -195,8 +244,14 @@ class Visitor:
         return again if again.status is case.status else replace(case, inputs=inputs)
 
 
+def best_of(*visits: Visit | None) -> Visit | None:
+    """The visit with the highest score, and the earliest of those that are equal."""
+    return max(filter(None, visits), key=lambda visit: visit.score, default=None)
+
+
 def _is_in_mpmath(comparison: Comparison) -> bool:
-    """A root, a logarithm or a model object that is built in the claim leads out of mpmath."""
+    """Whether both sides were computed in mpmath. A root, a logarithm or a model object that the
+    claim builds gives another kind of number."""
     from lastiterate.arithmetic.mp import MpRatio
 
     kinds = {type(comparison.lhs), type(comparison.rhs)}
@@ -204,7 +259,7 @@ def _is_in_mpmath(comparison: Comparison) -> bool:
 
 
 def _identity(drawn: Inputs) -> Hashable:
-    """Equal draws are judged, and counted, once. None where the values cannot tell."""
+    """A key under which equal draws are judged and counted once, or None if they have no hash."""
     key = tuple(tuple(value) if type(value) is list else value for value in drawn.values())
     try:
         hash(key)

@@ -1,183 +1,211 @@
-"""Climbs that leave the strategies' small lattices, for other sizes and other scales."""
+"""The stage that looks at other sizes and scales than the strategies draw by themselves.
+
+A climb finds the top of one hill, and the top of most hills is a trivial tie. So what matters is
+where the climbs start. Each method of `Widening` named `_from_…` is one kind of start, and they
+take turns until the allowance is spent.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Iterable, Set
 
 from lastiterate.checking.case import Status
-from lastiterate.checking.search.best_draws import LEAST_GAIN, BestDraws, is_a_tie
-from lastiterate.checking.search.moves import Move, Moves
-from lastiterate.checking.search.parts import groups_of, sizes_of
-from lastiterate.checking.search.visiting import Drawing, Visit, Visitor
-from lastiterate.checking.tape import SmallTape, Tape
+from lastiterate.checking.search.best_draws import BestDraws
+from lastiterate.checking.search.climbing import NEAR, TREND, WORK_OF_A_CLIMB, Climber
+from lastiterate.checking.search.parts import groups_of, roles_of, sizes_of
+from lastiterate.checking.search.visiting import Stage, Visit, Visitor, best_of
+from lastiterate.checking.tape import Choices, SmallTape, Tape
 
-_PATIENCE = 20
-"""A climb ends after this many moves without a gain, and more if the draw has many parts."""
-_TRIES_AT_TRACING = 4
 _CANDIDATES = 4
-"""How many draws compete to be the start of one climb."""
-_TREND, _NEAR = 0.01, 0.12
-"""A rise of the excess that is worth following, and a distance from failing that is."""
-_COSTLY = 6
-"""How many times the usual limit a case may cost, if the trend says that it will fail."""
-_WORK_OF_A_CLIMB = 1 / 12
-"""As a share of the allowance."""
+"""About how many draws are looked at for each one that is climbed from."""
 _WORK_OF_A_TURN = 1e6
-"""So that a way to begin that finds nothing to do gives way to the others."""
+"""Each turn is charged this much more, so that a kind that finds no start yields to the others."""
+_BISECTIONS = 7
+"""Enough to find the edge of a hypothesis within a factor of 1.5, among 20 powers of ten."""
+_MEDIUM_SIZES = 16, 64
+"""Long enough to show how a run behaves in the end, and short enough to be climbed on."""
+_LARGE_SIZES = 64, 512
 
 
 class Widening:
+    """The wide climbs of one shard. They begin with what the `visitor` has already seen."""
+
     def __init__(self, visitor: Visitor) -> None:
         self.visitor, self.random = visitor, visitor.random
-        self.moves = Moves(visitor.random, visitor.allowance)
-        self.best_draws = BestDraws(visitor)
-        self.first_visits = list(visitor.visits.values())
-        self.tries_at_tracing = _TRIES_AT_TRACING
+        self.climber, self.best_draws = Climber(visitor), BestDraws(visitor)
+        self.moves = self.climber.moves
+        self.first_visits = [visit for visit in visitor.visits.values() if visit.is_decided]
 
-    def run(self) -> Drawing[None]:
-        """The ways to begin a climb take turns, and each gets its share of the work."""
+    def run(self) -> Stage[None]:
+        """Work on the best draw so far, and then give each kind of start its share of the work."""
         visitor = self.visitor
         shares = {
-            self._one_of_the_best: 2,
-            self._largest: 1,
-            self._rising: 1,
-            self._small: 2.5,
-            self._elsewhere: 1,
+            self._from_one_of_the_best: 2,
+            self._from_a_rising_draw: 2,
+            self._from_a_corner: 2,
+            self._from_a_plain_large_draw: 4,
+            self._from_a_plain_small_draw: 1,
+            self._from_the_largest_sizes: 1,
+            self._from_other_sizes: 1,
         }
         spent = dict.fromkeys(shares, 0.0)
-        yield from self._sweep(self.best_draws.ranked()[0])
-        if not visitor.worst:
-            yield from self._grow((yield from self.climb(self.best_draws.ranked()[0])))
-        while not (visitor.worst or visitor.is_spent):
-            way, before = min(shares, key=spent.__getitem__), visitor.work_left
-            if (visit := (yield from way())) and not visitor.worst:
-                yield from self._grow((yield from self.climb(visit)))
-            spent[way] += (before - visitor.work_left + _WORK_OF_A_TURN) / shares[way]
+        best = self.best_draws.ranked()[0]
+        yield from self._sweep(best, self.moves.at_every_scale(best.parts))
+        yield from self._climb_and_grow(best, held=set())
+        while not visitor.is_done:
+            turn, before = min(shares, key=spent.__getitem__), visitor.work_left
+            yield from turn()
+            spent[turn] += (before - visitor.work_left + _WORK_OF_A_TURN) / shares[turn]
 
-    def climb(self, best: Visit) -> Drawing[Visit]:
-        """By the optimiser if the case can be traced, and then by random moves."""
-        from lastiterate.checking.search.ascent import ascend
+    def _sweep(self, start: Visit, scripts: Iterable[Choices]) -> Stage[None]:
+        """Visit one draw with its numbers at each of several magnitudes."""
+        end = self.visitor.work_left - WORK_OF_A_CLIMB * self.visitor.allowance.widening
+        for script in scripts:
+            if self.visitor.is_done or self.visitor.work_left < end:
+                return
+            yield from self.climber.visit_near(start, script)
 
-        visitor, patience = self.visitor, _PATIENCE + min(len(best.parts), _PATIENCE)
-        had_failure = visitor.worst is not None
-        if self.tries_at_tracing and best.is_decided and (had_failure or not visitor.worst):
-            if higher := (yield from ascend(visitor, best)):
-                best, patience, self.tries_at_tracing = higher, patience // 3, _TRIES_AT_TRACING
-            else:
-                self.tries_at_tracing -= 1
-        end = visitor.work_left - _WORK_OF_A_CLIMB * visitor.allowance.widening
-        move: Move | None = None
-        role: Hashable = None
-        idle = 0
-        while idle < patience and visitor.work_left > end and not visitor.is_spent:
-            if visitor.worst and not had_failure:
+    def _climb_and_grow(
+        self, start: Visit | None, held: Set[str] | None = None, by_doubling: bool = False
+    ) -> Stage[None]:
+        """Unless `held` says otherwise, a random choice of the lone numbers and sizes stays put.
+        If all can move, the quickest way up is often to a trivial case: a step of 0, or T = 1."""
+        if start is None or self.visitor.is_done:
+            return
+        if held is None:
+            chance = self.random.choice((0, 0.5, 1))
+            roles = [*_lone_roles(start.parts), *self._size_roles(start.parts)]
+            held = {role for role in roles if self.random.random() < chance}
+        if all(part.role in held for part in start.parts if part.is_number):
+            held = set()
+        top = yield from self.climber.climb(start, held, by_doubling)
+        top = yield from self.climber.grow(top)
+        if top.excess > -NEAR:
+            # What is worst for one value of a parameter is often bad for the others too.
+            yield from self._sweep(top, self.moves.across_ranges(top.parts, held))
+
+    def _size_roles(self, parts: Choices) -> list[str]:
+        return [size.first.role for size in sizes_of(parts, self.visitor.allowance)]
+
+    def _from_one_of_the_best(self) -> Stage[None]:
+        return self._climb_and_grow(self.best_draws.promising())
+
+    def _from_a_rising_draw(self) -> Stage[None]:
+        """Try several ordinary draws at a large size, where their order may be quite another."""
+        slack = [visit for visit in self.first_visits if -0.7 < visit.excess < -TREND]
+        best = None
+        for visit in self.random.sample(slack, min(len(slack), _CANDIDATES)):
+            if self.visitor.is_done or not self._size_roles(visit.parts):
+                return
+            script = self.moves.resized_between(visit.parts, *_LARGE_SIZES)
+            larger = yield from self.visitor.visit_script(script)
+            if larger and larger.is_decided:
+                best = best_of(best, larger)
+        if best:
+            best = yield from self.climber.grow(best)
+        yield from self._climb_and_grow(best, by_doubling=not self.climber.can_trace)
+
+    def _from_a_corner(self) -> Stage[None]:
+        """Push the numbers of an ordinary draw, role by role, to an extreme magnitude or to the
+        edge of the hypotheses. A fault may need two extremes at once, with no slope toward them."""
+        if not self.first_visits:
+            return
+        visit = self.random.choice(self.first_visits)
+        if self.random.random() < 0.5:
+            script = self.moves.resized_between(visit.parts, *_MEDIUM_SIZES)
+            resized = yield from self.climber.visit_near(visit, script)
+            visit = resized if resized and resized.is_decided else visit
+        count = len(groups_of(visit.parts))
+        for index in self.random.sample(range(count), min(count, _CANDIDATES)):
+            visit = yield from self._pushed(visit, index)
+        best = visit
+        for _ in range(_CANDIDATES if self._size_roles(visit.parts) else 0):
+            if not self.visitor.is_done:
+                new = yield from self.climber.visit_near(visit, self.moves.reshaped(visit.parts))
+                best = new if new and new.score > best.score else best
+        if not best.is_tie and self.random.random() < 1 / _CANDIDATES:
+            held = {*_lone_roles(best.parts), *self._size_roles(best.parts)}
+            yield from self._climb_and_grow(best, held)
+
+    def _pushed(self, start: Visit, index: int) -> Stage[Visit]:
+        """The draw with one group of numbers scaled far up or down, within the hypotheses."""
+        groups, reached = groups_of(start.parts)[index:], start
+        inside = 0.0
+        power = outside = self.visitor.allowance.digits * self.random.uniform(-1, 1)
+        for _ in range(1 + _BISECTIONS if groups else 0):
+            if self.visitor.is_done or inside == outside:
                 break
-            move, role = (move, role) if move else self.moves.any(best.parts)
-            new = (yield from visitor.visit(Tape(move(best.parts), self.random))) or best
-            if new.parts != best.parts and best.is_decided and best.extreme.excess:
-                self.moves.note(role, had_effect=new.height != best.height)
-            idle += 1
-            if new.height > (best.height[0], best.extreme.excess + LEAST_GAIN):
-                idle = 0
-            if idle or _roles(new) != _roles(best):
-                move = None
-            # A tie may cross a plateau, but must not lead to ever costlier cases.
-            if not idle or (new.height >= best.height and new.cost <= 1.2 * best.cost):
-                best = new
-        return best
+            script = self.moves.scaled(groups[0], 10**power)(start.parts)
+            new = yield from self.climber.visit_near(start, script)
+            if new and new.extreme.status is Status.LEFT_OUT:
+                break
+            if new and new.is_decided:
+                reached, inside = new, power
+            else:
+                outside = power
+            power = (inside + outside) / 2
+        return reached
 
-    def _grow(self, start: Visit) -> Drawing[Visit]:
-        """Double each size for as long as that gains, or stays near to failing. A case that is on
-        its way to failing may cost more than others."""
-        visitor, best, usual_limit = self.visitor, start, self.visitor.case_limit
-        for index in range(len(sizes_of(start.parts, visitor.allowance))):
-            old = best
-            while not (visitor.worst or visitor.is_spent):
-                if not (sizes := sizes_of(old.parts, visitor.allowance)[index:]):
-                    break
-                script = sizes[0].set(old.parts, 2 * sizes[0].value + 1)
-                new = yield from visitor.visit(Tape(script, self.random))
-                if not new or new.parts == old.parts or not new.is_decided:
-                    break
-                gain = new.extreme.excess - old.extreme.excess
-                if gain < _TREND and new.extreme.excess < -_NEAR:
-                    break
-                is_promising = gain >= _TREND and new.extreme.excess + 2 * gain > 0
-                visitor.case_limit = usual_limit * (_COSTLY if is_promising else 1)
-                old, best = new, max(best, new, key=lambda visit: visit.height)
-            visitor.case_limit = usual_limit
-        return best
+    def _from_a_plain_large_draw(self) -> Stage[None]:
+        """Climb at a medium size from a case with the simplest numbers, such as |x| with noise ±1.
+        Those are the cases that an engine can follow furthest."""
+        best, size = None, self.random.uniform(*_MEDIUM_SIZES)
+        for _ in range(0 if self.climber.can_trace else _CANDIDATES):
+            yield from self.visitor.draw(tape := SmallTape(self.random, 2))
+            if self.visitor.is_done or not self._size_roles(parts := tuple(tape.parts)):
+                break
+            script = self.moves.resized_between(self.moves.plainest(parts), size, size)
+            best = best_of(best, (yield from self.visitor.visit_script(script)))
+        if best:
+            yield from self._climb_and_grow(best, {*self._size_roles(best.parts)}, by_doubling=True)
 
-    def _rising(self) -> Drawing[Visit | None]:
-        """Any draws, grown. One that is slack at its own size may still have the steepest trend."""
-        decided = [v for v in self.first_visits if -0.9 < v.extreme.excess < -_TREND]
-        grown = []
-        for visit in self.random.sample(decided, min(len(decided), 2 * _CANDIDATES)):
-            if (larger := (yield from self._grow(visit))) is not visit:
-                grown.append(larger)
-        return None if self.visitor.worst else max(grown, key=lambda v: v.height, default=None)
-
-    def _one_of_the_best(self) -> Drawing[Visit | None]:
-        yield from ()
-        return self.best_draws.promising()
-
-    def _small(self) -> Drawing[Visit | None]:
-        """A small case in which one role is climbed, and the others are as plain as can be. Of
-        a few kinds, that with the most numbers is taken, as the first draws explored it least."""
-        visitor, kinds = self.visitor, []
+    def _from_a_plain_small_draw(self) -> Stage[None]:
+        """Climb on one role of a small case, with all its other numbers at their simplest."""
+        visitor, shapes = self.visitor, []
         for _ in range(_CANDIDATES):
             yield from visitor.draw(tape := SmallTape(self.random, 2))
-            kinds.append(tuple(tape.parts))
-        richest = max(kinds, key=lambda parts: max(map(len, groups_of(parts)), default=0))
-        plain = yield from visitor.visit(Tape(self.moves.plain(richest), self.random))
+            shapes.append(tuple(tape.parts))
+        # The first draws have explored least the shape that has the most numbers in one role.
+        richest = max(shapes, key=lambda parts: max(map(len, groups_of(parts)), default=0))
+        plain = yield from visitor.visit_script(self.moves.plain(richest))
         if plain is None or not (groups := groups_of(plain.parts)):
-            return None
+            return
         (group,) = self.random.choices(groups, [len(group) ** 2 for group in groups])
         best, tries = None, min(len(group), 6)
         for number in range(5 * tries):
-            if visitor.worst or visitor.is_spent or (number >= tries and not best):
+            if visitor.is_done or (number >= tries and not best):
                 break
             if best is None or number < tries:
                 script = self.moves.scattered(plain.parts, group)
             else:
                 script = self.moves.shift(best.parts, group, group)(best.parts)
-            new = yield from visitor.visit(Tape(script, self.random))
-            if new and new.is_decided and _roles(new) == _roles(plain) and not is_a_tie(new):
-                best = new if not best or new.height > best.height else best
-        return best if self.random.random() < 1 / _CANDIDATES else None
+            new = yield from visitor.visit_script(script)
+            if new and new.is_decided and roles_of(new.parts) == roles_of(plain.parts):
+                best = best if new.is_tie else best_of(best, new)
+        if self.random.random() < 1 / _CANDIDATES:
+            yield from self._climb_and_grow(best)
 
-    def _sweep(self, start: Visit) -> Drawing[None]:
-        end = self.visitor.work_left - _WORK_OF_A_CLIMB * self.visitor.allowance.widening
-        for script in self.moves.at_every_scale(start.parts):
-            if self.visitor.worst or self.visitor.is_spent or self.visitor.work_left < end:
-                return
-            yield from self.visitor.visit(Tape(script, self.random))
+    def _from_the_largest_sizes(self) -> Stage[None]:
+        return self._from_other_sizes(to_the_limit=True)
 
-    def _largest(self) -> Drawing[Visit | None]:
-        return (yield from self._elsewhere(to_the_limit=True))
-
-    def _elsewhere(self, to_the_limit: bool = False) -> Drawing[Visit | None]:
-        """A draw of other sizes, in the best of a few shapes and scales."""
-        tape = Tape((), self.random)
-        ranked = self.best_draws.ranked()
+    def _from_other_sizes(self, to_the_limit: bool = False) -> Stage[None]:
+        """Give a draw other sizes, and take the best of a few shapes and scales of its numbers."""
+        visitor, ranked = self.visitor, self.best_draws.ranked()
         if self.random.random() < 0.5:
             parts = self.random.choice(ranked).parts
         else:
-            yield from self.visitor.draw(tape)
+            yield from visitor.draw(tape := Tape((), self.random))
             parts = tuple(tape.parts)
-        visit = yield from self.visitor.visit(
-            Tape(self.moves.resized(parts, to_the_limit), self.random)
-        )
-        if visit is None or visit.extreme.status is Status.LEFT_OUT:
-            return None
-        best = visit
+        best = resized = yield from visitor.visit_script(self.moves.resized(parts, to_the_limit))
+        if resized is None or resized.extreme.status is Status.LEFT_OUT:
+            return
         for _ in range(_CANDIDATES):
-            new = yield from self.visitor.visit(Tape(self.moves.far(visit.parts), self.random))
-            if self.visitor.worst or self.visitor.is_spent:
-                return None
-            best = new if new and new.height >= best.height else best
-        return best
+            if not visitor.is_done:
+                new = yield from self.climber.visit_near(resized, self.moves.far(resized.parts))
+                best = best_of(new, best)
+        yield from self._climb_and_grow(best)
 
 
-def _roles(visit: Visit) -> list[str]:
-    return [part.role for part in visit.parts]
+def _lone_roles(parts: Choices) -> list[str]:
+    """The roles that have only one number, such as a stepsize."""
+    return [parts[group[0]].role for group in groups_of(parts) if len(group) == 1]
