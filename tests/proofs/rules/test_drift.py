@@ -155,7 +155,7 @@ def test_a_bound_is_about_its_own_run():
 def test_a_potential_must_be_one_function():
     calls = iter(range(10**6))
     result = attempt(mean_of(lambda x: 0, most=1), lambda k, x: Rational(1, 1 + next(calls)), 1, 0)
-    assert refused_for("may keep state", result)
+    assert refused_for("from call to call", result)
 
 
 PARTS_OF_A_RUN = {

@@ -39,7 +39,7 @@ def gauss(n):
 def test_a_sum_is_proved_past_the_end_of_its_strategy():
     result = verdict(gauss, COUNTS, lambda k, s: equal(s, k * (k + 1) / 2))
     assert result.verdict is Verdict.PROVED
-    assert "every whole n in [1, inf]" in result.notes[0]
+    assert "every whole n ≥ 1" in result.notes[0]
 
 
 def test_an_invariant_may_begin_after_the_first_step():

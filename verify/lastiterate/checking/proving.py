@@ -17,7 +17,6 @@ from lastiterate.checking.case import Status, judge
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.comparison import Comparison, Unmet
 from lastiterate.checking.inputs import Inputs, cases_of, handed_over, joint_strategy
-from lastiterate.checking.instructions import Instructions
 from lastiterate.checking.result import Result, Verdict
 from lastiterate.checking.scopes import (
     SHORT_LISTS,
@@ -35,21 +34,23 @@ from lastiterate.model import Problem
 from lastiterate.model.fingerprint import fingerprint, function_that_uses_type
 from lastiterate.model.user_code import PASSED_ON
 from lastiterate.proofs.axioms import Axiom
-from lastiterate.proofs.branch import CURRENT, unprovable
-from lastiterate.proofs.certificates import certificates as certificates_of
+from lastiterate.proofs.branch import CURRENT
 from lastiterate.proofs.confirmation import NoConcreteCase
+from lastiterate.proofs.purity import InstructionCoverage, outside_input
 from lastiterate.proofs.rules import chains, lemmas
 from lastiterate.proofs.rules.branches import by_branches
 from lastiterate.proofs.rules.drift import drift
 from lastiterate.proofs.rules.invariant import invariant
 from lastiterate.proofs.rules.restart import restart
 from lastiterate.proofs.rules.unfolding import unfold
+from lastiterate.proofs.smtlib import certificates as certificates_of
 from lastiterate.proofs.stand_ins.sequence import NeedsTheTerms
 from lastiterate.proofs.theorem import (
     CounterexampleGuess,
     Statement,
     Theorem,
     Unprovable,
+    unprovable,
 )
 from lastiterate.proofs.vectors import hints as vector_hints
 from lastiterate.proofs.vectors.quantifiers import dimensions_of
@@ -102,6 +103,8 @@ def _scope(theorem: Theorem) -> str:
 
 def _description(theorem: Theorem) -> str:
     sentences = [f"proved {_scope(theorem)}"]
+    if name := theorem.statement.induction_on:
+        sentences[0] += f", by induction on {name}"
     if Axiom.FINITE in theorem.axioms:
         sentences.append("It assumes that each expectation is finite")
     if theorem.evidence is Evidence.ENCLOSURE:
@@ -165,27 +168,31 @@ class _Prover:
             return self._in_the_widest_scope(claim, draws, are_lists_short=True)
 
     def _in_the_widest_scope(self, claim: Claim, draws: Draws, are_lists_short: bool) -> Theorem:
-        run = Instructions(claim.function, claim.constants)
+        run = InstructionCoverage(claim.function, claim.constants)
         statements = (self._statement(claim, draws, how, are_lists_short, run) for how in Reading)
-        *wider, narrowest = {
-            tuple(q.scope for q in each.quantifiers.values()): each for each in statements
-        }.values()
-
-        def proved(statement: Statement) -> Theorem:
-            theorem = by_branches(statement)
-            run.require_all_reached()
-            return theorem
-
-        for statement in wider:
-            try:
-                return proved(statement)
-            except Unprovable as obstacle:
-                if isinstance(obstacle, NeedsTheTerms):
+        by_scope = {tuple(q.scope for q in each.quantifiers.values()): each for each in statements}
+        for statement in by_scope.values():
+            # A claim that has no proof of its own is also tried by induction.
+            counts = [name for name, q in statement.quantifiers.items() if q.is_well_ordered]
+            for name in (None, *(() if _proof_of(claim) else counts)):
+                try:
+                    theorem = by_branches(replace(statement, induction_on=name))
+                    run.require_all_reached()
+                    return theorem
+                except NeedsTheTerms:
                     raise
-        return proved(narrowest)
+                except Unprovable as error:
+                    if name is None:
+                        obstacle = error
+        raise obstacle
 
     def _statement(
-        self, claim: Claim, draws: Draws, reading: Reading, are_lists_short: bool, run: Instructions
+        self,
+        claim: Claim,
+        draws: Draws,
+        reading: Reading,
+        are_lists_short: bool,
+        run: InstructionCoverage,
     ) -> Statement:
         quantifiers = {
             name: quantifier(
@@ -207,7 +214,7 @@ class _Prover:
         examples.sort(key=_has_a_long_run)
 
         def function(inputs: Any) -> list[Comparison] | None:
-            with run.followed(are_stand_ins=CURRENT.get(None) is not None):
+            with run.recording(are_stand_ins=CURRENT.get(None) is not None):
                 return comparisons_of(claim, inputs)
 
         def hints(inputs: Any) -> Iterable[Comparison] | None:
@@ -245,6 +252,8 @@ def refuse_what_stand_ins_miss(claim: Claim, statement: Statement) -> None:
     of their results does not count."""
     if name := function_that_uses_type(claim.function, claim.constants):
         raise Unprovable(f"{name} uses `type`, which tells stand-ins from numbers; use isinstance")
+    if reason := outside_input(claim.function, claim.constants):
+        raise Unprovable(reason)
     before = fingerprint(claim.function, claim.constants)
     for example in statement.examples:
         with suppress(ArithmeticError, UserCodeError):

@@ -6,12 +6,14 @@ other input, the drawn values tell its kind, and the proof says which kind it ho
 
 from __future__ import annotations
 
+import dis
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
 from numbers import Number as AnyNumber
-from typing import Any
+from types import FunctionType
+from typing import Any, NamedTuple
 
 from lastiterate.arithmetic import Rational, Surd, Whole
 from lastiterate.arithmetic.number import is_infinite
@@ -30,10 +32,11 @@ from lastiterate.model import (
     Problem,
     Vector,
 )
-from lastiterate.model.fingerprint import function_that_uses_type
+from lastiterate.model.fingerprint import function_that_uses_type, numbers_held_by, users_code
 from lastiterate.model.range import StrategyRange
 from lastiterate.proofs.branch import Branch, formula
 from lastiterate.proofs.confirmation import Meaning
+from lastiterate.proofs.purity import outside_input
 from lastiterate.proofs.stand_ins.descent import any_descent, any_excursion
 from lastiterate.proofs.stand_ins.interval import any_interval, any_point
 from lastiterate.proofs.stand_ins.labels import any_labels
@@ -46,10 +49,12 @@ from lastiterate.proofs.traced import Maker, applied
 from lastiterate.proofs.vectors.noise import AnyGradientNoise
 from lastiterate.proofs.vectors.objective import AnyObjective as AnyObjectiveOfVectors
 from lastiterate.proofs.vectors.quantifiers import in_every_dimension
+from lastiterate.proofs.vectors.space import Space, any_vector
 from lastiterate.symbolic import StandIn
 
 SHORT_LISTS = f" to {MAX_TERMS} terms"
 _NUMBERS = {Whole, Rational, Surd}
+_WHOLE_OPERATORS = {"+", "-", "*", "//", "%"}
 _REALS = Numbers(StrategyRange(Interval()))
 _OBJECTS: dict[type, tuple[Callable[[str, Meaning], Any], str]] = {
     Interval: (any_interval, "closed interval"),
@@ -113,14 +118,13 @@ def quantifier(
         return Quantifier(lambda _: values[0], lambda _: True, f"the one {name}", True)
     if kinds <= _NUMBERS:
         return _number(name, real, _read(numbers_drawn(claim, name), reading, values))
-    if kinds in ({list}, {tuple}) and all(type(x) in _NUMBERS for row in values for x in row):
+    if kinds in ({list}, {tuple}):
         elements, least = (name not in claim.at and list_of(claim.given[name])) or (None, 0)
-        terms = [x for row in values for x in row]
-        numbers = replace(_read(numbers_of(elements), reading, terms, is_term=True), filters=())
         if elements is None:
             # Nothing says that it is never empty, but a proof for short lists is no verdict.
             least = min(map(len, values)) if are_lists_short else 0
-        return _list(name, real, numbers, least, are_lists_short)
+        terms = _terms(name, [x for row in values for x in row], elements, reading)
+        return _list(name, real, terms, least, are_lists_short)
     if kinds == {Problem}:
         return _problem(name, real, values)
     if found := in_every_dimension(name, real, values):
@@ -133,7 +137,7 @@ def quantifier(
             f"every {scope}",
         )
     odd = next((value for value in values if type(value) not in _NUMBERS), values[0])
-    raise Unprovable(f"z3 cannot reason about every {type(odd).__name__}")
+    raise Unprovable(f"{name} may be a {type(odd).__name__}, and a proof has no stand-in for one")
 
 
 def _read(
@@ -142,7 +146,7 @@ def _read(
     """A reading that some drawn value contradicts is not used."""
     if numbers is None:
         return _REALS
-    if reading is not Reading.FILTERS or any(map(function_that_uses_type, numbers.filters)):
+    if reading is not Reading.FILTERS or not all(_is_exact(f, numbers) for f in numbers.filters):
         numbers = replace(numbers, filters=())
     if not all(is_a_value_of(numbers, x) for x in values):
         return _REALS
@@ -155,9 +159,32 @@ def _read(
     return replace(numbers, range=StrategyRange(Interval(0), 0 not in numbers.range))
 
 
+def _is_exact(test: Callable[[Any], object], numbers: Numbers) -> bool:
+    """Whether a filter does to the strategy's own values what it does to a stand-in.
+
+    A filter gets Python's plain ints and floats, whose arithmetic may round where a stand-in's does
+    not. So it may compare floats and do whole-number arithmetic on ints, and nothing more.
+    """
+    if function_that_uses_type(test) or outside_input(test):
+        return False
+    if test is bool or numbers.is_declared or (numbers.is_exact and not numbers.is_whole):
+        return True
+    if not isinstance(test, FunctionType) or not set(test.__code__.co_names) <= {"abs"}:
+        return False
+    used = {step.argrepr for step in dis.get_instructions(test) if step.opname == "BINARY_OP"}
+    holds_floats = any(isinstance(number, float) for number in numbers_held_by(test))
+    is_whole_arithmetic = numbers.is_whole and used <= _WHOLE_OPERATORS and not holds_floats
+    return len(list(users_code(test))) == 1 and (not used or is_whole_arithmetic)
+
+
 def _described(numbers: Numbers, name: str) -> str:
-    where = f" in {numbers.range}" if numbers.range.interval.ends else ""
-    where = where or ", except 0" * numbers.range.excludes_zero
+    interval, excludes_zero = numbers.range.interval, numbers.range.excludes_zero
+    if is_infinite(interval.upper) and excludes_zero and interval.lower == 0:
+        where = " > 0"
+    elif is_infinite(interval.upper) and not is_infinite(interval.lower):
+        where = f" ≥ {interval.lower}" + ", except 0" * excludes_zero
+    else:
+        where = f" in {interval}" * bool(interval.ends) + ", except 0" * excludes_zero
     kind = "whole" if numbers.is_whole else "real"
     return f"{kind} {name}{where}{' that passes its filter' * bool(numbers.filters)}"
 
@@ -173,41 +200,67 @@ def _number(name: str, real: Meaning, numbers: Numbers) -> Quantifier:
         covers,
         f"every {_described(numbers, name)}",
         is_whole=numbers.is_whole,
+        is_well_ordered=numbers.is_whole and not is_infinite(numbers.range.interval.lower),
     )
 
 
-def _list(name: str, real: Meaning, numbers: Numbers, least: int, is_short: bool) -> Quantifier:
-    term, terms = _term(numbers), _described(numbers, "numbers")
+class _Terms(NamedTuple):
+    """What the terms of a list stand for."""
+
+    make: Maker
+    covers: Callable[[Any], bool]
+    description: str
+
+
+def _terms(name: str, drawn: Sequence[Any], strategy: object, reading: Reading) -> _Terms:
+    """The terms of a list, from those that were `drawn` and the `strategy` that drew them."""
+    if drawn and all(type(x) is Vector for x in drawn):
+        return _Terms(any_vector, lambda x: isinstance(x, Vector), "vectors")
+    if odd := [x for x in drawn if type(x) not in _NUMBERS]:
+        raise Unprovable(
+            f"{name} holds a {type(odd[0]).__name__}, and a proof needs a list of numbers alone or "
+            "of vectors alone"
+        )
+    numbers = replace(_read(numbers_of(strategy), reading, drawn, is_term=True), filters=())
+
+    def number(name: str, real: Meaning) -> Any:
+        x = any_point(numbers.range.interval, name, real, numbers.is_whole)
+        if numbers.range.excludes_zero:
+            Branch.current().know(formula(x) != 0)
+        return x
+
+    return _Terms(number, partial(is_among, numbers), _described(numbers, "numbers"))
+
+
+def _list(name: str, real: Meaning, terms: _Terms, least: int, is_short: bool) -> Quantifier:
+    are_vectors = terms.make is any_vector
 
     def covers(row: Any) -> bool:
         if isinstance(row, AnySequence):
-            return row.scope == (terms, least)
+            return row.scope == (terms.description, least)
         is_list = isinstance(row, list | tuple) and least <= len(row)
         fits = is_list and (not is_short or len(row) <= max(least, MAX_TERMS))
-        return fits and all(is_among(numbers, x) for x in row)
+        return fits and all(map(terms.covers, row))
+
+    def stand_in(_: str) -> Any:
+        if are_vectors:
+            Space.current()  # A sum over the list must know that its terms may be vectors.
+        if is_short:
+            return short_list(name, real, terms.make, least)
+        return AnySequence(name, real, terms.make, least, terms.description)
 
     if is_short:
         scope = f"{name} of {least}{SHORT_LISTS}"
-        return Quantifier(lambda _: short_list(name, real, term, least), covers, scope)
-    scope = f"every list {name} of {terms}, of any length{f' from {least}' * bool(least)}"
-    return Quantifier(lambda _: AnySequence(name, real, term, least, terms), covers, scope)
-
-
-def _term(numbers: Numbers) -> Maker:
-    def term(name: str, real: Meaning) -> Any:
-        branch = Branch.current()
-        x = any_point(numbers.range.interval, name, real, numbers.is_whole)
-        if numbers.range.excludes_zero:
-            branch.know(formula(x) != 0)
-        return x
-
-    return term
+    else:
+        lengths = f"of any length{f' from {least}' * bool(least)}"
+        scope = f"every list {name} of {terms.description}, {lengths}"
+    return Quantifier(stand_in, covers, scope, has_any_dimension=are_vectors)
 
 
 def _problem(name: str, real: Meaning, values: Sequence[Problem]) -> Quantifier:
     """With no method, unless the claim itself puts one in."""
     if any(problem.method for problem in values):
-        raise Unprovable("z3 cannot reason about every Method; use problem.replace(method=...)")
+        raise Unprovable(f"{name} is drawn with a Method; use {name}.replace(method=...)")
     is_on_the_line = all(type(problem.objective) is PiecewiseLinear for problem in values)
     draws_oracles = any(type(problem.noise) is not Law for problem in values)
 

@@ -21,6 +21,7 @@ class Axiom(StrEnum):
     NOISE = "given the past, E‖W‖² ≤ σ² and E‖G + W‖² ≤ G², where those bounds are finite"
     DERIVATIVE = "a convex Lipschitz function is the integral of its one-sided derivative"
     INVARIANT = "the rule invariant: what holds at the start and is kept by each step always holds"
+    INDUCTION = "the rule induction: a claim at a whole number n may rest on the claim at n − 1"
     DRIFT = "the rule drift: one-step bounds on a potential add up, by the tower property"
     JENSEN = "the rule Jensen: a convex function of an average is at most the average of its values"
     MONOTONE = "the rule monotone: a monotone chain rises in law from its least state"

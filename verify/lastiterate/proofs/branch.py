@@ -2,33 +2,26 @@
 
 from __future__ import annotations
 
-import inspect
-import traceback
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from enum import Enum, auto
 from itertools import count
-from typing import Any, NamedTuple, NoReturn, TypeAlias, TypeVar
+from typing import Any, NoReturn, TypeAlias, TypeVar
 
 import z3
 
 from lastiterate.arithmetic import exp, log
-from lastiterate.arithmetic.number import Operators
-from lastiterate.arithmetic.watch import Watch, recorded
-from lastiterate.errors import Unmet, statement_line
+from lastiterate.arithmetic.watch import Watch
+from lastiterate.errors import Unmet
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.confirmation import Meaning, Piece, Valuation
-from lastiterate.proofs.theorem import Theorem, Unprovable
+from lastiterate.proofs.forks import Forks
+from lastiterate.proofs.purity import keeping_no_state
+from lastiterate.proofs.theorem import Theorem, Unprovable, unprovable, unprovable_here
 from lastiterate.symbolic import Expression, Guard, Operation, Recorder, StandIn, expression_of
 from lastiterate.symbolic import variable as new_variable
 from lastiterate.symbolic.smt import Translation, may_hold, solve
-
-MAX_BRANCHES = 400
-_MAX_DEPTH = 60
-_PASSING_ON = {__name__, StandIn.__module__, Operators.__module__}
-"""These modules only pass a condition on."""
-_REMEMBERS = "it asks other conditions when it is run again; it may keep a value in a cache"
 
 Formula: TypeAlias = Any
 """A term of z3."""
@@ -48,49 +41,6 @@ class Running(Enum):
 def no_meaning(case: Valuation) -> NoReturn:
     """The meaning of a variable that only a proof sees."""
     raise ValueError("a concrete case gives this variable no value")
-
-
-def unprovable(reason: str) -> Unprovable:
-    """Use as `raise unprovable(...)`. The obstacle stands even if the statement catches it."""
-    return recorded(Unprovable(reason))
-
-
-class Answer(NamedTuple):
-    """How a condition was decided, and the `place` in the code that asked."""
-
-    holds: bool
-    place: Hashable
-
-
-def _asking_place() -> Hashable:
-    frames = traceback.walk_stack(inspect.currentframe())
-    return next(
-        (f.f_code, line) for f, line in frames if f.f_globals.get("__name__") not in _PASSING_ON
-    )
-
-
-class Forks:
-    """The answers given to a function's conditions. Running it again with other answers, until
-    none are left, visits every branch, provided that it asks the same things each time."""
-
-    def __init__(self, answers: list[Answer]) -> None:
-        self.answers = answers
-        self.conditions: list[Formula] = []
-        self.guards: list[Guard] = []
-        """The same conditions as expressions, and those that needed no answer."""
-        self.untried: list[list[Answer]] = []
-        self.decided: dict[Expression, bool] = {}
-
-    @staticmethod
-    def every() -> Iterator[Forks]:
-        pending: list[list[Answer]] = [[]]
-        for _ in range(MAX_BRANCHES):
-            yield (forks := Forks(pending.pop()))
-            if len(forks.conditions) < len(forks.answers):
-                raise unprovable(_REMEMBERS)
-            if not (pending := pending + forks.untried):
-                return
-        raise unprovable(f"it has more than {MAX_BRANCHES} branches")
 
 
 class Branch(Recorder):
@@ -197,7 +147,7 @@ class Branch(Recorder):
 
     @property
     def known(self) -> list[Formula]:
-        conditions = (condition for forks in self._forks for condition in forks.conditions)
+        conditions = (condition for forks in self._forks for condition in forks.formulas)
         return [*self.translation.facts, *conditions]
 
     def know(self, fact: Formula, axiom: Axiom | None = None) -> None:
@@ -240,7 +190,7 @@ class Branch(Recorder):
         if isinstance(number, StandIn) and number.recorder is not self:
             raise unprovable("it keeps a number from one call for the next")
         if (expression := expression_of(number)) is None:
-            raise unprovable(f"it computes with {number!r} ({statement_line()})")
+            raise unprovable_here(f"it computes with {number!r}")
         return expression
 
     def apply(self, operation: Operation, *operands: StandIn) -> Any:
@@ -286,7 +236,7 @@ class Branch(Recorder):
         return value
 
     def pin(self, number: StandIn, use: str) -> Any:
-        raise unprovable(f"{use} needs the value of an input ({statement_line()})")
+        raise needs_a_value(use)
 
     def _decide(self, expression: Expression) -> bool:
         term, forks = self.translation(expression), self._forks[-1]
@@ -296,38 +246,42 @@ class Branch(Recorder):
         condition = z3.simplify(term)
         if z3.is_true(condition) or z3.is_false(condition):
             return bool(z3.is_true(condition))
-        place = _asking_place()
-        if (depth := len(forks.conditions)) == len(forks.answers):
-            if depth == _MAX_DEPTH:
-                raise unprovable(f"a loop depends on its inputs ({statement_line()})")
-            # The look only saves visits to branches that cannot occur.
-            holds = may_hold([*self.known, condition])
-            if holds and may_hold([*self.known, z3.Not(condition)]):
-                forks.untried.append([*forks.answers, Answer(False, place)])
-            forks.answers.append(Answer(holds, place))
-        holds, asked_at = forks.answers[depth]
-        if asked_at != place:
-            raise unprovable(_REMEMBERS)
-        forks.conditions.append(condition if holds else z3.Not(condition))
-        forks.guards.append(Guard(expression, holds))
-        forks.decided[expression] = holds
+
+        def possible() -> list[bool]:
+            # This quick look only saves visits to branches that cannot occur.
+            if not may_hold([*self.known, condition]):
+                return [False]
+            return [True, False] if may_hold([*self.known, z3.Not(condition)]) else [True]
+
+        holds = forks.decide(expression, possible)
+        forks.formulas.append(condition if holds else z3.Not(condition))
         return holds
 
     def refuse_inside_expectations(self, function: str) -> None:
         """For a function that adds facts which hold only under the conditions met so far. What is
         learnt on one branch of an integrand outlives that branch."""
         if self.bound_variable is not None:
-            raise unprovable(f"it takes {function} inside an expectation ({statement_line()})")
+            raise unprovable_here(f"it takes {function} inside an expectation")
+
+    def depends_on_noise(self, number: Expression) -> bool:
+        """Whether it varies with the outcome of the expectation that is being traced."""
+        return self._is_random(number) or self._reads_outcome(number)
+
+    def _is_random(self, number: Expression) -> bool:
+        return self.space is not None and not self.space.random.isdisjoint(number.variables)
+
+    def _reads_outcome(self, number: Expression) -> bool:
+        return self.bound_variable is not None and str(self.bound_variable) in number.variables
 
     def refuse_outcome(self, function: str, argument: Expression) -> None:
         """The unknown for a function's value is one number, so it cannot vary with the outcome."""
-        if self.bound_variable is not None and str(self.bound_variable) in argument.variables:
+        if self._reads_outcome(argument):
             raise unprovable(f"{function} is applied to the noise inside an expectation")
 
     def _refuse_random(self, function: str, argument: Expression) -> None:
         """Of a number that depends on a random vector, only the expectation is known."""
-        if self.space is not None and not self.space.random.isdisjoint(argument.variables):
-            raise unprovable(f"{function} is applied to a random vector ({statement_line()})")
+        if self._is_random(argument):
+            raise unprovable_here(f"{function} is applied to a random vector")
 
     def _refuse_bound_variable(self, function: str, argument: Expression) -> None:
         self._refuse_random(function, argument)
@@ -344,7 +298,8 @@ class Branch(Recorder):
             for forks in Forks.every():
                 self._forks.append(forks)
                 try:
-                    value = self.expression(function(StandIn.new(self, new_variable(outcome))))
+                    with keeping_no_state(function):
+                        value = self.expression(function(StandIn.new(self, new_variable(outcome))))
                 except (KeyboardInterrupt, Unprovable):
                     raise
                 except BaseException as error:
@@ -353,13 +308,21 @@ class Branch(Recorder):
                     self._forks.pop()
                 pieces.append(Piece(forks.guards, [value]))
                 own = self.translation(value)
-                term = own if term is None else z3.If(z3.And(forks.conditions), own, term)
+                term = own if term is None else z3.If(z3.And(forks.formulas), own, term)
         finally:
             self.bound_variable = None
         return term, pieces
 
 
 CURRENT: ContextVar[Branch] = ContextVar("branch")
+
+
+def needs_a_value(use: str) -> Unprovable:
+    return unprovable_here(
+        f"a proof is about every value of an input, but {use} needs one value",
+        "write a loop over range(n) with `total` or `recursion`, Fraction(a, b) as a / b, and "
+        "math.sqrt as lastiterate's sqrt",
+    )
 
 
 def formula(number: Any) -> Formula:

@@ -93,7 +93,7 @@ def confirm(
     branches: Sequence[TracedBranch],
     cases: Iterable[Inputs],
     enough: int | None = None,
-) -> int:
+) -> None:
     """The number of cases that met the hypotheses. Raises `Unprovable` if any case disagrees."""
     confirmed = 0
     for inputs in cases:
@@ -101,28 +101,44 @@ def confirm(
             break
         try:
             goals = statement.function(inputs)
-            try:
-                agrees = _agrees(branches, inputs, goals)
-            except Unmet:
-                # The formulas have come to a hypothesis inside a step of a recursion.
-                agrees = goals is None
+            agrees = _agrees(branches, inputs, goals)
         except (UndecidedError, TooLargeError):
             continue
-        except Exception:
-            agrees = False
-        if not agrees:
-            case = ", ".join(f"{name}={literal(value)}" for name, value in inputs.items())
+        except Exception as error:
+            cause = error.__cause__ or error
             raise Unprovable(
-                f"at {case or 'its one case'} it does not do what it did on stand-ins for all "
-                "inputs; it may test a type, catch an exception or keep state"
+                f"at {_described(inputs)} the claim raises {type(cause).__name__}: {cause}"
+            ) from error
+        if not agrees:
+            raise Unprovable(
+                f"at {_described(inputs)} the claim does not do what it did on stand-ins; it may "
+                "test a type, catch an exception or keep state"
             )
         confirmed += bool(goals)
     if not confirmed:
-        raise NoConcreteCase("no concrete case was found to hold its formulas against")
-    return confirmed
+        raise NoConcreteCase("no example was found that meets the hypotheses, to test the proof on")
+
+
+def _described(inputs: Inputs) -> str:
+    return ", ".join(f"{name}={literal(value)}" for name, value in inputs.items()) or "its one case"
 
 
 def _agrees(branches: Sequence[TracedBranch], inputs: Inputs, goals: Sequence[Any] | None) -> bool:
+    """Whether the formulas give the `goals` that the real function gave at these inputs."""
+    try:
+        return _formulas_give(branches, inputs, goals)
+    except Unmet:
+        # The formulas have come to a hypothesis inside a step of a recursion.
+        return goals is None
+    except (UndecidedError, TooLargeError):
+        raise
+    except Exception:
+        return False
+
+
+def _formulas_give(
+    branches: Sequence[TracedBranch], inputs: Inputs, goals: Sequence[Any] | None
+) -> bool:
     for (guards, sides), relations, meanings in branches:
         if (case := Valuation(inputs, meanings)).satisfies(guards):
             traced = list(map(case, sides))

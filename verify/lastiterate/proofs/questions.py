@@ -18,8 +18,10 @@ from typing import Any
 from lastiterate.arithmetic import Whole
 from lastiterate.errors import InputError, Unmet
 from lastiterate.model.recursion import exactly, folded, recursion
-from lastiterate.proofs.branch import Branch, Running, formula, no_meaning, unprovable
+from lastiterate.proofs.abstract_vector import is_constant
+from lastiterate.proofs.branch import Branch, Running, formula, no_meaning
 from lastiterate.proofs.confirmation import Meaning
+from lastiterate.proofs.theorem import unprovable
 from lastiterate.proofs.traced import Maker, Traced, any_like, key_of, like, shape_of, whole_from
 from lastiterate.symbolic import StandIn
 
@@ -100,6 +102,11 @@ class Recursion:
     shown_defined: list[bool] = field(default_factory=_scoped_list)
 
     @property
+    def is_over_a_count(self) -> bool:
+        """Whether its terms are 1, ..., n, and not those of a list."""
+        return self.over == key_of(self.length)
+
+    @property
     def may_raise(self) -> bool:
         outcomes = (case.outcome for function in self.functions for case in function.cases)
         return not self.shown_defined and any(isinstance(each, Exception) for each in outcomes)
@@ -109,8 +116,14 @@ def recursion_over(
     over: Any, length: Any, term: Maker, key: Hashable, step: Any, initial: Any, real: Meaning
 ) -> Any:
     """`over` is a count or a list, and `term` makes a stand-in for any one of its terms."""
-    branch, initial = Branch.current(), exactly(initial)
-    traced = Traced(lambda *given: exactly(step(*given)), (like(initial), term), may_fail=True)
+    branch = Branch.current()
+    initial = given = exactly(initial)
+    if is_constant(given, 0) and branch.space is not None:
+        # A sum of vectors starts from the number 0, which then means the zero vector.
+        first = Traced(lambda each: exactly(step(given, each)), [term], may_fail=True)
+        if any(shape_of(case.outcome) == "vector" for case in first.cases):
+            initial = branch.space.zero
+    traced = Traced(lambda *at: exactly(step(*at)), (like(initial), term), may_fail=True)
     is_the_claims_own = branch.running is Running.STATEMENT and not branch.depth
     for outcome in (case.outcome for case in traced.cases):
         if not isinstance(outcome, BaseException):
@@ -124,7 +137,7 @@ def recursion_over(
     result = any_like(
         initial,
         name := branch.name_for("recursion", (key, key_of(initial), traced.key)),
-        lambda case: recursion(traced.in_case(case), case.of(initial), real(case)),
+        lambda case: recursion(traced.in_case(case), case.of(given), real(case)),
     )
 
     def any_term(k: Any, state: Any) -> Any:

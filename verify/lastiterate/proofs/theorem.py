@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from lastiterate.arithmetic import Evidence
+from lastiterate.arithmetic.watch import recorded
+from lastiterate.errors import statement_line
 from lastiterate.proofs.axioms import Axiom
 
 Inputs: TypeAlias = Mapping[str, Any]
@@ -14,6 +16,16 @@ Inputs: TypeAlias = Mapping[str, Any]
 
 class Unprovable(BaseException):
     """No theorem can be made. It is no `Exception`, so that a claim seldom swallows it."""
+
+
+def unprovable(reason: str) -> Unprovable:
+    """Use as `raise unprovable(...)`. The refusal stands even if the claim catches it."""
+    return recorded(Unprovable(reason))
+
+
+def unprovable_here(reason: str, advice: str = "") -> Unprovable:
+    """Like `unprovable`, and it names the line of the claim or proof that is running."""
+    return unprovable(f"{reason} ({statement_line()}){'; ' * bool(advice)}{advice}")
 
 
 class CounterexampleGuess(Unprovable):
@@ -46,6 +58,8 @@ class Quantifier(NamedTuple):
     """Whether the scope is one value, which then stands for itself."""
     has_any_dimension: bool = False
     is_whole: bool = False
+    is_well_ordered: bool = False
+    """Whether the values are whole numbers with a lower bound, so that induction applies."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +72,8 @@ class Statement:
     function: Callable[[Inputs], Sequence[Goal] | None]
     hints: Callable[[Inputs], Iterable[Goal] | None]
     examples: Sequence[Inputs]
+    induction_on: str | None = None
+    """The input on which the proof is by induction, if any."""
 
     def covers(self, inputs: Inputs) -> bool:
         """Whether these inputs are in its scope."""
@@ -75,7 +91,5 @@ class Theorem:
     axioms: frozenset[Axiom]
     lemmas: tuple[Theorem, ...]
     evidence: Evidence
-    confirmed_cases: int
-    """On how many concrete cases the formulas were seen to agree with the real function."""
     obligations: tuple[Any, ...] = ()
     """Each formula that z3 found to have no solution, on the way."""

@@ -10,10 +10,13 @@ import z3
 from lastiterate.arithmetic.watch import Watch
 from lastiterate.errors import Unmet
 from lastiterate.model import Vector
-from lastiterate.proofs.branch import Branch, formula, unprovable
+from lastiterate.proofs.branch import Branch, formula
 from lastiterate.proofs.confirmation import Meaning, Valuation
 from lastiterate.proofs.failures import may_raise
-from lastiterate.proofs.vectors.space import AnyVector, any_vector
+from lastiterate.proofs.purity import keeping_no_state
+from lastiterate.proofs.theorem import unprovable
+from lastiterate.proofs.vectors.space import any_vector
+from lastiterate.proofs.vectors.vector import AnyVector
 from lastiterate.symbolic import Guard
 
 Maker: TypeAlias = Callable[[str, Meaning], Any]
@@ -47,7 +50,8 @@ class Traced:
             raise unprovable("it uses a function of its own inside another")
         branch.depth += 1
         try:
-            return branch.in_each_case(self._one_case)
+            with keeping_no_state(self.function):
+                return branch.in_each_case(self._one_case)
         finally:
             branch.depth -= 1
 

@@ -14,12 +14,12 @@ from lastiterate.checking.gram.counterexample import MAX_BRANCHES
 from lastiterate.checking.gram.threshold import Threshold, near
 from lastiterate.checking.gram.tracing import Branch, Setting
 from lastiterate.checking.inputs import Inputs
-from lastiterate.checking.instructions import Instructions
 from lastiterate.checking.proving import comparisons_of, refuse_what_stand_ins_miss
 from lastiterate.model.scope import Members, Objectives, Runs, dimension_of
 from lastiterate.proofs.confirmation import Piece, TracedBranch, Valuation, confirm
 from lastiterate.proofs.gram.constants import Impossible, Preferences
 from lastiterate.proofs.gram.programme import Programme, programmes_of
+from lastiterate.proofs.purity import InstructionCoverage
 from lastiterate.proofs.theorem import Statement, Unprovable
 
 
@@ -31,7 +31,7 @@ class WorstCase(Threshold):
         setting = max((Setting(claim, case) for case in cases), key=_freedom)
         super().__init__(setting, constant, seed, Preferences(strictly=True))
         self.cases, self.free = cases, setting.free
-        self._instructions = Instructions(claim.function, claim.constants)
+        self._instructions = InstructionCoverage(claim.function, claim.constants)
         for name in (*claim.given, *claim.at):
             if not (name in claim.fixed or (name in self.free and name not in claim.at)):
                 raise Unprovable(f"{name} is not pinned")
@@ -68,7 +68,7 @@ class WorstCase(Threshold):
     def nearest_certificate(self, best: float, side: int, witness: Case) -> Fraction:
         """A value near `best`, on this `side`, at which the claim is true in its `scope`."""
         for value in near(best, side):
-            with self._instructions.followed(are_stand_ins=True):
+            with self._instructions.recording(are_stand_ins=True):
                 branches = self._branches(value)
             if all(map(is_certified, self._programmes(branches))):
                 self._confirm(
@@ -85,7 +85,7 @@ class WorstCase(Threshold):
         covered = [case for case in map(claim.prepare, cases) if _is_covered(case, branches)]
         function = partial(comparisons_of, claim)
         statement = Statement(claim.id, {}, function, lambda *_: None, covered[:2])
-        with self._instructions.followed(are_stand_ins=False):
+        with self._instructions.recording(are_stand_ins=False):
             confirm(statement, list(map(_traced, branches)), covered)
         self._instructions.require_all_reached()
         refuse_what_stand_ins_miss(claim, statement)

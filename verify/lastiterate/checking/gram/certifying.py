@@ -1,4 +1,4 @@
-"""From the solver's weights to exact ones, which `proofs/certificate.py` accepts or refuses."""
+"""From the solver's weights to exact ones, which `proofs/gram/duality.py` accepts or refuses."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 from gmpy2 import mpq
 
 from lastiterate.checking.gram.numerics import Numerics, Recession
-from lastiterate.proofs.certificate import certifies, remainder
+from lastiterate.proofs.gram.duality import certifies, remainder
 from lastiterate.proofs.gram.linear import Form, combination
 from lastiterate.proofs.gram.programme import Programme
 from lastiterate.proofs.gram.run import Inner, Scalar

@@ -16,6 +16,7 @@ from lastiterate.errors import InputError
 from lastiterate.model import Law, Objective, Problem
 from lastiterate.model.range import StrategyRange
 from lastiterate.model.scope import Members, Objectives, Points, Runs, Scope, scope_of
+from lastiterate.proofs.forks import Forks
 from lastiterate.proofs.gram.objective import ClassMember
 from lastiterate.proofs.gram.run import Run
 from lastiterate.proofs.theorem import Unprovable
@@ -53,22 +54,28 @@ class Setting:
         return (self.horizon or drawn) if self.free[name].has_any_horizon else drawn
 
     def branches(self) -> Iterator[Branch]:
-        for run in Run.every():
-            inputs = dict(self.case)
-            try:
-                with Watch():
-                    for name, scope in self.free.items():
-                        inputs[name] = self._stand_in(run, name, scope)
-                    self._assume_scopes(run, inputs)
-                    goals = self.claim(**self.claim.prepare(inputs))
-            except Unmet:
-                yield Branch(run, inputs, None)
-            except (Unprovable, Exception, SystemExit) as error:
-                # A claim says nothing where it divides by a norm of 0, or takes that as its step.
-                is_undefined = run.has_a_zero and isinstance(error, ZeroDivisionError | InputError)
-                yield Branch(run, inputs, None, "" if is_undefined else str(error) or repr(error))
-            else:
-                yield Branch(run, inputs, goals)
+        try:
+            for forks in Forks.every():
+                yield self._branch(Run(forks))
+        except Unprovable as obstacle:
+            yield Branch(Run(Forks()), self.case, None, str(obstacle))
+
+    def _branch(self, run: Run) -> Branch:
+        inputs = dict(self.case)
+        try:
+            with Watch():
+                for name, scope in self.free.items():
+                    inputs[name] = self._stand_in(run, name, scope)
+                self._assume_scopes(run, inputs)
+                return Branch(run, inputs, self.claim(**self.claim.prepare(inputs)))
+        except Unmet:
+            return Branch(run, inputs, None)
+        except (Unprovable, Exception, SystemExit) as error:
+            # A claim says nothing where it divides by a norm of 0, or takes that as its step.
+            is_undefined = run.has_a_zero and isinstance(error, ZeroDivisionError | InputError)
+            return Branch(run, inputs, None, "" if is_undefined else str(error) or repr(error))
+        finally:
+            run.is_over = True
 
     def _stand_in(self, run: Run, name: str, scope: Scope) -> Any:
         def real(case: Any) -> Any:

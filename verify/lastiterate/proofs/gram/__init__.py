@@ -10,5 +10,5 @@ products and in the values of f. This is the performance estimation of Drori and
 - `linear.py` reads each number of the run as a linear form.
 - `programme.py` adds the inequalities that define the class of functions.
 
-`proofs/certificate.py` has the rule that bounds such a programme.
+`proofs/gram/duality.py` has the rule that bounds such a programme.
 """

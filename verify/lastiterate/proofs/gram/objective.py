@@ -12,7 +12,8 @@ from lastiterate.arithmetic.watch import Watch
 from lastiterate.engines.question import Average, Iterate, Observable, TimeAverage, iterate_number
 from lastiterate.model import Law, Objective, Problem, Step
 from lastiterate.model.scope import Objectives
-from lastiterate.proofs.gram.run import FreeVector, Run, Scalar, untraceable
+from lastiterate.proofs.gram.run import FreeVector, Run, Scalar
+from lastiterate.proofs.theorem import unprovable_here
 from lastiterate.symbolic import Expression
 
 if TYPE_CHECKING:
@@ -98,7 +99,7 @@ class ConvexSet:
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("__"):
             raise AttributeError(name)
-        raise untraceable(f"it needs the particular {name} of a domain")
+        raise unprovable_here(f"it needs the particular {name} of a domain")
 
 
 class ClassMember(Objective):
@@ -132,7 +133,7 @@ class ClassMember(Objective):
         return self.scope.kind != "convex Lipschitz"
 
     def vector(self, x: Any) -> FreeVector:
-        return FreeVector(self.run, {}).like(x)
+        return FreeVector(self.run, {}).coerce(x)
 
     def _sample(self, x: FreeVector) -> Sample:
         run, real = self.run, self.real
@@ -152,7 +153,7 @@ class ClassMember(Objective):
     def subgradient(self, x: Any) -> FreeVector:
         sample = self._sample(self.vector(x))
         if sample.gap is None and not self.is_smooth:
-            raise untraceable("it needs the subgradient that is chosen at a minimiser")
+            raise unprovable_here("it needs the subgradient that is chosen at a minimiser")
         return FreeVector(self.run, self.run.vectors[sample.gradient])
 
     def nearest_minimiser(self, x: Any) -> FreeVector:
@@ -181,7 +182,7 @@ class ClassMember(Objective):
     def answer(self, engine: str, problem: Problem, *arguments: Any, **named: Any) -> Any:
         """What an engine gives for a problem on this objective."""
         if engine != "expectation":
-            raise untraceable(f"it calls {engine}")
+            raise unprovable_here(f"it calls {engine}")
         with Watch():
             return _without_noise(problem, *arguments, **named)
 
@@ -216,11 +217,11 @@ class ClassMember(Objective):
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("_"):
             raise AttributeError(name)
-        raise untraceable(f"it needs the particular {name} of an objective")
+        raise unprovable_here(f"it needs the particular {name} of an objective")
 
     def __eq__(self, other: object) -> bool:
         if other is not self:
-            raise untraceable("it compares one objective with another")
+            raise unprovable_here("it compares one objective with another")
         return True
 
     def __hash__(self) -> int:
@@ -237,7 +238,7 @@ def _without_noise(
     f, noise, method = problem.objective, problem.noise, problem.method
     is_quiet = isinstance(noise, Law) and not any(f.vector(w).terms for w in noise.values)  # type: ignore[attr-defined]
     if not is_quiet or engine == "sample":
-        raise untraceable("its run has noise")
+        raise unprovable_here("its run has noise")
     of = f.gap if of is None else of.function if isinstance(of, Observable) else of
     is_average = isinstance(iterate, Average | TimeAverage)
     path, state = [problem.start], method and method.initial

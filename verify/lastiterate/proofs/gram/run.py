@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from numbers import Number as AnyNumber
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from gmpy2 import mpq
 
 from lastiterate.arithmetic import Rational
 from lastiterate.arithmetic.quick import plain, quick
-from lastiterate.arithmetic.watch import recorded
-from lastiterate.errors import users_line
-from lastiterate.model import Vector
-from lastiterate.proofs.theorem import Unprovable
+from lastiterate.model import inner
+from lastiterate.proofs.abstract_vector import AbstractVector
+from lastiterate.proofs.forks import Forks
+from lastiterate.proofs.theorem import unprovable_here
 from lastiterate.symbolic import (
     Expression,
     Guard,
@@ -32,8 +31,6 @@ if TYPE_CHECKING:
 
 MAX_VECTORS = 40
 """In the basis. The time to solve a programme grows like the fourth power of their number."""
-
-MAX_FORKS = 64
 
 Coefficient: TypeAlias = Any
 """An exact number, or an `Expression` if it depends on something unknown, such as L."""
@@ -66,11 +63,6 @@ def is_about_vectors(number: Expression) -> bool:
     return any(isinstance(name, Inner | Scalar) for name in number.variables)
 
 
-def untraceable(reason: str) -> Unprovable:
-    """Use as `raise untraceable(...)`. The obstacle stands even if the function catches it."""
-    return recorded(Unprovable(f"{reason} ({users_line()})"))
-
-
 class Run(Recorder):
     """Each condition is answered from `answers`, and then in the likelier way. The `guards`
     record them.
@@ -80,10 +72,9 @@ class Run(Recorder):
 
     has_values = False
 
-    def __init__(self, answers: list[bool]) -> None:
-        self.answers, self.forks = answers, 0
-        self.untried: list[list[bool]] = []
-        self.guards: list[Guard] = []
+    def __init__(self, forks: Forks) -> None:
+        self._forks = forks
+        self.guards = forks.guards
         self.conditions: list[Guard] = []
         """The guards, and among them the comparisons that needed no answer."""
         self.meanings: dict[Any, Meaning] = {}
@@ -102,18 +93,9 @@ class Run(Recorder):
         self._positive: set[Expression] = set()
         self._places: dict[Hashable, int] = {}
 
-    @staticmethod
-    def every() -> Iterator[Run]:
-        """One for each way through the function's conditions, if each is used before the next."""
-        pending: list[list[bool]] = [[]]
-        while pending:
-            yield (run := Run(pending.pop()))
-            run.is_over = True
-            pending += run.untried
-
     def basis_vector(self, meaning: Meaning, is_gradient: bool = False) -> FreeVector:
         if (index := len(self.is_gradient)) == MAX_VECTORS:
-            raise untraceable(f"it needs more than {MAX_VECTORS} independent vectors")
+            raise unprovable_here(f"it needs more than {MAX_VECTORS} independent vectors")
         self.is_gradient.append(is_gradient)
         self.meanings[index] = meaning
         return FreeVector(self, {index: mpq(1)})
@@ -136,9 +118,9 @@ class Run(Recorder):
 
     def expression(self, number: Any) -> Expression:
         if isinstance(number, StandIn) and number.recorder is not self:
-            raise untraceable("it keeps a number from one call for the next")
+            raise unprovable_here("it keeps a number from one call for the next")
         if (expression := expression_of(number)) is None:
-            raise untraceable(f"it computes with {number!r}")
+            raise unprovable_here(f"it computes with {number!r}")
         return expression
 
     def apply(self, operation: Operation, *operands: StandIn) -> Any:
@@ -186,20 +168,14 @@ class Run(Recorder):
     def pin(self, number: StandIn, use: str) -> Any:
         if use == "printing" and self.has_a_zero:
             return "0"  # The message of an error, such as that a step is not positive.
-        raise untraceable(f"{use} needs the value of an input")
+        raise unprovable_here(f"{use} needs the value of an input")
 
     def _decide(self, condition: Expression, first: bool = True) -> bool:
-        for guard in self.guards:
-            if guard.expression is condition:
-                return bool(guard.value)
-        if (depth := len(self.guards)) == len(self.answers):
-            if depth == MAX_FORKS:
-                raise untraceable("a loop depends on its inputs")
-            self.untried.append([*self.answers, not first])
-            self.answers.append(first)
-        self.guards.append(Guard(condition, self.answers[depth]))
-        self.conditions.append(self.guards[-1])
-        return self.answers[depth]
+        if condition not in self._forks.decided:
+            self.conditions.append(
+                Guard(condition, self._forks.decide(condition, lambda: (first, not first)))
+            )
+        return self._forks.decided[condition]
 
 
 _KEEPING_SIGNS = {Operation.ADD, Operation.MULTIPLY, Operation.RECIPROCAL, Operation.SQRT}
@@ -216,11 +192,10 @@ def _combined(operation: Operation, a: Coefficient, b: Coefficient) -> Coefficie
     return operation(*(c if isinstance(c, Expression) else constant(c) for c in (a, b)))
 
 
-class FreeVector(Vector):
+class FreeVector(AbstractVector):
     """Σ `terms`[i]·(vector i of the basis). It has sums and inner products, and no coordinates."""
 
     run: Run
-    terms: Combination
 
     def __init__(self, run: Run, terms: Combination) -> None:
         kept = {i: c for i, c in terms.items() if type(c) is not mpq or c}
@@ -233,32 +208,26 @@ class FreeVector(Vector):
             for i, c in (self.terms or {0: mpq(0)}).items()
         )
 
-    def like(self, other: Any) -> FreeVector:
-        """0 is the one number that is a vector in every dimension."""
-        if isinstance(other, FreeVector) and other.run is self.run:
-            return other
-        if isinstance(other, AnyNumber) and not isinstance(other, StandIn) and not other:
-            return FreeVector(self.run, {})
-        raise untraceable("it mixes any vector with a point of one dimension")
-
-    def __add__(self, other: Any) -> FreeVector:
-        terms = dict(self.terms)
-        for i, c in self.like(other).terms.items():
-            terms[i] = _combined(Operation.ADD, terms[i], c) if i in terms else c
+    def with_terms(self, terms: Combination) -> FreeVector:
         return FreeVector(self.run, terms)
 
-    __radd__ = __add__
+    def _is_of_this_run(self, other: Any) -> bool:
+        return other.run is self.run
+
+    def _plus(self, other: FreeVector) -> FreeVector:
+        terms = dict(self.terms)
+        for i, c in other.terms.items():
+            terms[i] = _combined(Operation.ADD, terms[i], c) if i in terms else c
+        return self.with_terms(terms)
 
     def __sub__(self, other: Any) -> FreeVector:
-        other = self.like(other)
+        other = self.coerce(other)
         # An unknown coefficient cancels only where it is seen to be the same on both sides.
         same = {i for i, c in other.terms.items() if self.terms.get(i) is c}
         ours, theirs = ({i: c for i, c in v.terms.items() if i not in same} for v in (self, other))
         return FreeVector(self.run, ours) + -FreeVector(self.run, theirs)
 
-    def __mul__(self, factor: Any) -> FreeVector:
-        if isinstance(factor, Vector):
-            self._refuse()
+    def _scaled(self, factor: Any) -> FreeVector:
         read = self.run.expression(factor)
         by = read.content if read.operation is Operation.CONSTANT else read
         if type(by) is mpq and by in (0, 1):
@@ -266,38 +235,17 @@ class FreeVector(Vector):
         scaled = {i: _combined(Operation.MULTIPLY, c, by) for i, c in self.terms.items()}
         return FreeVector(self.run, scaled)
 
-    __rmul__ = __mul__
-
-    def __truediv__(self, divisor: Any) -> FreeVector:
-        return self.__mul__(Rational(1) / divisor)
-
-    def __matmul__(self, other: Any) -> Any:
-        other, run = self.like(other), self.run
+    def _inner(self, other: FreeVector) -> Any:
+        run = self.run
         if not (self.terms and other.terms):
             return Rational(0)
 
         def meaning(case: Valuation) -> Any:
-            u, v = self.value_in(case), other.value_in(case)
-            return u @ v if isinstance(u, Vector) else u * v
+            return inner(self.value_in(case), other.value_in(case))
 
         name = Inner.of(run.place_of(self), run.place_of(other))
         return run.number(name, meaning, is_non_negative=name.left == name.right)
 
-    __rmatmul__ = __matmul__
-
-    def __eq__(self, other: object) -> bool:
-        difference = self - other
-        return bool(difference @ difference == 0)
-
     def __hash__(self) -> int:
-        # The zero vector is the key of the law of no noise.
+        # The zero vector is the key in the law of no noise.
         return self._refuse() if self.terms else 0
-
-    def _refuse(self, *_: object) -> NoReturn:
-        raise untraceable("it needs the coordinates of a vector")
-
-    coordinates = property(_refuse)
-    arguments: Callable[..., Any] = _refuse
-
-    def __repr__(self) -> str:
-        return "any vector"

@@ -15,10 +15,12 @@ import z3
 from lastiterate.arithmetic import Attempt, Evidence, UndecidedError, Whole
 from lastiterate.errors import RoundedError, TooLargeError
 from lastiterate.proofs.axioms import Axiom
-from lastiterate.proofs.branch import CURRENT, Branch, Forks, Running
+from lastiterate.proofs.branch import CURRENT, Branch, Running
 from lastiterate.proofs.confirmation import Piece, TracedBranch, confirm
 from lastiterate.proofs.failures import advice, does_not_follow, may_raise
+from lastiterate.proofs.forks import Forks
 from lastiterate.proofs.questions import Expectation, Recursion
+from lastiterate.proofs.rules.induction import induct
 from lastiterate.proofs.rules.invariant import require_defined
 from lastiterate.proofs.rules.obligations import as_formula, follow
 from lastiterate.proofs.theorem import (
@@ -65,7 +67,7 @@ def by_branches(statement: Statement) -> Theorem:
     cases = (case for case in (*statement.examples, *models) if statement.covers(case))
     has_runs = any(isinstance(q, Expectation) for branch in branches for q in branch.questions)
     records = [record for _, _, record in closed]
-    confirmed = confirm(statement, records, cases, _RUNS_CONFIRMED if has_runs else None)
+    confirm(statement, records, cases, _RUNS_CONFIRMED if has_runs else None)
     lemmas = tuple({key: t for branch in branches for key, t in branch.lemmas.items()}.values())
     is_enclosed = (
         attempt.evidence is Evidence.ENCLOSURE
@@ -74,7 +76,7 @@ def by_branches(statement: Statement) -> Theorem:
     )
     axioms = frozenset[Axiom]().union(*(b.axioms for b in branches), *(t.axioms for t in lemmas))
     evidence = Evidence.ENCLOSURE if is_enclosed else Evidence.SMT
-    return Theorem(statement, axioms, lemmas, evidence, confirmed, tuple(obligations))
+    return Theorem(statement, axioms, lemmas, evidence, tuple(obligations))
 
 
 def _close(statement: Statement, forks: Forks) -> _Closed | None:
@@ -121,6 +123,8 @@ def _follow_hints(statement: Statement, inputs: Inputs) -> None:
     branch = Branch.current()
     try:
         with branch.now_running(Running.PROOF):
+            if statement.induction_on is not None:
+                follow(induct, statement, inputs, statement.induction_on)
             follow(statement.hints, inputs)
             require_defined()
     except Unprovable:

@@ -16,11 +16,12 @@ from typing import Any, NamedTuple
 from lastiterate.arithmetic import Rational
 from lastiterate.model.recursion import exactly
 from lastiterate.proofs.axioms import Axiom
-from lastiterate.proofs.branch import Branch, formula, no_meaning, unprovable
+from lastiterate.proofs.branch import Branch, formula, no_meaning
 from lastiterate.proofs.questions import ChainExpectation, RunExpectation
 from lastiterate.proofs.rules.obligations import Hint, follow, question_for, require_at_most
 from lastiterate.proofs.stand_ins.descent import AnyExcursion
 from lastiterate.proofs.stand_ins.law import MappedLaw
+from lastiterate.proofs.theorem import unprovable
 from lastiterate.proofs.traced import Traced, applied, whole_from
 
 

@@ -24,10 +24,11 @@ import z3
 from lastiterate.arithmetic import Rational, Whole
 from lastiterate.model.recursion import exactly
 from lastiterate.proofs.axioms import Axiom
-from lastiterate.proofs.branch import Branch, formula, no_meaning, unprovable
+from lastiterate.proofs.branch import Branch, formula, no_meaning
 from lastiterate.proofs.questions import RunExpectation
 from lastiterate.proofs.rules.obligations import Hint, follow, question_for, require_at_most
 from lastiterate.proofs.stand_ins.law import AnyLaw
+from lastiterate.proofs.theorem import unprovable
 from lastiterate.proofs.traced import Traced, applied, whole_from
 
 _DEGREE = 3

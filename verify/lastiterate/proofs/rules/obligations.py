@@ -10,9 +10,9 @@ import z3
 from lastiterate.arithmetic.number import RELATIONS
 from lastiterate.arithmetic.watch import Watch
 from lastiterate.errors import Unmet, failing_line, statement_line
-from lastiterate.proofs.branch import Branch, Formula, formula, unprovable
+from lastiterate.proofs.branch import Branch, Formula, formula
 from lastiterate.proofs.failures import does_not_follow
-from lastiterate.proofs.theorem import Goal
+from lastiterate.proofs.theorem import Goal, unprovable, unprovable_here
 
 Hint: TypeAlias = Callable[..., Iterable[Goal] | None] | None
 """It may call on lemmas, and yield intermediate steps."""
@@ -75,7 +75,5 @@ def question_for(rule: str, about: int, *kinds: type[Question]) -> Question:
     outside_expectations()
     asked = [question for question in Branch.current().questions if isinstance(question, kinds)]
     if not -len(asked) <= about < len(asked):
-        raise unprovable(
-            f"the rule {rule} finds nothing in the claim that it applies to ({statement_line()})"
-        )
+        raise unprovable_here(f"the rule {rule} finds nothing in the claim that it applies to")
     return asked[about]

@@ -11,41 +11,24 @@ step with a memory in the set draws a value outside it. By induction it holds on
 
 from __future__ import annotations
 
-import math
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 import z3
 
-from lastiterate.arithmetic import Evidence, Number, Whole, fraction
-from lastiterate.arithmetic.number import is_infinite
-from lastiterate.model import Interval, Law, Mixture, Problem, Process, Query
-from lastiterate.model.memory import Memory, numbers_of, with_numbers
+from lastiterate.arithmetic import Evidence, Number
+from lastiterate.model import Interval, Law, Mixture, Query
 from lastiterate.model.noise.branch import Branch
 from lastiterate.model.noise.joint_law import JointLaw
 from lastiterate.model.noise.oracle import MEMORY, PAST, STATE
-from lastiterate.model.noise.query import QueryWithState
-from lastiterate.model.noise.traced_query import IS_NONE, SHAPE, Part, shape_of
-from lastiterate.symbolic import Expression, Guard, Operation, constant, interpret, variable
-from lastiterate.symbolic.smt import BRIEFLY, Translation, rational_in, solve
-
-_WHOLE = ("k", "horizon")
-_FIELDS = ("k", "x", "subgradient", "stepsize", "horizon", "last_noise", "last_subgradient")
-
-
-class Scope(NamedTuple):
-    """The queries that count. With a `run`, its objective and rule tie the subgradient to the
-    state, and if it `is_fixed` then so are the stepsize and the horizon."""
-
-    run: Problem | None = None
-    is_fixed: bool = False
-    last_noises: tuple[Number, ...] | Interval = Interval()
-    states: tuple[Memory, Memory] | None = None
-    """For an oracle that keeps one: its first state, and one that has the shape of all the later
-    ones. Their numbers are free."""
+from lastiterate.model.noise.traced_query import IS_NONE, SHAPE, shape_of
+from lastiterate.proofs.rules.queries import FIELDS, UnknownQueries
+from lastiterate.proofs.rules.queries import Scope as Scope
+from lastiterate.symbolic import Expression, Guard, constant
+from lastiterate.symbolic.smt import BRIEFLY, solve
 
 
 @dataclass(frozen=True)
@@ -86,7 +69,7 @@ class Questions:
     def close(self, also_known: Sequence[Sequence[Guard]] = ()) -> Reply:
         """A query that is in no branch, or at which the noise can leave the set of last noises. It
         avoids the regions that are `also_known`, and then there is no theorem."""
-        unknown = _Unknowns(self._scope)
+        unknown = UnknownQueries(self._scope)
         inside = [
             z3.And(unknown.meets(branch.guards), self._stays_in_scope(unknown, branch))
             for branch in self._branches
@@ -130,7 +113,7 @@ class Questions:
         unknowns, is_settled = [], True
         for branch in self._branches:
             if branch.atoms or holds_of(branch.law):
-                unknowns.append(unknown := _Unknowns(self._scope))
+                unknowns.append(unknown := UnknownQueries(self._scope))
                 goal = formula(unknown.term, branch) if branch.atoms else True
                 answer, guess = self._solve(unknown, unknown.meets(branch.guards), goal)
                 if guess:
@@ -145,8 +128,8 @@ class Questions:
         is_one_law = len(laws) == 1 and not self._branches[0].atoms
         if is_one_law or self._reads.isdisjoint(varied if share_memory else PAST | varied):
             return self._theorem(share_memory=share_memory)
-        unknown = _Unknowns(self._scope, copies=2)
-        pairs = {name: (unknown.field(name, 0), unknown.field(name, 1)) for name in _FIELDS}
+        unknown = UnknownQueries(self._scope, copies=2)
+        pairs = {name: (unknown.field(name, 0), unknown.field(name, 1)) for name in FIELDS}
         shared = shared | {"stepsize", "horizon"} | (MEMORY if share_memory else set())
         formulas = [pairs[name][0] == pairs[name][1] for name in sorted(shared)]
         if share_memory:
@@ -164,7 +147,7 @@ class Questions:
             return self._theorem(unknown, share_memory=share_memory)
         return Reply(guess)
 
-    def _description(self, unknown: _Unknowns, copy: int, formulas: list[Any]) -> list[Any]:
+    def _description(self, unknown: UnknownQueries, copy: int, formulas: list[Any]) -> list[Any]:
         """Unknowns that describe the law at one query: its form, and its numbers padded with 0.
         Equal descriptions mean equal laws. What ties them to the query is added to `formulas`."""
         has_formulas = any(branch.atoms for branch in self._branches)
@@ -185,7 +168,7 @@ class Questions:
         formulas.append(z3.Or(cases))
         return names
 
-    def _stays_in_scope(self, unknown: _Unknowns, branch: Branch) -> Any:
+    def _stays_in_scope(self, unknown: UnknownQueries, branch: Branch) -> Any:
         allowed, states = self._scope.last_noises, self._scope.states
         if states and any(shape_of(atom[1]) != shape_of(states[1]) for atom in branch.law.atoms):
             return False
@@ -196,35 +179,14 @@ class Questions:
         values = _form_and_numbers(branch)[1][::2]
         return z3.And([unknown.is_in(unknown.term(value), allowed) for value in values])
 
-    def _solve(self, unknown: _Unknowns, *formulas: Any) -> tuple[Any, list[Query]]:
-        scoped = [f for copy in range(unknown.copies) for f in self._in_scope(unknown, copy)]
+    def _solve(self, unknown: UnknownQueries, *formulas: Any) -> tuple[Any, list[Query]]:
+        scoped = [f for copy in range(unknown.copies) for f in unknown.in_scope(copy)]
         known = unknown.translation
         answer, model = solve([*scoped, *formulas, *known.facts], known.wholeness, self._effort)
         copies = range(unknown.copies if answer == z3.sat else 0)
         return answer, [unknown.query_in(model, copy) for copy in copies]
 
-    def _in_scope(self, unknown: _Unknowns, copy: int) -> Iterator[Any]:
-        k, x, g, stepsize, horizon, last_noise, _ = (unknown.field(f, copy) for f in _FIELDS)
-        run, is_fixed, last_noises, states = self._scope
-        yield from (k >= 1, k + 1 <= horizon, stepsize > 0)
-        if "last_noise" in self._reads:
-            yield z3.Or(k == 1, unknown.is_in(last_noise, last_noises))
-        if states is not None:
-            initial = map(unknown.number, numbers_of(states[0]))
-            yield z3.Implies(
-                k == 1, z3.And([*map(operator.eq, unknown.state(states[0], copy), initial)])
-            )
-        if run is not None:
-            yield unknown.is_in(x, run.piecewise_linear.domain)
-            table = list(map(unknown.number, Process(run).subgradient_table(1)))
-            slope = table[0]
-            for i, corner in enumerate(map(unknown.number, run.piecewise_linear.corners)):
-                slope = z3.If(x < corner, slope, z3.If(x == corner, *table[2 * i + 1 : 2 * i + 3]))
-            yield g == slope
-        if run is not None and is_fixed:
-            yield from (stepsize == unknown.number(run.fixed_stepsize), horizon == run.horizon)
-
-    def _theorem(self, *used: _Unknowns, share_memory: bool = False) -> Reply:
+    def _theorem(self, *used: UnknownQueries, share_memory: bool = False) -> Reply:
         if (closure := self._closure) is None:
             return Reply()
         evidence = max([closure.evidence, *(unknown.evidence for unknown in used)])
@@ -239,77 +201,3 @@ def _form_and_numbers(branch: Branch) -> tuple[Any, Sequence[Expression]]:
         return len(law.atoms), [number for row in rows for number in row]
     numbers = branch.atoms[0] if branch.atoms else list(map(constant, law.numbers()))
     return law.with_numbers(lambda _: 0), numbers
-
-
-class _Unknowns:
-    """The fields of one query, or of two copies, as terms of z3."""
-
-    def __init__(self, scope: Scope, copies: int = 1) -> None:
-        self.states, self.copies, self.translation = scope.states, copies, Translation()
-
-    @property
-    def evidence(self) -> Evidence:
-        return Evidence.ENCLOSURE if self.translation.enclosures else Evidence.SMT
-
-    def field(self, name: str, copy: int = 0) -> Any:
-        return self.term(variable(Part(name), name in _WHOLE), copy)
-
-    def number(self, value: Number) -> Any:
-        return self.translation(constant(value))
-
-    def state(self, like: Memory, copy: int) -> list[Any]:
-        """The numbers of an oracle's state that has this shape."""
-        parts = enumerate(numbers_of(like))
-        return [self.term(variable(Part("state", i), isinstance(n, Whole)), copy) for i, n in parts]
-
-    def term(self, expression: Expression, copy: int = 0) -> Any:
-        def renamed(node: Expression, *arguments: Expression) -> Expression:
-            if node.operation is not Operation.VARIABLE:
-                return node.operation(*arguments) if arguments else node
-            # One number of a state may be whole at first, and not later.
-            is_whole = node.is_whole or node.content.field in _WHOLE
-            return variable(f"{'whole' if is_whole else 'real'} {node.content} {copy}", is_whole)
-
-        return self.translation(interpret([expression], renamed)[0])
-
-    def meets(self, guards: Sequence[Guard], copy: int = 0) -> Any:
-        formulas = []
-        for expression, value, _ in guards:
-            part = None if expression.arguments else expression.content
-            if part is not None and part.piece == SHAPE and self.states:
-                first, later = (shape_of(state) == value for state in self.states)
-                formulas.append(z3.If(self.field("k", copy) == 1, first, later))
-            elif part is not None and (part.piece == IS_NONE or value is None):
-                formulas.append((self.field("k", copy) == 1) == (value in (None, True)))
-            elif part is None or part.field != "objective":
-                term = self.term(expression, copy)
-                is_condition = z3.is_bool(term)
-                formulas.append(term == (bool(value) if is_condition else self.number(value)))
-        return z3.And(formulas)
-
-    def is_in(self, term: Any, values: tuple[Number, ...] | Interval) -> Any:
-        if isinstance(values, tuple):
-            return z3.Or([term == self.number(value) for value in values])
-        ends = ((values.lower, 1), (values.upper, -1))
-        return z3.And([s * (term - self.number(e)) >= 0 for e, s in ends if not is_infinite(e)])
-
-    def query_in(self, model: Any, copy: int) -> Query:
-        """An irrational value is replaced by a rational one near it."""
-
-        def value_of(term: Any, is_whole: bool) -> Any:
-            if (value := rational_in(model, term)) is None:
-                value = fraction(model.eval(term, True).approx(30).as_fraction())
-            return operator.index(math.floor(value)) if is_whole else value
-
-        query = Query(*(value_of(self.field(name, copy), name in _WHOLE) for name in _FIELDS))
-        if query.k == 1:
-            query = query._replace(last_noise=None, last_subgradient=None)
-        if self.states is None:
-            return query
-        terms = iter(self.state(like := self.states[query.k > 1], copy))
-
-        def number(old: Any) -> Any:
-            value = value_of(next(terms), isinstance(old, Whole))
-            return Whole(value) if isinstance(old, Whole) else value
-
-        return QueryWithState.of(query, with_numbers(like, number))

@@ -10,9 +10,10 @@ from typing import Any
 from lastiterate.arithmetic import positive_part
 from lastiterate.engines import TimeAverage
 from lastiterate.proofs.axioms import Axiom
-from lastiterate.proofs.branch import Branch, formula, no_meaning, unprovable
+from lastiterate.proofs.branch import Branch, formula, no_meaning
 from lastiterate.proofs.questions import RunExpectation
 from lastiterate.proofs.rules.obligations import Hint, follow, question_for, require_at_most
+from lastiterate.proofs.theorem import unprovable
 from lastiterate.proofs.traced import key_of, whole_from
 
 

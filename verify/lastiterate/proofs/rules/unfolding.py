@@ -4,17 +4,22 @@ from typing import Any
 
 from lastiterate.model import Vector, squared_norm
 from lastiterate.model.recursion import exactly, recursion
-from lastiterate.proofs.branch import Branch, formula, unprovable
+from lastiterate.proofs.branch import Branch, formula
 from lastiterate.proofs.questions import Recursion
 from lastiterate.proofs.rules.obligations import question_for
-from lastiterate.proofs.traced import applied, key_of
+from lastiterate.proofs.theorem import unprovable
+from lastiterate.proofs.traced import applied
 
 
 def unfold(about: int = -1) -> None:
     question = question_for("unfold", about, Recursion)
-    if question.over != key_of(n := question.length):
+    if not question.is_over_a_count:
         raise unprovable("the rule unfold needs a number of steps, not a list")
-    if n < 1:
+    unfold_last_step(question)
+
+
+def unfold_last_step(question: Recursion) -> None:
+    if (n := question.length) < 1:
         _equate(question.result, question.initial)
         return
     for function in question.functions:

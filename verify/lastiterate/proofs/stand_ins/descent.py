@@ -12,12 +12,13 @@ from lastiterate.engines.forward.chains import largest_mean
 from lastiterate.errors import InputError
 from lastiterate.model import Descent, Excursion, Interval
 from lastiterate.proofs.axioms import Axiom
-from lastiterate.proofs.branch import Branch, Formula, formula, no_meaning, unprovable
+from lastiterate.proofs.branch import Branch, Formula, formula, no_meaning
 from lastiterate.proofs.confirmation import Meaning, Valuation
-from lastiterate.proofs.named import Named, field
+from lastiterate.proofs.model_stand_in import Named, field
 from lastiterate.proofs.questions import ChainExpectation
 from lastiterate.proofs.stand_ins.interval import any_interval, any_point
 from lastiterate.proofs.stand_ins.law import AnyLaw, MappedLaw
+from lastiterate.proofs.theorem import unprovable
 from lastiterate.proofs.traced import Traced, key_of
 
 

@@ -10,7 +10,7 @@ from lastiterate.arithmetic.number import is_infinite
 from lastiterate.model import Interval
 from lastiterate.proofs.branch import Branch, Formula, formula
 from lastiterate.proofs.confirmation import Meaning
-from lastiterate.proofs.named import field
+from lastiterate.proofs.model_stand_in import field
 
 
 class AnyInterval(Interval):

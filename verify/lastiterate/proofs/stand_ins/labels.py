@@ -5,7 +5,7 @@ import math
 from lastiterate.model import Labels
 from lastiterate.proofs.branch import Branch, formula
 from lastiterate.proofs.confirmation import Meaning
-from lastiterate.proofs.named import field
+from lastiterate.proofs.model_stand_in import field
 from lastiterate.proofs.traced import whole_from
 
 

@@ -11,9 +11,10 @@ import z3
 from lastiterate.arithmetic import Number, Rational
 from lastiterate.model import Law, Point
 from lastiterate.proofs.axioms import Axiom
-from lastiterate.proofs.branch import Branch, Formula, formula, no_meaning, unprovable
+from lastiterate.proofs.branch import Branch, Formula, formula, no_meaning
 from lastiterate.proofs.confirmation import Meaning
-from lastiterate.proofs.named import Named
+from lastiterate.proofs.model_stand_in import Named
+from lastiterate.proofs.theorem import unprovable
 from lastiterate.proofs.traced import key_of
 
 

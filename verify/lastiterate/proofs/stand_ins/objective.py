@@ -18,13 +18,14 @@ from lastiterate.model.excursions.excursion import descent_beyond
 from lastiterate.model.problem import update
 from lastiterate.model.recursion import exactly
 from lastiterate.proofs.axioms import Axiom
-from lastiterate.proofs.branch import Branch, Formula, Running, formula, no_meaning, unprovable
+from lastiterate.proofs.branch import Branch, Formula, Running, formula, no_meaning
 from lastiterate.proofs.confirmation import Meaning, Valuation
-from lastiterate.proofs.named import Named, field
+from lastiterate.proofs.model_stand_in import Named, field
 from lastiterate.proofs.questions import Recursion
 from lastiterate.proofs.stand_ins.descent import AnyDescent, AnySlope
 from lastiterate.proofs.stand_ins.interval import AnyInterval, any_interval, any_point, inside
 from lastiterate.proofs.stand_ins.sequence import AnySequence
+from lastiterate.proofs.theorem import unprovable
 from lastiterate.proofs.traced import Traced, any_like, key_of, like, whole_from
 
 
@@ -59,7 +60,7 @@ class AnyObjective(Named, PiecewiseLinear):
 
     def gap(self, x: Number) -> Any:
         if x not in self.domain:
-            raise ValueError("x is outside the domain")
+            raise ValueError("the point is outside the domain, unless `x in f.domain` is assumed")
         return self._gap(x)
 
     def _gap(self, x: Number) -> Any:

@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
-import z3
-
-from lastiterate.arithmetic.functions import unrounded
 from lastiterate.engines import Average, Observable, TimeAverage, expectation, worst_subgradient
 from lastiterate.errors import InputError
-from lastiterate.model import Law, Method, Problem, Step, Vector, gradient_moments
+from lastiterate.model import Method, Problem, Step, Vector
 from lastiterate.model.memory import kept
-from lastiterate.model.oracles.gradients import GradientMoments
 from lastiterate.model.recursion import exactly
+from lastiterate.proofs.abstract_vector import is_constant
 from lastiterate.proofs.axioms import Axiom
-from lastiterate.proofs.branch import Branch, Running, formula, no_meaning, unprovable
+from lastiterate.proofs.branch import Branch, Running, formula, no_meaning
 from lastiterate.proofs.confirmation import Meaning, Valuation
-from lastiterate.proofs.named import Named, field
+from lastiterate.proofs.model_stand_in import Named, field
 from lastiterate.proofs.questions import RunExpectation, as_whole
 from lastiterate.proofs.stand_ins.law import AnyLaw
+from lastiterate.proofs.stand_ins.noise import AnyScalarNoise, GivenLaw
 from lastiterate.proofs.stand_ins.objective import AnyObjective
+from lastiterate.proofs.theorem import unprovable
 from lastiterate.proofs.traced import Maker, Traced, any_like, key_of, like, shape_of, whole_from
 from lastiterate.proofs.vectors.noise import AnyGradientNoise, AnyVectorLaw
-
-_BOUNDS = ("variance", "second_moment")
 
 
 class AnyStep(NamedTuple):
@@ -39,84 +35,6 @@ class AnyStep(NamedTuple):
     noise: Any
     state: Any
     reference: Any = None
-
-
-class _AnyOracle(Named):
-    """Noise that is not one `Law`."""
-
-    def __init__(self, name: str) -> None:
-        self.name = f"{name}, which is not assumed to be a Law"
-
-    def __call__(self, query: object) -> Any:
-        raise unprovable(f"it calls {self.name}")
-
-
-class AnyScalarNoise:
-    """The noise of any problem on the line. `real` gives that problem. If a claim is known to draw
-    oracles, it may not look at one: it could tell their classes apart, and no stand-in can."""
-
-    def __init__(self, name: str, real: Meaning, draws_oracles: bool) -> None:
-        self.name, self.real, self._draws_oracles = name, real, draws_oracles
-        self._laws: list[AnyLaw] = Branch.current().scoped_list()
-
-    @property
-    def iid(self) -> AnyLaw | None:
-        """The one law of every W_k, if there is one. This is a fork."""
-        noise = field(self.real, "noise")
-        if not Branch.current().whether(f"{self.name} is a Law", lambda c: type(noise(c)) is Law):
-            return None
-        self._laws += [] if self._laws else [AnyLaw(self.name, noise)]
-        return self._laws[0]
-
-    @property
-    def shown(self) -> Any:
-        if (law := self.iid) is None and self._draws_oracles:
-            raise unprovable(f"it looks at {self.name}, which may be an oracle")
-        return _AnyOracle(self.name) if law is None else law
-
-    @property
-    def moments(self) -> GradientMoments:
-        branch = Branch.current()
-
-        def real(case: Valuation) -> GradientMoments:
-            return gradient_moments(self.real(case))
-
-        def bound(name: str) -> Any:
-            value = field(real, name)
-            if not branch.whether(f"{self.name} has a {name}", lambda c: value(c) < math.inf):
-                return math.inf
-            branch.know(formula(number := branch.number(f"{self.name}: {name}", value)) >= 0)
-            return number
-
-        is_unbiased = branch.whether(f"{self.name} is unbiased", field(real, "is_unbiased"))
-        return GradientMoments(is_unbiased, *map(bound, _BOUNDS))
-
-    def law(self, name: str, real: Meaning, subgradient: Any) -> AnyLaw:
-        """The law of W_k, given the past."""
-        branch, iid = Branch.current(), self.iid
-        has = {bound: z3.Bool(f"{self.name} has a {bound}") for bound in _BOUNDS}
-        if iid is None and not branch.implies(z3.Or(*has.values())):
-            raise unprovable("it assumes neither that the noise is a Law, nor a bound on it")
-        law = AnyLaw(name, real) if iid is None else iid
-        mean, moment, g = formula(law.mean), formula(law.second_moment), formula(subgradient)
-        branch.know(z3.Implies(z3.Bool(f"{self.name} is unbiased"), mean == 0))
-        for bound, value in zip(_BOUNDS, (moment, g * g + 2 * g * mean + moment), strict=True):
-            branch.know(z3.Implies(has[bound], value <= z3.Real(f"{self.name}: {bound}")))
-        return law
-
-
-class _GivenLaw:
-    """i.i.d. noise, whose law is one of the claim's inputs."""
-
-    def __init__(self, law: Any) -> None:
-        self.iid = self.shown = law
-
-    @property
-    def moments(self) -> GradientMoments:
-        raise unprovable("it asks gradient_moments of a run that it built; ask the law itself")
-
-    def law(self, name: str, real: Meaning, subgradient: Any) -> Any:
-        return self.iid
 
 
 class AnyProblem(Named, Problem):
@@ -144,7 +62,7 @@ class AnyProblem(Named, Problem):
         if type(noise) is not kind or not isinstance(subgradient, str):
             raise unprovable("it builds a Problem whose noise is not a law among its inputs")
         name = f"the run on {objective.name} with {noise.name} by the rule {subgradient}"
-        self._store(name=name, objective=objective, source=_GivenLaw(noise))
+        self._store(name=name, objective=objective, source=GivenLaw(noise))
         self._store(_stepsize=None, _method=None, _batch=None)
         meanings = self._set(start=start, horizon=horizon, stepsize=stepsize, method=method)
 
@@ -166,7 +84,7 @@ class AnyProblem(Named, Problem):
 
     @property
     def noise(self) -> Any:  # type: ignore[override]
-        if not isinstance(self.source, AnyScalarNoise | _GivenLaw):
+        if not isinstance(self.source, AnyScalarNoise | GivenLaw):
             raise unprovable(f"it looks at the noise of {self.name}; use gradient_moments")
         return self.source.shown
 
@@ -265,9 +183,10 @@ class AnyProblem(Named, Problem):
             self._store(_method=None)
             return lambda case: None
         initial, horizon = _as_vectors(method.initial, self.start), self.horizon
+        update = method.function
 
         def moved(k: Any, x: Any, gradient: Any, stepsize: Any, state: Any) -> Any:
-            x, state = method.function(Step(k, x, gradient, stepsize, horizon), state)
+            x, state = update(Step(k, x, gradient, stepsize, horizon), state)
             return exactly(x), None if state is None else exactly(state)
 
         makers = whole_from(1, horizon), self.objective.point, *map(like, (self.start, 0, initial))
@@ -418,8 +337,7 @@ def _as_vectors(state: Any, point: Any) -> Any:
     """In every dimension, a method's state that starts as 0 is the vector 0."""
     if isinstance(state, tuple):
         return tuple(_as_vectors(part, point) for part in state)
-    is_zero = type(state) is type(unrounded(0)) and state == 0
-    return 0 * point if is_zero and isinstance(point, Vector) else state
+    return 0 * point if is_constant(state, 0) and isinstance(point, Vector) else state
 
 
 def any_problem(name: str, real: Meaning, draws_oracles: bool) -> AnyProblem:

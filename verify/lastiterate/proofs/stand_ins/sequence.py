@@ -2,6 +2,7 @@
 
 from typing import Any, NoReturn
 
+from lastiterate.arithmetic.exact_python import length
 from lastiterate.arithmetic.watch import recorded
 from lastiterate.errors import statement_line
 from lastiterate.model.recursion import folded
@@ -38,16 +39,21 @@ def _over_a_list(terms: AnySequence, step: Any, initial: Any) -> Any:
     return recursion_over(terms, terms.length, terms.term, terms.name, step, initial, terms.real)
 
 
+@length.register(AnySequence)
+def _length(terms: AnySequence) -> Any:
+    return terms.length
+
+
 def short_list(name: str, real: Meaning, term: Maker, least: int) -> list[Any]:
     """A list of `least` to `MAX_TERMS` numbers."""
-    branch, length = Branch.current(), least
+    branch, size = Branch.current(), least
 
-    def is_longer(length: int) -> bool:
-        return branch.whether(f"{name} is longer than {length}", lambda c: len(real(c)) > length)
+    def is_longer(size: int) -> bool:
+        return branch.whether(f"{name} is longer than {size}", lambda c: len(real(c)) > size)
 
     def at(index: int) -> Any:
         return term(f"{name}[{index}]", lambda case: real(case)[index])
 
-    while length < MAX_TERMS and is_longer(length):
-        length += 1
-    return list(map(at, range(length)))
+    while size < MAX_TERMS and is_longer(size):
+        size += 1
+    return list(map(at, range(size)))

@@ -10,10 +10,12 @@ from typing import Any
 import z3
 
 from lastiterate.proofs.axioms import Axiom
-from lastiterate.proofs.branch import Formula, formula, unprovable
+from lastiterate.proofs.branch import Formula, formula
 from lastiterate.proofs.confirmation import Meaning
-from lastiterate.proofs.named import Named
-from lastiterate.proofs.vectors.space import AnyVector, Instance, Space, as_vector
+from lastiterate.proofs.model_stand_in import Named
+from lastiterate.proofs.theorem import unprovable
+from lastiterate.proofs.vectors.space import Instance, Space
+from lastiterate.proofs.vectors.vector import AnyVector
 from lastiterate.symbolic.smt import summed
 
 
@@ -40,7 +42,7 @@ class AnyDomain(Named):
         return self._listed(x)
 
     def __contains__(self, point: Any) -> bool:
-        x = as_vector(point, self._space)
+        x = self._space.zero.coerce(point)
         if not self._holds(x):
             self._tell_convexity(x)
             if not self._space.whether(
@@ -53,7 +55,7 @@ class AnyDomain(Named):
         return True
 
     def project(self, point: Any) -> AnyVector:
-        if self._holds(x := as_vector(point, self._space)):
+        if self._holds(x := self._space.zero.coerce(point)):
             return x
         nearest = self.point(
             f"{self.name}.project({x.label})",

@@ -9,7 +9,7 @@ from lastiterate.arithmetic import Whole
 from lastiterate.model import Vector
 from lastiterate.proofs.branch import Branch
 from lastiterate.proofs.theorem import Inputs
-from lastiterate.proofs.vectors.space import AnyVector
+from lastiterate.proofs.vectors.vector import AnyVector
 from lastiterate.symbolic import StandIn
 from lastiterate.symbolic.smt import BRIEFLY, rational_in, solve
 

@@ -5,12 +5,12 @@ from typing import Any
 from lastiterate.arithmetic.number import RELATIONS
 from lastiterate.proofs.branch import Branch, formula
 from lastiterate.proofs.theorem import Goal
-from lastiterate.proofs.vectors.space import Space, as_vector
+from lastiterate.proofs.vectors.space import Space
 
 
 def square(vector: Any) -> None:
     space = Space.current()
-    space.factors.append(as_vector(vector, space))
+    space.factors.append(space.zero.coerce(vector))
 
 
 def weight(multiple: Any, goal: Goal) -> None:

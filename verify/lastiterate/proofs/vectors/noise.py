@@ -16,13 +16,15 @@ from typing import Any
 
 import z3
 
-from lastiterate.errors import statement_line
 from lastiterate.model import GradientMoments, Law, gradient_moments, squared_norm
 from lastiterate.proofs.axioms import Axiom
-from lastiterate.proofs.branch import formula, unprovable
+from lastiterate.proofs.branch import formula, no_meaning
 from lastiterate.proofs.confirmation import Meaning, Piece, Valuation
-from lastiterate.proofs.named import Named
-from lastiterate.proofs.vectors.space import AnyVector, Space
+from lastiterate.proofs.model_stand_in import Named
+from lastiterate.proofs.purity import keeping_no_state
+from lastiterate.proofs.theorem import unprovable, unprovable_here
+from lastiterate.proofs.vectors.space import Space
+from lastiterate.proofs.vectors.vector import AnyVector
 from lastiterate.symbolic import Expression, Operation, interpret, variable
 
 
@@ -36,7 +38,7 @@ class AnyVectorLaw(Named, Law):
         space, outcome = Space.current(), f"outcome of {name}"
         self._store(name=name, real=real, _space=space, _outcome=outcome)
         if is_centred:
-            self._store(mean=AnyVector(space, {}))
+            self._store(mean=space.zero)
         else:
             self._store(mean=space.vector(f"{name}.mean", lambda case: real(case).mean))
         deviation = space.deviation(
@@ -47,7 +49,7 @@ class AnyVectorLaw(Named, Law):
 
     def outcome(self, name: str) -> AnyVector:
         """Any one value that W may take."""
-        return self._deviation.any_like(name)
+        return self._space.vector(name, no_meaning)
 
     def expect(self, function: Callable[[Any], Any]) -> Any:
         space, branch = self._space, self._space.branch
@@ -55,7 +57,8 @@ class AnyVectorLaw(Named, Law):
             raise unprovable("it has an expectation inside another")
         branch.bound_variable = z3.Real(self._outcome)
         try:
-            value = function(self.mean + self._deviation)
+            with keeping_no_state(function):
+                value = function(self.mean + self._deviation)
         finally:
             branch.bound_variable = None
         branch.axioms.add(Axiom.EXPECTATION)
@@ -63,7 +66,7 @@ class AnyVectorLaw(Named, Law):
             return self._mean_of(value)
         integrand = branch.expression(value)
         if random_degree(integrand, space.random) > 1:
-            raise unprovable(f"it multiplies two random numbers ({statement_line()})")
+            raise unprovable_here("it multiplies two random numbers")
 
         def meaning(case: Valuation) -> Any:
             pieces = [Piece([], [integrand])]

@@ -19,9 +19,10 @@ from lastiterate.model import Box, Objective, Point, Vector
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import Formula, formula
 from lastiterate.proofs.confirmation import Meaning, Valuation
-from lastiterate.proofs.named import Named
+from lastiterate.proofs.model_stand_in import Named
 from lastiterate.proofs.vectors.domain import AnyDomain
-from lastiterate.proofs.vectors.space import AnyVector, Instance, Space, as_vector
+from lastiterate.proofs.vectors.space import Instance, Space
+from lastiterate.proofs.vectors.vector import AnyVector
 
 _CONSTANTS = ("strong_convexity", "smoothness", "lipschitz")
 _MAX_STEPPED = 3
@@ -97,8 +98,8 @@ class AnyObjective(Named, Objective):
         return self.domain.point(name, real)
 
     def gap(self, point: Any) -> Any:
-        if (x := as_vector(point, self._space)) not in self.domain:
-            raise ValueError("x is outside the domain")
+        if (x := self._space.zero.coerce(point)) not in self.domain:
+            raise ValueError("the point is outside the domain, unless `x in f.domain` is assumed")
         if self._is_minimiser(x):
             return Rational(0)
         gap = self._space.value(
@@ -114,7 +115,7 @@ class AnyObjective(Named, Objective):
         return gap
 
     def subgradient(self, point: Any) -> AnyVector:
-        x = as_vector(point, self._space)
+        x = self._space.zero.coerce(point)
         if self._is_minimiser(x) and self._is_flat_at_minimisers:
             return x * 0
         name = f"{self.name}.subgradient({x.label})"
@@ -133,7 +134,7 @@ class AnyObjective(Named, Objective):
         return slope
 
     def nearest_minimiser(self, point: Any) -> AnyVector:
-        if self._is_minimiser(x := as_vector(point, self._space)):
+        if self._is_minimiser(x := self._space.zero.coerce(point)):
             return x
         return self._only_minimiser() if self._has_one_minimiser else self._minimiser_near(x)
 

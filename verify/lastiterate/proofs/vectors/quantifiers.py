@@ -11,7 +11,8 @@ from lastiterate.proofs.theorem import Quantifier
 from lastiterate.proofs.vectors.domain import AnyDomain
 from lastiterate.proofs.vectors.noise import AnyVectorLaw
 from lastiterate.proofs.vectors.objective import AnyObjective
-from lastiterate.proofs.vectors.space import AnyVector, any_vector
+from lastiterate.proofs.vectors.space import any_vector
+from lastiterate.proofs.vectors.vector import AnyVector
 
 
 def in_every_dimension(name: str, real: Meaning, values: Sequence[Any]) -> Quantifier | None:

@@ -7,24 +7,23 @@ not be independent. The inner product of two of them is an unknown number.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import combinations
-from numbers import Number as AnyNumber
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 import z3
 
-from lastiterate.arithmetic import Rational, sqrt
+from lastiterate.arithmetic import Rational
 from lastiterate.arithmetic.number import is_infinite
-from lastiterate.errors import statement_line
-from lastiterate.model import Point, Vector, inner
+from lastiterate.model import inner
+from lastiterate.proofs.abstract_vector import is_constant
 from lastiterate.proofs.axioms import Axiom
-from lastiterate.proofs.branch import Branch, Formula, formula, no_meaning, unprovable
+from lastiterate.proofs.branch import Branch, Formula, formula
 from lastiterate.proofs.confirmation import Meaning, Valuation
 from lastiterate.proofs.vectors import rules
 from lastiterate.proofs.vectors.solving import decide
-from lastiterate.symbolic import StandIn, variable
+from lastiterate.proofs.vectors.vector import AnyVector, times
+from lastiterate.symbolic import variable
 from lastiterate.symbolic.smt import may_hold
 
 _MAX_PAIRED = 12
@@ -65,6 +64,7 @@ class Space:
         self._instances: list[Instance] = []
         self._labels: dict[Hashable, str] = {}
         self._deviations: set[str] = set()
+        self.zero = AnyVector(self, {})
         branch.axioms.add(Axiom.INNER_PRODUCT)
 
     @staticmethod
@@ -93,7 +93,7 @@ class Space:
             self.branch.refuse_outcome(
                 "a function of a vector", self.branch.expression(coefficient)
             )
-        is_named = len(x.terms) == 1 and all(_is_plainly(s, 1) for s in x.terms.values())
+        is_named = len(x.terms) == 1 and all(is_constant(s, 1) for s in x.terms.values())
         name = next(iter(x.terms)) if is_named else f"point {len(self._labels) + 1}"
         return self._labels.setdefault(x.key, name)
 
@@ -147,7 +147,7 @@ class Space:
 
     def inner(self, x: AnyVector, y: AnyVector) -> Any:
         pairs = ((a, s, b, t) for a, s in x.terms.items() for b, t in y.terms.items())
-        terms = [_times(_times(s, t), self.product(a, b)) for a, s, b, t in pairs]
+        terms = [times(times(s, t), self.product(a, b)) for a, s, b, t in pairs]
         return sum(terms[1:], terms[0]) if terms else Rational(0)
 
     def term(self, x: AnyVector, y: AnyVector | None = None) -> Formula:
@@ -162,7 +162,7 @@ class Space:
         self.factors += [x] if y is None else [x, y]
         return self.term(x, y)
 
-    def identity(self, coefficient: Any) -> int | None:
+    def coefficient_key(self, coefficient: Any) -> int | None:
         """The same for two numbers that are the same polynomial, and None for 0."""
         term = z3.simplify(formula(coefficient), som=True, sort_sums=True)
         if z3.is_rational_value(term) and not term.as_fraction():
@@ -227,127 +227,6 @@ class Space:
 
     def _pairs(self) -> Iterable[tuple[AnyVector, AnyVector]]:
         return combinations(self._distinct_factors()[:_MAX_PAIRED], 2)
-
-
-def _is_plainly(number: Any, value: int) -> bool:
-    """Asking whether a stand-in has a value would be a fork."""
-    is_known = isinstance(number, AnyNumber) and not isinstance(number, StandIn)
-    return is_known and bool(number == value)
-
-
-def _times(s: Any, t: Any) -> Any:
-    return t if _is_plainly(s, 1) else s if _is_plainly(t, 1) else s * t
-
-
-class AnyVector(Vector):
-    """Σ `terms`[b]·b over the basis. It stands for a number too, where a point of dimension one is
-    one, so it does only what both can do."""
-
-    space: Space
-    terms: Mapping[str, Any]
-
-    def __init__(self, space: Space, terms: Mapping[str, Any]) -> None:
-        self._store(space=space, terms={b: s for b, s in terms.items() if not _is_plainly(s, 0)})
-
-    @cached_property
-    def key(self) -> frozenset[tuple[str, int]]:
-        """Vectors with the same key are equal."""
-        identities = ((b, self.space.identity(s)) for b, s in self.terms.items())
-        return frozenset((b, identity) for b, identity in identities if identity is not None)
-
-    @property
-    def label(self) -> str:
-        return self.space.label(self)
-
-    @property
-    def is_random(self) -> bool:
-        return not self.space.random.isdisjoint(self.terms)
-
-    def value_in(self, case: Valuation) -> Point:
-        expression = self.space.branch.expression
-        terms = (self.terms or {self.space.basis[0]: 0}).items()
-        return sum(case(variable(b)) * case(expression(s)) for b, s in terms)
-
-    def any_like(self, name: str) -> AnyVector:
-        """Any other vector. No concrete case gives it a value."""
-        return self.space.vector(name, no_meaning)
-
-    def _like(self, other: Any) -> AnyVector:
-        return as_vector(other, self.space)
-
-    def __add__(self, other: Any) -> AnyVector:
-        terms = dict(self.terms)
-        for b, s in self._like(other).terms.items():
-            terms[b] = terms[b] + s if b in terms else s
-        return AnyVector(self.space, terms)
-
-    __radd__ = __add__
-
-    def __sub__(self, other: Any) -> AnyVector:
-        return self.__add__(-self._like(other))
-
-    def __rsub__(self, other: Any) -> AnyVector:
-        return (-self).__add__(other)
-
-    def __neg__(self) -> AnyVector:
-        return self * -1
-
-    def __mul__(self, factor: Any) -> AnyVector:
-        if isinstance(factor, Vector):
-            raise unprovable(f"it multiplies two points; use inner(x, y) ({statement_line()})")
-        if not self.space.random.isdisjoint(self.space.branch.expression(factor).variables):
-            raise unprovable(f"it scales a vector by a random number ({statement_line()})")
-        factor = factor if isinstance(factor, StandIn) else Rational(1) * factor
-        return AnyVector(self.space, {b: _times(s, factor) for b, s in self.terms.items()})
-
-    __rmul__ = __mul__
-
-    def __truediv__(self, divisor: Any) -> AnyVector:
-        return self.__mul__(Rational(1) / divisor)
-
-    def __matmul__(self, other: Any) -> Any:
-        x, y = self._like(self), self._like(other)
-        self.space.factors += [x, y]
-        if x.key == y.key:
-            # Known at once, so that a root of it does not fork.
-            self.space.branch.know(rules.square(self.space.term(x)))
-        return self.space.inner(x, y)
-
-    __rmatmul__ = __matmul__
-
-    def __array_function__(self, function: Any, kinds: Any, given: Any, options: Any) -> Any:
-        if function.__name__ in ("dot", "inner", "vdot") and len(given) == 2 and not options:
-            return self._like(given[0]) @ given[1]
-        if function.__name__ != "norm" or len(given) != 1 or options:
-            self._refuse()
-        return sqrt(self @ self)
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, AnyVector):
-            self._refuse()
-        difference = self - other
-        return bool(difference @ difference == 0)
-
-    def _refuse(self, *_: object) -> NoReturn:
-        raise unprovable(f"it needs the coordinates of a vector ({statement_line()})")
-
-    coordinates = property(_refuse)
-    arguments = __hash__ = __abs__ = __pow__ = _refuse
-    __lt__ = __le__ = __gt__ = __ge__ = _refuse  # type: ignore[assignment]
-
-    def __repr__(self) -> str:
-        return f"a combination of {', '.join(self.terms)}"
-
-
-def as_vector(x: Any, space: Space) -> AnyVector:
-    """0 is the one number that is a vector in every dimension."""
-    if _is_plainly(x, 0):
-        return AnyVector(space, {})
-    if not isinstance(x, AnyVector):
-        raise unprovable(f"it mixes any vector with a point of one dimension ({statement_line()})")
-    if x.space is not space or space.branch is not Branch.current():
-        raise unprovable("it keeps a vector from one call for the next")
-    return x
 
 
 def any_vector(name: str, real: Meaning) -> AnyVector:

@@ -2,8 +2,9 @@
 
 from typing import Any, ClassVar
 
-from lastiterate.proofs.branch import Branch, unprovable
+from lastiterate.proofs.branch import Branch
 from lastiterate.proofs.confirmation import Meaning
+from lastiterate.proofs.theorem import unprovable
 from lastiterate.symbolic.overriding import ObjectStandIn
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from gmpy2 import mpq
 
-from lastiterate.proofs.certificate import certifies, is_positive_semidefinite
+from lastiterate.proofs.gram.duality import certifies, is_positive_semidefinite
 from lastiterate.proofs.gram.programme import Programme
 from lastiterate.proofs.gram.run import Inner, Scalar
 
