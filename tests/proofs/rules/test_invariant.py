@@ -94,7 +94,7 @@ def test_a_step_must_be_defined_even_if_the_claim_catches_the_error():
 
     result = prove(claim("c", given=st.integers(1, 10**7))(catching))
     assert result.verdict is Verdict.INCONCLUSIVE
-    assert "it may raise ZeroDivisionError" in result.notes[0]
+    assert "may raise ZeroDivisionError" in result.notes[0]
 
 
 def test_the_step_is_the_one_that_the_claim_ran():

@@ -1,4 +1,15 @@
-"""Numbers that never round in silence: rationals, surds, and intervals around the rest."""
+"""Numbers that never round unnoticed.
+
+- `Rational` and `Whole` (`rationals.py`) are exact, and are what a user's function is given.
+- `Surd` (`surd.py`) is an exact sum of square roots.
+- `Estimate` (`estimate.py`) is an interval around any other number, with its evidence.
+- `MpRatio` (`mp.py`) is a rational that is computed in mpmath, as an independent check.
+
+All of them follow the `Number` protocol (`number.py`). While a user's function runs, a `Watch`
+(`watch.py`) turns on the rule for what a float means (`floats.py`). `plain_fractions.py` and
+`exact_python.py` extend that rule to Python's own numbers. `work.py` counts the cost of a
+computation.
+"""
 
 from lastiterate.arithmetic.attempt import Attempt, Evidence
 from lastiterate.arithmetic.elementary import exp, log, sqrt

@@ -1,4 +1,4 @@
-"""What one evaluation may spend, and a record of what it relied on."""
+"""The precision that one evaluation of a claim works at, and the evidence that it has relied on."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ RISK_PER_SAMPLE = Fraction(1, 10**20)
 """The probability that any one sampled interval misses its value."""
 
 RISK_PER_RUN = Fraction(1, 10**9)
-"""By a union bound, what a run risks until it has drawn 10¹¹ intervals; it is stopped there."""
+"""The probability that any sampled interval of a whole run misses. By a union bound this allows
+10¹¹ intervals, and a run is stopped when it has drawn that many."""
 
 
 class Evidence(IntEnum):
@@ -29,14 +30,16 @@ class Evidence(IntEnum):
 @dataclass(slots=True)
 class Attempt:
     """One try at deciding a case, as a context manager. An undecided case is tried again with a
-    higher `refinement`, which buys more bits, more paths and costlier engines."""
+    higher `refinement`, which means more bits, more sampled paths and costlier engines. `evidence`
+    is the weakest kind that has been used so far, and `samples` counts the confidence intervals."""
 
     seed: int = 0
     refinement: int = 0
     evidence: Evidence = Evidence.EXACT
     samples: int = 0
     is_awaited: bool = False
-    """Whether someone is waiting for this one answer, which is then worth seconds of work."""
+    """Whether the user asked for this one answer directly, outside any search. An engine may then
+    spend seconds on it."""
     _outer: Attempt | None = None
 
     @staticmethod
@@ -45,6 +48,7 @@ class Attempt:
 
     @property
     def bits(self) -> int:
+        """The working precision of interval arithmetic."""
         return 128 << 2 * self.refinement
 
     def rely_on(self, evidence: Evidence) -> None:

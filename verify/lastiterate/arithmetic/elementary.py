@@ -1,6 +1,9 @@
-"""Roots, powers, logarithms and exponentials: exact where they can be, and rigorous intervals
-elsewhere. They are only declared here, so that every kind of number can use them and add its own.
-`functions.py` has them for rationals, surds and intervals."""
+"""Roots, powers, logarithms and exponentials: exact where possible, and otherwise rigorous
+intervals.
+
+They are only declared here, so that each kind of number can both call them and register its own
+version. `functions.py` has the versions for rationals, surds and intervals.
+"""
 
 from __future__ import annotations
 
@@ -39,5 +42,5 @@ def exp(x: Any) -> Number:
 
 @singledispatch
 def power(base: Any, exponent: Any) -> Number:
-    """What `**` gives where repeated multiplication does not serve."""
+    """base ** exponent, for an exponent that need not be a plain int."""
     raise NotImplementedError

@@ -1,4 +1,5 @@
-"""An interval known to hold a number: what every engine, and log and exp, return."""
+"""An interval that is known to contain a number. Every engine returns one, and so do `log` and
+`exp`."""
 
 from __future__ import annotations
 
@@ -50,8 +51,8 @@ class Estimate(Operators):
 
     @staticmethod
     def _of_floats(low: Any, high: Any, evidence: Evidence, note: str) -> Estimate:
-        """From two of MPFR's floats. Their exact values are worked out only if they are read, which
-        in a long calculation few are."""
+        """An estimate whose ends are two of MPFR's floats. They are converted to rationals only if
+        they are read, which in a long calculation is seldom."""
         made = object.__new__(Estimate)
         made._floats, made.evidence, made.note = (low, high), evidence, note
         return made
@@ -66,7 +67,8 @@ class Estimate(Operators):
 
     @staticmethod
     def around(number: Any) -> Estimate:
-        """An exact number in an interval of fixed precision, so that its digits cannot grow."""
+        """An exact number, enclosed in an interval of fixed precision so that its digits cannot
+        keep growing."""
         bits = _bits_relying_on(Evidence.ENCLOSURE)
         (down, up), (low, high) = _contexts(bits), bracket(number, bits)
         return Estimate._of_floats(mpfr(low, bits, down), mpfr(high, bits, up), _ENCLOSURE, "")
@@ -80,7 +82,8 @@ class Estimate(Operators):
     def between(
         cls, lower: Any, upper: Any, evidence: Evidence = Evidence.ENCLOSURE, note: str = ""
     ) -> Estimate:
-        """From proven ends. Here a float means its binary value, which is what a kernel bounds."""
+        """The estimate with these proven ends. Here a float means its binary value, since that is
+        what a floating-point kernel has bounded."""
         low, high = _end(lower), _end(upper)
         if not low <= high or low == math.inf or high == -math.inf:
             raise ArithmeticError(f"the interval [{lower}, {upper}] holds no number")
@@ -97,7 +100,7 @@ class Estimate(Operators):
 
     @property
     def exact(self) -> Exact | None:
-        """The value itself, where it is known."""
+        """The value itself if it is known exactly, and otherwise None."""
         known = self.evidence is Evidence.EXACT and isinstance(self.lower, Fraction | Surd)
         return self.lower if known else None  # type: ignore[return-value]
 
@@ -106,6 +109,7 @@ class Estimate(Operators):
 
     @property
     def engine(self) -> str:
+        """The name of the engine that gives this kind of evidence."""
         return _ENGINES[self.evidence]
 
     def floats(self) -> tuple[float, float]:
@@ -114,12 +118,13 @@ class Estimate(Operators):
         return _outward(low, -math.inf), _outward(high, math.inf)
 
     def is_within(self, ratio: float) -> bool:
-        """Whether the ends are within this factor of each other. It steers, and decides nothing."""
+        """Whether the ends are within this factor of each other. It is computed in floats, so it
+        may guide a search but not decide a verdict."""
         low, high = self.floats()
         return high - low <= (ratio - 1) * max(low, -high)
 
     def increasing(self, function: str) -> Estimate:
-        """The image under an increasing function that MPFR rounds correctly, named as there."""
+        """The image of the interval under an increasing function, given by its name in MPFR."""
         bits = Attempt.current().bits
         down, up = _contexts(bits)
         low, high = self._ends(bits)
@@ -130,6 +135,7 @@ class Estimate(Operators):
         return Estimate(lower, upper, max(self.evidence, other.evidence), self.note or other.note)
 
     def _ends(self, bits: int) -> tuple[Any, Any]:
+        """The ends as MPFR's floats of this precision, rounded outward."""
         if self._floats is not None and self._floats[0].precision <= bits:
             return self._floats
         down, up = _contexts(bits)
@@ -219,7 +225,7 @@ class Estimate(Operators):
 
 
 def _bits_relying_on(evidence: Evidence) -> int:
-    """The working precision, for a result that rests on this `evidence`."""
+    """Record that the present attempt relies on this `evidence`, and return its precision."""
     attempt = Attempt.current()
     if evidence > attempt.evidence:
         attempt.rely_on(evidence)
@@ -228,6 +234,7 @@ def _bits_relying_on(evidence: Evidence) -> int:
 
 @cache
 def _contexts(bits: int) -> tuple[Any, Any]:
+    """MPFR's contexts for rounding down and for rounding up."""
     limits = {"precision": bits, "emax": _LARGEST_EXPONENT, "emin": -_LARGEST_EXPONENT}
     return (
         gmpy2.context(round=gmpy2.RoundDown, **limits),
@@ -240,6 +247,7 @@ def _rounded(end: Any, context: Any) -> Any:
 
 
 def _end(value: Any) -> Number:
+    """An end of an interval as an exact number, or as ±inf."""
     if type(value) is Rational or isinstance(value, Surd):
         return value
     if isinstance(value, float | mpfr) and not gmpy2.is_finite(value):
@@ -249,7 +257,8 @@ def _end(value: Any) -> Number:
 
 
 def _outward(end: Any, direction: float) -> float:
-    """A 53-bit number still rounds where a float overflows or underflows."""
+    """One of MPFR's 53-bit numbers as a float, rounded towards `direction`. The conversion is
+    inexact only where a float overflows or underflows."""
     nearest = float(end)
     inward = nearest > end if direction < 0 else nearest < end
     return math.nextafter(nearest, direction) if inward else nearest + 0.0

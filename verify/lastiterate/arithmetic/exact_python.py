@@ -141,13 +141,16 @@ def _marking(function: Callable[..., Any]) -> Callable[..., Any]:
     return marked
 
 
+def _as_ours(number: Any) -> Any:
+    return Whole(int(number)) if isinstance(number, numbers.Integral) else unrounded(number)
+
+
 def _arange(*ends: Any, **options: Any) -> Any:
     import numpy as np
 
     if options or not is_computing_exactly() or len(ends) not in (1, 2, 3):
         return np.arange(*ends, **options)
-    given = [Whole(end) if isinstance(end, int | np.integer) else unrounded(end) for end in ends]
-    start, stop, step = (Whole(0), *given, 1) if len(given) == 1 else (*given, 1)[:3]
+    start, stop, step = map(_as_ours, (0, *ends, 1) if len(ends) == 1 else (*ends, 1)[:3])
     size = operator.index(max(math.ceil((stop - start) / step), 0))
     spend(_NANOSECONDS_AN_ELEMENT * size)
     return np.array([start + i * step for i in range(size)], dtype=object)

@@ -1,12 +1,13 @@
-"""The one rule for what a float means. In order, it is
+"""The rule for what a float means where it meets an exact number. In order, it is
 
 1. the decimal that it prints as, if that has at most 12 digits;
 2. the fraction p/q that rounds to it, if |p|·q ≤ 10⁹;
-3. itself, if it is a short multiple of a power of two;
-4. or else the result of a rounded computation, which may decide nothing.
+3. itself, if it is a power of two times a number of at most 20 bits;
+4. or else the result of a rounded computation, which is an error.
 
-Once a user's function has turned one of our numbers into a float, a value that fits a float32 means
-itself. So a cast to float16 or float32 is judged with its rounding.
+A float of the first three kinds is called typed. There is one exception: once a user's function has
+turned one of our numbers into a float, any value that fits a float32 means itself. So a deliberate
+cast to float16 or float32 is judged with its rounding.
 """
 
 import math
@@ -22,7 +23,8 @@ from lastiterate.errors import RoundedError, users_line
 DIGITS = 12
 """With 15, `math.sqrt(5)` and `1/51` would pass for decimals."""
 _DIGITS_OF_NARROW_FLOATS = 4
-"""NumPy's float32 never prints more than 9, however it was rounded."""
+"""The same limit for NumPy's float32 and float16, which print few digits even when they have been
+rounded."""
 _FRACTION_SIZE = 10**9
 _BINARY_DIGITS = 20
 
@@ -64,7 +66,8 @@ for _name in (*ARITHMETIC, *(f"r{name}" for name in ARITHMETIC), *COMPARISONS, "
 
 
 def typed_ratio(value: Any, name: str = "") -> tuple[int, int]:
-    """The numerator and denominator that a finite float stands for. Errors cite `name`."""
+    """The numerator and denominator that a finite float stands for. If it has been rounded, this
+    raises an error that cites `name`."""
     watch = WATCH.get()
     if type(value) is RoundedFloat and ratio_if_typed(float(value)):
         raise value.undecided()
@@ -90,7 +93,7 @@ def is_single_precision(value: Any) -> bool:
 
 @lru_cache(maxsize=4096, typed=True)
 def ratio_if_typed(value: Any) -> tuple[int, int] | None:
-    """None for the result of a rounded computation."""
+    """The numerator and denominator that rules 1 to 3 give, or None for a rounded float."""
     printed = Decimal(str(value))
     digits = "".join(map(str, printed.as_tuple().digits)).rstrip("0")
     if len(digits) <= (DIGITS if isinstance(value, float) else _DIGITS_OF_NARROW_FLOATS):
@@ -105,7 +108,7 @@ def ratio_if_typed(value: Any) -> tuple[int, int] | None:
 
 
 def _convergents(number: float) -> Iterator[tuple[int, int]]:
-    """The best approximations p/q, as far as rule 2 allows."""
+    """The continued fraction's approximations p/q to the number, as far as rule 2 allows."""
     above, below = number.as_integer_ratio()
     p, q, last_p, last_q = 1, 0, 0, 1
     while below:
@@ -117,7 +120,7 @@ def _convergents(number: float) -> Iterator[tuple[int, int]]:
 
 
 def _advice(number: float) -> str:
-    """The exact spelling of the number that it seems to stand for."""
+    """How to write exactly the number that a rounded float seems to stand for."""
     guesses = [("exact('{}')", number), ("-" * (number < 0) + "sqrt(exact('{}'))", number * number)]
     for spelling, inside in guesses:
         for p, q in _convergents(inside) if math.isfinite(inside) else ():

@@ -1,4 +1,5 @@
-"""The elementary functions on rationals, surds and intervals, and maxima that allow overlap."""
+"""The elementary functions on rationals, surds and intervals, and a maximum and minimum of
+intervals that may overlap."""
 
 from fractions import Fraction
 from functools import reduce, singledispatch
@@ -65,14 +66,14 @@ def _power(base: Any, exponent: Any) -> Any:
 
 
 def _known(number: Any) -> Any:
-    """The exact value of a float or of an interval that is one point."""
+    """The number as a rational or a surd if its value is exact, and otherwise as an interval."""
     if isinstance(number, Estimate):
         return number if number.exact is None else number.exact
     return number if isinstance(number, Surd) else rigorous(number).exact
 
 
 def _exact_root(base: Any, degree: int) -> Number | None:
-    """The root, if it is rational or the square root of a rational."""
+    """The root of this degree, if it is rational or the square root of a rational."""
     if type(base) is not Rational or degree > _LONGEST_EXACT_ROOT:
         return None
     odd_or_half = degree if degree % 2 else degree // 2
@@ -88,7 +89,7 @@ def maximum(*numbers: Number) -> Number:
     if any(isinstance(number, Estimate) for number in numbers):
         return reduce(Estimate.maximum, map(rigorous, numbers))
     for number in numbers:
-        if hasattr(type(number), "largest_of"):  # It is a stand-in.
+        if hasattr(type(number), "largest_of"):  # Only a stand-in has this method.
             return number.largest_of(numbers)  # type: ignore[attr-defined,no-any-return]
     return max(map(unrounded, numbers))  # type: ignore[no-any-return]
 
@@ -105,7 +106,7 @@ def positive_part(x: Number) -> Number:
 
 
 def unrounded(value: Any) -> Any:
-    """One of our numbers, or ±inf, from a float or any other type of number."""
+    """Any type of number as one of ours, or as ±inf. A rounded float raises an error."""
     if type(value) is Rational or isinstance(value, Operators) or is_infinite(value):
         return value
     if getattr(value, "shape", None) == () and isinstance(value.item(), Operators):
@@ -116,7 +117,7 @@ def unrounded(value: Any) -> Any:
 
 
 def rigorous(value: object) -> Estimate:
-    """Any finite number that has not been rounded, as an interval."""
+    """Any finite number as an `Estimate`. A rounded float raises an error."""
     if (estimate := Estimate.of(value)) is None:
         raise TypeError(f"{value!r} is a {type(value).__name__}, not a finite number")
     return estimate

@@ -1,4 +1,5 @@
-"""Rational arithmetic in mpmath, with no rounding: what a pointwise claim is computed in."""
+"""Exact rational arithmetic in mpmath. Pointwise claims are computed in it, so that their verdicts
+do not rest on our own rationals alone."""
 
 from __future__ import annotations
 
@@ -22,7 +23,8 @@ _LONG = 1024
 
 
 def _binary(operation: Callable[[MpRatio, MpRatio], Any]) -> Any:
-    """The operator itself, without the layers of `Operators`, as most of a case's time is here."""
+    """An operator of `MpRatio`. It bypasses the generic methods of `Operators`, since most of a
+    pointwise case's time is spent here."""
 
     def apply(a: MpRatio, b: Any) -> Any:
         if type(b) is not MpRatio and (b := MpRatio.of(b)) is None:
@@ -33,6 +35,8 @@ def _binary(operation: Callable[[MpRatio, MpRatio], Any]) -> Any:
 
 
 def _sum(combine: Callable[[Any, Any], Any]) -> Callable[[MpRatio, MpRatio], MpRatio]:
+    """Addition or subtraction of two ratios, with shortcuts for the commonest denominators."""
+
     def operation(a: MpRatio, b: MpRatio) -> MpRatio:
         q, s = a.below, b.below
         if b.above == fzero:
@@ -63,9 +67,9 @@ def _ordering(relation: Relation) -> Any:
 
 
 class MpRatio(Operators):
-    """A ratio of two of mpmath's binary numbers, the lower one positive. mpmath adds and multiplies
-    exactly, and the ratio makes division exact too. A root or a logarithm leaves mpmath, for surds
-    and intervals.
+    """The ratio `above`/`below` of two of mpmath's binary numbers, with `below` positive. mpmath
+    adds and multiplies them exactly, and the ratio makes division exact too. A root or a logarithm
+    of one is a surd or an interval.
 
     >>> (MpRatio.of(1) / 3 * 3).as_exact()
     Fraction(1, 1)

@@ -1,4 +1,5 @@
-"""What every kind of number can do, so that a statement is written once for all of them."""
+"""The interface that every kind of number shares, so that a claim is written once for all of
+them."""
 
 from __future__ import annotations
 
@@ -45,13 +46,13 @@ NumberLike: TypeAlias = Number | Decimal | str
 
 
 def is_infinite(value: object) -> bool:
-    """±∞ stands for a missing end or bound."""
+    """Whether the value is ±inf, which stands for a missing end or bound."""
     return isinstance(value, float) and math.isinf(value)
 
 
 class NumPyMethods:
-    """NumPy applies Python's operators to objects that it does not know, and for a function such as
-    `np.sqrt` it calls the method of that name. So NumPy code stays exact on our numbers."""
+    """The methods through which NumPy code stays exact on our numbers. For an object that it does
+    not know, a function such as `np.sqrt` calls the method of the same name."""
 
     __slots__ = ()
 
@@ -93,7 +94,8 @@ class NumPyMethods:
 
 
 def _logarithm_to(base: int, x: Any) -> Any:
-    """Exact at a power of the base, where no quotient of intervals could have a floor."""
+    """The logarithm of x to this base. It is exact at a power of the base, where an interval could
+    never settle its floor."""
     quotient: Any = log(x) / log(base)
     nearest = round(quotient)
     return nearest if x == base**nearest else quotient
@@ -101,9 +103,10 @@ def _logarithm_to(base: int, x: Any) -> Any:
 
 @numbers.Number.register
 class Operators(NumPyMethods):
-    """Python's operators, derived from a sum, a product, a reciprocal and a comparison.
+    """A base class that derives Python's operators from a sum, a product, a reciprocal, a
+    comparison and a floor.
 
-    It is no `ABC`, since that would make each `isinstance` several times slower.
+    It is not an `ABC`, since that would make each `isinstance` several times slower.
     """
 
     __slots__ = ()
@@ -125,16 +128,16 @@ class Operators(NumPyMethods):
     def __float__(self) -> float: ...
 
     def as_rational(self) -> Any:
-        """For a number that is a rational in another form, that rational."""
+        """The number as a `Rational`, if it is a rational in another form, and otherwise None."""
         return None
 
     @property
     def has_value(self) -> bool:
-        """False for a number that stands for any, in a proof."""
+        """False only for a stand-in in a proof, which stands for every number at once."""
         return True
 
     def as_exact(self) -> Number | None:
-        """The number in a form that a model object can hold, or None if it has none."""
+        """The number in an exact form that a model object can store, or None if it has none."""
         return self
 
     def __add__(self, other: Any) -> Number:

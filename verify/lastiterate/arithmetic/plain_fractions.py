@@ -1,8 +1,8 @@
-"""The float rule for a `Fraction` that the user has made, as in `Fraction(1, n) < 0.1`.
+"""Extends the rule for floats to a `Fraction` that the user has made.
 
-Python holds that to be true at n = 10, and neither side is a number of ours, so no operator of
-ours is asked. The only way to a right answer is through `Fraction`'s own operators. They are
-wrapped here, and behave as before except under a `Watch`.
+Python holds `Fraction(1, 10) < 0.1` to be true, because the float is slightly above 1/10. Neither
+side is one of our numbers, so only `Fraction`'s own operators can put that right. They are wrapped
+here, and behave as before except under a `Watch`.
 """
 
 import math
@@ -17,10 +17,12 @@ from lastiterate.arithmetic.watch import WATCH, noted_float
 
 
 def _may_round(other: object) -> bool:
+    """Whether an operation of a `Fraction` with this operand may go through floats."""
     return math.isfinite(other) if isinstance(other, float) else type(other) is Fraction
 
 
 def _deferring(name: str) -> Callable[..., Any]:
+    """The operator of this name, which under a watch defers to that of `Rational`."""
     original, ours = getattr(Fraction, name), getattr(Rational, name)
     never_rounds = (int,) if "pow" in name else (int, Fraction, Rational)
 

@@ -1,4 +1,5 @@
-"""Rationals in gmpy2, where they are some ten times quicker. Users never see them in that form."""
+"""Conversions to and from gmpy2's rationals, which are about ten times faster than `Fraction`s.
+Engines use them internally, and users never see one."""
 
 import math
 from collections.abc import Sequence
@@ -29,13 +30,14 @@ def plain(number: Any) -> Any:
 
 
 def common_divisor(numbers: Sequence[Any]) -> Any:
-    """The largest rational that they are all whole multiples of; 1 if all are 0."""
+    """The largest rational of which all the numbers are whole multiples, or 1 if all are 0."""
     above = math.gcd(*(number.numerator for number in numbers))
     return mpq(above or 1, math.lcm(*(number.denominator for number in numbers)))
 
 
 def over_one_denominator(numbers: Sequence[Any]) -> tuple[list[Any], int]:
-    """Whole numerators and their denominator; if any is irrational, the numbers and 1."""
+    """The numerators of the numbers over their common denominator, and that denominator. If any
+    number is irrational, the result is the numbers themselves and 1."""
     if any(type(number) is not Rational for number in numbers):
         return list(map(quick, numbers)), 1
     below = math.lcm(*{number.denominator for number in numbers})
@@ -43,7 +45,8 @@ def over_one_denominator(numbers: Sequence[Any]) -> tuple[list[Any], int]:
 
 
 def size_in_bits(number: Any) -> int:
-    """About how long a number is, or a sequence of numbers. Work on it grows with this."""
+    """The approximate length of a number, or of a sequence of numbers. The cost of arithmetic grows
+    with it."""
     if isinstance(number, mpq | AnyRational):
         return int(number.numerator.bit_length() + number.denominator.bit_length())  # type: ignore[union-attr]
     if isinstance(number, Surd):

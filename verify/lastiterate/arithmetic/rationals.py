@@ -1,5 +1,7 @@
-"""The rationals and whole numbers that users are handed. Under a `Watch` no operation on them
-rounds: `0.1 * x`, `1 / n` and `x ** 1.5` mean what they say."""
+"""The rationals and whole numbers that a user's function is given.
+
+Under a `Watch` no operation on them rounds, so `0.1 * x`, `1 / n` and `x ** 1.5` are all exact.
+"""
 
 from __future__ import annotations
 
@@ -22,20 +24,21 @@ from lastiterate.arithmetic.work import spend_on_power, spend_on_product
 Handed = TypeVar("Handed")
 
 _SHORT = 1 << 256
-"""Past this, `Fraction`'s way of cancelling before it multiplies is the quicker one."""
+"""For denominators above this, `Fraction`'s way of cancelling before it multiplies is faster than
+ours."""
 _SHORT_POWER = 8
 
 
 def fraction(value: Any) -> Rational:
-    """Any type of rational, such as gmpy2's, as ours."""
+    """Any type of rational, such as gmpy2's, as a `Rational`."""
     if type(value) is Rational:
         return value
     return Rational(int(value.numerator), int(value.denominator))
 
 
 def as_rational(value: Any, name: str = "") -> Rational | None:
-    """A rational, a NumPy scalar, or a finite float by the rule of `floats.py`. None for anything
-    else, such as a surd or a stand-in."""
+    """The value as a `Rational`, if it is a rational, a NumPy scalar, or a finite float that the
+    rule of `floats.py` accepts. None for anything else, such as a surd or a stand-in."""
     if type(value) in _PLAIN:
         return value if type(value) is Rational else Rational(*value.as_integer_ratio())
     if isinstance(value, Operators):
@@ -50,13 +53,13 @@ def as_rational(value: Any, name: str = "") -> Rational | None:
 
 
 def handed(number: Handed) -> Handed:
-    """An int as a `Whole`, if a user's function is running and will get it."""
+    """The number as a user's function should receive it: under a watch an int becomes a `Whole`."""
     watch = WATCH.get()
     return Whole(number) if watch and not watch.plain_ints and type(number) is int else number  # type: ignore[return-value]
 
 
 def _mixed(operation: Callable[[Any, Any], Any], ours: Any, other: Any) -> Any:
-    """`operation` with an operand of an unusual type."""
+    """`operation(ours, other)`, where the other operand is not a plain int or rational."""
     if isinstance(other, float) and not math.isfinite(other):
         # Beside an infinity only the sign matters, and that needs no rounding.
         return operation((ours > 0) - (ours < 0), other)
@@ -74,7 +77,7 @@ def _mixed(operation: Callable[[Any, Any], Any], ours: Any, other: Any) -> Any:
 def _both_ways(
     operation: Callable[[Any, Any], Any], compute: Callable[[int, int, int, int], Any]
 ) -> tuple[Any, Any]:
-    """An operator and its reflection, from what it does to p/q and r/s."""
+    """An operator and its reflection. `compute(p, q, r, s)` is its result for p/q and r/s."""
 
     def forward(a: Any, b: Any) -> Any:
         if type(b) in _PLAIN:
@@ -94,6 +97,7 @@ def _both_ways(
 
 
 def _ours(result: Any) -> Any:
+    """A result of Python's arithmetic as a `Rational` or a `Whole`."""
     return Rational(result) if type(result) is Fraction else handed(result)
 
 
@@ -216,8 +220,12 @@ def _closed(operation: Callable[[int, int], int], name: str) -> tuple[Any, Any]:
 
 @numbers.Integral.register
 class Whole(_Exactly):
-    """An integer whose quotients are exact. It is no `int`, because Python works out `0.1 * n`
-    without asking an `int`. It serves in `range`, in `Fraction`, as an index and as a key."""
+    """An integer whose quotients are exact. It works in `range`, in `Fraction`, as an index and as
+    a key.
+
+    It is not a subclass of `int`, because Python would then compute `0.1 * n` in floats without
+    calling any method of `n`.
+    """
 
     __slots__ = ("numerator",)
     numerator: int

@@ -1,4 +1,4 @@
-"""Numbers as people type them, read exactly and written back."""
+"""Reading numbers exactly from what people type, and writing them back as text."""
 
 import math
 import numbers
@@ -18,7 +18,7 @@ from lastiterate.arithmetic.surd import Exact, Surd, bracket
 from lastiterate.errors import InputError, TooLargeError
 
 MAX_DIGITS = 10_000
-"""For one typed number, the size of its exponent included."""
+"""The most digits that one typed number may have, counting the size of its exponent."""
 
 _DECIMAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)\.?(\d*)(?:e([+-]?\d+))?", re.ASCII)
 _ROOT = re.compile(r"(.*?)([*/]?)(?:sqrt\(([^()]+)\)|√(\w+))(?:/(.+))?")
@@ -28,8 +28,8 @@ _TYPOGRAPHY = str.maketrans(dict.fromkeys("−–‐‑‒", "-") | dict.fromkey
 
 
 def rational(value: object, name: str = "number") -> Fraction:
-    """What was typed: `0.1` is 1/10, as a float, a `Decimal` or text. Errors cite `name`, and a
-    float that has been rounded is one.
+    """The rational that was typed: `0.1` is 1/10, whether it is a float, a `Decimal` or text.
+    Anything else, such as a rounded float, raises an error that cites `name`.
 
     >>> rational(0.1), rational("−1 / 3"), rational("2.5e-3")
     (Fraction(1, 10), Fraction(-1, 3), Fraction(1, 400))
@@ -48,7 +48,7 @@ def rational(value: object, name: str = "number") -> Fraction:
 
 
 def recorded_value(value: object, name: str = "data") -> Fraction:
-    """Like `rational`, but data keep their decimals, however many there are."""
+    """Like `rational`, for measured data: a float keeps all the decimals that it prints with."""
     is_float = isinstance(value, Real) and not isinstance(value, numbers.Rational)
     return rational(str(value) if is_float else value, name)
 
@@ -109,6 +109,7 @@ def brief(number: Any) -> str:
 
 
 def _tidy(value: object, name: str) -> str:
+    """The value as lower-case text with no spaces, and with plain signs for typographic ones."""
     text = str(value)
     if len(text) > 2 * MAX_DIGITS:
         raise TooLargeError(f"{name}: {_quoted(value)} has more than {MAX_DIGITS} digits")
@@ -119,6 +120,7 @@ def _tidy(value: object, name: str) -> str:
 
 
 def _term(text: str, value: object, name: str, horizon: int | None) -> Number:
+    """One term of a sum, such as "3*sqrt(2)/4". `value` and `name` serve only for errors."""
     if not (match := _ROOT.fullmatch(text)):
         return _quotient(text, value, name)
     front, operation, inside, bare, divisor = match.groups()

@@ -18,14 +18,17 @@ from lastiterate.arithmetic.work import spend
 _SMALL_PRIMES = [p for p in range(2, 200) if all(p % q for q in range(2, p))]
 
 _MAX_TERMS_INVERTED = 4
-"""The reciprocal of t terms may have 2^t, so that of a longer sum is an interval."""
+"""The reciprocal of a sum of t terms may have 2^t terms, so that of a longer sum is computed as an
+interval."""
 
 
 class Surd(Operators):
-    """Σ c·√d, with rational c ≠ 0 and whole d ≥ 1. A rational result comes back as a `Fraction`.
+    """Σ c·√d, stored as `terms`[d] = c, with rational c ≠ 0 and whole d ≥ 1. An operation whose
+    result is rational returns a `Rational`.
 
-    No two radicands have a square product. Such roots are linearly independent over the rationals,
-    so a sum is zero only when it has no terms, and refining any other sum must reveal its sign.
+    No two radicands have a product that is a square. Such roots are linearly independent over the
+    rationals. So a sum is zero only if it has no terms, and enough precision reveals the sign of
+    any other.
     """
 
     __slots__ = ("terms",)
@@ -77,7 +80,8 @@ class Surd(Operators):
         return len(self.terms) <= _MAX_TERMS_INVERTED
 
     def bracket(self, bits: int) -> tuple[Any, Any]:
-        """Rationals on either side, of the same sign, that agree to `bits` bits."""
+        """A rational below the number and one above it, which agree to `bits` bits and so have its
+        sign."""
         shift = bits + 8
         while True:
             spend(len(self.terms) * (3000 + 10 * shift))
@@ -125,18 +129,22 @@ def bracket(number: Any, bits: int) -> tuple[Any, Any]:
 
 
 def _sign(terms: dict[Any, Any]) -> Any:
-    """It has the sign of Σ c·√d. Of two terms, the one with the larger square wins."""
+    """A rational with the sign of Σ c·√d. Of two terms, the one with the larger square decides
+    it."""
     if len(terms) <= 2:
         return sum(c * abs(c) * d for d, c in terms.items())
     return Surd(terms).bracket(1)[0]
 
 
 def _collect(terms: dict[Any, Any], more: Iterable[tuple[Any, Any]]) -> Exact:
+    """The sum of the `terms` and `more` pairs (d, c), as a surd or a rational."""
     terms = _merged(terms, more)
     return Surd(terms) if len(terms) > (1 in terms) else fraction(terms.get(1, 0))
 
 
 def _merged(terms: dict[Any, Any], more: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+    """Add the pairs (d, c) to `terms`, in place. A root that is a rational multiple of one already
+    there is merged with it."""
     for radicand, coefficient in more:
         spend(4000 + 20 * (coefficient.denominator.bit_length() + radicand.bit_length() // 4))
         if radicand not in terms:
@@ -166,7 +174,8 @@ def _inverse(number: Number) -> Number:
 
 @lru_cache(maxsize=4096)
 def _extract_squares(radicand: Any) -> tuple[Any, Any]:
-    """Small square factors are taken out for the reader's sake: nothing else relies on it."""
+    """(a, b) with a²b = radicand. Only small squares are found, since this serves only to make
+    numbers easier to read."""
     outside = mpz(1)
     for prime in _SMALL_PRIMES:
         while radicand and radicand % (prime * prime) == 0:

@@ -1,7 +1,7 @@
-"""What is in force while a user's function runs, and what is remembered of that run.
+"""The state that is in force while a user's function runs.
 
-Under a watch, a float that meets one of our numbers is read as the number that was typed, and
-whole numbers divide exactly. Elsewhere our rationals treat floats as a `Fraction` does, which is
+Under a `Watch`, a float that meets one of our numbers is read as the number that was typed, and
+whole numbers divide exactly. Outside one, our rationals treat floats as a `Fraction` does, which is
 what the engines and a user's plotting code expect.
 """
 
@@ -19,7 +19,8 @@ Returned = TypeVar("Returned")
 Obstacle = TypeVar("Obstacle", bound=BaseException)
 
 _NUDGE = 2.0**-44
-"""Hundreds of roundings, and still far below any difference that a user means."""
+"""The relative change in a nudged float. It is hundreds of rounding errors, and still far below any
+difference that a user means."""
 
 
 class UndecidedError(ArithmeticError):
@@ -29,10 +30,12 @@ class UndecidedError(ArithmeticError):
 class Watch:
     """A context manager around one call of a user's function.
 
-    The function may catch an exception, so an obstacle is recorded here too, and raised again at
-    the end. Strategies need `plain_ints`, because Hypothesis accepts no other whole numbers. A
-    `nudge` of ±1 moves each float that is made from one of our numbers a little, to show whether
-    its rounding matters.
+    Some errors, such as an undecided comparison, must stand even if the function catches them. The
+    first is kept as the `obstacle`, and raised again on exit.
+
+    With `plain_ints`, whole numbers stay Python's ints, as Hypothesis requires in a strategy. With
+    a `nudge` of ±1, each float that is made from one of our numbers is moved a little. If the
+    result then changes, it depended on rounding.
     """
 
     __slots__ = (
@@ -55,10 +58,12 @@ class Watch:
         """Whether a float, perhaps computed from that one, was then read as an exact number."""
 
     def note_float(self, nearest: float, ratio: tuple[int, int]) -> None:
-        """A rational, with this numerator and denominator, has been turned into a float."""
+        """Called when a rational, with this numerator and denominator, is turned into a float. The
+        watch on a sampler overrides it."""
 
     def recognise(self, value: float) -> tuple[int, int] | None:
-        """The ratio that a rounded float stands for. Only the watch on a sampler knows any."""
+        """The numerator and denominator that a rounded float stands for, if known. The watch on a
+        sampler overrides it."""
         return None
 
     def __enter__(self) -> Watch:
@@ -73,6 +78,7 @@ class Watch:
 
 WATCH: ContextVar[Watch | None] = ContextVar("watch", default=None)
 ENGINES_ARE_OFF: ContextVar[bool] = ContextVar("engines are off", default=False)
+"""Set while a search takes a cheap first look at a claim, which must not start an engine."""
 
 
 def is_computing_exactly() -> bool:
@@ -90,7 +96,8 @@ def recorded(obstacle: Obstacle) -> Obstacle:
 
 
 def noted_float(nearest: float, ratio: tuple[int, int] | None = None) -> float:
-    """What `__float__` returns. Equal numbers are nudged alike, so that they stay equal."""
+    """The float that `__float__` should return, after telling the watch of it. Equal numbers are
+    nudged alike, so that they stay equal."""
     if (watch := WATCH.get()) is None:
         return nearest
     watch.first_float = watch.first_float or users_line()
@@ -104,12 +111,15 @@ def noted_float(nearest: float, ratio: tuple[int, int] | None = None) -> float:
 
 
 def unwatched(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
-    """For an engine that a claim may call. Its own floats and ints are Python's."""
+    """Decorates an engine that a claim may call, so that the engine computes with Python's own
+    floats and ints."""
 
     @wraps(function)
     def outside_the_watch(*arguments: Arguments.args, **named: Arguments.kwargs) -> Returned:
         if ENGINES_ARE_OFF.get() and function.__module__.startswith("lastiterate.engines."):
-            raise recorded(TooLargeError("no engine is run for a glance at a claim"))
+            raise recorded(
+                TooLargeError("no engine is run during the first, cheap look at a claim")
+            )
         token = WATCH.set(None)
         try:
             try:

@@ -12,12 +12,13 @@ from lastiterate.arithmetic.watch import recorded
 
 
 class OutOfWork(BaseException):
-    """The case costs more than it may. This is no `Exception`, so that nothing takes it for a
-    reason to try another engine."""
+    """The case has cost more than its limit. This is not an `Exception`, so that no handler takes
+    it as a reason to try another engine."""
 
 
 class Meter:
-    """A context manager that adds up what is spent inside it, and stops that at the `limit`."""
+    """A context manager that adds up the work that is spent inside it, and raises `OutOfWork` at
+    the `limit`."""
 
     __slots__ = ("_token", "limit", "spent")
 
@@ -36,17 +37,18 @@ _METER: ContextVar[Meter | None] = ContextVar("meter", default=None)
 
 
 def spend_on_product(bits: int, other_bits: int) -> None:
-    """For an operation on two rationals of these sizes."""
+    """Charge for one operation on two rationals of these sizes."""
     spend(2000 + bits + other_bits + (bits * other_bits >> 9))
 
 
 def spend_on_power(ratio: tuple[int, int], exponent: int) -> None:
+    """Charge for raising the rational with this numerator and denominator to a power."""
     bits = (max(abs(ratio[0]), ratio[1]).bit_length() - 1) * abs(exponent)
     spend(3000 + min(bits, 2**64) ** 1.6 / 50)
 
 
 def spend(nanoseconds: float) -> None:
-    """Call this before the work is done. Outside a `Meter` it does nothing."""
+    """Charge the present `Meter`, if there is one. Call this before the work is done."""
     if (meter := _METER.get()) is not None:
         if nanoseconds > meter.limit - meter.spent:
             raise recorded(OutOfWork())

@@ -1,4 +1,5 @@
-"""What the `@proof` of a claim may call on. None of it can make a false claim provable."""
+"""The hints that the `@proof` of a claim may give. Each is checked, so a wrong hint can only lose a
+proof."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol, TypeAlias
@@ -12,12 +13,17 @@ Hint: TypeAlias = Callable[..., Iterable[Comparison] | None] | None
 
 
 class Facts(Protocol):
-    """A rule is about the last expectation or recursion of its kind that the claim took, or the one
-    at the index `about`. Its `because` is run inside the one step that z3 is asked about. Like a
-    proof, that may call on facts, and yield intermediate comparisons."""
+    """The first argument of a proof function.
+
+    A rule is about the last expectation or recursion of its kind that the claim took, or about the
+    one at the index `about`. Its argument `because` is a function that is run inside the one step
+    that z3 is asked about. Like a proof function, it may call on facts and yield intermediate
+    comparisons.
+    """
 
     def use(self, claim: Claim, *inputs: Any, **named: Any) -> None:
-        """Another claim at these inputs, where they meet its hypotheses. It is proved first."""
+        """Use another claim as a lemma at these inputs, wherever they meet its hypotheses. That
+        claim is proved first."""
 
     def point_above(self, descent: Descent, z: Number, level: Number) -> Number:
         """An s in [0, z] with (s − ηm(s))₊ > `level`, provided that T(z) > `level`. This is all
@@ -27,18 +33,19 @@ class Facts(Protocol):
         """Bound by E[quadratic(R)] each expectation whose integrand z3 finds to lie below it."""
 
     def square(self, vector: Point) -> None:
-        """‖vector‖² ≥ 0 is of use."""
+        """Suggest the inequality ‖vector‖² ≥ 0 to the prover."""
 
     def weight(self, weight: Number, comparison: Comparison) -> None:
-        """Add this multiple of an inequality to the goal. It is proved first, and so is
-        `weight` ≥ 0. Once all have their weights, what is left may be any square."""
+        """Add this multiple of an inequality to the goal. The inequality is proved first, and so is
+        `weight` ≥ 0. What is left after all such terms may be any sum of squares."""
 
     def invariant(self, holds: Callable[..., Any], because: Hint = None, about: int = -1) -> None:
-        """Comparisons that hold at the start, and that each step keeps.
+        """Prove that the comparisons from `holds` are true at the start and are kept by each step.
 
-        Of a `recursion` or a `total`, `holds(k, state)` is about the state after k steps, and the
-        hint is `because(k, state, term)`. All that run over the same terms advance together, with
-        one state each. Of a run, `holds(k, x)` is about X_k, and `drift` may then assume it.
+        For a `recursion` or a `total`, `holds(k, state)` is about the state after k steps, and the
+        hint is `because(k, state, term)`. All recursions over the same terms advance together, so
+        `holds` takes one state for each, in the claim's order. For a run, `holds(k, x)` is about
+        X_k, and `drift` may then assume it.
         """
 
     def drift(
@@ -64,15 +71,17 @@ class Facts(Protocol):
         """
 
     def unfold(self, about: int = -1) -> None:
-        """A `recursion` or a `total` over n steps is one step on from the same over n − 1, and over
-        no steps it is its initial state."""
+        """State that a `recursion` or a `total` over n steps is one step on from the same over n −
+        1, and that over no steps it is its initial state."""
 
     def restart(self, rise: Number, because: Hint = None, about: int = -1) -> None:
-        """The last iterate is at most `rise` worse than the mean along the run, since from any step
-        j and point x the expected rise is at most that. The hint is `because(j, x)`."""
+        """Prove that the last iterate is at most `rise` worse than the mean along the run. The
+        premise is that from any step j and point x, the expected rise to the end is at most that.
+        The hint is `because(j, x)`."""
 
     def monotone(self, because: Hint = None, about: int = -1) -> None:
-        """The mean along a chain Z never falls. The hint is `because(lower, upper, r)`."""
+        """Prove that the mean along a chain Z never falls. The hint is `because(lower, upper,
+        r)`."""
 
     def limit(
         self,
@@ -81,8 +90,9 @@ class Facts(Protocol):
         because: Hint = None,
         about: int = -1,
     ) -> None:
-        """After `monotone`: the mean is at most `bound` at every step, since the potential has that
-        drift. The hint is `because(z)`."""
+        """After `monotone`, prove that the mean of h along the chain is at most `bound` at every
+        step. The premise is E V(Φ(z, R)) + h(z) ≤ V(z) + `bound`, for the potential V ≥ 0. The hint
+        is `because(z)`."""
 
     def couple(
         self,
@@ -91,9 +101,9 @@ class Facts(Protocol):
         because: Hint = None,
         about: int = -1,
     ) -> None:
-        """depth(X_k) ≤ Z_k on every path, for a chain that the run's own noise drives. The hint is
-        `because(step, z)`."""
+        """Prove that depth(X_k) ≤ Z_k on every path, for a chain that the run's own noise drives.
+        The hint is `because(step, z)`."""
 
     def dominate(self, margin: Number, because: Hint = None, about: int = -1) -> None:
-        """The expectation is at most `margin` plus the largest mean of ∫₀ᶻ m along each coupled
-        chain. The hint is `because(x)`."""
+        """Prove that the expectation is at most `margin` plus, for each coupled chain, the largest
+        mean of ∫₀ᶻ m along it. The hint is `because(x)`."""

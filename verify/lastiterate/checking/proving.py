@@ -1,4 +1,4 @@
-"""A claim as a statement for the rules of `proofs/`, and their answer as a result."""
+"""Turns a claim into a statement for the rules of `proofs/`, and their answer into a result."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from lastiterate.checking.inputs import Inputs, cases_of, handed_over, joint_str
 from lastiterate.checking.result import Result, Verdict
 from lastiterate.checking.scopes import (
     SHORT_LISTS,
-    Reading,
+    Restriction,
     is_a_value_of,
     numbers_drawn,
     quantifier,
@@ -66,12 +66,14 @@ _SHORT_RUN = 12
 _LARGE_COUNT = 1000
 
 _OF_THE_PACKAGE: dict[Claim, Theorem | Unprovable] = {}
-"""The package's claims and proofs never change, so each is tried once in a process."""
+"""The outcomes for the package's own claims. Those never change, so each is tried once in a
+process."""
 
 
 def prove(claim: Claim, seed: int = 0, certificates: Path | None = None) -> Result:
-    """`proved`; `refuted`, if z3's model fails when it is replayed exactly; or `inconclusive`. Each
-    obligation of a proof is written under the folder `certificates`."""
+    """Try to prove the claim. The verdict is `proved`; or `refuted`, if z3's model fails when it is
+    replayed exactly; or `inconclusive`. Each formula that the proof relied on is written under the
+    folder `certificates`."""
     result = Result(claim.id, Verdict.INCONCLUSIVE, Verdict(claim.expected))
     try:
         with Attempt(seed):
@@ -86,7 +88,7 @@ def prove(claim: Claim, seed: int = 0, certificates: Path | None = None) -> Resu
                 return replace(kept, verdict=Verdict.REFUTED, witness=witness, notes=notes)
         return replace(result, notes=(f"not proved: {obstacle}",))
     if _is_partial(theorem):
-        advice = "for any length, write its loops with `total` or `recursion`"
+        advice = "for any length, write the loops with `total` or `recursion`"
         return replace(result, notes=(f"z3 proves it only {_scope(theorem)}; {advice}",))
     for name, text in certificates_of(theorem) if certificates else ():
         write_atomically(Path(certificates or "", name), text)
@@ -115,11 +117,13 @@ def _description(theorem: Theorem) -> str:
 
 
 def _is_partial(theorem: Theorem) -> bool:
+    """Whether the theorem covers only short lists, which is not enough for a verdict."""
     return any(q.scope.endswith(SHORT_LISTS) for q in theorem.statement.quantifiers.values())
 
 
 def _is_a_case(claim: Claim, inputs: Any) -> bool:
-    """A model may lie outside the strategies, unless it is known which numbers they stand for."""
+    """Whether the claim's strategies are known to stand for these inputs, which come from z3's
+    model."""
     if inputs.keys() != set(claim.parameters):
         return False
     drawn = {name: numbers_drawn(claim, name) for name in inputs if name not in claim.fixed}
@@ -158,18 +162,23 @@ class _Prover:
             except NoConcreteCase:
                 theorem = self._from_draws(claim, _draws(claim, _MORE_DRAWS))
             if not claim.is_in_package:
-                refuse_what_stand_ins_miss(claim, theorem.statement)
+                refuse_impure_code(claim, theorem.statement)
             return theorem
 
     def _from_draws(self, claim: Claim, draws: Draws) -> Theorem:
+        """Prove the claim for lists of any length or, if it reads their terms, for short ones."""
         try:
             return self._in_the_widest_scope(claim, draws, are_lists_short=False)
         except NeedsTheTerms:
             return self._in_the_widest_scope(claim, draws, are_lists_short=True)
 
     def _in_the_widest_scope(self, claim: Claim, draws: Draws, are_lists_short: bool) -> Theorem:
-        run = InstructionCoverage(claim.function, claim.constants)
-        statements = (self._statement(claim, draws, how, are_lists_short, run) for how in Reading)
+        """Prove the claim with as few hypotheses from its strategies as will do. If nothing works,
+        the reason is that of the narrowest scope, without induction."""
+        coverage = InstructionCoverage(claim.function, claim.constants)
+        statements = (
+            self._statement(claim, draws, how, are_lists_short, coverage) for how in Restriction
+        )
         by_scope = {tuple(q.scope for q in each.quantifiers.values()): each for each in statements}
         for statement in by_scope.values():
             # A claim that has no proof of its own is also tried by induction.
@@ -177,7 +186,7 @@ class _Prover:
             for name in (None, *(() if _proof_of(claim) else counts)):
                 try:
                     theorem = by_branches(replace(statement, induction_on=name))
-                    run.require_all_reached()
+                    coverage.require_all_reached()
                     return theorem
                 except NeedsTheTerms:
                     raise
@@ -190,16 +199,16 @@ class _Prover:
         self,
         claim: Claim,
         draws: Draws,
-        reading: Reading,
+        restriction: Restriction,
         are_lists_short: bool,
-        run: InstructionCoverage,
+        coverage: InstructionCoverage,
     ) -> Statement:
         quantifiers = {
             name: quantifier(
                 claim,
                 name,
                 [case[name] for cases in draws for case in cases],
-                reading,
+                restriction,
                 are_lists_short,
             )
             for name in claim.parameters
@@ -214,7 +223,7 @@ class _Prover:
         examples.sort(key=_has_a_long_run)
 
         def function(inputs: Any) -> list[Comparison] | None:
-            with run.recording(are_stand_ins=CURRENT.get(None) is not None):
+            with coverage.recording(are_stand_ins=CURRENT.get(None) is not None):
                 return comparisons_of(claim, inputs)
 
         def hints(inputs: Any) -> Iterable[Comparison] | None:
@@ -225,7 +234,8 @@ class _Prover:
 
 
 def _has_a_large_count(case: Any) -> bool:
-    """It may be an exponent, or the length of a sum."""
+    """Whether a whole input is large. It may be an exponent or the length of a sum, and so make the
+    example slow."""
     return any(isinstance(x, Whole) and abs(int(x)) > _LARGE_COUNT for x in case.values())
 
 
@@ -234,22 +244,24 @@ def _has_a_long_run(case: Any) -> bool:
 
 
 def _proof_of(claim: Claim) -> Callable[..., Iterable[Comparison] | None] | None:
-    """A variant with no proof of its own tries that of the claim that it came from."""
+    """The claim's proof function, or None. A variant that has none tries that of the claim that it
+    came from."""
     if claim.arguments:
         return claim.arguments[0]
     return claim.parent and _proof_of(claim.parent)
 
 
 def _has_our_proof(claim: Claim) -> bool:
-    """A claim with no proof may be given one later, and is quickly tried again."""
+    """Whether the proof function is the package's own. A user may attach another at any time, so
+    only then can the outcome be kept."""
     proof = _proof_of(claim)
     return proof is not None and str(proof.__module__).startswith("lastiterate.")
 
 
-def refuse_what_stand_ins_miss(claim: Claim, statement: Statement) -> None:
-    """A test of an exact type may hide a branch that no example takes. A later call of a function
-    that keeps state may be another function; its examples have been run once already, so a cache
-    of their results does not count."""
+def refuse_impure_code(claim: Claim, statement: Statement) -> None:
+    """Raise `Unprovable` if the claim asks for an exact type, reads anything but its inputs, or
+    keeps state between calls. Its examples have been run once already, so a cache of their results
+    does not count as state."""
     if name := function_that_uses_type(claim.function, claim.constants):
         raise Unprovable(f"{name} uses `type`, which tells stand-ins from numbers; use isinstance")
     if reason := outside_input(claim.function, claim.constants):
@@ -259,11 +271,11 @@ def refuse_what_stand_ins_miss(claim: Claim, statement: Statement) -> None:
         with suppress(ArithmeticError, UserCodeError):
             statement.function(example)
     if fingerprint(claim.function, claim.constants) != before:
-        raise Unprovable("each call of it changes something that it can see")
+        raise Unprovable("each call of the claim changes something that it can see")
 
 
 def comparisons_of(claim: Claim, inputs: Inputs) -> list[Comparison] | None:
-    """None where a hypothesis fails."""
+    """The claim's comparisons at these inputs, or None if a hypothesis fails."""
     try:
         with Watch():
             return claim(**claim.prepare(inputs))
@@ -277,20 +289,20 @@ def comparisons_of(claim: Claim, inputs: Inputs) -> list[Comparison] | None:
 
 @dataclass
 class _Facts:
-    """`Facts` says what each method does."""
+    """The object that a proof function is given. `Facts` describes each method."""
 
     prover: _Prover
 
     def use(self, claim: Claim, *inputs: Any, **named: Any) -> None:
         bound = inspect.signature(claim.function).bind(*inputs, **named).arguments
         if constants := [name for name in bound if name in claim.constants]:
-            raise unprovable(f"it gives {claim.id} the constant {constants[0]}; use a variant")
+            raise unprovable(f"facts.use cannot set the constant {constants[0]}; use a variant")
         try:
             theorem = self.prover.theorem(claim)
         except Unprovable as obstacle:
-            raise unprovable(f"it uses {claim.id}, in which {obstacle}") from None
+            raise unprovable(f"the lemma {claim.id} is not proved: {obstacle}") from None
         if _is_partial(theorem) or claim.fixed:
-            raise unprovable(f"it uses {claim.id}, which is proved only in part")
+            raise unprovable(f"the lemma {claim.id} is proved only for some of its inputs")
         given = {name: handed_over(value) for name, value in bound.items()}
         for name, value in given.items():
             # The lemma was proved for the types that its own strategies draw.
@@ -325,5 +337,5 @@ def _draws(claim: Claim, count: int) -> Draws:
 
     steer(joint_strategy(claim.given, claim.fixed), draw())
     if not any(draws):
-        raise Unprovable("its strategies gave no inputs")
+        raise Unprovable("the strategies gave no inputs")
     return draws

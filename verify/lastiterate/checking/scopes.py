@@ -1,7 +1,8 @@
-"""What each input of a claim stands for in a proof.
+"""Decides what each input of a claim stands for in a proof.
 
-A number is known to be whole, or to lie in a range, only if its strategy can give no other. Of any
-other input, the drawn values tell its kind, and the proof says which kind it holds for.
+A number is known to be whole, or to lie in a range, only if its strategy can give no other. The
+kind of any other input is taken from its drawn values, and the note of the proof says which kind it
+holds for.
 """
 
 from __future__ import annotations
@@ -41,13 +42,13 @@ from lastiterate.proofs.stand_ins.descent import any_descent, any_excursion
 from lastiterate.proofs.stand_ins.interval import any_interval, any_point
 from lastiterate.proofs.stand_ins.labels import any_labels
 from lastiterate.proofs.stand_ins.law import AnyLaw, MappedLaw
-from lastiterate.proofs.stand_ins.objective import AnyObjective
+from lastiterate.proofs.stand_ins.objective import AnyScalarObjective
 from lastiterate.proofs.stand_ins.problem import AnyProblem, any_problem
 from lastiterate.proofs.stand_ins.sequence import MAX_TERMS, AnySequence, short_list
 from lastiterate.proofs.theorem import Quantifier, Unprovable
-from lastiterate.proofs.traced import Maker, applied
+from lastiterate.proofs.traced import StandInMaker, applied
 from lastiterate.proofs.vectors.noise import AnyGradientNoise
-from lastiterate.proofs.vectors.objective import AnyObjective as AnyObjectiveOfVectors
+from lastiterate.proofs.vectors.objective import AnyVectorObjective
 from lastiterate.proofs.vectors.quantifiers import in_every_dimension
 from lastiterate.proofs.vectors.space import Space, any_vector
 from lastiterate.symbolic import StandIn
@@ -61,7 +62,7 @@ _OBJECTS: dict[type, tuple[Callable[[str, Meaning], Any], str]] = {
     Law: (AnyLaw, "law on ℝ with a finite variance"),
     Descent: (any_descent, "m, D and η"),
     Excursion: (any_excursion, "m, D, η, L, σ and law"),
-    PiecewiseLinear: (AnyObjective, "convex Lipschitz f on ℝ"),
+    PiecewiseLinear: (AnyScalarObjective, "convex Lipschitz f on ℝ"),
     **{
         kind: (partial(any_labels, kind), "n and η")
         for kind in (Labels, LabelledStates, LabelledTimes)
@@ -69,9 +70,9 @@ _OBJECTS: dict[type, tuple[Callable[[str, Meaning], Any], str]] = {
 }
 
 
-class Reading(Enum):
-    """How much of its strategies a proof takes as hypotheses. The least is tried first, since
-    `st.integers(1, 50)` more often limits a search than a theorem."""
+class Restriction(Enum):
+    """How much of what its strategies guarantee a proof takes as hypotheses. The least is tried
+    first, since `st.integers(1, 50)` more often limits a search than a theorem."""
 
     SIGNS = auto()
     RANGES = auto()
@@ -79,7 +80,8 @@ class Reading(Enum):
 
 
 def numbers_drawn(claim: Claim, name: str) -> Numbers | None:
-    """What is known of a number that is drawn, or listed, or both."""
+    """What is known of the values of a numeric input, from its strategy and its listed points. None
+    if they may be anything."""
     drawn, points = numbers_of(claim.given.get(name)), claim.at.get(name, ())
     if callable(points):
         return None
@@ -91,13 +93,14 @@ def numbers_drawn(claim: Claim, name: str) -> Numbers | None:
 
 
 def is_among(numbers: Numbers, x: Any) -> bool:
+    """Whether x is one of the `numbers`. For a stand-in, each test is a fork."""
     is_of_its_type = isinstance(x, Whole | int) if numbers.is_whole else isinstance(x, AnyNumber)
     is_inside = is_of_its_type and not is_infinite(x) and x in numbers.range
     return is_inside and all(test(x) for test in numbers.filters)
 
 
 def is_a_value_of(numbers: Numbers, x: Any) -> bool:
-    """For a concrete number, on which a filter may raise."""
+    """Like `is_among`, for a concrete number. If a filter raises on it, the answer is False."""
     try:
         with Watch():
             return is_among(numbers, x)
@@ -106,9 +109,10 @@ def is_a_value_of(numbers: Numbers, x: Any) -> bool:
 
 
 def quantifier(
-    claim: Claim, name: str, values: Sequence[Any], reading: Reading, are_lists_short: bool
+    claim: Claim, name: str, values: Sequence[Any], restriction: Restriction, are_lists_short: bool
 ) -> Quantifier:
-    """A stand-in for all that the input's strategy may give, of which `values` are examples."""
+    """The quantifier over all that the input's strategy may give, of which `values` are
+    examples."""
 
     def real(case: Any) -> Any:
         return case.inputs[name]
@@ -117,13 +121,13 @@ def quantifier(
     if name in claim.fixed:
         return Quantifier(lambda _: values[0], lambda _: True, f"the one {name}", True)
     if kinds <= _NUMBERS:
-        return _number(name, real, _read(numbers_drawn(claim, name), reading, values))
+        return _number(name, real, _restricted(numbers_drawn(claim, name), restriction, values))
     if kinds in ({list}, {tuple}):
         elements, least = (name not in claim.at and list_of(claim.given[name])) or (None, 0)
         if elements is None:
-            # Nothing says that it is never empty, but a proof for short lists is no verdict.
+            # The list may be empty. A proof for short lists is no verdict, so it may assume more.
             least = min(map(len, values)) if are_lists_short else 0
-        terms = _terms(name, [x for row in values for x in row], elements, reading)
+        terms = _terms(name, [x for row in values for x in row], elements, restriction)
         return _list(name, real, terms, least, are_lists_short)
     if kinds == {Problem}:
         return _problem(name, real, values)
@@ -140,17 +144,20 @@ def quantifier(
     raise Unprovable(f"{name} may be a {type(odd).__name__}, and a proof has no stand-in for one")
 
 
-def _read(
-    numbers: Numbers | None, reading: Reading, values: Sequence[Any], is_term: bool = False
+def _restricted(
+    numbers: Numbers | None, restriction: Restriction, values: Sequence[Any], is_term: bool = False
 ) -> Numbers:
-    """A reading that some drawn value contradicts is not used."""
+    """The numbers that a proof ranges over, under this restriction. If a drawn value contradicts
+    what was read from the strategy, they are all the reals."""
     if numbers is None:
         return _REALS
-    if reading is not Reading.FILTERS or not all(_is_exact(f, numbers) for f in numbers.filters):
+    if restriction is not Restriction.FILTERS or not all(
+        _is_exact(f, numbers) for f in numbers.filters
+    ):
         numbers = replace(numbers, filters=())
     if not all(is_a_value_of(numbers, x) for x in values):
         return _REALS
-    if reading is not Reading.SIGNS or (numbers.is_declared and not is_term):
+    if restriction is not Restriction.SIGNS or (numbers.is_declared and not is_term):
         return numbers
     if (lower := numbers.range.interval.lower) < 0:
         return replace(numbers, range=StrategyRange(Interval(), numbers.range.excludes_zero))
@@ -207,12 +214,12 @@ def _number(name: str, real: Meaning, numbers: Numbers) -> Quantifier:
 class _Terms(NamedTuple):
     """What the terms of a list stand for."""
 
-    make: Maker
+    make: StandInMaker
     covers: Callable[[Any], bool]
     description: str
 
 
-def _terms(name: str, drawn: Sequence[Any], strategy: object, reading: Reading) -> _Terms:
+def _terms(name: str, drawn: Sequence[Any], strategy: object, restriction: Restriction) -> _Terms:
     """The terms of a list, from those that were `drawn` and the `strategy` that drew them."""
     if drawn and all(type(x) is Vector for x in drawn):
         return _Terms(any_vector, lambda x: isinstance(x, Vector), "vectors")
@@ -221,7 +228,9 @@ def _terms(name: str, drawn: Sequence[Any], strategy: object, reading: Reading) 
             f"{name} holds a {type(odd[0]).__name__}, and a proof needs a list of numbers alone or "
             "of vectors alone"
         )
-    numbers = replace(_read(numbers_of(strategy), reading, drawn, is_term=True), filters=())
+    numbers = replace(
+        _restricted(numbers_of(strategy), restriction, drawn, is_term=True), filters=()
+    )
 
     def number(name: str, real: Meaning) -> Any:
         x = any_point(numbers.range.interval, name, real, numbers.is_whole)
@@ -258,14 +267,14 @@ def _list(name: str, real: Meaning, terms: _Terms, least: int, is_short: bool) -
 
 
 def _problem(name: str, real: Meaning, values: Sequence[Problem]) -> Quantifier:
-    """With no method, unless the claim itself puts one in."""
+    """The quantifier over problems that use plain SGD. The claim itself may add a method."""
     if any(problem.method for problem in values):
         raise Unprovable(f"{name} is drawn with a Method; use {name}.replace(method=...)")
     is_on_the_line = all(type(problem.objective) is PiecewiseLinear for problem in values)
     draws_oracles = any(type(problem.noise) is not Law for problem in values)
 
     def in_any_dimension(_: str) -> AnyProblem:
-        f = AnyObjectiveOfVectors(f"{name}.objective", lambda case: real(case).objective)
+        f = AnyVectorObjective(f"{name}.objective", lambda case: real(case).objective)
         return AnyProblem.of(name, real, f, AnyGradientNoise(f"{name}.noise", real))
 
     def covers(problem: Any) -> bool:
@@ -284,7 +293,8 @@ def _problem(name: str, real: Meaning, values: Sequence[Problem]) -> Quantifier:
 
 
 def _is_a(kind: type, value: Any) -> bool:
-    """A subclass of the user's may answer in ways of its own."""
+    """Whether the value is of one of the package's own classes of this kind. A user's subclass may
+    behave in ways that a lemma does not cover."""
     is_ours = type(value).__module__.startswith("lastiterate.")
     return (
         isinstance(value, kind)
@@ -294,6 +304,7 @@ def _is_a(kind: type, value: Any) -> bool:
 
 
 def _is_scalar(value: Any) -> bool:
+    """False for a law of vectors, and True for anything else."""
     if isinstance(value, Law) and type(value) is not Law:
         return isinstance(value, AnyLaw | MappedLaw)
     return not (type(value) is Law and isinstance(value.values[0], Vector))

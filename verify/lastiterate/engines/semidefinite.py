@@ -1,4 +1,5 @@
-"""Semidefinite programmes, in floats, by Clarabel. An answer is only ever a proposal."""
+"""Solves semidefinite programmes in floats, with Clarabel. A solution is only a proposal, which the
+caller must check exactly."""
 
 from __future__ import annotations
 
@@ -15,7 +16,8 @@ _USABLE = ("Solved", "AlmostSolved", "InsufficientProgress", "MaxIterations")
 
 
 class Solution(NamedTuple):
-    """`weights` are the multipliers of the inequalities, and then of the equations."""
+    """The best `unknowns`, the objective's `value` there, and the dual `weights`: those of the
+    inequalities, and then those of the equations."""
 
     unknowns: Array
     value: float
@@ -30,7 +32,8 @@ def _triangle(size: int) -> tuple[Any, Any, Array]:
 
 
 def packed(matrices: Array) -> Array:
-    """Each symmetric matrix as a vector."""
+    """The lower triangle of each symmetric matrix as a vector, scaled so that inner products are
+    kept."""
     rows, columns, factors = _triangle(matrices.shape[-1])
     return matrices[..., rows, columns] * factors
 
@@ -46,9 +49,13 @@ def unpacked(unknowns: Array, size: int) -> Array:
 def maximise(
     objective: Array, size: int, inequalities: Array, equations: Array, tolerance: float = 1e-8
 ) -> Solution | None:
-    """The largest objective·u, where u starts with a packed positive semidefinite matrix of this
-    `size`. A row (a, b) of `inequalities` says a·u + b ≥ 0, and one of `equations` a·u + b = 0.
-    None if there is no such u, or no largest value. The answer depends on no clock."""
+    """Maximise objective·u, where u starts with a packed positive semidefinite matrix of this
+    `size`.
+
+    A row (a, b) of `inequalities` says that a·u + b ≥ 0, and a row of `equations` that a·u + b = 0.
+    The result is None if there is no such u, or no largest value. The solver is limited by its
+    iterations, and never by a clock.
+    """
     count, entries = len(objective), size * (size + 1) // 2
     rows = np.vstack([inequalities, equations, np.eye(entries, count + 1)])
     if not (size and np.isfinite(rows).all() and np.isfinite(objective).all()):

@@ -1,4 +1,8 @@
-"""One way through a statement's `if`s, with what is known along it."""
+"""One branch of a statement's `if`s, and all that is known along it.
+
+A `Branch` receives each operation on a stand-in number. It builds an expression from arithmetic,
+and answers a comparison from its `Forks`, which makes the answer a condition of the branch.
+"""
 
 from __future__ import annotations
 
@@ -31,7 +35,8 @@ Record = TypeVar("Record", list[Any], dict[Any, Any])
 
 
 class Running(Enum):
-    """Whose code a branch is running."""
+    """Whose code is running: the statement itself, its proof function, or a lemma that the proof
+    uses."""
 
     STATEMENT = auto()
     PROOF = auto()
@@ -39,16 +44,17 @@ class Running(Enum):
 
 
 def no_meaning(case: Valuation) -> NoReturn:
-    """The meaning of a variable that only a proof sees."""
+    """The meaning of a variable that only a rule or a proof function introduces."""
     raise ValueError("a concrete case gives this variable no value")
 
 
 class Branch(Recorder):
-    """Its facts are true of the real objects on any branch, and its conditions on this one. Each
-    of its variables has one of the `meanings`, which gives its value in a concrete case.
+    """What is `known` on one branch: facts, which are true of the real objects on any branch, and
+    the conditions that lead to this one.
 
-    A rule argues about any one step in a `scope`. What is assumed or learnt there is forgotten when
-    the scope ends.
+    `meanings` gives the value of each variable in a concrete case. A rule reasons about any one
+    step inside a `scope`, and whatever is assumed or derived there is forgotten when the scope
+    ends.
     """
 
     has_values = False
@@ -59,16 +65,19 @@ class Branch(Recorder):
         self.meanings: dict[str, Meaning] = {}
         self.axioms: set[Axiom] = set()
         self.bound_variable: Formula = None
+        """While an integrand is being traced, the variable for the outcome of the noise. Otherwise
+        None."""
         self.space: Any = None
         """The `vectors.space.Space`, once there is a vector."""
         self.lemmas: dict[int, Theorem] = {}
         self.running = Running.STATEMENT
         self.depth = 0
-        """How many functions are being traced, each inside the last."""
+        """How many `TracedFunction`s are being traced, each inside the one before."""
         self._records: list[Any] = self.translation.records
         self.questions: list[Any] = self.scoped_list()
         """The expectations and recursions so far, for the rules to speak about."""
         self.steps_left_out: list[str] = self.scoped_list()
+        """Why some hints were not used, for the message if the proof fails."""
         self._powers: list[tuple[Hashable, Formula, Formula]] = self.scoped_list()
         self._names: dict[Hashable, str] = {}
         self._terms: dict[int, Formula] = {}
@@ -80,6 +89,7 @@ class Branch(Recorder):
 
     @property
     def guards(self) -> list[Guard]:
+        """The conditions of the statement's own run, outside any scope."""
         return self._forks[0].guards
 
     @property
@@ -88,7 +98,8 @@ class Branch(Recorder):
         return self._forks[-1]
 
     def scoped(self, record: Record) -> Record:
-        """This list or dictionary, which must only grow, is cut back whenever a scope ends."""
+        """Register a list or a dictionary, to which items are only ever added. When a scope ends,
+        those added inside it are removed."""
         self._records.append(record)
         return record
 
@@ -97,6 +108,7 @@ class Branch(Recorder):
 
     @contextmanager
     def scope(self, forks: Forks) -> Iterator[None]:
+        """A block with its own conditions. Each scoped record is restored at its end."""
         sizes = list(map(len, self._records))
         self._forks.append(forks)
         try:
@@ -108,9 +120,10 @@ class Branch(Recorder):
                     record.popitem() if isinstance(record, dict) else record.pop()
 
     def in_each_case(self, function: Callable[[], Result]) -> list[Result]:
-        """Run it down each of its branches, each in a scope. It may fail only where none occurs."""
+        """The results of `function` on each of its branches, each run in a scope of its own. An
+        error is ignored only on a branch that z3 shows cannot occur."""
         if self.bound_variable is not None:
-            raise unprovable("it needs a rule about every horizon inside an expectation")
+            raise unprovable("a sum, a recursion or a run cannot be followed inside an expectation")
         results = []
         for forks in Forks.every():
             with self.scope(forks):
@@ -135,11 +148,12 @@ class Branch(Recorder):
         return f"{name}·{next(self._serials)}"
 
     def name_for(self, label: str, key: Hashable) -> str:
-        """The same name for the same key, in every scope."""
+        """A variable name that is the same for the same `key`, in every scope, and differs for any
+        other."""
         return self._names.setdefault((label, key), f"{label}#n{len(self._names)}")
 
     def key(self, term: Formula) -> int:
-        """Terms with the same key are equal."""
+        """A number that only equal terms share. Equal terms may still have different keys."""
         simple = z3.simplify(term, sort_sums=True)
         # The term is kept, since z3 gives the id of a dead term to another.
         self._terms[key := int(simple.get_id())] = simple
@@ -151,16 +165,21 @@ class Branch(Recorder):
         return [*self.translation.facts, *conditions]
 
     def know(self, fact: Formula, axiom: Axiom | None = None) -> None:
-        """With no axiom, the fact is part of what the inputs are, or has been proved."""
+        """Add a fact, which rests on the `axiom`. With no axiom, the fact has been proved, or is
+        part of the definition of an input."""
         self.translation.facts.append(fact)
         self.axioms |= {axiom} if axiom else set()
 
     def solve(self, *more: Formula) -> tuple[Any, Any]:
+        """z3's answer on whether `more` can hold together with what is known, and its model if it
+        has one."""
         if more and self.space is not None:
             return self.space.solve(self.known, more)  # type: ignore[no-any-return]
         return solve([*self.known, *more], self.translation.wholeness)
 
     def implies(self, goal: Formula) -> bool:
+        """Whether z3 proves the goal from what is known. False does not mean that the goal is
+        false."""
         return bool(self.solve(z3.Not(goal))[0] == z3.unsat)
 
     def is_impossible(self) -> bool:
@@ -172,7 +191,8 @@ class Branch(Recorder):
         return StandIn.new(self, new_variable(name, is_whole))
 
     def whether(self, name: str, meaning: Meaning) -> bool:
-        """Fork on a property of an input."""
+        """Whether an input has the property `name`. The proof follows both answers, in different
+        branches."""
         self.meanings[name] = meaning
         self.translation.define(condition := new_variable(name), z3.Bool(name))
         return self._decide(condition)
@@ -180,7 +200,8 @@ class Branch(Recorder):
     def function_value(
         self, function: str, argument: Any, meaning: Callable[[Valuation, Any], Any]
     ) -> tuple[Any, bool]:
-        """A stand-in for function(argument), and whether it is new."""
+        """A stand-in for the value of an unknown `function` at the argument, and whether this is
+        its first use in the present scope. The caller then tells z3 the facts about it."""
         expression = self.expression(argument)
         self._refuse_bound_variable(function, expression)
         unknown, is_new = self.translation.unknown(function, self.translation(expression))
@@ -188,9 +209,9 @@ class Branch(Recorder):
 
     def expression(self, number: Any) -> Expression:
         if isinstance(number, StandIn) and number.recorder is not self:
-            raise unprovable("it keeps a number from one call for the next")
+            raise unprovable("the claim keeps a number from one call for the next")
         if (expression := expression_of(number)) is None:
-            raise unprovable_here(f"it computes with {number!r}")
+            raise unprovable_here(f"the claim computes with {number!r}, which is no finite number")
         return expression
 
     def apply(self, operation: Operation, *operands: StandIn) -> Any:
@@ -213,6 +234,8 @@ class Branch(Recorder):
         return self.larger(number, 0)
 
     def power(self, base: Any, exponent: StandIn) -> Any:
+        """base ** exponent, for a variable exponent. A whole power qᵏ is an unknown. z3 is told its
+        sign, its side of 1, and that qᵏ⁺¹ = q·qᵏ among the powers of q that have been met."""
         if not exponent.expression.is_whole:
             return exp(exponent * log(base))
         self._refuse_bound_variable("a power", exponent.expression)
@@ -239,6 +262,7 @@ class Branch(Recorder):
         raise needs_a_value(use)
 
     def _decide(self, expression: Expression) -> bool:
+        """The truth value of a condition on this branch. If it is open, this is a fork."""
         term, forks = self.translation(expression), self._forks[-1]
         for earlier in (each.decided for each in self._forks if expression in each.decided):
             forks.guards.append(Guard(expression, earlier[expression]))
@@ -258,10 +282,11 @@ class Branch(Recorder):
         return holds
 
     def refuse_inside_expectations(self, function: str) -> None:
-        """For a function that adds facts which hold only under the conditions met so far. What is
-        learnt on one branch of an integrand outlives that branch."""
+        """Call this before adding a fact that holds only under the conditions met so far. The
+        branches of an integrand share their facts, so such a fact would leak from one to the
+        others."""
         if self.bound_variable is not None:
-            raise unprovable_here(f"it takes {function} inside an expectation")
+            raise unprovable_here(f"{function} cannot be taken inside an expectation")
 
     def depends_on_noise(self, number: Expression) -> bool:
         """Whether it varies with the outcome of the expectation that is being traced."""
@@ -274,12 +299,14 @@ class Branch(Recorder):
         return self.bound_variable is not None and str(self.bound_variable) in number.variables
 
     def refuse_outcome(self, function: str, argument: Expression) -> None:
-        """The unknown for a function's value is one number, so it cannot vary with the outcome."""
+        """Refuse a `function` of the outcome of a scalar noise. Its value would be one unknown,
+        which cannot vary with the outcome."""
         if self._reads_outcome(argument):
             raise unprovable(f"{function} is applied to the noise inside an expectation")
 
     def _refuse_random(self, function: str, argument: Expression) -> None:
-        """Of a number that depends on a random vector, only the expectation is known."""
+        """Refuse a `function` of a number that depends on a random vector, since only the
+        expectation of such a number is known."""
         if self._is_random(argument):
             raise unprovable_here(f"{function} is applied to a random vector")
 
@@ -290,9 +317,10 @@ class Branch(Recorder):
     def integrand(
         self, function: Callable[[Any], Any], outcome: str
     ) -> tuple[Formula, list[Piece]]:
-        """A function of the variable `outcome`: as one if-then-else term, and branch by branch."""
+        """Trace a function of the variable `outcome`. The result is the function as one
+        if-then-else term for z3, and its pieces for evaluation in a concrete case."""
         if self.bound_variable is not None:
-            raise unprovable("it has an expectation inside another")
+            raise unprovable("an expectation cannot be followed inside another")
         self.bound_variable, term, pieces = z3.Real(outcome), None, []
         try:
             for forks in Forks.every():
@@ -303,7 +331,9 @@ class Branch(Recorder):
                 except (KeyboardInterrupt, Unprovable):
                     raise
                 except BaseException as error:
-                    raise unprovable("an integrand is not defined everywhere") from error
+                    raise unprovable(
+                        "an integrand may raise an error for some value of the noise"
+                    ) from error
                 finally:
                     self._forks.pop()
                 pieces.append(Piece(forks.guards, [value]))
@@ -318,6 +348,7 @@ CURRENT: ContextVar[Branch] = ContextVar("branch")
 
 
 def needs_a_value(use: str) -> Unprovable:
+    """The refusal for an operation, such as `range(n)`, that has no meaning on a stand-in."""
     return unprovable_here(
         f"a proof is about every value of an input, but {use} needs one value",
         "write a loop over range(n) with `total` or `recursion`, Fraction(a, b) as a / b, and "

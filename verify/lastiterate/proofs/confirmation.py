@@ -1,8 +1,8 @@
-"""A proof must be about the very function that is searched.
+"""Testing that a proof is about the very function that the search tests.
 
 A function could treat stand-ins and numbers differently: by testing a type, by catching an
-exception, or by keeping state. So its formulas are evaluated on concrete cases, and both sides of
-each comparison must be those that the real function gives.
+exception, or by keeping state. So the formulas that the proof recorded are evaluated on concrete
+cases, and both sides of each comparison must equal those that the real function gives.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ from lastiterate.proofs.theorem import Inputs, Statement, Unprovable
 from lastiterate.symbolic import Expression, Formulas, Guard, StandIn
 
 Meaning: TypeAlias = Callable[["Valuation"], Any]
-"""The value of a variable in a concrete case."""
+"""A function that gives the value of a variable in a concrete case."""
 
 
 class NoConcreteCase(Unprovable):
@@ -37,8 +37,9 @@ class Piece(NamedTuple):
 
 
 class TracedBranch(NamedTuple):
-    """The values of its piece are the two sides of each of its `relations`, which are None where a
-    hypothesis fails."""
+    """What a statement did on one branch. The values of its `piece` are the left and right sides of
+    each comparison in turn. `relations` has their ≤, < or =, and is None if a hypothesis fails on
+    this branch."""
 
     piece: Piece
     relations: Sequence[str] | None
@@ -46,8 +47,8 @@ class TracedBranch(NamedTuple):
 
 
 class Valuation:
-    """Calling it gives an expression's value for these concrete `inputs`. Inside a function that
-    has been traced, they include its arguments."""
+    """A concrete case. Calling it gives the value of an expression at its `inputs`. Inside a traced
+    function, the inputs include that function's arguments."""
 
     def __init__(self, inputs: Inputs, meanings: Mapping[str, Meaning]) -> None:
         self.inputs, self._meanings = inputs, meanings
@@ -63,7 +64,7 @@ class Valuation:
         return self._values[name]
 
     def of(self, value: Any) -> Any:
-        """What a number, a vector or a tuple of them stands for here."""
+        """The concrete value of a stand-in number, a stand-in vector, or a tuple of them."""
         if isinstance(value, StandIn):
             number = self(value.expression)
             return Whole(int(number)) if value.expression.is_whole else number
@@ -78,7 +79,8 @@ class Valuation:
         return all(self(guard.expression) == guard.value for guard in guards)
 
     def of_pieces(self, pieces: Iterable[Piece], name: str, value: Any) -> Any:
-        """A function of the variable `name`, at this value."""
+        """Evaluate a function that is given by its `pieces`, where its variable `name` has this
+        value."""
         inner = Valuation(self.inputs, {**self._meanings, name: lambda _: value})
         return inner(next(piece for piece in pieces if inner.satisfies(piece.guards)).values[0])
 
@@ -94,7 +96,8 @@ def confirm(
     cases: Iterable[Inputs],
     enough: int | None = None,
 ) -> None:
-    """The number of cases that met the hypotheses. Raises `Unprovable` if any case disagrees."""
+    """Raise `Unprovable` unless the recorded `branches` agree with the real function on each case,
+    and some case meets the hypotheses. The test stops once `enough` cases have met them."""
     confirmed = 0
     for inputs in cases:
         if confirmed == enough:
@@ -151,5 +154,6 @@ def _formulas_give(
 
 
 def _may_be_equal(traced: Any, real: Any) -> bool:
+    """Whether two numbers are equal or, if they are intervals, overlap."""
     ours, theirs = rigorous(traced), rigorous(real)
     return ours.lower <= theirs.upper and theirs.lower <= ours.upper

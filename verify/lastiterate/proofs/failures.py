@@ -1,4 +1,4 @@
-"""What is said when a proof fails: the step, its line, and the values that z3 found."""
+"""The messages for a proof that fails: the step, its line, and the values that z3 found."""
 
 import re
 from typing import Any
@@ -18,7 +18,8 @@ _NEGATIONS = {"≤": ">", "<": "≥", "=": "≠"}
 
 
 def does_not_follow(step: str, goal: Goal, model: Any) -> str:
-    """With no `model`, z3 gave no answer."""
+    """The message for a goal that z3 did not prove. `model` is z3's counterexample, or None if it
+    gave no answer."""
     subject = f"{step} ({goal.place})" if goal.place else step
     if model is None:
         reason = f"z3 reached the limit on its work in {subject}"
@@ -28,30 +29,34 @@ def does_not_follow(step: str, goal: Goal, model: Any) -> str:
             f"{subject} does not follow from the facts that z3 was given, which allow "
             f"{lhs} {_NEGATIONS[goal.relation]} {rhs}{_where(model)}"
         )
-    return ". Before that, ".join([reason, *Branch.current().steps_left_out[:1]])
+    return ". Earlier, ".join([reason, *Branch.current().steps_left_out[:1]])
 
 
 def advice() -> str:
-    """For a claim whose proof has applied no rule to what it asks of a whole run."""
+    """A sentence to add if the claim takes a sum or an expectation, and no rule has been applied to
+    it."""
     branch = Branch.current()
     if not branch.questions or branch.axioms & {Axiom.INVARIANT, Axiom.DRIFT, Axiom.RESTART}:
         return ""
-    return ". For every horizon, its proof must give facts.invariant(...) or facts.drift(...)"
+    return (
+        ". To hold at every horizon or length, the claim needs a proof function that calls "
+        "facts.invariant(...) or facts.drift(...)"
+    )
 
 
 def may_raise(error: BaseException) -> Unprovable:
-    """For an error on a branch that z3 has not ruled out."""
+    """The refusal for an error that is raised on a branch that z3 has not ruled out."""
     branch = Branch.current()
     _, model = solve(branch.known, branch.translation.wholeness, BRIEFLY)
     if isinstance(error, Unmet):
-        what = "a hypothesis may fail where none can be stated"
+        what = "`assuming` may fail inside an integrand, a potential or a schedule"
     else:
-        what = f"it may raise {type(error).__name__}: {error}"
+        what = f"the claim may raise {type(error).__name__}: {error}"
     return Unprovable(f"{what} ({failing_line(error)}){_where(model) if model else ''}")
 
 
 def _where(model: Any) -> str:
-    """Only the variables that have names of their own are shown."""
+    """The values in z3's model, for the variables whose names a user would recognise."""
     present = {declaration.name() for declaration in model.decls()}
     values = [
         f"{_SERIAL.sub('', name)} = {_value(model, z3.Real(name))}"

@@ -26,8 +26,11 @@ from typing import Any
 from lastiterate.model.fingerprint import users_code, users_functions
 from lastiterate.proofs.theorem import Unprovable, unprovable_here
 
-_OUTSIDE = ("time", "datetime", "random", "_random", "secrets", "uuid", "os", "posix", "io")
-_OUTSIDE += ("_io", "pathlib", "numpy.random")
+_OUTSIDE = (
+    *("time", "datetime"),
+    *("random", "_random", "secrets", "uuid", "numpy.random"),
+    *("os", "posix", "io", "_io", "pathlib"),
+)
 """The modules through which a function can read something other than its arguments."""
 
 _CONTAINERS = (list, tuple, dict, set, deque, CellType, MethodType, partial)

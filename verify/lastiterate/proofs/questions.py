@@ -1,11 +1,13 @@
-"""What a claim asks of a whole run: an expectation, or the end of a recursion.
+"""The expectations and recursions that a claim takes, which are called its questions.
 
-The answer is a new unknown, of which z3 is told next to nothing. The question is kept on the
-branch, where a rule finds it. So a rule speaks of the very number that the claim compares.
+The answer to one is a new unknown, of which z3 is told almost nothing. The question is stored on
+the branch, where a rule can find it and prove a bound. So a rule is always about the very number
+that the claim compares.
 
-An engine tries some choices of subgradients, or some steps of a chain, and so its answer is at most
-the `supremum` over all of them. The rules bound only that supremum. A theorem therefore also holds
-with the supremum in place of the answer, and this is how a lemma is read when it is used.
+An engine tries only some choices of subgradients, or some steps of a chain, so its answer is at
+most the `supremum` over all of them. The rules bound only that supremum, and z3 knows only that
+answer ≤ supremum. A theorem therefore also holds with the supremum in place of the answer, and that
+is how a lemma is read when it is used.
 """
 
 from __future__ import annotations
@@ -22,7 +24,15 @@ from lastiterate.proofs.abstract_vector import is_constant
 from lastiterate.proofs.branch import Branch, Running, formula, no_meaning
 from lastiterate.proofs.confirmation import Meaning
 from lastiterate.proofs.theorem import unprovable
-from lastiterate.proofs.traced import Maker, Traced, any_like, key_of, like, shape_of, whole_from
+from lastiterate.proofs.traced import (
+    StandInMaker,
+    TracedFunction,
+    any_like,
+    key_of,
+    like,
+    shape_of,
+    whole_from,
+)
 from lastiterate.symbolic import StandIn
 
 
@@ -31,7 +41,8 @@ def _scoped_list() -> list[Any]:
 
 
 def _unknown(name: str, meaning: Meaning) -> Any:
-    """Where there are vectors, it is eliminated together with their inner products."""
+    """A stand-in for an expectation. Where there are vectors, it is registered as one of the
+    unknowns that a weighted sum of inequalities must cancel."""
     if (branch := Branch.current()).space is None:
         return branch.number(name, meaning)
     return branch.space.value(name, meaning, is_random=False)
@@ -39,18 +50,20 @@ def _unknown(name: str, meaning: Meaning) -> Any:
 
 @dataclass(eq=False)
 class Expectation:
-    """E[`of`] for some process, which the `key` identifies together with the time."""
+    """The question of E[`of`(X)]. Two questions with the same `key` are about the same random X."""
 
-    of: Traced
+    of: TracedFunction
     key: Hashable
 
     @property
     def supremum(self) -> Any:
+        """The largest that the expectation can be, over all the choices that the question leaves
+        open."""
         branch = Branch.current()
         return _unknown(branch.name_for("supremum", (self.key, self.of.key)), no_meaning)
 
     def answer(self, engine: Hashable, meaning: Meaning) -> Any:
-        """What the claim gets from this engine, with these options."""
+        """The stand-in that the claim receives. `engine` identifies the engine and its options."""
         if (branch := Branch.current()).running is Running.LEMMA:
             return self.supremum
         value = _unknown(branch.name_for("E", (engine, self.key, self.of.key)), meaning)
@@ -61,12 +74,14 @@ class Expectation:
 
 @dataclass(eq=False)
 class RunExpectation(Expectation):
-    """At iterate `last` of a problem. With `weights` it is the weighted mean over the iterates up
-    to that one or, if it `is_at_the_average`, the value at their weighted mean."""
+    """An expectation at iterate number `last` of a problem. With `weights`, it is the weighted mean
+    of the expectations up to that iterate; or, if it `is_at_the_average`, the expectation at the
+    weighted mean of the iterates. The rules store what they have shown of the run in `invariants`
+    and `couplings`."""
 
     problem: Any
     last: Any
-    weights: Traced | None = None
+    weights: TracedFunction | None = None
     is_at_the_average: bool = False
     invariants: list[Any] = field(default_factory=_scoped_list)
     couplings: list[Any] = field(default_factory=_scoped_list)
@@ -79,7 +94,7 @@ class RunExpectation(Expectation):
 
 @dataclass(eq=False)
 class ChainExpectation(Expectation):
-    """At any step of the chain Z, from Z_1 = 0."""
+    """An expectation at any step of the chain Z of Definition 4, from Z_1 = 0."""
 
     chain: Any
     shown_monotone: list[bool] = field(default_factory=_scoped_list)
@@ -87,8 +102,12 @@ class ChainExpectation(Expectation):
 
 @dataclass(eq=False)
 class Recursion:
-    """From `initial`, `advance(state, term)` has led to `result` in `length` steps. `any_term`
-    takes the number of a step and the state. Recursions with the same `over` have the same terms.
+    """The question of the `result` of `length` steps of `state = advance(state, term)`, from
+    `initial`.
+
+    `any_term(k, state)` makes a stand-in for the term of step k. Recursions with the same `over`
+    have the same terms, and those with the same `name` have the same result. `functions` are the
+    user's functions that a step calls.
     """
 
     initial: Any
@@ -98,7 +117,7 @@ class Recursion:
     result: Any
     over: Hashable
     name: str
-    functions: Sequence[Traced]
+    functions: Sequence[TracedFunction]
     shown_defined: list[bool] = field(default_factory=_scoped_list)
 
     @property
@@ -108,32 +127,46 @@ class Recursion:
 
     @property
     def may_raise(self) -> bool:
+        """Whether a step raises an error from some state, and no invariant has yet ruled that
+        out."""
         outcomes = (case.outcome for function in self.functions for case in function.cases)
         return not self.shown_defined and any(isinstance(each, Exception) for each in outcomes)
 
 
 def recursion_over(
-    over: Any, length: Any, term: Maker, key: Hashable, step: Any, initial: Any, real: Meaning
+    over: Any,
+    length: Any,
+    term: StandInMaker,
+    key: Hashable,
+    step: Any,
+    initial: Any,
+    real: Meaning,
 ) -> Any:
-    """`over` is a count or a list, and `term` makes a stand-in for any one of its terms."""
+    """A stand-in for the result of `recursion(step, initial, over)`, where `over` is a stand-in for
+    a count or a list. `key` identifies `over`, `real` is its meaning, and `term` makes a stand-in
+    for any one of its terms."""
     branch = Branch.current()
     initial = given = exactly(initial)
     if is_constant(given, 0) and branch.space is not None:
         # A sum of vectors starts from the number 0, which then means the zero vector.
-        first = Traced(lambda each: exactly(step(given, each)), [term], may_fail=True)
+        first = TracedFunction(lambda each: exactly(step(given, each)), [term], may_fail=True)
         if any(shape_of(case.outcome) == "vector" for case in first.cases):
             initial = branch.space.zero
-    traced = Traced(lambda *at: exactly(step(*at)), (like(initial), term), may_fail=True)
+    traced = TracedFunction(lambda *at: exactly(step(*at)), (like(initial), term), may_fail=True)
     is_the_claims_own = branch.running is Running.STATEMENT and not branch.depth
     for outcome in (case.outcome for case in traced.cases):
         if not isinstance(outcome, BaseException):
             if shape_of(outcome) != shape_of(initial):
-                raise unprovable("a step of its recursion gives a state of another shape")
-        # A lemma has been shown not to raise. But it holds only where its hypotheses are met.
+                raise unprovable(
+                    "a step of a recursion gives a state of another shape than the first"
+                )
+        # A lemma has been proved not to raise, but a hypothesis in its steps may still fail.
         elif not is_the_claims_own and (
             isinstance(outcome, Unmet) or branch.running is not Running.LEMMA
         ):
-            raise unprovable("a recursion outside the claim's own body may fail at some step")
+            raise unprovable(
+                "a recursion inside a helper function or a proof may fail at some step"
+            )
     result = any_like(
         initial,
         name := branch.name_for("recursion", (key, key_of(initial), traced.key)),
@@ -150,7 +183,8 @@ def recursion_over(
 
 
 def as_whole(number: Any, name: str, least: int) -> Any:
-    """The number, typed as whole. That it may not be whole, or may be too small, is a fork."""
+    """The number as a whole stand-in. On the branch where it is not whole, or is below `least`,
+    this raises as the real code would."""
     count = math.floor(number := Whole(number) if type(number) is int else number)
     if (not isinstance(number, Whole) and count != number) or count < least:
         raise InputError(f"{name}: it is not a whole number of at least {least}")

@@ -1,4 +1,4 @@
-"""Each obligation of a theorem as a file of SMT-LIB, for any other solver to check."""
+"""Exports each formula that a proof relied on as a file of SMT-LIB, for another solver to check."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +9,7 @@ from lastiterate.proofs.theorem import Theorem
 
 
 def certificates(theorem: Theorem) -> Iterator[tuple[str, str]]:
-    """A relative path and its text, for this theorem and for each that it rests on."""
+    """The relative path and the text of each file, for this theorem and each lemma that it uses."""
     for each in _with_lemmas(theorem).values():
         name = each.statement.name
         distinct = {question.get_id(): question for question in each.obligations}

@@ -1,4 +1,4 @@
-"""What a proof yields, and what it is asked about."""
+"""The statement that a proof is asked about, and the theorem or refusal that comes of it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ Inputs: TypeAlias = Mapping[str, Any]
 
 
 class Unprovable(BaseException):
-    """No theorem can be made. It is no `Exception`, so that a claim seldom swallows it."""
+    """No theorem can be made, for the reason in the message. This is not an `Exception`, so that a
+    claim's own handlers seldom catch it."""
 
 
 def unprovable(reason: str) -> Unprovable:
@@ -29,7 +30,8 @@ def unprovable_here(reason: str, advice: str = "") -> Unprovable:
 
 
 class CounterexampleGuess(Unprovable):
-    """z3's model of a goal's negation. It is a guess until the real function fails on it."""
+    """z3 found `inputs` at which a goal does not follow from the facts. They refute the claim only
+    if the real function fails on them."""
 
     def __init__(self, reason: str, inputs: Inputs) -> None:
         super().__init__(reason)
@@ -37,6 +39,8 @@ class CounterexampleGuess(Unprovable):
 
 
 class Goal(Protocol):
+    """One comparison of a claim. `place` is its file and line, for messages."""
+
     @property
     def lhs(self) -> Any: ...
     @property
@@ -48,14 +52,15 @@ class Goal(Protocol):
 
 
 class Quantifier(NamedTuple):
-    """One input of a statement. `stand_in` makes, from its name, something that stands for all the
-    values in the `scope`. `covers` says whether a value is one of those."""
+    """The "for all" over one input of a statement. `stand_in(name)` makes a stand-in for all of its
+    values, `covers(value)` says whether a value is among them, and `scope` describes them in
+    words."""
 
     stand_in: Callable[[str], Any]
     covers: Callable[[Any], bool]
     scope: str
     is_pinned: bool = False
-    """Whether the scope is one value, which then stands for itself."""
+    """Whether the input has only one value, which is then used in place of a stand-in."""
     has_any_dimension: bool = False
     is_whole: bool = False
     is_well_ordered: bool = False
@@ -64,8 +69,12 @@ class Quantifier(NamedTuple):
 
 @dataclass(frozen=True)
 class Statement:
-    """For all inputs, each of the goals that `function` returns holds. It returns None where a
-    hypothesis fails. `hints` calls on rules and yields steps. `examples` are concrete inputs."""
+    """The assertion that, for all inputs, each goal that `function` returns holds.
+
+    `function` returns None where a hypothesis fails. `hints` is the user's proof function, which
+    may apply rules and yield intermediate goals. `examples` are concrete inputs, on which the proof
+    is tested.
+    """
 
     name: str
     quantifiers: Mapping[str, Quantifier]
@@ -76,7 +85,7 @@ class Statement:
     """The input on which the proof is by induction, if any."""
 
     def covers(self, inputs: Inputs) -> bool:
-        """Whether these inputs are in its scope."""
+        """Whether each of these inputs is among the values that its quantifier ranges over."""
         return inputs.keys() == self.quantifiers.keys() and all(
             quantifier.covers(inputs[name]) for name, quantifier in self.quantifiers.items()
         )
@@ -92,4 +101,4 @@ class Theorem:
     lemmas: tuple[Theorem, ...]
     evidence: Evidence
     obligations: tuple[Any, ...] = ()
-    """Each formula that z3 found to have no solution, on the way."""
+    """Each formula that z3 found to be unsatisfiable in the course of the proof."""

@@ -1,4 +1,6 @@
-"""A function that a claim hands to an engine or a rule, such as the `of` of an expectation."""
+"""Functions that a claim or its proof passes to an engine or a rule, such as a potential or the
+step of a recursion. Each is run once on stand-ins for all of its arguments, on each of its
+branches."""
 
 from __future__ import annotations
 
@@ -19,24 +21,30 @@ from lastiterate.proofs.vectors.space import any_vector
 from lastiterate.proofs.vectors.vector import AnyVector
 from lastiterate.symbolic import Guard
 
-Maker: TypeAlias = Callable[[str, Meaning], Any]
-"""From a name and a meaning, a stand-in for every value of one argument."""
+StandInMaker: TypeAlias = Callable[[str, Meaning], Any]
+"""A function that takes a name and a meaning, and makes a stand-in for every value of one
+argument."""
 
 
-class Case(NamedTuple):
-    """Where the `guards` hold, a function gives the `outcome`, which may be an exception."""
+class TracedCase(NamedTuple):
+    """One branch of a function: where the `guards` hold it gives the `outcome`, which may be an
+    exception. The `key` identifies both."""
 
     guards: Sequence[Guard]
     outcome: Any
     key: Hashable
 
 
-class Traced:
-    """The function has been run on stand-ins for all of its arguments. Two functions with the same
-    `key` are equal. Unless it `may_fail`, it raises for no argument."""
+class TracedFunction:
+    """A function, together with its `cases` on stand-ins from the `makers`. Two functions with the
+    same `key` are equal.
+
+    The proof is refused if the function may raise for some argument, unless it `may_fail`. Then the
+    error is stored as the outcome of that case.
+    """
 
     def __init__(
-        self, function: Callable[..., Any], makers: Sequence[Maker], may_fail: bool = False
+        self, function: Callable[..., Any], makers: Sequence[StandInMaker], may_fail: bool = False
     ) -> None:
         self.function, self._makers, self._may_fail = function, makers, may_fail
         self._depth = Branch.current().depth + 1
@@ -44,10 +52,10 @@ class Traced:
         self.cases = self._trace()
         self.key = frozenset(case.key for case in self.cases)
 
-    def _trace(self) -> list[Case]:
+    def _trace(self) -> list[TracedCase]:
         branch = Branch.current()
         if branch.depth + 1 != self._depth:
-            raise unprovable("it uses a function of its own inside another")
+            raise unprovable("a rule is applied inside a step, an integrand or a potential")
         branch.depth += 1
         try:
             with keeping_no_state(self.function):
@@ -55,9 +63,9 @@ class Traced:
         finally:
             branch.depth -= 1
 
-    def _one_case(self) -> Case:
+    def _one_case(self) -> TracedCase:
         branch = Branch.current()
-        # The makers' own names tell apart arguments of different kinds in one position.
+        # The maker's name keeps apart two kinds of argument that have the same position.
         arguments = [
             make(f"{name} {make.__qualname__}", _argument(name))
             for make, name in zip(self._makers, self._names, strict=True)
@@ -72,20 +80,23 @@ class Traced:
                 outcome = error
         guards = branch.innermost.guards
         conditions = z3.And([branch.translation.guard(g.expression, g.value) for g in guards])
-        # The depth tells its own arguments from those of a function that it lies inside.
-        return Case(guards, outcome, (self._depth, branch.key(conditions), key_of(outcome)))
+        # The depth keeps this function's arguments apart from those of an enclosing one.
+        return TracedCase(guards, outcome, (self._depth, branch.key(conditions), key_of(outcome)))
 
     def check_unchanged(self) -> None:
-        """A rule calls the function later than the claim did, and more than once."""
+        """Refuse the proof if the function no longer does what it did when it was traced. A rule
+        calls it later than the claim did, and by then a variable in its closure may have been
+        rebound."""
         if not self.key.issuperset(case.key for case in self._trace()):
             name = getattr(self.function, "__name__", "a function")
-            raise unprovable(f"{name} answers one question in two ways; it may keep state")
+            raise unprovable(f"{name} gives two results for the same arguments; it may keep state")
 
     def __call__(self, *arguments: Any) -> Any:
         return applied(self.function, *arguments)
 
     def in_case(self, case: Valuation) -> Callable[..., Any]:
-        """The formulas as a function of concrete arguments."""
+        """The recorded formulas as an ordinary function of concrete arguments, in this concrete
+        case."""
 
         def function(*arguments: Any) -> Any:
             inner = case.with_inputs(dict(zip(self._names, arguments, strict=True)))
@@ -102,7 +113,7 @@ def _argument(name: str) -> Meaning:
 
 
 def applied(function: Callable[..., Any], *arguments: Any) -> Any:
-    """One call of a user's function, which must be defined here."""
+    """Call a user's function on stand-ins. The proof is refused if it raises."""
     try:
         with Watch():
             return function(*arguments)
@@ -111,7 +122,7 @@ def applied(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def key_of(value: Any) -> Hashable:
-    """Numbers, vectors and tuples of them that have the same key are equal."""
+    """A hashable value that only equal numbers, vectors or tuples of them share."""
     if isinstance(value, BaseException) or value is None:
         return repr(type(value))
     if isinstance(value, str):
@@ -122,13 +133,14 @@ def key_of(value: Any) -> Hashable:
 
 
 def shape_of(value: Any) -> Hashable:
+    """ "number", "vector", None, or a tuple of those for a tuple."""
     if isinstance(value, tuple):
         return tuple(map(shape_of, value))
     return None if value is None else "vector" if isinstance(value, Vector) else "number"
 
 
 def numbers_in(state: Any) -> list[Any]:
-    """Those parts of a state that are not vectors."""
+    """The numbers in a state, leaving out its vectors."""
     if isinstance(state, tuple):
         return [number for part in state for number in numbers_in(part)]
     return [] if isinstance(state, Vector) else [state]
@@ -147,12 +159,14 @@ def any_like(value: Any, name: str, real: Meaning) -> Any:
     return None if value is None else Branch.current().number(name, real)
 
 
-def like(value: Any) -> Maker:
+def like(value: Any) -> StandInMaker:
+    """The maker of stand-ins for every value that has the shape of this one."""
     return lambda name, real: any_like(value, name, real)
 
 
-def whole_from(first: Any, last: Any = None) -> Maker:
-    """Any whole number in this range. If that may be empty, use it only in a scope."""
+def whole_from(first: Any, last: Any = None) -> StandInMaker:
+    """The maker of stand-ins for every whole number from `first` to `last`. It tells z3 that such a
+    number exists, so a range that may be empty must be used only inside a scope."""
 
     def whole(name: str, real: Meaning) -> Any:
         k = (branch := Branch.current()).number(name, real, is_whole=True)

@@ -1,4 +1,5 @@
-"""A claim's best constant over every dimension, between a counterexample and a certificate."""
+"""Brackets a claim's best constant over every dimension, between a counterexample and a
+certificate."""
 
 from __future__ import annotations
 
@@ -12,9 +13,9 @@ from lastiterate.checking.claim import Claim
 from lastiterate.checking.gram.certifying import is_certified
 from lastiterate.checking.gram.counterexample import MAX_BRANCHES
 from lastiterate.checking.gram.threshold import Threshold, near
-from lastiterate.checking.gram.tracing import Branch, Setting
+from lastiterate.checking.gram.tracing import Setting, TracedRun
 from lastiterate.checking.inputs import Inputs
-from lastiterate.checking.proving import comparisons_of, refuse_what_stand_ins_miss
+from lastiterate.checking.proving import comparisons_of, refuse_impure_code
 from lastiterate.model.scope import Members, Objectives, Runs, dimension_of
 from lastiterate.proofs.confirmation import Piece, TracedBranch, Valuation, confirm
 from lastiterate.proofs.gram.constants import Impossible, Preferences
@@ -24,8 +25,9 @@ from lastiterate.proofs.theorem import Statement, Unprovable
 
 
 class WorstCase(Threshold):
-    """For a claim whose inputs are all vectors and objectives, or else pinned, as they are in the
-    `cases`. Its programmes then cover the whole claim."""
+    """A threshold that can also be certified. Each input of the claim must be a vector, an
+    objective, or pinned, so that the programmes cover the whole claim. `cases` are a few drawn
+    inputs."""
 
     def __init__(self, claim: Claim, constant: str, cases: Sequence[Inputs], seed: int) -> None:
         setting = max((Setting(claim, case) for case in cases), key=_freedom)
@@ -34,27 +36,29 @@ class WorstCase(Threshold):
         self._instructions = InstructionCoverage(claim.function, claim.constants)
         for name in (*claim.given, *claim.at):
             if not (name in claim.fixed or (name in self.free and name not in claim.at)):
-                raise Unprovable(f"{name} is not pinned")
+                raise Unprovable(f"{name} is neither a vector nor an objective, and is not pinned")
             if isinstance(self.free.get(name), Runs):
                 raise Unprovable(f"{name} may have any noise and any horizon")
 
     def _programmes_at(self, value: Fraction) -> Iterator[Programme]:
         return self._programmes(self._branches(value))
 
-    def _branches(self, value: Fraction) -> list[Branch]:
+    def _branches(self, value: Fraction) -> list[TracedRun]:
+        """Every branch of the claim at this value of the constant. Raises `Unprovable` if any
+        cannot be followed."""
         branches = list(islice(self._setting_at(value).branches(), MAX_BRANCHES + 1))
         if len(branches) > MAX_BRANCHES:
-            raise Unprovable(f"it has more than {MAX_BRANCHES} branches")
+            raise Unprovable(f"the claim has more than {MAX_BRANCHES} branches")
         if obstacle := next((branch.obstacle for branch in branches if branch.obstacle), ""):
             raise Unprovable(obstacle)
         return branches
 
-    def _programmes(self, branches: Sequence[Branch]) -> Iterator[Programme]:
-        """Together they cover every input that meets the hypotheses."""
+    def _programmes(self, branches: Sequence[TracedRun]) -> Iterator[Programme]:
+        """Programmes that together cover every input that meets the hypotheses."""
         for run, _, goals, _ in branches:
             for goal in goals or ():
                 if goal.relation != "≤":
-                    raise Unprovable(f"it has a conclusion with {goal.relation}, not ≤")
+                    raise Unprovable(f"the claim has a conclusion with {goal.relation}, not ≤")
                 try:
                     programmes = programmes_of(run, goal, Preferences())
                 except Impossible:
@@ -66,7 +70,8 @@ class WorstCase(Threshold):
                 yield from programmes
 
     def nearest_certificate(self, best: float, side: int, witness: Case) -> Fraction:
-        """A value near `best`, on this `side`, at which the claim is true in its `scope`."""
+        """A value near `best`, on this `side` of it, at which the claim has an exact
+        certificate."""
         for value in near(best, side):
             with self._instructions.recording(are_stand_ins=True):
                 branches = self._branches(value)
@@ -77,21 +82,24 @@ class WorstCase(Threshold):
                 return value
         raise Unprovable("the solver's weights did not survive rounding")
 
-    def _confirm(self, claim: Claim, branches: Sequence[Branch], cases: Sequence[Inputs]) -> None:
-        """A certificate is about what the claim did on stand-ins. It must do the same on real
-        cases, hold on them, and neither ask for an exact type nor keep a state."""
+    def _confirm(
+        self, claim: Claim, branches: Sequence[TracedRun], cases: Sequence[Inputs]
+    ) -> None:
+        """Test a certificate against the real function, as a proof is tested. The claim must hold
+        on the real cases, do there what it did on stand-ins, and be pure."""
         if any(judge(claim, case, self.seed).status is Status.FAILS for case in cases):
-            raise Unprovable("it fails in a degenerate case")
+            raise Unprovable("the claim fails in a degenerate case")
         covered = [case for case in map(claim.prepare, cases) if _is_covered(case, branches)]
         function = partial(comparisons_of, claim)
         statement = Statement(claim.id, {}, function, lambda *_: None, covered[:2])
         with self._instructions.recording(are_stand_ins=False):
             confirm(statement, list(map(_traced, branches)), covered)
         self._instructions.require_all_reached()
-        refuse_what_stand_ins_miss(claim, statement)
+        refuse_impure_code(claim, statement)
 
     @property
     def scope(self) -> str:
+        """In words, the inputs that a certificate covers."""
         kinds = [
             f"every {scope.kind} {name}"
             if isinstance(scope, Objectives)
@@ -100,23 +108,26 @@ class WorstCase(Threshold):
         ]
         return (
             f"an exact dual certificate for {', '.join(kinds)}, in every dimension, except where "
-            "a constant of an objective is 0, or a norm or gap that it multiplies or divides by"
+            "a constant of an objective is 0, or a norm or gap that the claim multiplies or "
+            "divides by is 0"
         )
 
 
 def _freedom(setting: Setting) -> tuple[int, int]:
-    """A drawn dimension cannot be changed, so the highest serves best."""
+    """A key that prefers the setting with the most free inputs, and then the highest dimension,
+    since a dimension that a strategy states cannot be changed."""
     return len(setting.free), sum(dimension_of(setting.case[name]) for name in setting.free)
 
 
-def _traced(branch: Branch) -> TracedBranch:
+def _traced(branch: TracedRun) -> TracedBranch:
     run, goals = branch.run, branch.goals
     sides = [run.expression(side) for goal in goals or () for side in (goal.lhs, goal.rhs)]
     relations = None if goals is None else [goal.relation for goal in goals]
     return TracedBranch(Piece(run.conditions, sides), relations, run.meanings)
 
 
-def _is_covered(inputs: Inputs, branches: Sequence[Branch]) -> bool:
-    """The branches leave out only those cases in which a constant of an objective is 0."""
+def _is_covered(inputs: Inputs, branches: Sequence[TracedRun]) -> bool:
+    """Whether some branch covers these inputs. Only those in which a constant of an objective is 0
+    are left out."""
     runs = (branch.run for branch in branches)
     return any(Valuation(inputs, run.meanings).satisfies(run.conditions) for run in runs)

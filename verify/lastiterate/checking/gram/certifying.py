@@ -1,4 +1,5 @@
-"""From the solver's weights to exact ones, which `proofs/gram/duality.py` accepts or refuses."""
+"""Turns the solver's dual weights into exact ones, which `proofs/gram/duality.py` accepts or
+refuses."""
 
 from __future__ import annotations
 
@@ -19,26 +20,32 @@ _REDUCTIONS = 3
 
 
 def is_certified(programme: Programme) -> bool:
+    """Whether some proposed weights are an exact certificate for the programme."""
     with suppress(ArithmeticError, ValueError):
         return any(certifies(programme, weights) for weights in _proposals(programme))
     return False
 
 
 def _proposals(programme: Programme) -> Iterator[list[Any]]:
+    """Lists of exact weights to try: all 0, and then the solver's after each round of facial
+    reduction."""
     yield [mpq(0)] * (len(programme.inequalities) + len(programme.equations))
     for _ in range(_REDUCTIONS + 1):
         numerics = Numerics(programme)
-        yield from (_without_scalars(programme, weights) for weights in numerics.weights())
+        yield from (_cancelling_scalars(programme, weights) for weights in numerics.weights())
         if (recession := numerics.recession()) is None:
             return
         programme = _reduced(programme, recession)
 
 
 def _reduced(programme: Programme, recession: Recession) -> Programme:
-    """Facial reduction. A certificate must give no weight to a slack inequality, and its matrix
-    must send each direction to exactly 0, which rounding would spoil. So each entry of that image
-    is named as one more scalar, to be cancelled like the others, and one vector of the basis is
-    dropped for each direction. The weights keep their places."""
+    """The programme after one step of facial reduction, with its weights in the same positions.
+
+    If solutions can grow without bound, a certificate must give no weight to the inequalities that
+    become slack, and its matrix must send each direction of growth to exactly 0. Rounding would
+    spoil that. So each entry of that image becomes one more scalar, to be cancelled like the
+    others, and one vector of the basis is dropped for each direction.
+    """
     directions, slack = recession
     vectors = programme.vectors
     shares = {
@@ -72,8 +79,9 @@ def _reduced(programme: Programme, recession: Recession) -> Programme:
     )
 
 
-def _without_scalars(programme: Programme, weights: list[Any]) -> list[Any]:
-    """Rounded weights leave a trace of each scalar, which the largest are moved to cancel."""
+def _cancelling_scalars(programme: Programme, weights: list[Any]) -> list[Any]:
+    """The weights, adjusted so that every scalar cancels exactly. Rounding leaves a little of each
+    scalar, and the largest weights are moved to remove it."""
 
     def scalars_of(form: Form) -> Form:
         return {name: c for name, c in form.items() if isinstance(name, Scalar)}

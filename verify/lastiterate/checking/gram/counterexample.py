@@ -1,5 +1,8 @@
-"""Counterexamples in whatever dimension they need. A programme proposes one, and it counts only if
-the claim's strategies admit it and the claim itself fails on it, in exact numbers."""
+"""Finds counterexamples in whatever dimension they need.
+
+A semidefinite programme proposes one. It counts only if the claim's strategies admit it, and the
+claim itself fails on it in exact arithmetic.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,7 @@ from lastiterate.checking.case import Case, Status, judge
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.comparison import Comparison
 from lastiterate.checking.deadline import is_past_deadline, within_deadline
-from lastiterate.checking.gram.tracing import Branch, Setting
+from lastiterate.checking.gram.tracing import Setting, TracedRun
 from lastiterate.checking.inputs import Inputs
 from lastiterate.errors import InputError
 from lastiterate.model import ConvexHull, Interpolant, Law, Problem, Vector
@@ -42,11 +45,12 @@ _REPLAY_NANOSECONDS = 5e9
 _HORIZONS = (2, 3, 4, 6, 8, 12, 16)
 _SIZES = (1, mpq(1, 16), 16)
 _ALLOWANCE = 400_000
-"""Of work, in estimated microseconds."""
+"""The work that one shard may spend here, in estimated microseconds."""
 
 
 class Refuter:
-    """It spends a fixed allowance of work, counted from the sizes of its programmes."""
+    """The search for a counterexample to one claim. It spends a fixed allowance of work, which is
+    estimated from the sizes of its programmes."""
 
     def __init__(self, claim: Claim, seed: int) -> None:
         self.claim, self.seed = claim, seed
@@ -55,8 +59,9 @@ class Refuter:
         self._left = _ALLOWANCE
 
     def counterexample(self, cases: Iterable[Inputs]) -> Case | None:
-        """Each of the `cases` gives values to the claim's numbers. Each size of programme is tried
-        once, from the least and first with no projection, before any is tried again."""
+        """A case on which the claim fails, or None. Each of the drawn `cases` gives values to the
+        claim's numbers. Every size of programme is tried once before any is tried again, from the
+        smallest and with unconstrained objectives first."""
         for candidates in zip_longest(*self._by_size(cases)):
             for setting, branch, preferences in filter(None, candidates):
                 if is_past_deadline():
@@ -67,8 +72,11 @@ class Refuter:
                     return self._shortened(setting, case)
         return None
 
-    def _by_size(self, cases: Iterable[Inputs]) -> list[list[tuple[Setting, Branch, Preferences]]]:
-        found: dict[Any, list[tuple[Setting, Branch, Preferences]]] = {}
+    def _by_size(
+        self, cases: Iterable[Inputs]
+    ) -> list[list[tuple[Setting, TracedRun, Preferences]]]:
+        """The branches to try, in one list for each size of programme."""
+        found: dict[Any, list[tuple[Setting, TracedRun, Preferences]]] = {}
         for setting, preferences in _settings(self.claim, cases):
             for branch in islice(setting.branches(), MAX_BRANCHES):
                 self._left -= _cost_of_tracing(branch)
@@ -80,7 +88,9 @@ class Refuter:
                 break
         return [found[size] for size in sorted(found)]
 
-    def _failure(self, setting: Setting, branch: Branch, preferences: Preferences) -> Case | None:
+    def _failure(
+        self, setting: Setting, branch: TracedRun, preferences: Preferences
+    ) -> Case | None:
         self.last_tried = setting, preferences
         for programme in programmes_to_refute(branch, preferences):
             self._left -= _cost_of_tracing(branch)
@@ -92,7 +102,8 @@ class Refuter:
         return None
 
     def _shortened(self, setting: Setting, case: Case) -> Case:
-        """The failure at the least of the horizons that were skipped on the way to this one."""
+        """The failure at the shortest horizon that has one, among those that the search skipped on
+        its way to this `case`."""
         if not any(isinstance(s, Runs) and s.has_any_horizon for s in setting.free.values()):
             return case
         longest = setting.horizon or 2
@@ -105,17 +116,18 @@ class Refuter:
         return case
 
 
-def _cost_of_tracing(branch: Branch) -> int:
+def _cost_of_tracing(branch: TracedRun) -> int:
     return 300 + 30 * len(branch.run.vectors)
 
 
-def _cost_of_solving(branch: Branch) -> int:
+def _cost_of_solving(branch: TracedRun) -> int:
     return 3000 + len(branch.run.is_gradient) ** 4
 
 
 def _settings(claim: Claim, cases: Iterable[Inputs]) -> Iterator[tuple[Setting, Preferences]]:
-    """Those that differ in their numbers come first. Later ones also take their constants from the
-    objective that was drawn, and pin numbers at other sizes."""
+    """The settings to try, each with its preferences. Those that differ in their numbers come
+    first. Later ones take their constants from the objective that was drawn, and pin numbers at
+    other sizes."""
     distinct: dict[str, Setting] = {}
     repeated: list[Setting] = []
     for case, horizon in zip(cases, cycle(_HORIZONS), strict=False):
@@ -130,7 +142,8 @@ def _settings(claim: Claim, cases: Iterable[Inputs]) -> Iterator[tuple[Setting, 
 
 
 def _numbers(setting: Setting) -> str:
-    """What a programme can depend on, and the dimension where the case must keep it."""
+    """A key for all that a setting's programmes can depend on, with any dimension that a strategy
+    states."""
 
     def of(name: str, value: Any) -> Any:
         if (scope := setting.free.get(name)) is None:
@@ -144,6 +157,7 @@ def _numbers(setting: Setting) -> str:
 
 
 def _constants(setting: Setting) -> dict[Constant, Any]:
+    """The constants of the objectives that were drawn, where they are rational."""
     found = {}
     for name, scope in setting.free.items():
         f = setting.case[name].objective if isinstance(scope, Runs) else setting.case[name]
@@ -153,9 +167,9 @@ def _constants(setting: Setting) -> dict[Constant, Any]:
     return found
 
 
-def programmes_to_refute(branch: Branch, preferences: Preferences) -> Iterator[Programme]:
-    """One for each way in which a goal could fail. A real objective needs a minimiser, so each is
-    given one."""
+def programmes_to_refute(branch: TracedRun, preferences: Preferences) -> Iterator[Programme]:
+    """One programme for each way in which a goal could fail. Each objective is given a minimiser,
+    since a real one needs it."""
     run = branch.run
     with suppress(Impossible, Unprovable, ArithmeticError, ValueError):
         for f in run.objectives if branch.goals else ():
@@ -172,9 +186,10 @@ def _has_vectors(programme: Programme) -> bool:
 
 
 def failure(
-    setting: Setting, branch: Branch, programme: Programme, seed: int, is_narrow: bool = False
+    setting: Setting, branch: TracedRun, programme: Programme, seed: int, is_narrow: bool = False
 ) -> Case | None:
-    """A real case that the programme leads to, on which the claim fails."""
+    """A real case that is built from the programme's solution, and on which the claim fails, or
+    None. With `is_narrow`, the violation may be very small."""
     drawn = {dimension_of(setting.case[name]) for name in setting.free}
     replays = 0
     for proposal in _proposals(programme, is_narrow):
@@ -196,8 +211,8 @@ def failure(
 
 
 def _proposals(programme: Programme, is_narrow: bool) -> Iterator[Proposal]:
-    """There are none for a programme whose numbers are beyond floats. NumPy's errors of linear
-    algebra are `ValueError`s."""
+    """The solver's proposals. There are none if the programme's numbers overflow floats, or if
+    NumPy's linear algebra fails, which raises a `ValueError`."""
     from lastiterate.checking.gram.numerics import Numerics
 
     with suppress(ArithmeticError, ValueError):
@@ -205,7 +220,8 @@ def _proposals(programme: Programme, is_narrow: bool) -> Iterator[Proposal]:
 
 
 class _RealInputs:
-    """Vectors and objectives of a `dimension`, in place of their stand-ins."""
+    """Builds real vectors and objectives of this `dimension` from a proposal, in place of their
+    stand-ins."""
 
     def __init__(self, programme: Programme, proposal: Proposal, dimension: int) -> None:
         self.programme, self.scalars, self.dimension = programme, proposal.scalars, dimension
@@ -249,8 +265,8 @@ class _RealInputs:
 
 
 def _rational(number: Any) -> Any:
-    """A step such as 1/√n leads to points that are irrational. The objective is fitted at rational
-    ones close by, and the run on it is exact all the same."""
+    """The number, or a rational close to it. A step such as 1/√n leads to irrational points. The
+    objective is fitted at rational points nearby, and the run on that objective is still exact."""
     if isinstance(number := quick(number), mpq):
         return plain(number)
     return Rational(math.floor(rigorous(number * 10**15).lower), 10**15)

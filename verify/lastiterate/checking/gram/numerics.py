@@ -1,4 +1,5 @@
-"""A programme in floats: its worst ratio, and proposals for a counterexample or a certificate."""
+"""Solves a programme in floats, for its worst ratio and for proposals of a counterexample or a
+certificate. Nothing here decides a verdict."""
 
 from __future__ import annotations
 
@@ -32,17 +33,22 @@ class Proposal(NamedTuple):
 
 
 class Recession(NamedTuple):
-    """Each of the `directions` adds multiples of one long vector to several of the basis, and is
-    listed under one that no other direction moves. The `slack` inequalities grow on the way."""
+    """The ways in which a solution can grow without bound. Each of the `directions` adds multiples
+    of one long vector to several vectors of the basis, and its key is a basis vector that no other
+    direction moves. The `slack` inequalities grow along the way."""
 
     directions: dict[int, dict[int, Any]]
     slack: set[int]
 
 
 class Numerics:
-    """The unknowns are the packed Gram matrix, the scalars, and a factor τ ≥ 0 on the constant
-    terms. With τ every form is homogeneous, so any one of them can be brought to 1. Each row has
-    the length 1, and points, gradients and gaps are measured in units of their likely size."""
+    """A programme as arrays. The unknowns are the packed Gram matrix, the scalars, and a factor τ ≥
+    0 on the constant terms.
+
+    With τ every form is homogeneous, so any one of them can be normalised to 1. For good
+    conditioning each row has length 1, and points, gradients and gaps are measured in units of
+    their likely size.
+    """
 
     def __init__(self, programme: Programme) -> None:
         self.programme = programme
@@ -77,6 +83,7 @@ class Numerics:
         self.trace = self._of_matrix(np.eye(self.size)) + tau.sum(axis=0)
 
     def _matrices(self, forms: Sequence[Form], names: Sequence[Inner]) -> Array:
+        """For each form, the symmetric matrix of its inner products over the basis."""
         size = self.programme.size
         vectors = np.zeros((len(self.programme.vectors), size))
         for row, vector in zip(vectors, self.programme.vectors, strict=True):
@@ -97,9 +104,12 @@ class Numerics:
         return None if found is None else found.value * self.lengths[-3] / self.lengths[-2]
 
     def counterexamples(self, is_narrow: bool) -> Iterator[Proposal]:
-        """Those of the lowest dimension and the fewest digits come first. The solution keeps as far
-        as it can from the boundary of every inequality, so that it survives rounding. The violation
-        gets a wider margin than the rest, to be plain to see, unless there is only a narrow one."""
+        """Proposals at which the goal fails, from the lowest dimension and the fewest digits.
+
+        The solution keeps as far as it can from the boundary of every inequality, so that it
+        survives rounding. The violation gets a wider margin than the rest, so that it is plain to
+        see, unless it `is_narrow`.
+        """
         strict = np.vstack([self.inequalities, self.violation / (1 if is_narrow else self.size**2)])
         equations = np.vstack([_with(self.equations, 0, 0), _with(self.trace, 0, -1)])
         margin = _with(0 * self.trace, 1)[0]
@@ -123,6 +133,8 @@ class Numerics:
             yield from next(filter(None, roundings), [])[: 7 if len(self.equations) else 1 : 3]
 
     def _rounded(self, unknowns: Array, dimension: int, strict: Array) -> Iterator[Proposal]:
+        """The solution in this `dimension`, at each number of decimals for which the `strict`
+        inequalities still hold."""
         gram = unpacked(unknowns, self.size)
         scale = unknowns[-1] if self.has_constants else gram.diagonal().max()
         if scale <= 0:
@@ -147,9 +159,9 @@ class Numerics:
                 yield Proposal(basis, dict(zip(self.scalars, exact, strict=True)))
 
     def weights(self) -> Iterator[list[Any]]:
-        """For the inequalities and the equations. The first leave the most room for rounding, both
-        in the matrix of a certificate and in each weight. Where some weight has to be 0 there is no
-        such room, and then the later ones leave it in the matrix alone."""
+        """Proposals for the weights of the inequalities and the equations. The first leaves room
+        for rounding both in the certificate's matrix and in each weight. If some weight has to be 0
+        there is no such room, so the second leaves it in the matrix alone."""
         count, inequalities = len(self.programme.inequalities), _with(self.inequalities, 0)
         for share in (1 / max(len(self.active), 1), 0):
             size = self.trace + share * self.inequalities[: len(self.active)].sum(axis=0)
@@ -189,7 +201,7 @@ class Numerics:
 
 def _units(programme: Programme) -> tuple[Any, Any]:
     """The likely length of a point and of a gradient. A bound on a distance or on a gap sets the
-    first, to a power of ten."""
+    first, to the nearest power of ten."""
     constants = programme.constants.items()
     curvature = max((v for name, v in constants if name.field == "smoothness"), default=0)
     slope = max((v for name, v in constants if name.field == "lipschitz"), default=1)
@@ -224,8 +236,9 @@ def _coefficients(forms: Sequence[Form], names: Sequence[Any]) -> Any:
 
 
 def _independent(matrices: Array, is_gradient: Sequence[bool]) -> list[int]:
-    """The vectors of the basis that cannot be set to 0 by a move that no form sees, such as a shift
-    of every point. Such a move would leave the solver with no interior to work in."""
+    """The vectors of the basis to keep. The others can be set to 0 by a change that affects no
+    form, such as a shift of every point. Keeping them would leave the solver's problem with no
+    interior."""
     sizes = np.abs(matrices).max(axis=(1, 2), keepdims=True, initial=0)
     stacked = (matrices / np.where(sizes > 0, sizes, 1)).reshape(-1, len(is_gradient))
     left, kept = stacked.T @ stacked, []
@@ -238,6 +251,6 @@ def _independent(matrices: Array, is_gradient: Sequence[bool]) -> list[int]:
 
 
 def _with(rows: Array, *columns: float) -> Array:
-    """One row or several, with these entries added to each."""
+    """One row or several, with these entries appended to each."""
     rows = np.atleast_2d(rows)
     return np.hstack([rows, np.tile(columns, (len(rows), 1))])

@@ -1,4 +1,4 @@
-"""Where an audit and `tighten` call on the programmes."""
+"""The entry points through which an audit and `tighten` use the semidefinite programmes."""
 
 from __future__ import annotations
 
@@ -30,10 +30,11 @@ _MAX_CASES = 256
 
 
 def in_any_dimension(claim: Claim, searched: Result, seed: int, shard: int) -> Result:
-    """The result of one shard, after a look for a counterexample that the strategies never draw."""
+    """The result of one shard of the search, after the programmes have looked for a counterexample
+    that the strategies would never draw."""
     if searched.verdict is Verdict.REFUTED:
         return searched
-    case, refuter = _look(claim, seed, f"{seed} {shard}")
+    case, refuter = _search_programmes(claim, seed, f"{seed} {shard}")
     if case is None:
         sizes = [programme.size for programme in refuter.solved] if refuter else []
         coverage = Coverage(programmes=len(sizes), most_vectors=max(sizes, default=0))
@@ -53,9 +54,9 @@ def in_any_dimension(claim: Claim, searched: Result, seed: int, shard: int) -> R
 
 
 def counterexamples_along(claim: Claim, constant: str, seed: int) -> dict[Fraction, Case]:
-    """For `tighten`, by the constant's value: a counterexample to the claim as it stands, and one
-    for the farthest value that fails with the same numbers. Or none."""
-    case, refuter = _look(claim, seed, str(seed))
+    """Counterexamples for `tighten`, by the value of the constant: one to the claim as it stands,
+    and one at the farthest value that fails with the same numbers. The result may be empty."""
+    case, refuter = _search_programmes(claim, seed, str(seed))
     if case is None or refuter is None or refuter.last_tried is None:
         return {}
     from lastiterate.checking.gram.threshold import Threshold
@@ -69,7 +70,10 @@ def counterexamples_along(claim: Claim, constant: str, seed: int) -> dict[Fracti
     return found
 
 
-def _look(claim: Claim, seed: int, draws_seed: str) -> tuple[Case | None, Refuter | None]:
+def _search_programmes(
+    claim: Claim, seed: int, draws_seed: str
+) -> tuple[Case | None, Refuter | None]:
+    """A failing case if one is found, and the refuter that looked for it if any input is free."""
     if is_past_deadline() or not (cases := free_cases(claim, draws_seed)):
         return None, None
     from lastiterate.checking.gram.counterexample import Refuter
@@ -79,8 +83,9 @@ def _look(claim: Claim, seed: int, draws_seed: str) -> tuple[Case | None, Refute
 
 
 def free_cases(claim: Claim, seed: str) -> list[Inputs]:
-    """A few drawn cases, or none unless an input stands for every vector or objective of a kind.
-    A witness holds the other inputs as they were drawn, so those must be data."""
+    """A few drawn cases, or none if no input stands for every vector or objective of some kind. A
+    witness stores the other inputs as they were drawn, so a case that holds a function is left
+    out."""
     if claim.subject or not any(callable(s) or scope_of(s) for s in claim.given.values()):
         return []
     from lastiterate.checking.gram.tracing import Setting

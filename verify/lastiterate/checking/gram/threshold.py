@@ -1,4 +1,5 @@
-"""The value of a constant at which a claim begins to fail, with its other numbers held fixed."""
+"""Finds the value of a constant at which a claim begins to fail, with its other numbers held
+fixed."""
 
 from __future__ import annotations
 
@@ -20,13 +21,15 @@ from lastiterate.proofs.gram.programme import Programme
 from lastiterate.proofs.theorem import Unprovable
 
 _DIGITS = (7, 6, 5, 4)
-"""How close to the best constant each end is tried, until it can be shown."""
+"""The numbers of significant digits at which each end of the bracket is tried, until one can be
+shown."""
 
 _ROUNDS = 12
 
 
 class Threshold:
-    """Each method raises `Unprovable`, with the reason, if it comes to nothing."""
+    """The search for the value of one `constant` at which the claim is tight. Each method raises
+    `Unprovable`, with the reason, if it finds nothing."""
 
     def __init__(
         self, setting: Setting, constant: str, seed: int, preferences: Preferences
@@ -45,8 +48,9 @@ class Threshold:
             yield from programmes_to_refute(branch, self.preferences)
 
     def estimate(self, start: Fraction) -> tuple[float, int]:
-        """The constant at which the worst lhs/rhs is 1, in floats, and 1 or −1 as the claim holds
-        above or below it. The secant method runs on logarithms, where a factor is a line."""
+        """The value at which the worst lhs/rhs is 1, in floats; and 1 if the claim holds above that
+        value, or −1 if below. The secant method runs on logarithms, so that it is exact for a
+        constant that is a factor."""
         start = start if start > 0 else Rational(1)
         value, ratio = float(start), self._worst_ratio(start)
         guess = value * (ratio if abs(ratio - 1) > 1e-2 else 1.01)
@@ -59,9 +63,10 @@ class Threshold:
             value, ratio, guess = guess, its_ratio, guess * math.exp(step)
             if abs(step) < 1e-6:
                 return float(guess), 1 if slope < 0 else -1
-        raise Unprovable(f"no value of {self.constant} was found at which it is tight")
+        raise Unprovable(f"no value of {self.constant} was found at which the claim is tight")
 
     def _worst_ratio(self, value: Fraction) -> float:
+        """The largest lhs/rhs over all the programmes, at this value of the constant."""
         ratios = []
         for programme in self._programmes_at(value):
             # A constant that only scales the right side needs no new solution.
@@ -70,10 +75,10 @@ class Threshold:
             if all(plain != other for other, _ in self._ratios):
                 self._ratios.append((plain, _worst_ratio_of(plain)))
             if (ratio := next(r for other, r in self._ratios if other == plain)) is None:
-                raise Unprovable("the ratio of its sides has no bound")
+                raise Unprovable("the ratio of the claim's sides has no bound")
             ratios.append(ratio / float(scale))
         if max(ratios, default=0) <= 0:
-            raise Unprovable("its left side is never positive")
+            raise Unprovable("the left side is never positive")
         return max(ratios)
 
     def nearest_failure(self, best: float, side: int) -> tuple[Fraction, Case]:
@@ -85,18 +90,18 @@ class Threshold:
                     case = failure(setting, branch, programme, self.seed, is_narrow=True)
                     if case is not None:
                         return value, case
-        raise Unprovable("no case that its strategies admit comes near the worst in any dimension")
+        raise Unprovable("the strategies admit no case near the worst one in any dimension")
 
 
 def _worst_ratio_of(programme: Programme) -> float | None:
     try:
         return Numerics(programme).worst_ratio() if programme.lhs else 0
     except (ArithmeticError, ValueError) as error:
-        raise Unprovable("its numbers are beyond what the solver's floats can hold") from error
+        raise Unprovable("the claim's numbers are beyond the solver's floats") from error
 
 
 def near(best: float, side: int) -> Iterator[Fraction]:
-    """Short decimals on one side of `best`, from the nearest."""
+    """Short decimals on one side of `best`, from the nearest to the farthest."""
     for digits in _DIGITS:
         yield _decimal(best, digits) + side * _last_place(best, digits)
 

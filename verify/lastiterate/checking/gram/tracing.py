@@ -1,4 +1,4 @@
-"""A claim with its numbers fixed, and its vectors and objectives left free."""
+"""Runs a claim with its numbers fixed, and with stand-ins for its vectors and objectives."""
 
 from __future__ import annotations
 
@@ -22,9 +22,9 @@ from lastiterate.proofs.gram.run import Run
 from lastiterate.proofs.theorem import Unprovable
 
 
-class Branch(NamedTuple):
-    """One way through the claim. It has no `goals` if a hypothesis fails, or if there was an
-    `obstacle`."""
+class TracedRun(NamedTuple):
+    """One branch of the claim, and the stand-in `inputs` that it ran on. `goals` is None if a
+    hypothesis fails there, or if an `obstacle` kept the branch from being followed."""
 
     run: Run
     inputs: Inputs
@@ -34,8 +34,9 @@ class Branch(NamedTuple):
 
 @dataclass(frozen=True)
 class Setting:
-    """The inputs of the `case` that was drawn, of which those that are `free` may be replaced. A
-    `horizon` takes the place of that of a free problem."""
+    """A claim and one drawn `case`. The inputs that are `free` are replaced by stand-ins, and the
+    others keep their drawn values. `horizon` replaces the horizon of a free problem, if its
+    strategy allows any."""
 
     claim: Claim
     case: Inputs
@@ -53,27 +54,27 @@ class Setting:
         drawn: int = self.case[name].horizon
         return (self.horizon or drawn) if self.free[name].has_any_horizon else drawn
 
-    def branches(self) -> Iterator[Branch]:
+    def branches(self) -> Iterator[TracedRun]:
         try:
             for forks in Forks.every():
                 yield self._branch(Run(forks))
         except Unprovable as obstacle:
-            yield Branch(Run(Forks()), self.case, None, str(obstacle))
+            yield TracedRun(Run(Forks()), self.case, None, str(obstacle))
 
-    def _branch(self, run: Run) -> Branch:
+    def _branch(self, run: Run) -> TracedRun:
         inputs = dict(self.case)
         try:
             with Watch():
                 for name, scope in self.free.items():
                     inputs[name] = self._stand_in(run, name, scope)
                 self._assume_scopes(run, inputs)
-                return Branch(run, inputs, self.claim(**self.claim.prepare(inputs)))
+                return TracedRun(run, inputs, self.claim(**self.claim.prepare(inputs)))
         except Unmet:
-            return Branch(run, inputs, None)
+            return TracedRun(run, inputs, None)
         except (Unprovable, Exception, SystemExit) as error:
             # A claim says nothing where it divides by a norm of 0, or takes that as its step.
             is_undefined = run.has_a_zero and isinstance(error, ZeroDivisionError | InputError)
-            return Branch(run, inputs, None, "" if is_undefined else str(error) or repr(error))
+            return TracedRun(run, inputs, None, "" if is_undefined else str(error) or repr(error))
         finally:
             run.is_over = True
 
@@ -102,12 +103,13 @@ class Setting:
         return problem
 
     def _assume_scopes(self, run: Run, inputs: Inputs) -> None:
-        """A number that was drawn to fit a free input, such as a radius, must still fit it."""
+        """State as a hypothesis that each number which was drawn to fit a free input, such as a
+        radius, still fits it."""
         for name, source in self.claim.given.items():
             if name in {*self.free, *self.claim.fixed} or not self._reads_free(source):
                 continue
             if StrategyRange.of(_resolved(source, self.case)):
-                # Its range most likely depends on L or μ, and `admits` has the last word.
+                # Its range most likely depends on L or μ. `admits` checks the final inputs.
                 fits = all(_has_constants_of(f, self._drawn_objective(f)) for f in run.objectives)
             elif (scope := scope_of(_resolved(source, inputs))) is not None:
                 fits = scope.admits(inputs[name], None)
@@ -124,8 +126,8 @@ class Setting:
         return not {*self.free, "self"}.isdisjoint(reads(source))
 
     def admits(self, inputs: Inputs) -> bool:
-        """Whether these inputs, which differ from the case only where it is free, lie within all
-        that the claim's strategies and points stand for."""
+        """Whether the claim's strategies and listed points could give these inputs, which differ
+        from the drawn case only in those that are free."""
         given, at = self.claim.given, self.claim.at
         for name in (name for name in {**given, **at} if name not in self.claim.fixed):
             sources = given.get(name), at.get(name)
@@ -148,14 +150,15 @@ class Setting:
 
 
 def _has_constants_of(f: ClassMember, drawn: Objective) -> bool:
+    """Whether the stand-in has the constants of the drawn objective. Each comparison is a fork."""
     if not f.is_smooth:
         return bool(f.lipschitz == drawn.lipschitz)
     return bool(f.smoothness == drawn.smoothness and f.strong_convexity == drawn.strong_convexity)
 
 
 def _resolved(source: Any, inputs: Inputs) -> Any:
-    """A strategy or a list of points, or None if the user's function cannot make one for these
-    inputs, which are not of its strategies' own making."""
+    """The strategy or the list of points that a source gives for these inputs. None if the user's
+    function raises on them, as it may, since they did not come from its own strategies."""
     plain = {name: int(value) if type(value) is Whole else value for name, value in inputs.items()}
     try:
         with Watch(plain_ints=True):

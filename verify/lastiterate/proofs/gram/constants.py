@@ -1,12 +1,14 @@
-"""Values for the constants of an objective, and whether they cover all the other values.
+"""Chooses values for the constants of an objective, and decides whether they cover all other
+values.
 
-A programme needs numbers for L, μ, a Lipschitz constant and a diameter. Nothing is lost by giving
-one a value in three cases:
+A programme needs numbers for L, μ, a Lipschitz constant and a diameter. Giving one of them a value
+loses no generality in three cases:
 
-- The run's conditions leave it only that value.
-- They bound it, and nothing else mentions it. The class at the bound holds all the others.
+- The run's conditions allow only that value.
+- They bound it, and nothing else mentions it. Then the class of functions at the bound contains all
+  the others.
 - The run is unchanged when x and f are measured in other units, and some choice of units brings any
-  positive value to that one. The same goes for a number that has been pinned.
+  positive value to that one. The same goes for a number that `linear.py` has pinned.
 """
 
 from __future__ import annotations
@@ -26,7 +28,7 @@ from lastiterate.symbolic import Expression, Guard, Operation, interpret
 from lastiterate.symbolic.expression import in_order
 
 Units: TypeAlias = tuple[Any, Any]
-"""The powers of the unit of x and of the unit of f."""
+"""The exponents (a, b) of a quantity that is measured in (the unit of x)ᵃ·(the unit of f)ᵇ."""
 
 _NUDGE = mpq(1, 10**6)
 _POINT, _GRADIENT, _PURE = (1, 0), (-1, 1), (0, 0)
@@ -44,19 +46,20 @@ class Impossible(Exception):
 
 @dataclass
 class Constants:
-    """The `values`. Those in `scaled` are covered only if a change of units reaches them, and the
-    `limits` are the conditions that settled the others."""
+    """The `values` that were chosen. Those in `scaled` cover the other values only if a change of
+    units reaches them. `limits` are the conditions that determined the rest."""
 
     values: dict[Constant, Any] = field(default_factory=dict)
     scaled: list[Constant] = field(default_factory=list)
     limits: list[Guard] = field(default_factory=list)
     loosened: set[Constant] = field(default_factory=set)
-    """Those whose value is only a bound on the real one."""
+    """The constants whose chosen value is only a bound on the real one."""
 
 
 class Preferences(NamedTuple):
-    """`hints` are values for constants that have no best one, and `size` is for pinned numbers. For
-    a counterexample the constants must lie `strictly` within any bound that is excluded."""
+    """How to choose where there is freedom. `hints` are values for constants that the conditions
+    leave open, and `size` is the value of a pinned number. With `strictly`, a constant stays inside
+    any strict bound, as a counterexample needs."""
 
     hints: Mapping[Constant, Any] = {}
     size: Any = 1
@@ -64,7 +67,8 @@ class Preferences(NamedTuple):
 
 
 class _Range(NamedTuple):
-    """Each end is a value, and whether that is excluded. The upper end may be missing."""
+    """The values that the `guards` allow a constant. Each end is a value, and whether that value is
+    excluded. The upper end may be missing."""
 
     lower: tuple[Any, bool]
     upper: tuple[Any, bool] | None
@@ -79,13 +83,14 @@ class _Range(NamedTuple):
 
     @property
     def middle(self) -> Any:
-        """It lies in the range unless that is empty."""
+        """A value that lies in the range, unless the range is empty."""
         low = self.lower[0]
         return 2 * abs(low) + 1 if self.upper is None else (low + self.upper[0]) / 2
 
 
 def choose(run: Run, used: frozenset[Any], preferences: Preferences) -> Constants:
-    """`used` holds the variables of all but the conditions on constants."""
+    """Values for the constants of each objective. `used` holds the variables that occur anywhere
+    but in the conditions on constants."""
     chosen = Constants()
     for f in run.objectives:
         fields = ["smoothness" if f.is_smooth else "lipschitz", "strong_convexity"]
@@ -98,6 +103,7 @@ def choose(run: Run, used: frozenset[Any], preferences: Preferences) -> Constant
 def _choose_one(
     name: Constant, f: ClassMember, is_used: bool, preferences: Preferences, chosen: Constants
 ) -> None:
+    """Add a value for one constant to `chosen`, by the first of the three cases that applies."""
     allowed, is_convexity = _range(name, f, chosen), name.field == "strong_convexity"
     if allowed.middle not in allowed:
         # Another value of a constant that was scaled might have left room.
@@ -120,7 +126,7 @@ def _choose_one(
 
 
 def _usual(name: Constant, f: ClassMember, chosen: Constants) -> Any:
-    """1, but for a condition number of 10 where there is a μ."""
+    """The default value of a constant: 1, except that L/μ is 10 where there is a μ."""
     if name.field == "strong_convexity":
         return chosen.values.get(Constant(f.name, "smoothness"), 0) / mpq(10)
     bounds = _range(Constant(f.name, "strong_convexity"), f, Constants())
@@ -128,6 +134,7 @@ def _usual(name: Constant, f: ClassMember, chosen: Constants) -> Any:
 
 
 def _range(name: Constant, f: ClassMember, chosen: Constants) -> _Range:
+    """The values that the run's conditions allow a constant, given those already `chosen`."""
     known = {other: v for other, v in chosen.values.items() if other not in chosen.loosened}
     bounds = [(bound, guard) for guard in f.run.guards for bound in _bounds(name, guard, known)]
     lower, upper = ([(v, strict) for (s, v, strict), _ in bounds if s == side] for side in (-1, 1))
@@ -143,8 +150,9 @@ def _range(name: Constant, f: ClassMember, chosen: Constants) -> _Range:
 def _bounds(
     name: Constant, guard: Guard, known: Mapping[Constant, Any]
 ) -> Iterator[tuple[int, Any, bool]]:
-    """What a condition between products says of one constant, where the others are `known`: 1 for
-    an upper bound or −1 for a lower one, its value, and whether that value is excluded."""
+    """The bounds that one condition puts on the constant `name`, where the other constants are
+    `known`. Each is a triple: 1 for an upper bound or −1 for a lower one, its value, and whether
+    that value is excluded. A condition that is not between two monomials gives none."""
     condition = guard.expression
     if name not in condition.variables or not condition.variables <= {name, *known}:
         return
@@ -167,7 +175,7 @@ def _bounds(
 def _product(
     name: Constant, known: Mapping[Constant, Any], node: Expression, *parts: Any
 ) -> tuple[Any, int] | None:
-    """(c, p) for a node that is c·constantᵖ."""
+    """(c, p) if the node equals c·constantᵖ, and otherwise None."""
     if node.operation is Operation.CONSTANT:
         return node.content, 0
     if node.operation is Operation.VARIABLE:
@@ -189,8 +197,13 @@ def _product(
 def is_reached_by_scaling(
     run: Run, comparisons: Iterable[Expression], pinned: Sequence[Expression]
 ) -> bool:
-    """Whether a change of units that keeps the run and each of the `comparisons` as they are can
-    bring all the `pinned` numbers, from any positive values, to any others."""
+    """Whether a change of units can bring all the `pinned` numbers from any positive values to any
+    others, while it keeps the run and each of the `comparisons` as they are.
+
+    This is dimensional analysis. Each sum or comparison of terms with different units is a clash,
+    which takes away one direction in which the units may change. The pinned numbers must have units
+    that are independent of each other and of the clashes.
+    """
     if not all(map(run.is_non_negative, pinned)):
         return False
     clashes: list[Units] = []
@@ -246,6 +259,7 @@ def is_reached_by_scaling(
 
 
 def _sum(a: Units | None, b: Units | None, times: Any = 1) -> Units | None:
+    """a + times·b. None, which is the units of 0, absorbs the other."""
     return None if a is None or b is None else (a[0] + times * b[0], a[1] + times * b[1])
 
 

@@ -1,9 +1,10 @@
 """The rule that bounds a worst case in every dimension, by weak duality.
 
-Give each inequality of a programme a weight ≥ 0, and each equation any weight. Take their weighted
-sum from rhs − lhs. If no scalar is left, the constant term is ≥ 0, and the inner products that are
-left have a positive semidefinite matrix, then rhs − lhs is a sum of terms ≥ 0. All of it is checked
-in exact numbers, so it does not matter where the weights came from.
+Give each inequality of a programme a weight ≥ 0 and each equation any weight, and subtract their
+weighted sum from rhs − lhs. Suppose that no scalar unknown is left, that the constant term is ≥ 0,
+and that the inner products that are left have a positive semidefinite matrix. Then rhs − lhs is a
+sum of terms ≥ 0. All of this is checked in exact numbers, so it does not matter where the weights
+came from.
 """
 
 from __future__ import annotations
@@ -19,7 +20,8 @@ from lastiterate.proofs.gram.run import Inner, Scalar
 
 
 def certifies(programme: Programme, weights: Sequence[Any]) -> bool:
-    """`weights` are those of the inequalities, and then those of the equations."""
+    """Whether the weights prove lhs ≤ rhs. Those of the inequalities come first, and then those of
+    the equations."""
     if any(weight < 0 for weight in weights[: len(programme.inequalities)]):
         return False
     left = remainder(programme, weights)
@@ -29,6 +31,7 @@ def certifies(programme: Programme, weights: Sequence[Any]) -> bool:
 
 
 def remainder(programme: Programme, weights: Sequence[Any]) -> Form:
+    """rhs − lhs, less the weighted sum of the inequalities and the equations."""
     forms = [*programme.inequalities, *programme.equations]
     taken = ((-weight, form) for weight, form in zip(weights, forms, strict=True) if weight)
     return combination((1, programme.rhs), (-1, programme.lhs), *taken)
@@ -52,7 +55,7 @@ def matrix_of(form: Form, programme: Programme) -> list[list[Any]]:
 
 
 def is_positive_semidefinite(matrix: list[list[Any]]) -> bool:
-    """By symmetric elimination. A pivot may be 0 only if its whole row is."""
+    """Decide it exactly, by symmetric elimination. A pivot may be 0 only if its whole row is."""
     while matrix:
         (pivot, *row), *rest = matrix
         if any(isinstance(entry, Estimate) for entry in (pivot, *row)):

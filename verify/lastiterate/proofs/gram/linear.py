@@ -1,4 +1,8 @@
-"""The numbers of a run as linear forms in its inner products and gaps."""
+"""Reads the numbers of a run as linear forms in its inner products and gaps.
+
+A product or quotient of two forms is not linear. One of them is then pinned: it is given a value,
+by an extra equation. `constants.py` decides whether that loses generality.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +19,7 @@ from lastiterate.symbolic.evaluation import EXACTLY
 from lastiterate.symbolic.expression import in_order
 
 Form: TypeAlias = dict[Inner | Scalar | None, Any]
-"""The coefficient of each unknown, and under None the constant term."""
+"""The coefficient of each unknown. The key None has the constant term."""
 
 
 def combination(*terms: tuple[Any, Mapping[Any, Any]]) -> Form:
@@ -29,11 +33,11 @@ def combination(*terms: tuple[Any, Mapping[Any, Any]]) -> Form:
 
 
 class _Root(NamedTuple):
-    """The square root of a form. Two of them are compared by their squares."""
+    """The square root of a form. Two roots are compared by their squares."""
 
     square: Form
     source: Expression
-    """A root of the run of which this is a multiple."""
+    """The expression in the run of which this root is a multiple."""
 
 
 class Pin(NamedTuple):
@@ -44,8 +48,8 @@ class Pin(NamedTuple):
 
 
 class Linearisation:
-    """The `constants` have their values. A form that is multiplied by another, or divided by, is
-    pinned: it is given a value too, of about `size`, and that is recorded among the `pins`."""
+    """Turns expressions into forms, given values for the `constants`. A form that has to be pinned
+    gets a value of about `size`, and is recorded in `pins`."""
 
     def __init__(self, constants: Mapping[Any, Any], size: Any = 1) -> None:
         self.constants, self.size = constants, mpq(size)
@@ -53,6 +57,7 @@ class Linearisation:
         self._known: dict[Expression, Any] = {}
 
     def number(self, coefficient: Coefficient) -> Any:
+        """The value of a vector's coefficient, which is pinned if it depends on the unknowns."""
         if not isinstance(coefficient, Expression):
             return coefficient
         return self._pinned(self._read(coefficient), coefficient)
@@ -69,7 +74,7 @@ class Linearisation:
         return self._form(self._read(number), number)
 
     def _read(self, expression: Expression) -> Any:
-        """A number, a form or a root."""
+        """The expression as a number, a form or a `_Root`."""
         if expression not in self._known:
             is_ready = all(argument in self._known for argument in expression.arguments)
             for node in [expression] if is_ready else in_order([expression]):
@@ -85,7 +90,7 @@ class Linearisation:
             if isinstance(node.content, Inner | Scalar):
                 return {node.content: mpq(1)}
             if node.content not in self.constants:
-                raise Unprovable(f"it uses {node.content}, of which its class says nothing")
+                raise Unprovable(f"the claim uses {node.content}, which its class does not bound")
             return self.constants[node.content]
         if any(isinstance(part, dict | _Root) for part in parts):
             if operation is Operation.ADD:
@@ -123,6 +128,8 @@ class Linearisation:
         return not isinstance(form, dict) or _direction(form)[1] in self.pins
 
     def _pinned(self, value: Any, node: Expression) -> Any:
+        """A number, a form or a root as a number. A form is pinned unless a multiple of it already
+        has been."""
         if isinstance(value, _Root):
             return quick(EXACTLY[Operation.SQRT](self._pinned(value.square, value.source)))
         if not isinstance(value, dict):
@@ -141,7 +148,8 @@ def _direction(form: Form) -> tuple[Any, frozenset[tuple[Any, Any]]]:
 
 
 def _square(value: Any) -> Form | None:
-    """Of a value that is known not to be negative."""
+    """The square of a root, or of a number that is not negative, as a form. None for anything
+    else."""
     if isinstance(value, _Root):
         return value.square
     is_known = not isinstance(value, dict) and value >= 0

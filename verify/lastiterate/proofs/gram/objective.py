@@ -1,4 +1,5 @@
-"""A stand-in for every objective of a class, which notes each point that it is asked about."""
+"""A stand-in for every objective of a class. It records each point at which it is evaluated, and
+`programme.py` then states the inequalities of the class at those points."""
 
 from __future__ import annotations
 
@@ -31,12 +32,13 @@ class Constant(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """A point and the subgradient there, by their places in `Run.vectors`, and the gap there."""
+    """One evaluation of an objective: the positions in `Run.vectors` of the point and of the
+    subgradient there, and the unknown for the gap."""
 
     point: int
     gradient: int
     gap: Scalar | None
-    """None at a minimiser."""
+    """None at the minimiser, where the gap is 0."""
 
 
 class ConvexSet:
@@ -47,10 +49,10 @@ class ConvexSet:
         self.members: list[FreeVector] = []
         """The points that are known to lie in it."""
         self.projections: list[tuple[FreeVector, FreeVector]] = []
-        """Each point that was projected, and where it went."""
+        """Each point that has been projected, with its projection."""
 
     def is_known_to_hold(self, x: FreeVector) -> bool:
-        """Whether x is a member, or plainly a mixture of members."""
+        """Whether x is a member, or a convex combination of members with constant coefficients."""
         if self.f.is_unconstrained or any(not (x - member).terms for member in self.members):
             return True
         corners = {i for m in self.members for i in m.terms if m.terms == {i: 1}}
@@ -99,7 +101,7 @@ class ConvexSet:
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("__"):
             raise AttributeError(name)
-        raise unprovable_here(f"it needs the particular {name} of a domain")
+        raise unprovable_here(f"a programme cannot follow the {name} of a domain")
 
 
 class ClassMember(Objective):
@@ -112,11 +114,12 @@ class ClassMember(Objective):
     domain: ConvexSet
     is_unconstrained: bool = True
     samples: dict[int, Sample]
-    """By the place of the point."""
+    """The samples, by the position of their point in `Run.vectors`."""
     asked: dict[str, set[int]]
-    """The places of the points at which "gap" and "nearest_minimiser" were asked for."""
+    """For "gap" and "nearest_minimiser", the positions of the points at which the claim asked for
+    it."""
     minimisers: list[FreeVector]
-    """The one that has been named, if any."""
+    """A list that holds the one minimiser, once it has been named."""
 
     def __init__(self, run: Run, name: str, scope: Objectives, real: Meaning) -> None:
         self._store(run=run, name=name, scope=scope, real=real, domain=ConvexSet(self))
@@ -153,12 +156,13 @@ class ClassMember(Objective):
     def subgradient(self, x: Any) -> FreeVector:
         sample = self._sample(self.vector(x))
         if sample.gap is None and not self.is_smooth:
-            raise unprovable_here("it needs the subgradient that is chosen at a minimiser")
+            raise unprovable_here("the claim needs the subgradient that is chosen at a minimiser")
         return FreeVector(self.run, self.run.vectors[sample.gradient])
 
     def nearest_minimiser(self, x: Any) -> FreeVector:
-        """One minimiser serves for every x, which loses nothing if there is one x or one
-        minimiser. Its sample has a subgradient that shows it to be a minimiser."""
+        """The one named minimiser, whatever x is. That loses no generality if only one x is asked
+        about, or if the minimiser is unique. Its sample has a subgradient that shows it to be a
+        minimiser."""
         x, run, real = self.vector(x), self.run, self.real
         if self.minimisers and not (x - self.minimisers[0]).terms:
             return x  # type: ignore[no-any-return]
@@ -175,14 +179,15 @@ class ClassMember(Objective):
         return self.minimisers[0]
 
     def name_a_minimiser(self) -> None:
-        """After the run, for a function that never asked for one."""
+        """Name a minimiser after the run, if the claim never asked for one."""
         if not self.minimisers:
             self.nearest_minimiser(0)
 
     def answer(self, engine: str, problem: Problem, *arguments: Any, **named: Any) -> Any:
-        """What an engine gives for a problem on this objective."""
+        """The result of an engine for a problem on this objective. The engines call this in place
+        of their own work."""
         if engine != "expectation":
-            raise unprovable_here(f"it calls {engine}")
+            raise unprovable_here(f"a programme cannot follow {engine}")
         with Watch():
             return _without_noise(problem, *arguments, **named)
 
@@ -192,7 +197,8 @@ class ClassMember(Objective):
         return self.run.number(name, lambda case: getattr(real(case), field), is_non_negative)
 
     def _unless_infinite(self, field: str) -> Any:
-        """A bound that the class says nothing about, and that no programme can use."""
+        """A constant that the class does not bound. The run forks on whether it is infinite, and no
+        programme can use a finite value."""
         name, real = f"{self.name}.{field}", self.real
         if self.run.whether(f"{name} is inf", lambda case: is_infinite(getattr(real(case), field))):
             return math.inf
@@ -217,11 +223,11 @@ class ClassMember(Objective):
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("_"):
             raise AttributeError(name)
-        raise unprovable_here(f"it needs the particular {name} of an objective")
+        raise unprovable_here(f"a programme cannot follow the {name} of an objective")
 
     def __eq__(self, other: object) -> bool:
         if other is not self:
-            raise unprovable_here("it compares one objective with another")
+            raise unprovable_here("the claim compares one objective with another")
         return True
 
     def __hash__(self) -> int:
@@ -234,11 +240,11 @@ class ClassMember(Objective):
 def _without_noise(
     problem: Problem, of: Any = None, *, iterate: Iterate | None = None, engine: str = "auto"
 ) -> Any:
-    """The expectation over a run that has only one path."""
+    """`expectation` for a run with no noise, which has only one path."""
     f, noise, method = problem.objective, problem.noise, problem.method
     is_quiet = isinstance(noise, Law) and not any(f.vector(w).terms for w in noise.values)  # type: ignore[attr-defined]
     if not is_quiet or engine == "sample":
-        raise unprovable_here("its run has noise")
+        raise unprovable_here("a programme cannot follow a run with noise")
     of = f.gap if of is None else of.function if isinstance(of, Observable) else of
     is_average = isinstance(iterate, Average | TimeAverage)
     path, state = [problem.start], method and method.initial

@@ -1,7 +1,8 @@
-"""A run as a semidefinite programme: linear inequalities in a Gram matrix and some scalars.
+"""Turns a run into a semidefinite programme: linear inequalities in a Gram matrix and some scalars.
 
-The inequalities of each class hold for all its members. They also suffice for a member to fit the
-data (Taylor, Hendrickx and Glineur), but only the search for a counterexample relies on that.
+The inequalities of each class of functions hold for all its members, and a certificate needs no
+more. Conversely, any data that satisfy them come from some member (Taylor, Hendrickx and Glineur),
+but only the search for a counterexample relies on that.
 """
 
 from __future__ import annotations
@@ -30,8 +31,8 @@ MAX_CASES = 64
 
 @dataclass(frozen=True)
 class Programme:
-    """The goal is lhs ≤ rhs, wherever the `inequalities` are ≥ 0 and the `equations` are 0. Each of
-    the `vectors` that the forms name is a combination of `size` vectors, of any dimension."""
+    """The goal lhs ≤ rhs, wherever the `inequalities` are ≥ 0 and the `equations` are 0. Each of
+    the `vectors` that the forms name is a combination of `size` basis vectors, of any dimension."""
 
     size: int
     vectors: Sequence[Mapping[int, Any]]
@@ -42,12 +43,13 @@ class Programme:
     constants: Mapping[Constant, Any] = field(compare=False)
     is_gradient: Sequence[bool] = field(compare=False)
     restriction: str = field(compare=False)
-    """Why it covers only some of the inputs that take this run. Empty if it covers them all."""
+    """Why the programme covers only some of the inputs that take this run. It is empty if the
+    programme covers them all."""
 
 
 def programmes_of(run: Run, goal: Goal, preferences: Preferences) -> list[Programme]:
-    """The goal holds if it does in each. Raises `Impossible` if no inputs take this run, and
-    `Unprovable` if it has no such form."""
+    """Programmes such that the goal holds on this run if it holds in each. Raises `Impossible` if
+    no inputs take this run, and `Unprovable` if the run cannot be made linear."""
     sides = run.expression(goal.lhs), run.expression(goal.rhs)
     guards = [guard for guard in run.guards if is_about_vectors(guard.expression)]
     for f in run.objectives:
@@ -86,21 +88,23 @@ def programmes_of(run: Run, goal: Goal, preferences: Preferences) -> list[Progra
 
 
 def _cases(run: Run, linear: Linearisation, violation: Form) -> list[tuple[list[Form], list[Form]]]:
-    """Inequalities and equations for the run's maxima. Each is at least its parts. Where a larger
-    one would help to break the goal, there is also a case for each part that it may equal."""
+    """The extra inequalities and equations for the run's maxima, as a list of cases. A maximum is
+    at least each of its parts. If a larger value would help to break the goal, there is also one
+    case for each part that it may equal."""
     cases: list[tuple[list[Form], list[Form]]] = [([], [])]
     for name, parts in run.maxima.items():
         leads = [combination((1, {name: 1}), (-1, linear.form(part))) for part in parts]
         ways = [(leads[:i] + leads[i + 1 :], [lead]) for i, lead in enumerate(leads)]
         ways = ways if violation.get(name, 0) > 0 else [(leads, [])]
         if len(cases := [(a + c, b + d) for a, b in cases for c, d in ways]) > MAX_CASES:
-            raise Unprovable(f"its maxima make more than {MAX_CASES} cases")
+            raise Unprovable(f"the claim's maxima make more than {MAX_CASES} cases")
     return cases
 
 
 def _restrictions(
     run: Run, chosen: Constants, linear: Linearisation, compared: Sequence[Expression]
 ) -> Iterator[str]:
+    """The reasons why a certificate for these programmes would not cover every input."""
     for f in run.objectives:
         convexity = chosen.values[Constant(f.name, "strong_convexity")]
         is_strong = convexity > 0 or f.scope.kind == "smooth strongly convex"
@@ -116,7 +120,7 @@ def _restrictions(
     pinned = [*map(variable, chosen.scaled), *(pin.source for pin in linear.pins.values())]
     kept = [*compared, *(guard.expression for guard in chosen.limits), *map(variable, run.maxima)]
     if pinned and not is_reached_by_scaling(run, kept, pinned):
-        yield "its steps or its bound depend on the scale of its inputs, or on μ/L"
+        yield "the steps or the bound depend on the scale of the inputs, or on μ/L"
 
 
 def _inner(u: Mapping[int, Any], v: Mapping[int, Any]) -> Form:
@@ -130,6 +134,7 @@ def _inner(u: Mapping[int, Any], v: Mapping[int, Any]) -> Form:
 
 
 def _between(start: int, end: int) -> dict[int, int]:
+    """The vector from one of the run's vectors to another, by their positions."""
     return {end: 1, start: -1} if start != end else {}
 
 
@@ -146,6 +151,7 @@ def _projections(f: ClassMember) -> Iterator[Form]:
 
 
 def _class_inequalities(f: ClassMember, constants: Mapping[Constant, Any]) -> Iterator[Form]:
+    """The forms that are ≥ 0 for every member of the objective's class, at its samples."""
     smoothness, lipschitz, diameter = (
         constants.get(Constant(f.name, name)) for name in ("smoothness", "lipschitz", "diameter")
     )
@@ -168,8 +174,11 @@ def _class_inequalities(f: ClassMember, constants: Mapping[Constant, Any]) -> It
 
 
 def _lower_bound(here: Sample, there: Sample, smoothness: Any, convexity: Any) -> Form:
-    """f(x) − f(y) − ⟨∇f(y), x − y⟩ is at least 0 for a convex f. For a smooth one it is at least
-    μ‖x − y‖²/2 + ‖∇f(x) − ∇f(y) − μ(x − y)‖²/2(L − μ)."""
+    """The interpolation inequality between two samples x and y, as a form that is ≥ 0.
+
+    For a convex f, f(x) − f(y) − ⟨∇f(y), x − y⟩ is at least 0. For a smooth one it is at least μ‖x
+    − y‖²/2 + ‖∇f(x) − ∇f(y) − μ(x − y)‖²/2(L − μ).
+    """
     move = _between(there.point, here.point)
     gaps = {s.gap: sign for s, sign in ((here, 1), (there, -1)) if s.gap}
     terms: list[tuple[Any, Any]] = [(mpq(1), gaps), (mpq(-1), _inner({there.gradient: 1}, move))]

@@ -1,4 +1,4 @@
-"""One run of a function on vectors of no particular dimension."""
+"""One run of a claim on vectors of no particular dimension, recorded without any solver."""
 
 from __future__ import annotations
 
@@ -30,7 +30,8 @@ if TYPE_CHECKING:
     from lastiterate.proofs.gram.objective import ClassMember
 
 MAX_VECTORS = 40
-"""In the basis. The time to solve a programme grows like the fourth power of their number."""
+"""The most vectors in the basis. The time to solve a programme grows like the fourth power of their
+number."""
 
 Coefficient: TypeAlias = Any
 """An exact number, or an `Expression` if it depends on something unknown, such as L."""
@@ -40,7 +41,7 @@ Combination: TypeAlias = Mapping[int, Coefficient]
 
 
 class Inner(NamedTuple):
-    """The name of ⟨u, v⟩, by the places of u and v in `Run.vectors`."""
+    """The name of the unknown ⟨u, v⟩: the positions of u and v in `Run.vectors`."""
 
     left: int
     right: int
@@ -51,23 +52,25 @@ class Inner(NamedTuple):
 
 
 class Scalar(NamedTuple):
-    """The name of an unknown that is no inner product. For a gap f(x) − f⋆, `kind` is the name of f
-    and `place` is that of x in `Run.vectors`."""
+    """The name of an unknown that is not an inner product. For a gap f(x) − f⋆, `kind` is the name
+    of f and `place` is the position of x in `Run.vectors`."""
 
     kind: str
     place: int
 
 
 def is_about_vectors(number: Expression) -> bool:
-    """Otherwise it depends on an objective's constants alone."""
+    """Whether the number depends on an inner product or a gap, and not only on the constants of
+    objectives."""
     return any(isinstance(name, Inner | Scalar) for name in number.variables)
 
 
 class Run(Recorder):
-    """Each condition is answered from `answers`, and then in the likelier way. The `guards`
-    record them.
+    """The record of one branch of a claim. `guards` holds each condition that forked, with its
+    answer.
 
-    The constants of an objective are taken to be positive, so no run covers those at 0.
+    The constants of an objective are taken to be positive, so no run covers the cases in which one
+    is 0.
     """
 
     has_values = False
@@ -76,31 +79,32 @@ class Run(Recorder):
         self._forks = forks
         self.guards = forks.guards
         self.conditions: list[Guard] = []
-        """The guards, and among them the comparisons that needed no answer."""
+        """The guards, together with the comparisons that were decided by signs alone."""
         self.meanings: dict[Any, Meaning] = {}
         """How a concrete case gives each variable its value, and each vector of the basis."""
         self.is_gradient: list[bool] = []
-        """For each vector of the basis. The others are points."""
+        """For each vector of the basis, whether it is a gradient and not a point."""
         self.vectors: list[Combination] = []
-        """Those that enter an inner product, or at which an objective is evaluated."""
+        """The vectors that enter an inner product, or at which an objective is evaluated."""
         self.objectives: list[ClassMember] = []
         self.maxima: dict[Scalar, list[Expression]] = {}
-        """Each is the largest of these numbers."""
+        """The parts of each unknown that stands for a maximum."""
         self.non_negative: set[Expression] = set()
         """Numbers that cannot be negative."""
         self.has_a_zero = False
-        """Whether one of them has been found to be 0."""
+        """Whether a number that cannot be negative is 0 on this branch."""
         self._positive: set[Expression] = set()
         self._places: dict[Hashable, int] = {}
 
     def basis_vector(self, meaning: Meaning, is_gradient: bool = False) -> FreeVector:
         if (index := len(self.is_gradient)) == MAX_VECTORS:
-            raise unprovable_here(f"it needs more than {MAX_VECTORS} independent vectors")
+            raise unprovable_here(f"the claim needs more than {MAX_VECTORS} independent vectors")
         self.is_gradient.append(is_gradient)
         self.meanings[index] = meaning
         return FreeVector(self, {index: mpq(1)})
 
     def place_of(self, vector: FreeVector) -> int:
+        """The position of the vector in `vectors`, to which it is added if it is new."""
         place = self._places.setdefault(frozenset(vector.terms.items()), len(self.vectors))
         if place == len(self.vectors):
             self.vectors.append(vector.terms)
@@ -112,15 +116,15 @@ class Run(Recorder):
         return StandIn.new(self, variable(name))
 
     def whether(self, name: str, meaning: Meaning) -> bool:
-        """Fork on a property of an input."""
+        """Whether an input has the property `name`. Another run follows the other answer."""
         self.meanings[name] = meaning
         return self._decide(variable(name))
 
     def expression(self, number: Any) -> Expression:
         if isinstance(number, StandIn) and number.recorder is not self:
-            raise unprovable_here("it keeps a number from one call for the next")
+            raise unprovable_here("the claim keeps a number from one call for the next")
         if (expression := expression_of(number)) is None:
-            raise unprovable_here(f"it computes with {number!r}")
+            raise unprovable_here(f"the claim computes with {number!r}, which is no finite number")
         return expression
 
     def apply(self, operation: Operation, *operands: StandIn) -> Any:
@@ -144,6 +148,8 @@ class Run(Recorder):
         return number in self.non_negative
 
     def compare(self, operation: Operation, left: StandIn, right: StandIn) -> bool:
+        """Decide a comparison. If it is between 0 and a number that cannot be negative, the answer
+        for a positive number comes first, and there is a fork only if the number may be 0."""
         sides = self.expression(left), self.expression(right)
         signs = [0 if _is_zero(s) else 1 if self.is_non_negative(s) else None for s in sides]
         condition = operation(*sides)
@@ -160,7 +166,7 @@ class Run(Recorder):
         return usual
 
     def _is_known_positive(self, number: Expression) -> bool:
-        """For a number that cannot be negative."""
+        """Whether a number that cannot be negative is known not to be 0."""
         if number in self._positive or not is_about_vectors(number):
             return True
         return bool(number.arguments) and all(map(self._is_known_positive, number.arguments))
@@ -168,7 +174,7 @@ class Run(Recorder):
     def pin(self, number: StandIn, use: str) -> Any:
         if use == "printing" and self.has_a_zero:
             return "0"  # The message of an error, such as that a step is not positive.
-        raise unprovable_here(f"{use} needs the value of an input")
+        raise unprovable_here(f"{use} needs the value of a number that depends on the vectors")
 
     def _decide(self, condition: Expression, first: bool = True) -> bool:
         if condition not in self._forks.decided:
@@ -186,14 +192,16 @@ def _is_zero(number: Expression) -> bool:
 
 
 def _combined(operation: Operation, a: Coefficient, b: Coefficient) -> Coefficient:
-    """Known numbers are combined at once, so that x − x has no terms."""
+    """The sum or product of two coefficients. Known numbers are combined at once, so that x − x has
+    no terms."""
     if not (isinstance(a, Expression) or isinstance(b, Expression)):
         return quick(EXACTLY[operation](a, b))
     return operation(*(c if isinstance(c, Expression) else constant(c) for c in (a, b)))
 
 
 class FreeVector(AbstractVector):
-    """Σ `terms`[i]·(vector i of the basis). It has sums and inner products, and no coordinates."""
+    """A linear combination of the basis of a `Run`. Each inner product of two such vectors is one
+    unknown."""
 
     run: Run
 

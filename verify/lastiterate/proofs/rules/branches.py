@@ -1,8 +1,12 @@
 """The rule that makes a theorem.
 
-Run a statement's own function on stand-ins, once down each of its branches. If on every branch z3
-finds that the goals follow from what is known there, if that knowledge is not absurd, and if the
-formulas reproduce the real function on concrete cases, then the statement is a theorem.
+A statement's own function is run on stand-ins, once down each of its branches. The statement is a
+theorem if
+
+- on every branch, z3 proves each goal from what is known there, and no error can be raised;
+- nothing that it used was sampled;
+- some concrete case meets the hypotheses, so that it is not vacuous; and
+- the recorded formulas reproduce the real function on concrete cases.
 """
 
 from __future__ import annotations
@@ -36,37 +40,39 @@ from lastiterate.symbolic import StandIn
 from lastiterate.symbolic.smt import BRIEFLY, SOLVED, rational_in, solve
 
 _RUNS_CONFIRMED = 8
-"""Each case of a claim that takes an expectation runs an engine twice."""
+"""How many examples are tested for a claim that takes an expectation. Each one runs an engine
+twice."""
 
 
-class _Closed(NamedTuple):
+class _ProvedBranch(NamedTuple):
     branch: Branch
     inputs: Inputs
     record: TracedBranch
 
 
 def by_branches(statement: Statement) -> Theorem:
-    """Raises `Unprovable`, with the reason, where the rule does not apply."""
+    """The theorem that the statement is true. Raises `Unprovable`, with the reason, if that cannot
+    be shown."""
     obligations: list[Any] = []
     token = SOLVED.set(obligations)
     try:
         with Attempt(Attempt.current().seed) as attempt:
-            closed = [each for forks in Forks.every() if (each := _close(statement, forks))]
+            proved = [each for forks in Forks.every() if (each := _prove_branch(statement, forks))]
     finally:
         SOLVED.reset(token)
-    branches = [branch for branch, _, _ in closed]
+    branches = [branch for branch, _, _ in proved]
     # A constant may have been sampled before the proof began.
     enclosed = [number.evidence for b in branches for number in b.translation.enclosures]
     if Evidence.STATISTICAL in (attempt.evidence, *enclosed):
-        raise Unprovable("it rests on sampling")
-    with_goals = (branch for branch, _, record in closed if record.relations)
+        raise Unprovable("the claim rests on sampling")
+    with_goals = (branch for branch, _, record in proved if record.relations)
     if all(solve(b.known, b.translation.wholeness, BRIEFLY)[0] == z3.unsat for b in with_goals):
-        raise Unprovable("z3 found no input in its scope that meets its hypotheses")
+        raise Unprovable("z3 found no input that meets the hypotheses")
     # The search seldom visits every branch, so z3 is asked for a case on each.
-    models = (case for branch, inputs, _ in closed for case in _case_on(statement, branch, inputs))
+    models = (case for branch, inputs, _ in proved for case in _case_on(statement, branch, inputs))
     cases = (case for case in (*statement.examples, *models) if statement.covers(case))
     has_runs = any(isinstance(q, Expectation) for branch in branches for q in branch.questions)
-    records = [record for _, _, record in closed]
+    records = [record for _, _, record in proved]
     confirm(statement, records, cases, _RUNS_CONFIRMED if has_runs else None)
     lemmas = tuple({key: t for branch in branches for key, t in branch.lemmas.items()}.values())
     is_enclosed = (
@@ -79,8 +85,9 @@ def by_branches(statement: Statement) -> Theorem:
     return Theorem(statement, axioms, lemmas, evidence, tuple(obligations))
 
 
-def _close(statement: Statement, forks: Forks) -> _Closed | None:
-    """Prove the statement on one branch. None if no input in its scope takes that branch."""
+def _prove_branch(statement: Statement, forks: Forks) -> _ProvedBranch | None:
+    """Prove the statement on one branch. The result is None if no input in its scope takes that
+    branch."""
     token = CURRENT.set(branch := Branch(forks))
     try:
         inputs = {name: q.stand_in(name) for name, q in statement.quantifiers.items()}
@@ -101,13 +108,13 @@ def _close(statement: Statement, forks: Forks) -> _Closed | None:
         relations = None if goals is None else [goal.relation for goal in goals]
         record = TracedBranch(Piece(branch.guards.copy(), sides), relations, branch.meanings)
         if goals or any(isinstance(q, Recursion) and q.may_raise for q in branch.questions):
-            _prove(statement, inputs, goals or ())
-        return _Closed(branch, inputs, record)
+            _prove_goals(statement, inputs, goals or ())
+        return _ProvedBranch(branch, inputs, record)
     finally:
         CURRENT.reset(token)
 
 
-def _prove(statement: Statement, inputs: Inputs, goals: Sequence[Goal]) -> None:
+def _prove_goals(statement: Statement, inputs: Inputs, goals: Sequence[Goal]) -> None:
     branch, wanted = Branch.current(), list(map(as_formula, goals))
     _follow_hints(statement, inputs)
     for goal, fact in zip(goals, wanted, strict=True):
@@ -120,6 +127,7 @@ def _prove(statement: Statement, inputs: Inputs, goals: Sequence[Goal]) -> None:
 
 
 def _follow_hints(statement: Statement, inputs: Inputs) -> None:
+    """Apply the induction and the proof function, and show that no recursion raises an error."""
     branch = Branch.current()
     try:
         with branch.now_running(Running.PROOF):
@@ -133,7 +141,8 @@ def _follow_hints(statement: Statement, inputs: Inputs) -> None:
 
 
 def _rule_out(statement: Statement, inputs: Inputs, error: Exception) -> None:
-    """The statement has raised on this branch. An invariant may show that no input gets here."""
+    """Show that no input takes this branch, on which the statement raised an error. That may need
+    an invariant from the proof function."""
     branch = Branch.current()
     if branch.is_impossible():
         return

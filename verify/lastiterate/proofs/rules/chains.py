@@ -22,14 +22,14 @@ from lastiterate.proofs.rules.obligations import Hint, follow, question_for, req
 from lastiterate.proofs.stand_ins.descent import AnyExcursion
 from lastiterate.proofs.stand_ins.law import MappedLaw
 from lastiterate.proofs.theorem import unprovable
-from lastiterate.proofs.traced import Traced, applied, whole_from
+from lastiterate.proofs.traced import TracedFunction, applied, whole_from
 
 
 class Coupling(NamedTuple):
-    """On every path, depth(X_k) ≤ Z_k."""
+    """A `chain` for which depth(X_k) ≤ Z_k has been shown, on every path of a run."""
 
     chain: AnyExcursion
-    depth: Traced
+    depth: TracedFunction
 
 
 def _any_state(chain: AnyExcursion, name: str = "Z") -> Any:
@@ -37,6 +37,8 @@ def _any_state(chain: AnyExcursion, name: str = "Z") -> Any:
 
 
 def monotone(because: Hint = None, about: int = -1) -> None:
+    """Show that Φ(·, r) and the question's function h are non-decreasing, so that E h(Z_k) never
+    falls."""
     branch, question = Branch.current(), question_for("monotone", about, ChainExpectation)
     chain, h = question.chain, question.of
 
@@ -58,11 +60,13 @@ def monotone(because: Hint = None, about: int = -1) -> None:
 def limit(
     potential: Callable[[Any], Any], bound: Any, because: Hint = None, about: int = -1
 ) -> None:
+    """Show that the potential V ≥ 0 has E V(Φ(z, R)) + h(z) ≤ V(z) + `bound`, and conclude that E
+    h(Z_k) ≤ `bound` for every k."""
     branch, question = Branch.current(), question_for("limit", about, ChainExpectation)
     if not question.shown_monotone:
         raise unprovable("the rule limit needs the rule monotone first")
     chain, h = question.chain, question.of
-    v = Traced(lambda z: exactly(potential(z)), [chain.point])
+    v = TracedFunction(lambda z: exactly(potential(z)), [chain.point])
 
     def step() -> None:
         require_at_most("the potential ≥ 0", 0, v(z := _any_state(chain)))
@@ -78,13 +82,14 @@ def limit(
 
 
 def couple(chain: Any, depth: Callable[[Any], Any], because: Hint = None, about: int = -1) -> None:
+    """Show that depth(X_k) ≤ Z_k is an invariant, where the run's own noise drives the chain."""
     branch, question = Branch.current(), question_for("couple", about, RunExpectation)
     problem, law = question.problem, question.problem.iid_law("couple")
     if not (isinstance(chain, AnyExcursion) and isinstance(chain.noise, MappedLaw)) or (
         chain.noise.base is not law
     ):
         raise unprovable("the rule couple needs a chain that is driven by problem.noise.map(...)")
-    traced = Traced(lambda x: exactly(depth(x)), [problem.objective.point])
+    traced = TracedFunction(lambda x: exactly(depth(x)), [problem.objective.point])
 
     def start() -> None:
         require_at_most("the chain dominates at k = 1", traced(problem.start), Rational(0))
@@ -108,6 +113,8 @@ def couple(chain: Any, depth: Callable[[Any], Any], because: Hint = None, about:
 
 
 def dominate(margin: Any, because: Hint = None, about: int = -1) -> None:
+    """Show that the run's function is at most `margin` + Σ ∫₀^Z m over the coupled chains, and
+    conclude the same of the expectations."""
     branch, question = Branch.current(), question_for("dominate", about, RunExpectation)
     couplings: list[Coupling] = question.couplings
     if question.is_at_the_average:

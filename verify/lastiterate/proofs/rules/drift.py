@@ -1,14 +1,15 @@
-"""The rules drift and Jensen.
+"""The rules drift and Jensen, which bound E h(X_n) or Σ w_k E h(X_k) along a run.
 
 Let V be a potential, r a bound and ρ ≥ 0. Suppose that V(1, X_1) ≤ r(1), and that from every state
 
-    E[V(k + 1, X_{k+1})] + w_k·of(X_k) − r(k + 1) ≤ ρ_k·(V(k, X_k) − r(k)).
+    E[V(k + 1, X_{k+1})] + w_k·h(X_k) − r(k + 1) ≤ ρ_k·(V(k, X_k) − r(k)).
 
-With w = 0 it follows that E V(n, X_n) ≤ r(n), which bounds E of(X_n) if of ≤ V(n, ·). With ρ = 1 it
-follows that E V(n + 1, X_{n+1}) + Σ w_k E of(X_k) ≤ r(n + 1), which bounds the sum if V ≥ 0.
+With w = 0, induction gives E V(n, X_n) ≤ r(n), which bounds E h(X_n) if h ≤ V(n, ·). With ρ = 1,
+summing gives E V(n + 1, X_{n+1}) + Σ w_k E h(X_k) ≤ r(n + 1), which bounds the sum if V ≥ 0. In the
+code, h is called `of`.
 
-V may also read a reference point z_k of the domain, where z_{k+1} is a function of k, X_k and z_k.
-That is only one more part of the state.
+V may also depend on a reference point z_k of the domain, where z_{k+1} is a function of k, X_k and
+z_k. That point is just one more part of the state.
 """
 
 from __future__ import annotations
@@ -29,10 +30,10 @@ from lastiterate.proofs.questions import RunExpectation
 from lastiterate.proofs.rules.obligations import Hint, follow, question_for, require_at_most
 from lastiterate.proofs.stand_ins.law import AnyLaw
 from lastiterate.proofs.theorem import unprovable
-from lastiterate.proofs.traced import Traced, applied, whole_from
+from lastiterate.proofs.traced import TracedFunction, applied, whole_from
 
 _DEGREE = 3
-"""Of the weights, as a polynomial in k."""
+"""The highest degree of the weights, as a polynomial in k, for which their total is found."""
 
 
 def drift(
@@ -43,13 +44,15 @@ def drift(
     about: int = -1,
     reference: tuple[Any, Callable[..., Any]] | None = None,
 ) -> None:
+    """Prove the premises in this module's docstring, and add the bound on the expectation as a
+    fact."""
     branch, question = Branch.current(), question_for("drift", about, RunExpectation)
     problem, n, of, weights = question.problem, question.last, question.of, question.weights
     question.check_unchanged()
     end = n + 1 if weights else n
     z = _Reference(problem, end, reference)
     makers = [*problem.state_makers, *z.makers]
-    v = Traced(lambda *at: exactly(potential(*at)), [whole_from(1, end), *makers], True)
+    v = TracedFunction(lambda *at: exactly(potential(*at)), [whole_from(1, end), *makers], True)
     first = v(Whole(1), *problem.initial, *z.initial)
     r = _sequence(first if bound is None else bound, end)
     rho = _sequence(contraction, end - 1)
@@ -96,19 +99,22 @@ def drift(
 
 
 class _Reference:
-    """Each of its lists is empty if the proof gives no reference point."""
+    """The reference point z_k, as an extra argument of the potential. Each list has one item, or
+    none if the proof gives no reference point."""
 
     def __init__(self, problem: Any, end: Any, given: Any) -> None:
         self._objective, point = problem.objective, problem.objective.point
         self.makers = [point] if given else []
         self.initial = [self._inside(given[0])] if given else []
         self.moves = (
-            [Traced(given[1], [whole_from(1, end - 1), point, point], True)] if given else []
+            [TracedFunction(given[1], [whole_from(1, end - 1), point, point], True)]
+            if given
+            else []
         )
 
     def _inside(self, z: Any) -> Any:
         if z not in self._objective.domain:
-            raise unprovable("its reference point may be outside the domain")
+            raise unprovable("the reference point may be outside the domain")
         return z
 
     def added_to(self, step: Any) -> Any:
@@ -124,15 +130,16 @@ class _Reference:
         return [self._inside(move(step.k, step.x, step.reference)) for move in self.moves]
 
 
-def _sequence(given: Any, last: Any) -> Traced:
-    """A number, or a function of k."""
+def _sequence(given: Any, last: Any) -> TracedFunction:
+    """A number, or a function of k, as a traced function of k = 1, ..., `last`."""
     function = given if callable(given) else lambda k: given
-    return Traced(lambda k: exactly(function(k)), [whole_from(1, last)], may_fail=True)
+    return TracedFunction(lambda k: exactly(function(k)), [whole_from(1, last)], may_fail=True)
 
 
 def _mean_after(problem: Any, step: Any, potential: Callable[..., Any]) -> Any:
-    """E[potential of the next state]. On the line, z3 is also offered the step with no projection,
-    whose expectation is known if it is a quadratic."""
+    """The expectation of the potential at the next state. On the line, the potential at the
+    unprojected point is offered to z3 as a majorant, since its expectation is known if it is a
+    quadratic."""
     if isinstance(step.noise, AnyLaw):
         with suppress(ArithmeticError, ValueError):
             step.noise.dominate(lambda w: potential(*problem.state_after(step, w, projected=False)))
@@ -140,7 +147,8 @@ def _mean_after(problem: Any, step: Any, potential: Callable[..., Any]) -> Any:
 
 
 def _require_convex(question: RunExpectation) -> None:
-    """Jensen: the gap at a weighted mean is at most the weighted mean of the gaps."""
+    """Check the premises of Jensen's inequality, by which the gap at a weighted mean is at most the
+    weighted mean of the gaps."""
     branch, f = Branch.current(), question.problem.objective
     if question.problem.question(f.gap).of.key != question.of.key:
         raise unprovable("the rule Jensen is only for the gap f − f⋆ at an average")
@@ -149,8 +157,9 @@ def _require_convex(question: RunExpectation) -> None:
     branch.axioms.add(Axiom.JENSEN)
 
 
-def _total(weights: Traced, n: Any) -> Any:
-    """w_1 + ... + w_n. It is guessed from the first differences, and then checked by induction."""
+def _total(weights: TracedFunction, n: Any) -> Any:
+    """w_1 + ... + w_n. A formula is guessed from Newton's forward differences, and then proved by
+    induction."""
     branch, differences = Branch.current(), []
     row = [weights(Whole(k)) for k in range(1, _DEGREE + 2)]
     while row:
@@ -164,11 +173,11 @@ def _total(weights: Traced, n: Any) -> Any:
     def step() -> None:
         k = whole_from(1)(branch.fresh_name("k"), no_meaning)
         if not branch.implies(formula(total(k)) == formula(total(k - 1) + weights(k))):
-            raise unprovable(f"its weights are not a polynomial in k of degree {_DEGREE} or less")
+            raise unprovable(f"the weights are not a polynomial in k of degree {_DEGREE} or less")
 
     branch.in_each_case(step)
     if total(n) <= 0 and not branch.is_impossible():
-        raise unprovable("its weights may all be 0")
+        raise unprovable("the weights may all be 0")
     return total(n)
 
 

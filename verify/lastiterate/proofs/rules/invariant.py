@@ -17,18 +17,26 @@ from lastiterate.proofs.failures import may_raise
 from lastiterate.proofs.questions import Recursion, RunExpectation
 from lastiterate.proofs.rules.obligations import Hint, as_formula, follow, question_for, require
 from lastiterate.proofs.theorem import Goal
-from lastiterate.proofs.traced import Maker, Traced, any_like, applied, like, numbers_in, whole_from
+from lastiterate.proofs.traced import (
+    StandInMaker,
+    TracedFunction,
+    any_like,
+    applied,
+    like,
+    numbers_in,
+    whole_from,
+)
 
 Holds = Callable[..., Goal | Iterable[Goal]]
 
 
 class Invariant:
-    """A function of k and a state, which gives comparisons. If it yields them, each may rest on
-    those before it to be defined, as √s does on s ≥ 0."""
+    """A user's function of k and a state, which gives one comparison or several. If it yields them,
+    each may rely on those before it to be defined, as √s relies on s ≥ 0."""
 
-    def __init__(self, holds: Holds, makers: Sequence[Maker]) -> None:
+    def __init__(self, holds: Holds, makers: Sequence[StandInMaker]) -> None:
         self._holds = holds
-        self._traced = Traced(
+        self._traced = TracedFunction(
             lambda *given: tuple((g.relation, g.lhs, g.rhs) for g in self._goals(*given)),
             makers,
             may_fail=True,
@@ -42,6 +50,8 @@ class Invariant:
             yield goal
 
     def require(self, step: str, *arguments: Any) -> None:
+        """Prove each comparison at these arguments. `step` names the premise in a message."""
+
         def check() -> None:
             for goal in self._goals(*arguments):
                 require(step, goal)
@@ -50,6 +60,8 @@ class Invariant:
         applied(check)
 
     def assume(self, *arguments: Any) -> None:
+        """Add each comparison at these arguments as a fact."""
+
         def tell() -> None:
             for goal in self._goals(*arguments):
                 Branch.current().know(as_formula(goal), Axiom.INVARIANT)
@@ -69,15 +81,16 @@ def invariant(holds: Holds, because: Hint = None, about: int = -1) -> None:
 
 
 def require_defined() -> None:
-    """No step of any recursion may raise. With no invariant, that must be so from every state."""
+    """Prove that no step of any recursion raises an error. Where the proof has given no invariant,
+    that must be so from every state."""
     for question in Branch.current().questions:
         if isinstance(question, Recursion) and question.may_raise:
             _of_recursions(question, lambda *_: (), None)
 
 
 def _of_recursions(chosen: Recursion, holds: Holds, because: Hint) -> None:
-    """All the recursions over the same terms advance together. `holds(k, *states)` is about their
-    states after k steps."""
+    """The rule for recursions. All those over the same terms advance together, and `holds(k,
+    *states)` is about their states after k steps."""
     branch = Branch.current()
     alike = [q for q in branch.questions if isinstance(q, Recursion) and q.over == chosen.over]
     group = list({question.name: question for question in alike}.values())
@@ -101,7 +114,7 @@ def _of_recursions(chosen: Recursion, holds: Holds, because: Hint) -> None:
             with Watch():
                 after = [exactly(q.advance(s, term)) for q, s in zip(group, states, strict=True)]
         except Unmet:
-            # Then a hypothesis of the claim fails, and it says nothing.
+            # A hypothesis of the claim fails in this step, so there is nothing to prove.
             return
         except Exception as error:
             raise may_raise(error) from error
@@ -123,7 +136,8 @@ def _check_unchanged(group: Sequence[Recursion]) -> None:
 
 
 def _of_a_run(question: RunExpectation, holds: Holds, because: Hint) -> None:
-    """`holds(k, x)` is about X_k, for k up to the last iterate, whatever the noise."""
+    """The rule for a run. `holds(k, x)` is about X_k, for k up to the last iterate and for every
+    value of the noise."""
     branch, problem = Branch.current(), question.problem
     claimed = Invariant(holds, [whole_from(1), *problem.state_makers])
 

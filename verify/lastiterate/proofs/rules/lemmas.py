@@ -1,4 +1,5 @@
-"""A theorem holds at any inputs in its scope that meet its hypotheses."""
+"""The rule lemma: a theorem holds at any inputs in its scope that meet its hypotheses. Two hints
+that only instantiate an axiom are here too."""
 
 from collections.abc import Callable
 from typing import Any

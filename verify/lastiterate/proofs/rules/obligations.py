@@ -1,4 +1,5 @@
-"""What the rules share: goals that must follow, and the hints that help them to."""
+"""What the rules share: proving a premise, following a user's hints, and finding the question that
+a rule is about."""
 
 from __future__ import annotations
 
@@ -15,7 +16,7 @@ from lastiterate.proofs.failures import does_not_follow
 from lastiterate.proofs.theorem import Goal, unprovable, unprovable_here
 
 Hint: TypeAlias = Callable[..., Iterable[Goal] | None] | None
-"""It may call on lemmas, and yield intermediate steps."""
+"""A user's function that may call on facts, and yield intermediate comparisons."""
 
 Question = TypeVar("Question")
 
@@ -32,7 +33,8 @@ def as_formula(goal: Goal) -> Formula:
 
 
 def require(step: str, goal: Goal) -> None:
-    """The goal must follow from what is known. `step` names it, if it does not."""
+    """Refuse the proof unless z3 proves the goal from what is known. `step` names the premise in
+    the message."""
     answer, model = Branch.current().solve(z3.Not(as_formula(goal)))
     if answer != z3.unsat:
         raise unprovable(does_not_follow(step, goal, model))
@@ -43,7 +45,8 @@ def require_at_most(step: str, lhs: Any, rhs: Any) -> None:
 
 
 def follow(hint: Hint, *arguments: Any) -> None:
-    """Each step that the hint yields is known from there on, if it follows."""
+    """Run a hint. Each comparison that it yields becomes a fact if z3 proves it, and is otherwise
+    left out."""
     branch = Branch.current()
     try:
         with Watch():
@@ -55,19 +58,20 @@ def follow(hint: Hint, *arguments: Any) -> None:
                 else:
                     branch.steps_left_out.append(does_not_follow("a step", goal, model))
     except (Unmet, ZeroDivisionError, ValueError) as error:
-        # To leave out the rest of a hint can only lose the proof.
+        # Leaving out the rest of a hint is safe, since it can only lose the proof.
         why = f"{type(error).__name__}: {error} ({failing_line(error)})"
-        branch.steps_left_out.append(f"its proof stopped early, at {why}")
+        branch.steps_left_out.append(f"the proof function stopped early, at {why}")
     except Exception as error:
         why = f"{type(error).__name__}: {error} ({failing_line(error)})"
-        raise unprovable(f"its proof raised {why}") from error
+        raise unprovable(f"the proof function raised {why}") from error
 
 
 def outside_expectations() -> None:
-    """A fact learnt inside an integrand holds only for some outcomes."""
+    """Refuse a rule inside an integrand or another traced function, where its conclusion would hold
+    only for some arguments."""
     branch = Branch.current()
     if branch.bound_variable is not None or branch.depth:
-        raise unprovable("its proof calls on a fact inside an expectation")
+        raise unprovable("the proof function calls on a fact inside an expectation")
 
 
 def question_for(rule: str, about: int, *kinds: type[Question]) -> Question:

@@ -1,12 +1,13 @@
 """The rule that makes theorems about an oracle, from its traced branches.
 
-Each question asks z3 for one or two queries, inside the known branches, that have some property.
-If every query lies in a branch, if no branch pins a number, and if z3 shows that no queries have
-the property, then its negation is a theorem about the oracle. An answer that z3 does give is only a
-guess, until the real function has been asked.
+Each question asks z3 for one or two queries, inside the known branches, that have some property,
+such as a biased law. Suppose that every query lies in a branch, that no branch holds for only one
+value of a number, and that z3 finds no such queries. Then it is a theorem that the oracle never has
+the property. Queries that z3 does find are only a guess, until the real function has been asked.
 
 The last noise ranges over a set that is shown to be closed: the first step has no memory, and no
-step with a memory in the set draws a value outside it. By induction it holds on every path.
+step whose memory is in the set draws a value outside it. By induction, the memory is in the set on
+every path.
 """
 
 from __future__ import annotations
@@ -39,7 +40,7 @@ class OracleTheorem:
     branches: int
     evidence: Evidence
     shares_memory: bool = False
-    """Whether it compares only queries with the same memory."""
+    """Whether the theorem compares only queries that have the same memory."""
 
 
 class Reply(NamedTuple):
@@ -56,8 +57,8 @@ def is_pin(guard: Guard) -> bool:
 
 
 class Questions:
-    """Questions about the `branches`. Those about the law need `close` to have succeeded before
-    they can give a theorem."""
+    """The questions that can be put to z3 about an oracle's `branches`. None of them gives a
+    theorem until `close` has shown that the branches cover every query."""
 
     def __init__(
         self, branches: Sequence[Branch], scope: Scope, effort: Sequence[int] = BRIEFLY
@@ -67,8 +68,9 @@ class Questions:
         self._closure: OracleTheorem | None = None
 
     def close(self, also_known: Sequence[Sequence[Guard]] = ()) -> Reply:
-        """A query that is in no branch, or at which the noise can leave the set of last noises. It
-        avoids the regions that are `also_known`, and then there is no theorem."""
+        """Ask for a query that is in no branch, or at which the noise can leave the set of last
+        noises. If there is none, the branches cover the scope. The query also avoids the regions
+        `also_known`, and if there are any then no theorem is made."""
         unknown = UnknownQueries(self._scope)
         inside = [
             z3.And(unknown.meets(branch.guards), self._stays_in_scope(unknown, branch))
@@ -83,13 +85,13 @@ class Questions:
         return Reply(guess, self._closure)
 
     def biased(self) -> Reply:
-        """A query at which E[W] ≠ 0."""
+        """Ask for a query at which E[W] ≠ 0."""
         return self._in_some_branch(
             lambda law: law.mean != 0, lambda term, branch: term(branch.moments[0][0]) != 0
         )
 
     def wider_than(self, variance: Number) -> Reply:
-        """A query at which E[W²] > `variance`."""
+        """Ask for a query at which E[W²] > `variance`."""
 
         def formula(term: Callable[[Expression], Any], branch: Branch) -> Any:
             square = branch.moments[1]
@@ -98,18 +100,23 @@ class Questions:
         return self._in_some_branch(lambda law: law.second_moment > variance, formula)
 
     def differing_in_memory(self) -> Reply:
+        """Ask for two queries that differ only in the past, and get different laws."""
         return self._differing(PAST, {"k", "x", "subgradient"})
 
     def differing_in_time(self, share_memory: bool) -> Reply:
+        """Ask for two queries with the same x and subgradient that get different laws."""
         return self._differing({"k"}, {"x", "subgradient"}, share_memory)
 
     def differing_in_state(self, share_memory: bool) -> Reply:
+        """Ask for two queries at the same step that get different laws."""
         return self._differing(STATE - PAST, {"k"}, share_memory)
 
     def _in_some_branch(
         self, holds_of: Callable[[Any], bool], formula: Callable[..., Any]
     ) -> Reply:
-        """`holds_of` decides for a law that is the same throughout its branch."""
+        """Ask for a query whose law has some property. `holds_of(law)` decides it on a branch with
+        one fixed law, and `formula(term, branch)` states it on a branch whose law is a formula in
+        the query."""
         unknowns, is_settled = [], True
         for branch in self._branches:
             if branch.atoms or holds_of(branch.law):
@@ -122,8 +129,9 @@ class Questions:
         return self._theorem(*unknowns) if is_settled else Reply()
 
     def _differing(self, varied: Any, shared: set[str], share_memory: bool = False) -> Reply:
-        """Two queries of one run, with the `shared` fields in common, that get different laws. With
-        `share_memory` they have that in common too."""
+        """Ask for two queries of one run that have the `shared` fields in common, and get different
+        laws. With `share_memory` they have the same memory too. z3 is not needed if the oracle
+        reads none of the `varied` fields."""
         laws = {branch.law if not branch.atoms else branch for branch in self._branches}
         is_one_law = len(laws) == 1 and not self._branches[0].atoms
         if is_one_law or self._reads.isdisjoint(varied if share_memory else PAST | varied):
@@ -169,6 +177,7 @@ class Questions:
         return names
 
     def _stays_in_scope(self, unknown: UnknownQueries, branch: Branch) -> Any:
+        """The formula that says that this branch's next memory and state are again in the scope."""
         allowed, states = self._scope.last_noises, self._scope.states
         if states and any(shape_of(atom[1]) != shape_of(states[1]) for atom in branch.law.atoms):
             return False
@@ -180,7 +189,8 @@ class Questions:
         return z3.And([unknown.is_in(unknown.term(value), allowed) for value in values])
 
     def _solve(self, unknown: UnknownQueries, *formulas: Any) -> tuple[Any, list[Query]]:
-        scoped = [f for copy in range(unknown.copies) for f in unknown.in_scope(copy)]
+        reads_last_noise = "last_noise" in self._reads
+        scoped = [f for c in range(unknown.copies) for f in unknown.in_scope(c, reads_last_noise)]
         known = unknown.translation
         answer, model = solve([*scoped, *formulas, *known.facts], known.wholeness, self._effort)
         copies = range(unknown.copies if answer == z3.sat else 0)
@@ -194,6 +204,8 @@ class Questions:
 
 
 def _form_and_numbers(branch: Branch) -> tuple[Any, Sequence[Expression]]:
+    """The law of a branch as a form with no numbers in it, and the expressions that fill that
+    form."""
     if isinstance(law := branch.law, Law | JointLaw):
         rows = branch.atoms[: len(law.atoms)] or [
             (constant(a[0]), constant(a[-1])) for a in law.atoms

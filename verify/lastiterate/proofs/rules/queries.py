@@ -1,4 +1,4 @@
-"""x"""
+"""Every query that an oracle may be asked, as unknowns for z3."""
 
 from __future__ import annotations
 
@@ -23,19 +23,20 @@ FIELDS = ("k", "x", "subgradient", "stepsize", "horizon", "last_noise", "last_su
 
 
 class Scope(NamedTuple):
-    """The queries that count. With a `run`, its objective and rule tie the subgradient to the
-    state, and if it `is_fixed` then so are the stepsize and the horizon."""
+    """The queries that a theorem is about. With a `run`, its objective and its subgradient rule
+    determine the subgradient from x. If it `is_fixed`, the stepsize and the horizon are the run's
+    too. `last_noises` holds each value that the previous noise may have."""
 
     run: Problem | None = None
     is_fixed: bool = False
     last_noises: tuple[Number, ...] | Interval = Interval()
     states: tuple[Memory, Memory] | None = None
-    """For an oracle that keeps one: its first state, and one that has the shape of all the later
-    ones. Their numbers are free."""
+    """For an oracle that keeps a state: its first state, and one with the shape of all the later
+    ones. The numbers in a later state may have any values."""
 
 
 class UnknownQueries:
-    """The fields of one query, or of two copies, as terms of z3."""
+    """The fields of one query, or of two `copies`, as terms of z3."""
 
     def __init__(self, scope: Scope, copies: int = 1) -> None:
         self.scope, self.states, self.copies = scope, scope.states, copies
@@ -57,6 +58,8 @@ class UnknownQueries:
         return [self.term(variable(Part("state", i), isinstance(n, Whole)), copy) for i, n in parts]
 
     def term(self, expression: Expression, copy: int = 0) -> Any:
+        """An expression in the fields of a query, as a term about this copy."""
+
         def renamed(node: Expression, *arguments: Expression) -> Expression:
             if node.operation is not Operation.VARIABLE:
                 return node.operation(*arguments) if arguments else node
@@ -67,6 +70,8 @@ class UnknownQueries:
         return self.translation(interpret([expression], renamed)[0])
 
     def meets(self, guards: Sequence[Guard], copy: int = 0) -> Any:
+        """The formula that says that this copy satisfies the guards. A field is None exactly at k =
+        1."""
         formulas = []
         for expression, value, _ in guards:
             part = None if expression.arguments else expression.content
@@ -81,11 +86,12 @@ class UnknownQueries:
                 formulas.append(term == (bool(value) if is_condition else self.number(value)))
         return z3.And(formulas)
 
-    def in_scope(self, copy: int) -> Iterator[Any]:
+    def in_scope(self, copy: int, reads_last_noise: bool) -> Iterator[Any]:
+        """The formulas that say that this copy lies in the scope."""
         k, x, g, stepsize, horizon, last_noise, _ = (self.field(f, copy) for f in FIELDS)
         run, is_fixed, last_noises, states = self.scope
         yield from (k >= 1, k + 1 <= horizon, stepsize > 0)
-        if "last_noise" in self._reads:
+        if reads_last_noise:
             yield z3.Or(k == 1, self.is_in(last_noise, last_noises))
         if states is not None:
             initial = map(self.number, numbers_of(states[0]))
@@ -109,7 +115,8 @@ class UnknownQueries:
         return z3.And([s * (term - self.number(e)) >= 0 for e, s in ends if not is_infinite(e)])
 
     def query_in(self, model: Any, copy: int) -> Query:
-        """An irrational value is replaced by a rational one near it."""
+        """The query that z3's model gives. An irrational value is replaced by a rational one near
+        it."""
 
         def value_of(term: Any, is_whole: bool) -> Any:
             if (value := rational_in(model, term)) is None:

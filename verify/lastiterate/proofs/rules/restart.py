@@ -1,8 +1,9 @@
-"""The rule restart.
+"""The rule restart, which compares the last iterate with the mean along the run.
 
-With i.i.d. noise, a fixed step and no memory, the run from step j on is, given the past, a run from
-X_j with n − j + 1 iterates and some predictable choice of subgradients. Suppose that every such run
-has E(of(X_n) − of(X_j))₊ ≤ c. Then E of(X_n) ≤ E of(X_j) + c for each j ≤ n, and so for their mean.
+Let the noise be i.i.d., the step fixed, and the method plain SGD. Given the past, the run from step
+j on is itself a run from X_j, with n − j + 1 iterates and some predictable choice of subgradients.
+Suppose that every such run has E(h(X_n) − h(X_j))₊ ≤ c. Then E h(X_n) ≤ E h(X_j) + c for each j ≤
+n, and so for the mean over j. In the code, h is called `of`.
 """
 
 from typing import Any

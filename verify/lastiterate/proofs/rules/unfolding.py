@@ -1,4 +1,5 @@
-"""The rule unfold: the definition of a recursion over a number of steps."""
+"""The rule unfold, which states the definition of a recursion: S_n = Φ(S_{n−1}, n) if n ≥ 1, and
+otherwise S_n = S_0."""
 
 from typing import Any
 

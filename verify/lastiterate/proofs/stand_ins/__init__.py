@@ -1,6 +1,7 @@
-"""Stand-ins for every interval, law, function m, objective, list and problem at once.
+"""Stand-ins for every interval, law, list, objective on ℝ, function m of Definition 4, and problem.
 
-Each answers a question with a new variable, and tells the branch two things: what is true of that
-variable for any real object, and how a real object would answer. Every such fact is guarded by its
-own conditions, or is told in a scope where they hold.
+Each method of a stand-in returns a new variable. It tells the branch the facts that are true of
+that variable for every real object, and the variable's meaning, which is how a real object would
+answer. A fact that needs a condition, such as x lying in the domain, either states that condition
+or is added only in a scope where it holds.
 """

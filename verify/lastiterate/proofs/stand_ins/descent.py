@@ -1,4 +1,5 @@
-"""Stand-ins for every function m of Definition 4, its map T and its chain Z."""
+"""Stand-ins for every function m of Definition 4, for its map T(z) = sup (s − ηm(s))₊ over s in [0,
+z], and for its chain Z."""
 
 from __future__ import annotations
 
@@ -14,16 +15,17 @@ from lastiterate.model import Descent, Excursion, Interval
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import Branch, Formula, formula, no_meaning
 from lastiterate.proofs.confirmation import Meaning, Valuation
-from lastiterate.proofs.model_stand_in import Named, field
+from lastiterate.proofs.model_stand_in import ModelStandIn, field
 from lastiterate.proofs.questions import ChainExpectation
 from lastiterate.proofs.stand_ins.interval import any_interval, any_point
 from lastiterate.proofs.stand_ins.law import AnyLaw, MappedLaw
 from lastiterate.proofs.theorem import unprovable
-from lastiterate.proofs.traced import Traced, key_of
+from lastiterate.proofs.traced import TracedFunction, key_of
 
 
-class AnySlope(Named):
-    """Any m ≥ 0 on any [0, D], at most `ceiling` if there is one."""
+class AnySlope(ModelStandIn):
+    """Any function m ≥ 0 on any [0, D], bounded by `ceiling` if there is one. The facts that need m
+    to be non-decreasing are conditional on the Boolean `monotone`."""
 
     def __init__(
         self, name: str, real: Meaning, ceiling: Any = None, domain: Interval | None = None
@@ -33,7 +35,9 @@ class AnySlope(Named):
         self.length, branch = self.domain.upper, Branch.current()
         self.monotone = z3.Bool(f"{name} is monotone")
         self.heights: list[tuple[Formula, Formula]] = branch.scoped_list()
+        """Each point z at which m has been evaluated, with m(z)."""
         self.areas: list[tuple[Any, Formula]] = branch.scoped_list()
+        """Each point z at which the integral has been taken, with ∫₀ᶻ m."""
         self.on_new_height: Callable[[Formula, Formula], None] = lambda z, height: None
 
     @property
@@ -41,6 +45,7 @@ class AnySlope(Named):
         return Branch.current().whether(f"{self.name} is monotone", field(self.real, "is_monotone"))
 
     def checked(self, z: Number) -> Number:
+        """The point z itself. Outside the domain this raises, as a real function m does."""
         if z not in self.domain:
             raise ValueError("z is outside the domain")
         return z
@@ -49,6 +54,7 @@ class AnySlope(Named):
         return self.height(self.checked(z))
 
     def height(self, point: Number) -> Any:
+        """m at the point, which need not be known to lie in the domain."""
         branch, (value, is_new) = Branch.current(), self._answer("__call__", point)
         if is_new:
             z, height = formula(point), formula(value)
@@ -66,6 +72,8 @@ class AnySlope(Named):
         return value
 
     def area(self, z: Number) -> Any:
+        """∫₀ᶻ m. For a non-decreasing m, each difference of two such areas lies between two
+        rectangles."""
         value, is_new = self._answer("area", self.checked(z))
         if is_new:
             at, area, height = formula(z), formula(value), formula(self.height(z))
@@ -80,8 +88,9 @@ class AnySlope(Named):
         return value
 
 
-class AnyDescent(Named, Descent):
-    """Any map T. The chains that are made from it share its `suprema`."""
+class AnyDescent(ModelStandIn, Descent):
+    """Any map T. `suprema` lists each z at which T has been evaluated, with T(z). The chains that
+    are made from this map share that list."""
 
     derived = frozenset({"area", "domain"})
     slope: Any
@@ -94,9 +103,9 @@ class AnyDescent(Named, Descent):
 
     def driven_by(self, noise: Any, lipschitz: Any = None, sigma: Any = None) -> Excursion:
         if not isinstance(noise, AnyLaw | MappedLaw) or lipschitz is None or sigma is None:
-            raise unprovable("it makes a chain without giving any law, L and σ")
+            raise unprovable("a chain needs a law among the claim's inputs, and values for L and σ")
         if self.slope.ceiling is None or lipschitz < self.slope.ceiling:
-            raise unprovable("it makes a chain with an L that may be below m")
+            raise unprovable("the claim makes a chain with an L that may be below m")
         if sigma < 0 or sigma * sigma < noise.second_moment:
             raise InputError("sigma: it is below the root of E[R²]")
 
@@ -107,6 +116,8 @@ class AnyDescent(Named, Descent):
         return AnyExcursion(self, real, noise, lipschitz, sigma)
 
     def envelope(self, z: Number) -> Any:
+        """T(z), which is at least 0 and at least s − ηm(s) for each s ≤ z at which m has been
+        evaluated."""
         value, is_new = self._answer("envelope", self.slope.checked(z))
         if is_new:
             self.slope.height(z)
@@ -119,11 +130,14 @@ class AnyDescent(Named, Descent):
         return value
 
     def _bound_candidate(self, s: Formula, height: Formula, suprema: Any = None) -> None:
+        """Tell z3 that s − ηm(s) ≤ T(z) if s lies in [0, z], for each of the `suprema`."""
         for z, supremum in suprema or self.suprema:
             bounded = s - formula(self.stepsize) * height <= supremum
             Branch.current().know(z3.Implies(z3.And(s >= 0, s <= z), bounded), Axiom.SUPREMUM)
 
     def point_above(self, z: Number, level: Number) -> Any:
+        """A point s of [0, z] with (s − ηm(s))₊ > `level`, provided that T(z) > `level`. One exists
+        because T(z) is the least upper bound."""
         branch, supremum = Branch.current(), formula(self.envelope(z))
         point = branch.number(branch.fresh_name("s"), no_meaning)
         s, bound = formula(point), formula(level)
@@ -134,6 +148,8 @@ class AnyDescent(Named, Descent):
 
 
 class AnyExcursion(AnyDescent, Excursion):
+    """Any chain Z: a map T, with a law of the noise and the constants L and σ."""
+
     derived = AnyDescent.derived | {"shake", "step"}
     noise: Any
 
@@ -143,7 +159,9 @@ class AnyExcursion(AnyDescent, Excursion):
         self._store(**vars(descent) | {"real": real}, noise=noise, lipschitz=lipschitz, sigma=sigma)
 
     def question(self, of: Callable[[Number], Number]) -> ChainExpectation:
-        return ChainExpectation(Traced(of, [self.point]), (self.name, self.noise.name), self)
+        return ChainExpectation(
+            TracedFunction(of, [self.point]), (self.name, self.noise.name), self
+        )
 
     def largest_mean(self, of: Callable[[Number], Number], states: int) -> Any:
         question = self.question(of)
@@ -154,6 +172,7 @@ class AnyExcursion(AnyDescent, Excursion):
         return question.answer(key_of(states), meaning)
 
     def point(self, name: str, real: Meaning) -> Any:
+        """A stand-in for any state of the chain."""
         return any_point(self.domain, name, real)
 
 

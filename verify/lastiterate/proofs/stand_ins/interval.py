@@ -14,7 +14,8 @@ from lastiterate.proofs.model_stand_in import field
 
 
 class AnyInterval(Interval):
-    """Its projection is one formula, where an `Interval` would take three branches."""
+    """An interval whose finite ends may be stand-ins. Its projection is one formula, where that of
+    an `Interval` would take three branches."""
 
     @property
     def ends(self) -> tuple[Number, ...]:
@@ -33,7 +34,8 @@ class AnyInterval(Interval):
 
 
 def any_interval(name: str, real: Meaning, lower: Number | None = None) -> Interval:
-    """An end may be missing, and that is a fork."""
+    """A stand-in for every closed interval, or for every one that starts at `lower`. The proof
+    forks on whether each end is finite."""
     branch = Branch.current()
 
     def end(side: str, missing: float) -> Any:
@@ -49,11 +51,13 @@ def any_interval(name: str, real: Meaning, lower: Number | None = None) -> Inter
 
 
 def inside(interval: Interval, x: Formula) -> Formula:
+    """The formula that says that x lies in the interval."""
     ends = ((interval.lower, 1), (interval.upper, -1))
     return z3.And([sign * (x - formula(end)) >= 0 for end, sign in ends if not is_infinite(end)])
 
 
 def any_point(interval: Interval, name: str, real: Meaning, is_whole: bool = False) -> Any:
+    """A stand-in for every point of the interval."""
     x = (branch := Branch.current()).number(name, real, is_whole)
     branch.know(inside(interval, formula(x)))
     return x

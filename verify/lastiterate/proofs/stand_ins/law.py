@@ -1,4 +1,9 @@
-"""A stand-in for every law on the line."""
+"""A stand-in for every law on ℝ.
+
+The expectation of a function is an unknown. z3 is told its value if the function is a quadratic,
+that it equals the expectation of any equal function, and that it is at most the expectation of any
+quadratic majorant that a proof supplies.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +18,12 @@ from lastiterate.model import Law, Point
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import Branch, Formula, formula, no_meaning
 from lastiterate.proofs.confirmation import Meaning
-from lastiterate.proofs.model_stand_in import Named
+from lastiterate.proofs.model_stand_in import ModelStandIn
 from lastiterate.proofs.theorem import unprovable
 from lastiterate.proofs.traced import key_of
 
 
-class AnyLaw(Named, Law):
+class AnyLaw(ModelStandIn, Law):
     """Any law on ℝ with a finite second moment, finitely supported or not."""
 
     derived = frozenset({"variance"})
@@ -54,18 +59,21 @@ class AnyLaw(Named, Law):
         return branch.number(str(expectation), meaning)
 
     def dominate(self, majorant: Callable[[Number], Number]) -> None:
-        """Bound by E[majorant] each expectation, past or to come, whose integrand lies below it."""
+        """Offer a quadratic as a majorant. Each expectation, earlier or later, whose integrand z3
+        shows to lie below it is bounded by its expectation."""
         self.majorants.append(self._quadratic(lambda r: formula(majorant(Rational(r)))))
         self._compare(self.integrands, self.majorants[-1:])
 
     def _compare(self, integrands: Any, majorants: Any) -> None:
+        """Tell z3 that E[integrand] ≤ E[majorant], for each pair in which it proves integrand ≤
+        majorant."""
         branch = Branch.current()
         for (integrand, expectation), (quadratic, mean) in product(integrands, majorants):
             if branch.implies(integrand <= quadratic):
                 branch.know(expectation <= mean, Axiom.EXPECTATION)
 
     def outcome(self, name: str) -> Any:
-        """Any value of the noise."""
+        """A stand-in for any one value of the noise."""
         return Branch.current().number(name, no_meaning)
 
     def map(self, function: Callable[[Point], Point]) -> Law:
@@ -83,8 +91,8 @@ class AnyLaw(Named, Law):
         return constant + linear * r + square * r * r, constant + linear * mean + square * moment
 
 
-class MappedLaw(Named, Law):
-    """The law of `factor` times a variable with the law `base`."""
+class MappedLaw(ModelStandIn, Law):
+    """The law of `factor`·W, where W has the law `base`."""
 
     derived = AnyLaw.derived
     base: AnyLaw
@@ -94,7 +102,7 @@ class MappedLaw(Named, Law):
         branch, factor = Branch.current(), function(Rational(1))
         integrand, _ = branch.integrand(function, str(base._outcome))
         if not branch.implies(integrand == formula(factor) * base._outcome):
-            raise unprovable("it maps a law by a function that is not a multiple")
+            raise unprovable("a proof can map a law only by w ↦ c·w")
         self._store(name=branch.name_for(base.name, key_of(factor)), base=base, factor=factor)
         self._store(real=lambda case: base.real(case).map(lambda w: case.of(factor) * w))
         self._store(mean=factor * base.mean, second_moment=factor * factor * base.second_moment)

@@ -1,4 +1,9 @@
-"""x"""
+"""Stand-ins for the noise of a run on ℝ, which may be one law or an oracle.
+
+A stand-in for a problem asks its source of noise for four things: `iid`, the one law of every W_k
+if there is one; `visible`, what the claim sees as `problem.noise`; `moments`, the result of
+`gradient_moments`; and `law`, the law of one W_k given the past.
+"""
 
 from __future__ import annotations
 
@@ -10,26 +15,30 @@ import z3
 from lastiterate.model import GradientMoments, Law, gradient_moments
 from lastiterate.proofs.branch import Branch, formula
 from lastiterate.proofs.confirmation import Meaning, Valuation
-from lastiterate.proofs.model_stand_in import Named, field
+from lastiterate.proofs.model_stand_in import ModelStandIn, field
 from lastiterate.proofs.stand_ins.law import AnyLaw
 from lastiterate.proofs.theorem import unprovable
 
 _BOUNDS = ("variance", "second_moment")
 
 
-class _AnyOracle(Named):
-    """Noise that is not one `Law`."""
+class _AnyOracle(ModelStandIn):
+    """What a claim sees as `problem.noise` on the branch where that is not a `Law`. Nothing can be
+    done with it."""
 
     def __init__(self, name: str) -> None:
         self.name = f"{name}, which is not assumed to be a Law"
 
     def __call__(self, query: object) -> Any:
-        raise unprovable(f"it calls {self.name}")
+        raise unprovable(f"the claim calls {self.name}")
 
 
 class AnyScalarNoise:
-    """The noise of any problem on the line. `real` gives that problem. If a claim is known to draw
-    oracles, it may not look at one: it could tell their classes apart, and no stand-in can."""
+    """The noise of any problem on ℝ. `real` is the meaning of that problem.
+
+    If the claim's strategy `draws_oracles`, the claim may not look at the noise unless it is a
+    `Law`. It could tell real oracles apart by their classes, which no one stand-in can imitate.
+    """
 
     def __init__(self, name: str, real: Meaning, draws_oracles: bool) -> None:
         self.name, self.real, self._draws_oracles = name, real, draws_oracles
@@ -37,7 +46,7 @@ class AnyScalarNoise:
 
     @property
     def iid(self) -> AnyLaw | None:
-        """The one law of every W_k, if there is one. This is a fork."""
+        """The one law of every W_k, or None. The proof forks on which it is."""
         noise = field(self.real, "noise")
         if not Branch.current().whether(f"{self.name} is a Law", lambda c: type(noise(c)) is Law):
             return None
@@ -45,9 +54,9 @@ class AnyScalarNoise:
         return self._laws[0]
 
     @property
-    def shown(self) -> Any:
+    def visible(self) -> Any:
         if (law := self.iid) is None and self._draws_oracles:
-            raise unprovable(f"it looks at {self.name}, which may be an oracle")
+            raise unprovable(f"the claim looks at {self.name}, which may be an oracle")
         return _AnyOracle(self.name) if law is None else law
 
     @property
@@ -68,11 +77,14 @@ class AnyScalarNoise:
         return GradientMoments(is_unbiased, *map(bound, _BOUNDS))
 
     def law(self, name: str, real: Meaning, subgradient: Any) -> AnyLaw:
-        """The law of W_k, given the past."""
+        """The law of W_k given the past, where G_k is the `subgradient`. Each bound of
+        `gradient_moments` applies to it on the branches where that bound is finite."""
         branch, iid = Branch.current(), self.iid
         has = {bound: z3.Bool(f"{self.name} has a {bound}") for bound in _BOUNDS}
         if iid is None and not branch.implies(z3.Or(*has.values())):
-            raise unprovable("it assumes neither that the noise is a Law, nor a bound on it")
+            raise unprovable(
+                "assume that the noise is a Law, or that a bound of gradient_moments is finite"
+            )
         law = AnyLaw(name, real) if iid is None else iid
         mean, moment, g = formula(law.mean), formula(law.second_moment), formula(subgradient)
         branch.know(z3.Implies(z3.Bool(f"{self.name} is unbiased"), mean == 0))
@@ -82,14 +94,14 @@ class AnyScalarNoise:
 
 
 class GivenLaw:
-    """i.i.d. noise, whose law is one of the claim's inputs."""
+    """The i.i.d. noise of a problem that the claim builds from a law among its inputs."""
 
     def __init__(self, law: Any) -> None:
-        self.iid = self.shown = law
+        self.iid = self.visible = law
 
     @property
     def moments(self) -> GradientMoments:
-        raise unprovable("it asks gradient_moments of a run that it built; ask the law itself")
+        raise unprovable("for a Problem that the claim builds, use the law's own moments")
 
     def law(self, name: str, real: Meaning, subgradient: Any) -> Any:
         return self.iid

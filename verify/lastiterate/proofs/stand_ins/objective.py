@@ -1,4 +1,8 @@
-"""A stand-in for every convex Lipschitz function of one variable that has a minimum."""
+"""A stand-in for every convex Lipschitz function on an interval of ℝ that has a minimum.
+
+Each gap f(x) − f⋆ and each end of a subdifferential is an unknown. z3 is told the subgradient
+inequality for every pair of the points that have been named.
+"""
 
 from __future__ import annotations
 
@@ -20,22 +24,26 @@ from lastiterate.model.recursion import exactly
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import Branch, Formula, Running, formula, no_meaning
 from lastiterate.proofs.confirmation import Meaning, Valuation
-from lastiterate.proofs.model_stand_in import Named, field
+from lastiterate.proofs.model_stand_in import ModelStandIn, field
 from lastiterate.proofs.questions import Recursion
 from lastiterate.proofs.stand_ins.descent import AnyDescent, AnySlope
 from lastiterate.proofs.stand_ins.interval import AnyInterval, any_interval, any_point, inside
 from lastiterate.proofs.stand_ins.sequence import AnySequence
 from lastiterate.proofs.theorem import unprovable
-from lastiterate.proofs.traced import Traced, any_like, key_of, like, whole_from
+from lastiterate.proofs.traced import TracedFunction, any_like, key_of, like, whole_from
 
 
-class AnyObjective(Named, PiecewiseLinear):
+class AnyScalarObjective(ModelStandIn, PiecewiseLinear):
     """Any convex L-Lipschitz function with a minimum, piecewise linear or not."""
 
     derived = frozenset({"squared_distance", "is_unconstrained"})
     gaps: list[Any]
+    """Each point x at which f has been evaluated, with f(x) − f⋆."""
     tangents: list[Any]
+    """Triples (x, gap, slope). Each point has two in a row, for the two ends of its
+    subdifferential."""
     sublevels: list[Any]
+    """The name, the level and the interval of each sublevel set that has been taken."""
     descents: dict[Hashable, AnyDescent]
 
     def __init__(self, name: str, real: Meaning) -> None:
@@ -53,9 +61,10 @@ class AnyObjective(Named, PiecewiseLinear):
 
     @property
     def largest_gap(self) -> Any:
-        return _Ceiling(f"the largest gap of {self.name}")
+        return _CeilingOnly(f"the largest gap of {self.name}")
 
     def point(self, name: str, real: Meaning) -> Any:
+        """A stand-in for any point of the domain."""
         return any_point(self.domain, name, real)
 
     def gap(self, x: Number) -> Any:
@@ -64,7 +73,8 @@ class AnyObjective(Named, PiecewiseLinear):
         return self._gap(x)
 
     def _gap(self, x: Number) -> Any:
-        """Each fact about it is guarded by x lying in the domain."""
+        """f(x) − f⋆, for an x that need not be known to lie in the domain. The facts that relate it
+        to other points are conditional on that."""
         branch, (gap, is_new) = Branch.current(), self._answer("gap", x)
         if is_new:
             at, height = formula(x), formula(gap)
@@ -72,8 +82,8 @@ class AnyObjective(Named, PiecewiseLinear):
             for y, other in self.gaps:
                 branch.know(z3.Implies(at == y, height == other))
             self.gaps.append((at, height))
-            self._support(self.tangents, self.gaps[-1:])
-            self._classify(self.sublevels, self.gaps[-1:])
+            self._tell_tangents(self.tangents, self.gaps[-1:])
+            self._tell_sublevels(self.sublevels, self.gaps[-1:])
         return gap
 
     def nearest_minimiser(self, x: Number) -> Any:
@@ -87,7 +97,7 @@ class AnyObjective(Named, PiecewiseLinear):
         return AnyInterval.unchecked(self._slope(x, "lower"), self._slope(x, "upper"))
 
     def _slope(self, x: Number, end: str) -> Any:
-        """One end of the subdifferential."""
+        """The "lower" or the "upper" end of the subdifferential at x."""
         at, gap = formula(x), formula(self._gap(x))
         (lower, is_new), (upper, _) = (
             self._answer("subdifferential", x, e) for e in ("lower", "upper")
@@ -100,24 +110,26 @@ class AnyObjective(Named, PiecewiseLinear):
             ):
                 Branch.current().know(z3.Implies(at == y, z3.And(low == its_low, high == its_high)))
             self.tangents.extend([(at, gap, low), (at, gap, high)])
-            self._support(self.tangents[-2:], self.gaps)
+            self._tell_tangents(self.tangents[-2:], self.gaps)
         return lower if end == "lower" else upper
 
     def subgradient_at(self, x: Number, name: str, real: Meaning) -> Any:
-        """Any point of ∂f(x) ∩ [−L, L]."""
+        """A stand-in for any point of ∂f(x) ∩ [−L, L]."""
         return any_point(self.subdifferential(x), name, real)
 
-    def _support(self, tangents: Any, gaps: Any) -> None:
+    def _tell_tangents(self, tangents: Any, gaps: Any) -> None:
+        """Tell z3 that f lies above each of these tangents, at each of these points."""
         for (x, height, slope), (y, gap) in product(tangents, gaps):
             guard = z3.And(inside(self.domain, x), inside(self.domain, y))
             below = gap >= height + slope * (y - x)
             Branch.current().know(z3.Implies(guard, below), Axiom.SUBGRADIENT)
 
     def sublevel(self, level: Number) -> Interval:
-        """By convexity it is an interval, and by continuity a closed one."""
+        """The set where f − f⋆ ≤ `level`. It is an interval because f is convex, and closed because
+        f is continuous."""
         Branch.current().refuse_inside_expectations("a sublevel set")
         if level < 0:
-            raise unprovable("it takes a sublevel set that may be empty")
+            raise unprovable("the claim takes a sublevel set that may be empty")
         branch, levelled = Branch.current(), Branch.current().expression(level)
         name = branch.name_for(f"{self.name}.sublevel", key_of(level))
 
@@ -133,18 +145,22 @@ class AnyObjective(Named, PiecewiseLinear):
         found = AnyInterval.unchecked(end("lower"), end("upper"))
         if all(name != known for known, _, _ in self.sublevels):
             self.sublevels.append((name, formula(level), found))
-            self._classify(self.sublevels[-1:], self.gaps)
+            self._tell_sublevels(self.sublevels[-1:], self.gaps)
             for x in (x for x in (found.lower, found.upper) if not is_infinite(x)):
                 branch.know(z3.And(inside(self.domain, formula(x)), inside(found, formula(x))))
                 self._gap(x)
         return found
 
-    def _classify(self, sublevels: Any, gaps: Any) -> None:
+    def _tell_sublevels(self, sublevels: Any, gaps: Any) -> None:
+        """Tell z3 that a point of the domain is in a sublevel set exactly if its gap is at most the
+        level."""
         for (_, level, interval), (x, gap) in product(sublevels, gaps):
             fact = inside(interval, x) == (gap <= level)
             Branch.current().know(z3.Implies(inside(self.domain, x), fact))
 
     def descent_beyond(self, edge: Number, side: int, stepsize: Number) -> Descent:
+        """The map T for the slope of f beyond `edge`, on this `side`. It raises wherever the real
+        function would."""
         Branch.current().refuse_inside_expectations("a descent")
         if (key := (key_of(edge), side := int(side), key_of(stepsize))) not in self.descents:
             end = self.domain.upper if side > 0 else self.domain.lower
@@ -171,18 +187,24 @@ class AnyObjective(Named, PiecewiseLinear):
         badness: Callable[[Number, Number], Any],
         parts: int,
     ) -> Any:
-        """The answer is some state that can be reached, whichever subgradients are chosen."""
+        """A stand-in for the state that the engine `worst_state` returns. All that is known is that
+        some choice of subgradients reaches it, so it is the result of a recursion over some of the
+        noises."""
         branch, number = Branch.current(), like(0)
         if not isinstance(noises, AnySequence) or branch.running is not Running.STATEMENT:
-            raise unprovable("it follows a path outside the claim, or along a list of its own")
+            raise unprovable(
+                "worst_state must be called by the claim itself, on a list that is an input"
+            )
         if start not in self.domain or noises.length < 1:
             raise InputError("start: it is outside the domain, or there is no noise")
         functions = [
-            Traced(lambda z, w: exactly(follow(z, w)), (number, noises.term), may_fail=True),
-            Traced(badness, (self.point, number)),
+            TracedFunction(
+                lambda z, w: exactly(follow(z, w)), (number, noises.term), may_fail=True
+            ),
+            TracedFunction(badness, (self.point, number)),
         ]
         if any(not isinstance(case.outcome, Exception | Rational) for case in functions[0].cases):
-            raise unprovable("its path states a hypothesis, or is not followed by a number")
+            raise unprovable("the `follow` of worst_state must return a number, and assume nothing")
 
         def meaning(case: Valuation) -> Any:
             follows, ranks = (function.in_case(case) for function in functions)
@@ -205,9 +227,9 @@ class AnyObjective(Named, PiecewiseLinear):
         return result
 
 
-class _Ceiling(Operators):
-    """A bound that may be infinite, and so serves only as the `ceiling` of a comparison. To ask
-    whether it is finite would double the branches of every proof about a run."""
+class _CeilingOnly(Operators):
+    """A bound that may be infinite, and that can serve only as the `ceiling` of a comparison. A
+    fork on whether it is finite would double the branches of every proof about a run."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -218,7 +240,7 @@ class _Ceiling(Operators):
     __sub__ = __add__
 
     def _refuse(self, *_: object) -> NoReturn:
-        raise unprovable(f"it uses {self.name} as more than a ceiling")
+        raise unprovable(f"{self.name} can serve only as the `ceiling` of a comparison")
 
     of = _plus = _times = _reciprocal = _compare = _relate = _refuse  # type: ignore[assignment]
     __float__ = __floor__ = as_exact = as_rational = _refuse
@@ -228,7 +250,13 @@ class _SlopeBeyond(AnySlope):
     """The left derivative of z ↦ f(edge + side·z), which is taken to be 0 at z = 0."""
 
     def __init__(
-        self, name: str, real: Meaning, f: AnyObjective, edge: Number, side: int, length: Number
+        self,
+        name: str,
+        real: Meaning,
+        f: AnyScalarObjective,
+        edge: Number,
+        side: int,
+        length: Number,
     ) -> None:
         super().__init__(name, real, f.lipschitz, AnyInterval.unchecked(Rational(0), length))
         self.f, self.edge, self.side = f, edge, side

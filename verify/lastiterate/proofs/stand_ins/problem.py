@@ -1,4 +1,8 @@
-"""A stand-in for every run of the method: any start, horizon, stepsizes, noise and subgradients."""
+"""A stand-in for every problem: any start, horizon, stepsizes, noise and choice of subgradients.
+
+To a claim it looks like a `Problem`, and turns each call of an engine into a question. To the rules
+it offers `any_step` and `state_after`, which describe any one step of the run.
+"""
 
 from __future__ import annotations
 
@@ -14,13 +18,21 @@ from lastiterate.proofs.abstract_vector import is_constant
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import Branch, Running, formula, no_meaning
 from lastiterate.proofs.confirmation import Meaning, Valuation
-from lastiterate.proofs.model_stand_in import Named, field
+from lastiterate.proofs.model_stand_in import ModelStandIn, field
 from lastiterate.proofs.questions import RunExpectation, as_whole
 from lastiterate.proofs.stand_ins.law import AnyLaw
 from lastiterate.proofs.stand_ins.noise import AnyScalarNoise, GivenLaw
-from lastiterate.proofs.stand_ins.objective import AnyObjective
+from lastiterate.proofs.stand_ins.objective import AnyScalarObjective
 from lastiterate.proofs.theorem import unprovable
-from lastiterate.proofs.traced import Maker, Traced, any_like, key_of, like, shape_of, whole_from
+from lastiterate.proofs.traced import (
+    StandInMaker,
+    TracedFunction,
+    any_like,
+    key_of,
+    like,
+    shape_of,
+    whole_from,
+)
 from lastiterate.proofs.vectors.noise import AnyGradientNoise, AnyVectorLaw
 
 
@@ -37,15 +49,19 @@ class AnyStep(NamedTuple):
     reference: Any = None
 
 
-class AnyProblem(Named, Problem):
-    """The objective and the `source` of noise are stand-ins, for the line or for every dimension.
-    The stepsize is the real problem's own until it is replaced."""
+class AnyProblem(ModelStandIn, Problem):
+    """The `objective` and the `source` of noise are stand-ins, either on ℝ or in every dimension.
+
+    `_stepsize` is None while the stepsizes are those of the problem that was drawn. Once they are
+    replaced it is a number or a traced schedule. `_method` is None for plain SGD, and otherwise
+    holds the traced step and its first state.
+    """
 
     objective: Any
     source: Any
     _stepsize: Any
     _batch: Hashable
-    _method: tuple[Traced, Any] | None
+    _method: tuple[TracedFunction, Any] | None
 
     def __init__(
         self,
@@ -57,10 +73,10 @@ class AnyProblem(Named, Problem):
         subgradient: Any = "least",
         method: Method | None = None,
     ) -> None:
-        """`Problem(...)` leads here where a claim builds one from its other inputs."""
-        kind = AnyLaw if isinstance(objective, AnyObjective) else AnyVectorLaw
+        """`Problem(...)` calls this when a claim builds a problem from its other inputs."""
+        kind = AnyLaw if isinstance(objective, AnyScalarObjective) else AnyVectorLaw
         if type(noise) is not kind or not isinstance(subgradient, str):
-            raise unprovable("it builds a Problem whose noise is not a law among its inputs")
+            raise unprovable("the claim builds a Problem whose noise is not a law among its inputs")
         name = f"the run on {objective.name} with {noise.name} by the rule {subgradient}"
         self._store(name=name, objective=objective, source=GivenLaw(noise))
         self._store(_stepsize=None, _method=None, _batch=None)
@@ -74,7 +90,7 @@ class AnyProblem(Named, Problem):
 
     @classmethod
     def of(cls, name: str, real: Meaning, objective: Any, source: Any) -> AnyProblem:
-        """For an input."""
+        """The stand-in for a problem that is itself an input of the claim."""
         problem = object.__new__(cls)
         problem._store(name=name, real=real, objective=objective, source=source)
         problem._store(start=objective.point(f"{name}.start", field(real, "start")))
@@ -85,22 +101,22 @@ class AnyProblem(Named, Problem):
     @property
     def noise(self) -> Any:  # type: ignore[override]
         if not isinstance(self.source, AnyScalarNoise | GivenLaw):
-            raise unprovable(f"it looks at the noise of {self.name}; use gradient_moments")
-        return self.source.shown
+            raise unprovable(f"the claim reads the noise of {self.name}; use gradient_moments")
+        return self.source.visible
 
     def gradient_moments(self) -> Any:
         return self.source.moments
 
     @property
     def piecewise_linear(self) -> Any:
-        if not isinstance(self.objective, AnyObjective):
+        if not isinstance(self.objective, AnyScalarObjective):
             raise unprovable(f"the objective of {self.name} may not be piecewise linear")
         return self.objective
 
     @property
     def has_fixed_stepsize(self) -> bool:
         if self._stepsize is not None:
-            return not isinstance(self._stepsize, Traced)
+            return not isinstance(self._stepsize, TracedFunction)
         is_fixed = field(self._original, "has_fixed_stepsize")
         return Branch.current().whether(f"{self.name} has a fixed step", is_fixed)
 
@@ -132,7 +148,7 @@ class AnyProblem(Named, Problem):
 
     def replace(self, **changes: Any) -> AnyProblem:
         if other := changes.keys() - {"start", "horizon", "stepsize", "method"}:
-            raise unprovable(f"it replaces the {min(other)} of {self.name}")
+            raise unprovable(f"a proof cannot replace the {min(other)} of {self.name}")
         changed = object.__new__(AnyProblem)
         changed._store(**vars(self))
         meanings = changed._set(**changes)
@@ -142,13 +158,14 @@ class AnyProblem(Named, Problem):
         return changed
 
     def _set(self, **fields: Any) -> dict[str, Meaning]:
-        """Each is checked as a `Problem` checks it, and may rest on those before it."""
+        """Check and store these fields, as a `Problem` would, and return their meanings. The order
+        matters: a schedule is traced up to the horizon."""
         names = (name for name in ("start", "horizon", "stepsize", "method") if name in fields)
         return {name: getattr(self, f"_set_{name}")(fields[name]) for name in names}
 
     def batched(self, size: Any) -> AnyProblem:
         if not isinstance(self.source, AnyGradientNoise):
-            raise unprovable(f"it takes batches of {self.name}, whose noise is of another kind")
+            raise unprovable(f"a proof can take batches of {self.name} only in every dimension")
         size, changed = as_whole(size, "size", least=1), self.replace()
         changed._store(source=self.source.batched(size), _batch=key_of(size))
         changed._store(real=lambda case: self.real(case).batched(int(case.of(size))))
@@ -161,18 +178,18 @@ class AnyProblem(Named, Problem):
         return lambda case: case.of(start)
 
     def _set_horizon(self, horizon: Any) -> Meaning:
-        if isinstance(self._stepsize, Traced) or self._method:
-            raise unprovable("it replaces the horizon after the stepsizes or the method")
+        if isinstance(self._stepsize, TracedFunction) or self._method:
+            raise unprovable("replace the horizon before the schedule and the method")
         self._store(horizon=as_whole(horizon, "horizon", least=1))
         return lambda case: case.of(horizon)
 
     def _set_stepsize(self, stepsize: Any) -> Meaning:
         if callable(stepsize):
-            schedule = Traced(lambda k: exactly(stepsize(k)), [whole_from(1, self.horizon)])
+            schedule = TracedFunction(lambda k: exactly(stepsize(k)), [whole_from(1, self.horizon)])
             self._store(_stepsize=schedule)
             return schedule.in_case
         if isinstance(stepsize, str | list | tuple):
-            raise unprovable("its stepsize is text or a list; give a number or a function of k")
+            raise unprovable("the stepsize is text or a list; give a number or a function of k")
         if (step := exactly(stepsize)) <= 0:
             raise InputError("stepsize: it is not positive")
         self._store(_stepsize=step)
@@ -190,9 +207,9 @@ class AnyProblem(Named, Problem):
             return exactly(x), None if state is None else exactly(state)
 
         makers = whole_from(1, horizon), self.objective.point, *map(like, (self.start, 0, initial))
-        traced = Traced(moved, makers)
+        traced = TracedFunction(moved, makers)
         if any(shape_of(case.outcome) != shape_of((self.start, initial)) for case in traced.cases):
-            raise unprovable("a step of its method gives a state of another shape")
+            raise unprovable("a step of the method gives a state of another shape than the first")
         self._store(_method=(traced, initial))
 
         def meaning(case: Valuation) -> Method:
@@ -206,13 +223,13 @@ class AnyProblem(Named, Problem):
 
     def check_unchanged(self) -> None:
         for function in (self._stepsize, self._method and self._method[0]):
-            if isinstance(function, Traced):
+            if isinstance(function, TracedFunction):
                 function.check_unchanged()
 
     @property
     def method(self) -> None:  # type: ignore[override]
         if self._method:
-            raise unprovable("it looks at the method that it gave to a run")
+            raise unprovable("the claim reads back the method that it gave to a run")
 
     @property
     def has_method(self) -> bool:
@@ -220,37 +237,40 @@ class AnyProblem(Named, Problem):
 
     @property
     def initial(self) -> tuple[Any, ...]:
-        """(x₁), or x₁ and the method's first state."""
+        """The first state of the run: (x₁,), or x₁ and the method's first state."""
         return (self.start, self._method[1]) if self._method else (self.start,)
 
     @property
-    def state_makers(self) -> list[Maker]:
+    def state_makers(self) -> list[StandInMaker]:
+        """The makers of stand-ins for any state of the run, in the order of `initial`."""
         return [self.objective.point, *map(like, self.initial[1:])]
 
     def iid_law(self, rule: str) -> AnyLaw:
-        """For a rule that holds only where each step is like the last."""
-        is_on_the_line = isinstance(self.objective, AnyObjective)
+        """The one law of the noise, for a `rule` that needs i.i.d. noise and plain SGD on ℝ. Any
+        other run is refused."""
+        is_on_the_line = isinstance(self.objective, AnyScalarObjective)
         law: AnyLaw | None = self.source.iid if is_on_the_line else None
         if law is None or self._method:
             raise unprovable(f"the rule {rule} needs i.i.d. noise on the line, and no method")
         return law
 
     def subgradient_at(self, k: Any, x: Any) -> Any:
-        """For a proof: any G_k at x."""
+        """A stand-in for any G_k at x. Only a proof function may ask for it."""
         return self.objective.subgradient_at(x, self._for_a_proof("G", k, x), no_meaning)
 
     def noise_at(self, k: Any, x: Any, **memory: Any) -> Any:
-        """For a proof: a law that W_k may have at x."""
+        """A stand-in for any law that W_k may have at x. Only a proof function may ask for it."""
         name = self._for_a_proof("W", k, x)
         return self.source.law(name, no_meaning, self.subgradient_at(k, x))
 
     def _for_a_proof(self, label: str, *at: Any) -> str:
         if (branch := Branch.current()).running is not Running.PROOF:
-            raise unprovable(f"it asks {self.name} for one of its own steps")
+            raise unprovable(f"only a proof function may ask {self.name} about one of its steps")
         return branch.name_for(label, (self.name, key_of(at)))
 
     def any_step(self, k: Any) -> AnyStep:
-        """Step k, from any point of the domain, with any subgradient. Use it only in a scope."""
+        """Step k, from any point of the domain and with any subgradient. Use it only inside a
+        scope."""
         name = Branch.current().fresh_name
         x = self.objective.point(name("X"), no_meaning)
         state = any_like(self._method and self._method[1], name("state"), no_meaning)
@@ -262,7 +282,8 @@ class AnyProblem(Named, Problem):
         return (step.x, step.state) if self._method else (step.x,)
 
     def state_after(self, step: AnyStep, noise: Any, projected: bool = True) -> tuple[Any, ...]:
-        """Equation (1), or the method's own step."""
+        """The state after this step with this value of the noise, by equation (1) or by the
+        method's own update."""
         gradient = step.subgradient + noise
         if self._method:
             x, *state = self._method[0](step.k, step.x, gradient, step.stepsize, step.state)
@@ -271,15 +292,17 @@ class AnyProblem(Named, Problem):
         return (self.objective.domain.project(x) if projected else x, *state)
 
     def question(self, of: Any, iterate: Any = None) -> RunExpectation:
+        """The question of E[of(X)] at an iterate or an average. Its key holds everything that
+        determines the run."""
         self.check_unchanged()
         function = of.function if isinstance(of, Observable) else of or self.objective.gap
-        traced = Traced(lambda x: exactly(function(x)), [self.objective.point])
+        traced = TracedFunction(lambda x: exactly(function(x)), [self.objective.point])
         step = self._stepsize
         key: Hashable = (
             self.name,
             self._batch,
             key_of((self.start, self.horizon)),
-            step.key if isinstance(step, Traced) else key_of(step),
+            step.key if isinstance(step, TracedFunction) else key_of(step),
             self._method and (self._method[0].key, key_of(self._method[1])),
         )
         if not isinstance(iterate, Average | TimeAverage):
@@ -289,8 +312,8 @@ class AnyProblem(Named, Problem):
             return RunExpectation(traced, (key, key_of(last)), self, last)
         weigh = (lambda k: 1) if iterate.weights is None else iterate.weights
         if not callable(weigh):
-            raise unprovable("its weights are a list; give a function of k")
-        weights = Traced(lambda k: exactly(weigh(k)), [whole_from(1)])
+            raise unprovable("the weights are a list; give a function of k")
+        weights = TracedFunction(lambda k: exactly(weigh(k)), [whole_from(1)])
         at_average = isinstance(iterate, Average)
         key = key, weights.key, at_average
         return RunExpectation(traced, key, self, self.horizon, weights, at_average)
@@ -305,6 +328,7 @@ class AnyProblem(Named, Problem):
         return self._ask(worst_subgradient, of, iterate, {"parts": int(parts)})
 
     def _ask(self, engine: Callable[..., Any], of: Any, iterate: Any, options: Any) -> Any:
+        """The stand-in for an engine's answer. Its meaning calls the real engine."""
         question = self.question(of, iterate)
         Branch.current().axioms.add(Axiom.FINITE)
 
@@ -320,8 +344,11 @@ class AnyProblem(Named, Problem):
 
         return question.answer((engine.__name__, *sorted(options.items())), meaning)
 
-    def _observable(self, of: Any, traced: Traced, problem: Problem, case: Valuation) -> Any:
-        """The engines know more of an objective's own methods than of any other function."""
+    def _observable(
+        self, of: Any, traced: TracedFunction, problem: Problem, case: Valuation
+    ) -> Any:
+        """The function to give the real engine in a concrete case. A method of the objective is
+        passed as itself, since the engines know bounds for those."""
         if isinstance(of, Observable):
             bounds = case.of((of.lower, of.upper, of.lipschitz))
             return Observable(traced.in_case(case), *bounds)
@@ -341,8 +368,8 @@ def _as_vectors(state: Any, point: Any) -> Any:
 
 
 def any_problem(name: str, real: Meaning, draws_oracles: bool) -> AnyProblem:
-    """On the line."""
-    objective = AnyObjective(f"{name}.objective", field(real, "objective"))
+    """The stand-in for every problem on ℝ."""
+    objective = AnyScalarObjective(f"{name}.objective", field(real, "objective"))
     return AnyProblem.of(
         name, real, objective, AnyScalarNoise(f"{name}.noise", real, draws_oracles)
     )

@@ -1,4 +1,4 @@
-"""Stand-ins for lists of numbers."""
+"""Stand-ins for lists of numbers or of vectors."""
 
 from typing import Any, NoReturn
 
@@ -10,25 +10,30 @@ from lastiterate.proofs.branch import Branch
 from lastiterate.proofs.confirmation import Meaning
 from lastiterate.proofs.questions import recursion_over
 from lastiterate.proofs.theorem import Unprovable
-from lastiterate.proofs.traced import Maker, whole_from
+from lastiterate.proofs.traced import StandInMaker, whole_from
 
 MAX_TERMS = 3
 
 
 class NeedsTheTerms(Unprovable):
-    """A claim loops over a list in Python, which can be followed only at a fixed length."""
+    """The claim indexes a list or loops over it in Python, which a proof can follow only at a fixed
+    length."""
 
 
 class AnySequence:
-    """Any list of at least `least` terms, each of which `term` stands for. All that can be done
-    with it is to run a recursion over it."""
+    """Any list of at least `least` terms, for each of which `term` makes a stand-in. A claim can
+    take its `len`, and run `total` or `recursion` over it."""
 
-    def __init__(self, name: str, real: Meaning, term: Maker, least: int, terms: str) -> None:
+    def __init__(
+        self, name: str, real: Meaning, term: StandInMaker, least: int, terms: str
+    ) -> None:
         self.name, self.real, self.term, self.scope = name, real, term, (terms, least)
         self.length = whole_from(least)(f"the length of {name}", lambda case: len(real(case)))
 
     def _refuse(self, *_: object) -> NoReturn:
-        raise recorded(NeedsTheTerms(f"it reads the terms of {self.name} ({statement_line()})"))
+        raise recorded(
+            NeedsTheTerms(f"the claim reads the terms of {self.name} ({statement_line()})")
+        )
 
     __iter__ = __len__ = __getitem__ = __contains__ = __reversed__ = __getattr__ = _refuse
     __eq__ = __hash__ = __add__ = __radd__ = __mul__ = __repr__ = __lt__ = __gt__ = _refuse
@@ -44,8 +49,9 @@ def _length(terms: AnySequence) -> Any:
     return terms.length
 
 
-def short_list(name: str, real: Meaning, term: Maker, least: int) -> list[Any]:
-    """A list of `least` to `MAX_TERMS` numbers."""
+def short_list(name: str, real: Meaning, term: StandInMaker, least: int) -> list[Any]:
+    """A real list of stand-ins, with `least` to `MAX_TERMS` terms. The proof forks on its
+    length."""
     branch, size = Branch.current(), least
 
     def is_longer(size: int) -> bool:

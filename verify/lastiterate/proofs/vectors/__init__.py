@@ -1,13 +1,17 @@
-"""Proofs that hold in every dimension. Nothing here ever looks at a coordinate.
+"""Proofs that hold in every dimension.
 
-A sceptic has to read these:
+A vector is a linear combination of a few named ones, and the inner product of two named vectors is
+an unknown. Hypotheses and axioms become inequalities between those unknowns, and a proof adds them
+up with weights, as a paper does. Nothing here looks at a coordinate.
 
-- `space.py` has the stand-in for a vector, whose inner products are unknown numbers.
-- `domain.py`, `objective.py` and `noise.py` have the stand-ins that are known only through
-  inequalities between inner products, and `quantifiers.py` says which inputs get them.
+The soundness of a proof rests on these modules:
+
+- `vector.py` is the stand-in for a vector, and `space.py` holds the unknowns of one branch.
+- `domain.py`, `objective.py` and `noise.py` are the stand-ins that are known through inequalities
+  between inner products. `quantifiers.py` says which inputs get them.
 - `rules.py` says what is true of all inner products, and when dimension one settles a question.
 - `weights.py` adds up inequalities, in the arithmetic of `polynomials.py`.
 
-The rest only choose among true facts, so a bad choice can only lose a proof: `solving.py`,
-`elimination.py`, `completion.py` and `hints.py`. `examples.py` finds concrete cases.
+`solving.py`, `elimination.py`, `completion.py` and `hints.py` choose which true facts to combine,
+so a bad choice there can only lose a proof. `examples.py` finds concrete cases.
 """

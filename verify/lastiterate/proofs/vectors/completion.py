@@ -16,8 +16,9 @@ _MAX_VECTORS = 6
 def squares_of(
     form: Formula, products: rules.Products, reciprocals: Reciprocals
 ) -> Iterator[Formula]:
-    """That ‖v‖² ≥ 0, for vectors v in whose squares a form that is linear in the `products` is
-    diagonal. If the form is never negative, it is a sum of these."""
+    """Facts ‖v‖² ≥ 0, for the vectors v that diagonalise a form that is linear in the inner
+    `products`. If the form is never negative, it is a weighted sum of these squares. The vectors
+    come from symmetric elimination without fractions."""
     ratios = Ratios([form], reciprocals)
     numerator, zero = ratios.ratio(form)[0], ratios.ring.constant(0)
     places = {symbol.get_id(): i for i, symbol in enumerate(ratios.symbols)}

@@ -12,17 +12,21 @@ import z3
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import Formula, formula
 from lastiterate.proofs.confirmation import Meaning
-from lastiterate.proofs.model_stand_in import Named
+from lastiterate.proofs.model_stand_in import ModelStandIn
 from lastiterate.proofs.theorem import unprovable
 from lastiterate.proofs.vectors.space import Instance, Space
 from lastiterate.proofs.vectors.vector import AnyVector
 from lastiterate.symbolic.smt import summed
 
 
-class AnyDomain(Named):
+class AnyDomain(ModelStandIn):
+    """Any closed convex set. Membership of each point is a Boolean unknown. z3 is told the
+    projection inequality and the bound on the diameter, for all the points that are known to be
+    inside."""
+
     def __init__(self, name: str, real: Meaning) -> None:
         self.name, self.real, self._space = name, real, Space.current()
-        self._whole_space = z3.Bool(f"{name} is the whole space")
+        self.whole_space = z3.Bool(f"{name} is the whole space")
         self._points: list[AnyVector] = self._space.branch.scoped_list()
         self._projected: list[tuple[AnyVector, AnyVector]] = self._space.branch.scoped_list()
         self._space.sources.append(self._instances)
@@ -36,14 +40,14 @@ class AnyDomain(Named):
         return self._space.bound(self, "diameter")
 
     def point(self, name: str, real: Meaning, is_random: bool = False) -> AnyVector:
-        """Any point of the set."""
+        """A stand-in for any point of the set."""
         x = self._space.vector(name, real, is_random)
         self._space.branch.know(self._membership(x))
-        return self._listed(x)
+        return self._remembered(x)
 
     def __contains__(self, point: Any) -> bool:
         x = self._space.zero.coerce(point)
-        if not self._holds(x):
+        if not self.is_known_to_hold(x):
             self._tell_convexity(x)
             if not self._space.whether(
                 self._membership(x), lambda case: x.value_in(case) in self.real(case)
@@ -51,11 +55,11 @@ class AnyDomain(Named):
                 if x.is_random:
                     raise unprovable(f"a point that depends on the noise may leave {self.name}")
                 return False
-        self._listed(x)
+        self._remembered(x)
         return True
 
     def project(self, point: Any) -> AnyVector:
-        if self._holds(x := self._space.zero.coerce(point)):
+        if self.is_known_to_hold(x := self._space.zero.coerce(point)):
             return x
         nearest = self.point(
             f"{self.name}.project({x.label})",
@@ -69,34 +73,35 @@ class AnyDomain(Named):
     def _membership(self, x: AnyVector) -> Formula:
         return z3.Bool(f"{x.label} is in {self.name}")
 
-    def _holds(self, x: AnyVector) -> bool:
-        """Whether x is already known to be inside."""
+    def is_known_to_hold(self, x: AnyVector) -> bool:
+        """Whether x is already known to be in the set. This never forks."""
         is_known = self._space.is_known
-        return is_known(self._whole_space) or is_known(self._membership(x))
+        return is_known(self.whole_space) or is_known(self._membership(x))
 
-    def _listed(self, x: AnyVector) -> AnyVector:
-        """This adds no fact, as x may be inside on just one branch of an integrand."""
+    def _remembered(self, x: AnyVector) -> AnyVector:
+        """Add x to the points at which the axioms may be instantiated. This states no fact, since x
+        may be in the set on only one branch of an integrand."""
         if all(x.key != other.key for other in self._points):
             self._points.append(x)
         return x
 
     def _tell_convexity(self, x: AnyVector) -> None:
-        """A convex combination of points of the set is in it."""
+        """Tell z3 that x is in the set if it is a convex combination of named points that are."""
         corners = [AnyVector(self._space, {b: 1}) for b in x.terms]
-        if corners and all(map(self._holds, corners)):
+        if corners and all(map(self.is_known_to_hold, corners)):
             shares = list(map(formula, x.terms.values()))
             is_convex = z3.And(summed(shares) == 1, *(share >= 0 for share in shares))
             applies = z3.And(is_convex, *map(self._membership, corners))
             self._space.branch.know(z3.Implies(applies, self._membership(x)))
 
     def _instances(self) -> Iterator[Instance]:
-        space, points = self._space, list(filter(self._holds, self._points))
+        space, points = self._space, list(filter(self.is_known_to_hold, self._points))
         for x, nearest in self._projected:
             for y in points:
                 if y.key != nearest.key:
                     angle = space.noted(x - nearest, y - nearest)
                     yield Instance(angle <= 0, Axiom.PROJECTION)
-            if self._holds(x):
+            if self.is_known_to_hold(x):
                 yield Instance(space.noted(x - nearest) == 0, Axiom.PROJECTION)
         if (diameter := space.known_bound(self, "diameter")) is not None:
             for x, y in combinations(points, 2):

@@ -1,4 +1,4 @@
-"""Finding weights, as formulas in the constants, from one choice of constants where some exist."""
+"""Finding the weights of a sum of inequalities, as formulas in the claim's constants."""
 
 from __future__ import annotations
 
@@ -22,7 +22,8 @@ class _Combination(NamedTuple):
 def cancelling_weights(
     summed: WeightedSum, constants: Sequence[tuple[Formula, Formula]]
 ) -> list[Polynomial] | None:
-    """Gaussian elimination of the unknowns, on pivots that are not 0 at these constants."""
+    """Weights that cancel every unknown in the sum, or None. They come from Gaussian elimination,
+    on pivots that are not 0 at these values of the `constants`."""
     values = [z3.simplify(z3.substitute(symbol, *constants)) for symbol in summed.symbols]
     sample = [fmpq(value.as_string() if z3.is_rational_value(value) else 0) for value in values]
 
@@ -53,6 +54,7 @@ def cancelling_weights(
 
 
 def _without(unknown: int, row: _Combination, pivot: _Combination) -> _Combination:
+    """The row, combined with the pivot so that this unknown cancels."""
     if not (own := row.total.derivative(unknown)):
         return row
     other = pivot.total.derivative(unknown)

@@ -17,7 +17,8 @@ _DIMENSIONS = (1, 2, 3)
 
 
 def case_with_vectors(branch: Branch, inputs: Inputs) -> Iterator[Inputs]:
-    """One that takes this branch, if its inputs are numbers and vectors and z3 finds one."""
+    """Yield a concrete case that takes this branch, if the inputs are numbers and vectors and z3
+    finds one in up to three dimensions."""
     if not all(isinstance(value, StandIn | AnyVector) for value in inputs.values()):
         return
     for dimension in _DIMENSIONS:

@@ -1,4 +1,4 @@
-"""The two hints that a paper would give: a square, and a weight."""
+"""Two hints that a paper would give: a square to use, and the weight of an inequality."""
 
 from typing import Any
 
@@ -9,12 +9,14 @@ from lastiterate.proofs.vectors.space import Space
 
 
 def square(vector: Any) -> None:
+    """Offer ‖vector‖² ≥ 0 to the search for a weighted sum."""
     space = Space.current()
     space.factors.append(space.zero.coerce(vector))
 
 
 def weight(multiple: Any, goal: Goal) -> None:
-    """A hint that cannot be proved is left out."""
+    """Offer this multiple of an inequality. It is left out unless z3 proves both the inequality and
+    that the multiple is not negative."""
     branch, times = Branch.current(), formula(multiple)
     branch.refuse_inside_expectations("a weight")
     lhs, rhs = formula(goal.lhs), formula(goal.rhs)

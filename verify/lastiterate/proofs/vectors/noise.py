@@ -1,12 +1,14 @@
 """Stand-ins for every law of a vector with a finite variance, and for the noise of a run.
 
-An expectation is taken by running its function on W = mean + N, for one more vector N. Each number
-that depends on N is random, and its unknown stands for its expectation. That is sound because:
+An expectation is taken by running its integrand on W = E[W] + N, where N is one more named vector.
+A number that depends on N is called random, and its unknown stands for its expectation. That is
+sound for three reasons:
 
-- the function may only add random numbers, and multiply them by numbers that are not random;
-- whatever is linear in random numbers and holds for every outcome holds for their expectations;
-- E⟨x, y⟩ is itself an inner product, so `rules.py` holds of it, and in it N is orthogonal to every
-  vector that is not random.
+- The integrand may only add random numbers, and multiply them by numbers that are not random.
+- An inequality that is linear in random numbers, and holds for every outcome, holds for their
+  expectations.
+- E⟨x, y⟩ is itself an inner product, so all of `rules.py` holds of it. In that inner product, N is
+  orthogonal to every vector that is not random.
 """
 
 from __future__ import annotations
@@ -20,7 +22,7 @@ from lastiterate.model import GradientMoments, Law, gradient_moments, squared_no
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import formula, no_meaning
 from lastiterate.proofs.confirmation import Meaning, Piece, Valuation
-from lastiterate.proofs.model_stand_in import Named
+from lastiterate.proofs.model_stand_in import ModelStandIn
 from lastiterate.proofs.purity import keeping_no_state
 from lastiterate.proofs.theorem import unprovable, unprovable_here
 from lastiterate.proofs.vectors.space import Space
@@ -28,7 +30,9 @@ from lastiterate.proofs.vectors.vector import AnyVector
 from lastiterate.symbolic import Expression, Operation, interpret, variable
 
 
-class AnyVectorLaw(Named, Law):
+class AnyVectorLaw(ModelStandIn, Law):
+    """Any law of a vector with a finite variance. `_deviation` is the vector N = W − E[W]."""
+
     derived = frozenset({"variance"})
     _space: Space
     _outcome: str
@@ -54,7 +58,7 @@ class AnyVectorLaw(Named, Law):
     def expect(self, function: Callable[[Any], Any]) -> Any:
         space, branch = self._space, self._space.branch
         if branch.bound_variable is not None:
-            raise unprovable("it has an expectation inside another")
+            raise unprovable("an expectation cannot be followed inside another")
         branch.bound_variable = z3.Real(self._outcome)
         try:
             with keeping_no_state(function):
@@ -66,7 +70,9 @@ class AnyVectorLaw(Named, Law):
             return self._mean_of(value)
         integrand = branch.expression(value)
         if random_degree(integrand, space.random) > 1:
-            raise unprovable_here("it multiplies two random numbers")
+            raise unprovable_here(
+                "an integrand is not linear in the numbers that depend on the noise"
+            )
 
         def meaning(case: Valuation) -> Any:
             pieces = [Piece([], [integrand])]
@@ -77,14 +83,16 @@ class AnyVectorLaw(Named, Law):
         return branch.number(name, meaning)
 
     def _mean_of(self, vector: AnyVector) -> AnyVector:
+        """The expectation of a vector that is linear in N, which is the vector with N set to 0."""
         rest = {b: s for b, s in vector.terms.items() if b not in self._deviation.terms}
         if (mean := AnyVector(self._space, rest)).is_random:
-            raise unprovable("it takes the mean of a vector that is not linear in the noise")
+            raise unprovable("the claim takes the mean of a vector that is not linear in the noise")
         return mean
 
 
 def random_degree(expression: Expression, random: set[str]) -> int:
-    """Its degree in the `random` variables, or at least 2 if it is no polynomial in them."""
+    """The degree of the expression in the `random` variables, or at least 2 if it is not a
+    polynomial in them."""
 
     def degree(node: Expression, *degrees: int) -> int:
         if node.operation is Operation.VARIABLE:
@@ -96,7 +104,7 @@ def random_degree(expression: Expression, random: set[str]) -> int:
     return interpret([expression], degree)[0]
 
 
-class AnyGradientNoise(Named):
+class AnyGradientNoise(ModelStandIn):
     """Any noise of a run, which may depend on the past in any way. It is known only through what
     `gradient_moments` establishes. `real_problem` gives the run in a concrete case."""
 
@@ -130,14 +138,15 @@ class AnyGradientNoise(Named):
 
 
 class _Batches:
-    """The mean of `size` independent draws of a noise, whose bounds it keeps by convexity."""
+    """The mean of `size` independent draws of a noise. By convexity it keeps the bounds of one
+    draw, and if the noise is unbiased its variance is divided by `size`."""
 
     def __init__(self, single: AnyGradientNoise, size: Any) -> None:
         self._single, self._size = single, size
 
     @property
     def moments(self) -> GradientMoments:
-        raise unprovable("it asks for the moments of batches; ask for those of one gradient")
+        raise unprovable("take gradient_moments of the problem itself, not of its batches")
 
     def law(self, name: str, real: Meaning, subgradient: AnyVector) -> AnyVectorLaw:
         single, space = self._single, self._single._space
@@ -148,7 +157,8 @@ class _Batches:
 
 
 class _Moments:
-    """Each field is a fork, so it is made only when it is read."""
+    """The result of `gradient_moments`. Reading a field forks the proof, so each is made only when
+    it is read."""
 
     def __init__(self, noise: AnyGradientNoise) -> None:
         self._noise = noise
@@ -167,7 +177,7 @@ class _Moments:
         return self._noise._space.bound(self._noise, "second_moment")
 
     def __eq__(self, other: object) -> bool:
-        raise unprovable("it compares the moments of its noise as a whole")
+        raise unprovable("compare the fields of gradient_moments one by one")
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.is_unbiased, self.variance, self.second_moment))

@@ -19,7 +19,7 @@ from lastiterate.model import Box, Objective, Point, Vector
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import Formula, formula
 from lastiterate.proofs.confirmation import Meaning, Valuation
-from lastiterate.proofs.model_stand_in import Named
+from lastiterate.proofs.model_stand_in import ModelStandIn
 from lastiterate.proofs.vectors.domain import AnyDomain
 from lastiterate.proofs.vectors.space import Instance, Space
 from lastiterate.proofs.vectors.vector import AnyVector
@@ -29,14 +29,15 @@ _MAX_STEPPED = 3
 
 
 class Value(NamedTuple):
-    """f(x) − f⋆ = `gap`."""
+    """The gap f(x) − f⋆ at a point x."""
 
     x: AnyVector
     gap: Formula
 
 
 class Tangent(NamedTuple):
-    """A subgradient at x, which is the gradient if f is smooth and `is_own` choice."""
+    """A subgradient `slope` at x. It `is_own` if `f.subgradient(x)` returns it, and only then is it
+    known to be the gradient of a smooth f."""
 
     x: AnyVector
     gap: Formula
@@ -44,12 +45,15 @@ class Tangent(NamedTuple):
     is_own: bool
 
 
-class AnyObjective(Named, Objective):
+class AnyVectorObjective(ModelStandIn, Objective):
+    """Any objective. It remembers each point at which it is evaluated, and `_instances` gives z3
+    its axioms at those points."""
+
     domain: AnyDomain
     values: list[Value]
     tangents: list[Tangent]
     minimisers: list[tuple[AnyVector, AnyVector]]
-    """Points, each with its nearest minimiser."""
+    """Pairs of a point and its nearest minimiser."""
     _space: Space
 
     def __init__(self, name: str, real: Meaning) -> None:
@@ -80,21 +84,23 @@ class AnyObjective(Named, Objective):
     @property
     def is_unconstrained(self) -> bool:
         return self._space.whether(
-            self.domain._whole_space, lambda case: self.real(case).is_unconstrained
+            self.domain.whole_space, lambda case: self.real(case).is_unconstrained
         )
 
     def _known(self, constant: str) -> Formula | None:
+        """The constant as a term of z3 if it is known to be finite on this branch, and otherwise
+        None."""
         return self._space.known_bound(self, constant)
 
     def _in_order(self, constant: Any) -> Any:
-        """μ ≤ L."""
+        """Return the constant, after telling z3 that μ ≤ L if both are finite."""
         mu, smooth = self._known("strong_convexity"), self._known("smoothness")
         if mu is not None and smooth is not None:
             self._space.branch.know(mu <= smooth)
         return constant
 
     def point(self, name: str, real: Meaning) -> AnyVector:
-        """Any point of the domain."""
+        """A stand-in for any point of the domain."""
         return self.domain.point(name, real)
 
     def gap(self, point: Any) -> Any:
@@ -122,7 +128,8 @@ class AnyObjective(Named, Objective):
         return self._tangent(x, name, lambda c: self.real(c).subgradient(x.value_in(c)), True)
 
     def subgradient_at(self, x: AnyVector, name: str, real: Meaning) -> AnyVector:
-        """Any subgradient that a run may choose. A smooth objective leaves it no choice."""
+        """A stand-in for any subgradient that a run may choose at x. For a smooth objective that is
+        the gradient."""
         if self._known("smoothness") is not None:
             return self.subgradient(x)
         return self._tangent(x, name, real, False)
@@ -172,20 +179,23 @@ class AnyObjective(Named, Objective):
 
     @property
     def _is_flat_at_minimisers(self) -> bool:
+        """Whether ∇f = 0 at each minimiser, as it is for a smooth f on the whole space."""
         is_smooth = self._known("smoothness") is not None
-        return is_smooth and self._space.is_known(self.domain._whole_space)
+        return is_smooth and self._space.is_known(self.domain.whole_space)
 
     def _name_the_usual_points(self) -> None:
-        """Jensen's inequality names no subgradient, and the Polyak–Łojasiewicz inequality names no
-        minimiser, but their proofs do."""
-        points = [x for x, _ in self.values if self.domain._holds(x)]
+        """Name subgradients and a minimiser, if the claim has named none. Jensen's inequality
+        mentions no subgradient, and the Polyak–Łojasiewicz inequality no minimiser, but their
+        proofs need them."""
+        points = [x for x, _ in self.values if self.domain.is_known_to_hold(x)]
         for x in () if self.tangents else points:
             self.subgradient(x)
         if not self.minimisers and (fixed := [x for x in points if not x.is_random]):
             self._minimiser_near(fixed[0])
 
     def _name_gradient_steps(self) -> bool:
-        """With no projection, the points from which co-coercivity and ‖∇f‖² ≤ 2L(f − f⋆) follow."""
+        """Name the points at which the axioms give co-coercivity and ‖∇f‖² ≤ 2L(f − f⋆), and say
+        whether any were named. This applies to a smooth f on the whole space."""
         tangents = [(x, slope) for x, _, slope, is_own in self.tangents if is_own]
         tangents += [(best, best * 0) for _, best in self.minimisers]
         if not (self._is_flat_at_minimisers and 2 <= len(tangents) <= _MAX_STEPPED):
@@ -198,16 +208,17 @@ class AnyObjective(Named, Objective):
         return True
 
     def _instances(self) -> Iterator[Instance]:
+        """The axioms, at all the named points that are known to lie in the domain."""
         self._name_the_usual_points()
         if self.values and all(self._known(constant) is None for constant in _CONSTANTS):
             self._space.branch.steps_left_out.append(
-                f"no hypothesis had said that {self.name} is convex, smooth or Lipschitz, as "
+                f"no hypothesis said that {self.name} is convex, smooth or Lipschitz, as "
                 f"assuming({self.name}.strong_convexity >= 0) would"
             )
         zero = z3.RealVal(0)
         best = [Value(nearest, zero) for _, nearest in self.minimisers]
-        values = [value for value in (*self.values, *best) if self.domain._holds(value.x)]
-        tangents = [tangent for tangent in self.tangents if self.domain._holds(tangent.x)]
+        values = [value for value in (*self.values, *best) if self.domain.is_known_to_hold(value.x)]
+        tangents = [tangent for tangent in self.tangents if self.domain.is_known_to_hold(tangent.x)]
         # 0 is a subgradient at a minimiser, and the gradient there if nothing is in the way.
         if best:
             self._space.branch.axioms.add(Axiom.MINIMISER)
@@ -223,6 +234,7 @@ class AnyObjective(Named, Objective):
             yield from (Instance(value.gap <= largest, None) for value in values)
 
     def _curvature(self, tangents: list[Tangent], values: list[Value]) -> Iterator[Instance]:
+        """The bounds from convexity and smoothness on f(y) − f(x) − ⟨g, y − x⟩."""
         mu, smooth = self._known("strong_convexity"), self._known("smoothness")
         for x, gap, slope, is_own in tangents if mu is not None or smooth is not None else ():
             for y, its_gap in values:
@@ -238,6 +250,7 @@ class AnyObjective(Named, Objective):
                         yield Instance(-2 * excess <= smooth * distance, Axiom.SMOOTHNESS)
 
     def _slopes(self, tangents: list[Tangent], values: list[Value]) -> Iterator[Instance]:
+        """The Lipschitz inequalities for the gradient and for f itself."""
         norm = self._space.noted
         if (smooth := self._known("smoothness")) is not None:
             for a, b in combinations([tangent for tangent in tangents if tangent.is_own], 2):

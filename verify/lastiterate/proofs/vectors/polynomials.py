@@ -16,7 +16,7 @@ from lastiterate.symbolic.smt import summed
 Polynomial: TypeAlias = Any
 Ratio: TypeAlias = tuple[Polynomial, Polynomial]
 Reciprocals: TypeAlias = Sequence[tuple[Formula, Formula]]
-"""Each pairs an unknown y with an x for which it is known that xy = 1 unless x = 0."""
+"""Pairs (y, x) of an unknown and a term, for which z3 knows that xy = 1 unless x = 0."""
 
 _ARITHMETIC = {z3.Z3_OP_ADD, z3.Z3_OP_SUB, z3.Z3_OP_UMINUS, z3.Z3_OP_MUL}
 
@@ -32,7 +32,8 @@ def reciprocal_in(fact: Formula) -> tuple[Formula, Formula] | None:
 
 
 def without_reciprocals(fact: Formula, reciprocals: Reciprocals) -> Formula:
-    """A consequence of the fact, with its denominators cleared. z3 is far quicker on that."""
+    """A consequence of the fact in which the denominators have been cleared. z3 is far faster on
+    that form."""
     comparisons = [c for c in comparisons_in(fact) if is_comparison(c)]
     differences = [c.arg(0) - c.arg(1) for c in comparisons]
     if not (ratios := Ratios(differences, reciprocals)).are_defined:
@@ -46,7 +47,9 @@ def without_reciprocals(fact: Formula, reciprocals: Reciprocals) -> Formula:
 
 
 class Ratios:
-    """The `terms`, which the caller must keep, in a ring with one generator for each symbol."""
+    """Converts the `terms` and their parts to quotients of polynomials, in a ring with one
+    generator for each of their `symbols`. The caller must keep the terms alive, since z3 reuses the
+    id of a dead term."""
 
     def __init__(self, terms: Sequence[Formula], reciprocals: Reciprocals) -> None:
         self._inverted = {y.get_id(): x for y, x in reciprocals}
@@ -61,7 +64,7 @@ class Ratios:
         """Where all of these hold, no divisor is 0."""
 
     def _symbols_of(self, terms: Sequence[Formula]) -> list[Formula]:
-        """The parts that are neither numbers, sums, products nor reciprocals."""
+        """The parts of the terms that are neither numbers, sums, products nor reciprocals."""
         seen, symbols, pending = set(), [], list(terms)
         while pending:
             if (key := (term := pending.pop()).get_id()) in seen:
@@ -77,7 +80,8 @@ class Ratios:
         return symbols
 
     def ratio(self, term: Formula) -> Ratio:
-        """The term's value wherever no divisor is 0, and there the denominator is not 0."""
+        """The term as a numerator and a denominator. Wherever no divisor is 0, the denominator is
+        not 0 and the quotient equals the term."""
         if (key := term.get_id()) not in self._ratios:
             above, below = self._unreduced(term)
             common = above.gcd(below)
@@ -100,7 +104,8 @@ class Ratios:
         return reduce(lambda a, b: (a[0] * b[1] + b[0] * a[1], a[1] * b[1]), parts)
 
     def term(self, polynomial: Polynomial) -> Formula:
-        """In factors, whose signs z3 finds more easily."""
+        """The polynomial as a term of z3. It is factorised, since z3 finds the signs of factors
+        more easily."""
         scale, factors = polynomial.factor()
         repeated = [self._expanded(factor) for factor, power in factors for _ in range(power)]
         return _product(scale, repeated)

@@ -1,4 +1,4 @@
-"""Which inputs of a claim stand for every dimension."""
+"""Decides which inputs of a claim get a stand-in for every dimension."""
 
 from collections.abc import Iterable, Sequence
 from numbers import Number as AnyNumber
@@ -10,13 +10,14 @@ from lastiterate.proofs.confirmation import Meaning
 from lastiterate.proofs.theorem import Quantifier
 from lastiterate.proofs.vectors.domain import AnyDomain
 from lastiterate.proofs.vectors.noise import AnyVectorLaw
-from lastiterate.proofs.vectors.objective import AnyObjective
+from lastiterate.proofs.vectors.objective import AnyVectorObjective
 from lastiterate.proofs.vectors.space import any_vector
 from lastiterate.proofs.vectors.vector import AnyVector
 
 
 def in_every_dimension(name: str, real: Meaning, values: Sequence[Any]) -> Quantifier | None:
-    """For an input with these drawn `values`, unless the stand-ins of dimension one cover them."""
+    """The quantifier for an input with these drawn `values`. None if they are all of dimension one,
+    or of no kind that has a stand-in here."""
 
     def every(stand_in: Any, scope: str, kinds: Any) -> Quantifier:
         return Quantifier(
@@ -38,14 +39,15 @@ def in_every_dimension(name: str, real: Meaning, values: Sequence[Any]) -> Quant
     if are_all(Box | Interval) and not are_all(Interval):
         return every(AnyDomain, f"closed convex set {name}", Box | Interval | AnyDomain)
     if are_all(Objective) and not are_all(PiecewiseLinear):
-        return every(AnyObjective, f"objective {name} that meets the hypotheses", Objective)
+        return every(AnyVectorObjective, f"objective {name} that meets the hypotheses", Objective)
     if are_all(Law) and any(isinstance(law.values[0], Vector) for law in values):
         return every(AnyVectorLaw, f"law {name} with a finite variance", Law)
     return None
 
 
 def _is_random(value: Any) -> bool:
-    """A lemma is about vectors that are independent of the noise."""
+    """Whether the value is a vector that depends on the noise. A lemma may not be used at one,
+    since its proof took its vectors to be independent of the noise."""
     return isinstance(value, AnyVector) and value.is_random
 
 

@@ -1,6 +1,7 @@
 """What is true of inner products in every dimension.
 
-The inner products of n vectors are exactly the sums of products tᵢtⱼ, one for each coordinate.
+Numbers Gᵢⱼ are the inner products of n vectors exactly if they are a sum of products tᵢtⱼ, with one
+choice of t₁, ..., tₙ for each coordinate.
 """
 
 from __future__ import annotations
@@ -31,7 +32,8 @@ def cauchy_schwarz(xx: Formula, xy: Formula, yy: Formula) -> Formula:
 
 
 def with_surplus(denial: Formula, surplus: Formula) -> Formula | None:
-    """What follows from "not a ≤ b" where `surplus` ≥ 0: not a + surplus ≤ b. Likewise for <."""
+    """From the `denial` "not a ≤ b" and `surplus` ≥ 0, the consequence "not a + surplus ≤ b".
+    Likewise for <, ≥ and >. None for any other formula."""
     if not z3.is_not(denial):
         return None
     goal = denial.arg(0)
@@ -43,10 +45,11 @@ def with_surplus(denial: Formula, surplus: Formula) -> Formula | None:
 
 
 def in_dimension_one(formulas: Sequence[Formula], products: Products) -> list[Formula] | None:
-    """The same formulas about numbers, which can be satisfied if the given ones can in any
-    dimension. None unless at most two comparisons hold inner products, and are linear in them.
+    """The same formulas with each vector replaced by a number. If the given formulas can be
+    satisfied in some dimension, so can these. The result is None unless at most two comparisons
+    contain inner products, and are linear in them.
 
-    By Dines's theorem the pairs of values that two quadratic forms take are a convex cone. So the
+    By Dines's theorem, the pairs of values that two quadratic forms take are a convex cone. So the
     sum of such pairs over the coordinates is itself the pair of values at some one point. With
     three forms that is false: unit vectors can be orthogonal, but not on a line.
     """
@@ -64,7 +67,7 @@ def in_dimension_one(formulas: Sequence[Formula], products: Products) -> list[Fo
 
 
 def comparisons_in(formula: Formula) -> Iterator[Formula]:
-    """The parts that its and, or, not and implies join."""
+    """The atomic formulas that the formula's and, or, not and implies join."""
     if formula.decl().kind() in _CONNECTIVES:
         for part in formula.children():
             yield from comparisons_in(part)
@@ -79,14 +82,15 @@ def is_comparison(formula: Formula) -> bool:
 
 
 class Degrees:
-    """Calling it bounds the degree of a term, or of a formula's terms, in the `unknowns`."""
+    """Calling it gives an upper bound on the degree of a term, or of a formula's terms, in the
+    `unknowns`."""
 
     def __init__(self, unknowns: Sequence[Formula]) -> None:
         # Each term is kept, since z3 gives the id of a dead term to another.
         self._known = {unknown.get_id(): (1, unknown) for unknown in unknowns}
 
     def add(self, unknown: Formula) -> None:
-        """One that no term so far has held."""
+        """Add an unknown. It must not occur in any term whose degree has been asked for."""
         self._known[unknown.get_id()] = 1, unknown
 
     def __call__(self, term: Formula) -> int:

@@ -1,9 +1,13 @@
-"""Choosing what z3 is shown.
+"""Choosing which facts about vectors to show z3.
 
-There are axioms for each pair of points and a square for each vector, and with symbolic constants
-z3 drowns in them. But at fixed constants they are linear, and a linear programme finds the few that
-a proof needs. Their weighted sum leaves z3 a question about the constants alone. Where that fails,
-dimension one and Cauchy–Schwarz are tried. Every formula that z3 sees is true or comes from a rule.
+There are axioms for each pair of points, and a square for each vector. With symbolic constants,
+such as L and η, that is too much for z3. But at fixed constants the facts are linear, and a linear
+programme finds the few that a proof needs. Their weighted sum cancels every inner product, and
+leaves z3 a question about the constants alone. If that fails, Dines's theorem and Cauchy–Schwarz
+are tried.
+
+Each formula that z3 is shown is a known fact, or follows from known facts by `rules.py` or
+`weights.py`.
 """
 
 from __future__ import annotations
@@ -31,8 +35,9 @@ _MAX_PARTNERS = 8
 _LINEAR_WORK = 3_000_000
 
 
-class Library(Protocol):
-    """The unknowns that depend on vectors, and formulas about them that are true."""
+class VectorFacts(Protocol):
+    """What the search needs of a `Space`: the unknowns that depend on vectors, and true formulas
+    about them."""
 
     products: dict[tuple[str, str], Formula]
     values: list[Formula]
@@ -46,7 +51,7 @@ class Library(Protocol):
 
 
 class Answer(NamedTuple):
-    """What z3 said, its model, and the facts about vectors that it rests on."""
+    """z3's answer, its model, and the facts about vectors that it was shown."""
 
     answer: Any
     model: Any
@@ -54,12 +59,13 @@ class Answer(NamedTuple):
 
 
 def decide(
-    library: Library,
+    library: VectorFacts,
     known: Sequence[Formula],
     asked: Sequence[Formula],
     wholeness: Sequence[Formula],
 ) -> Answer:
-    """Whether the `known` formulas and the `asked` ones can hold together. Only `unsat` is sure."""
+    """Whether the `known` formulas and the `asked` ones can hold together. Only the answer `unsat`
+    is certain."""
     goal = Inequality.of(asked[0].arg(0)) if len(asked) == 1 and z3.is_not(asked[0]) else None
     if goal is not None and goal.relation == "=":
         return _decide_both_sides(library, known, goal, wholeness)
@@ -71,8 +77,9 @@ def decide(
 
 
 def _decide_both_sides(
-    library: Library, known: Sequence[Formula], goal: Inequality, wholeness: Sequence[Formula]
+    library: VectorFacts, known: Sequence[Formula], goal: Inequality, wholeness: Sequence[Formula]
 ) -> Answer:
+    """Prove an equation by ruling out each strict inequality."""
     above = decide(library, known, [goal.larger > goal.smaller], wholeness)
     if above.answer != z3.unsat:
         return above
@@ -81,9 +88,12 @@ def _decide_both_sides(
 
 
 class _Search:
+    """The attempts to refute the `asked` formulas. The facts that mention no vector are `scalar`,
+    and the others are `known`."""
+
     def __init__(
         self,
-        library: Library,
+        library: VectorFacts,
         known: Sequence[Formula],
         asked: Sequence[Formula],
         wholeness: Sequence[Formula],
@@ -95,9 +105,10 @@ class _Search:
         self.known = [fact for fact in parts if degree(fact)]
         self.reciprocals = list(filter(None, map(reciprocal_in, self.scalar)))
         self.guess: Any = None
-        """A model of every linear fact, if one was found."""
+        """A model of every linear fact, if one was found, for the message about the failure."""
 
     def attempts(self) -> Iterator[Answer]:
+        """z3's answer to each attempt, from the cheapest. One `unsat` settles the question."""
         if not any(map(self.library.degree, self.asked)):
             yield self._ask([], THOROUGHLY)
         facts = _distinct([*self.known, *self.library.axioms()])
@@ -123,7 +134,8 @@ class _Search:
     def _by_dines(
         self, asked: Sequence[Formula], used: Sequence[Formula], partners: Sequence[Formula]
     ) -> Iterator[Answer]:
-        """Dimension one, for the goal alone and then with one more inequality."""
+        """Reduce to dimension one: first the goal alone, and then the goal with each one of the
+        `partners`."""
         products = self.library.products
         degree = Degrees(list(products.values()))
         free = [fact for fact in (*self.known, *partners) if not degree(fact)]
@@ -134,8 +146,12 @@ class _Search:
                 yield Answer(*solve(formulas, (), BRIEFLY), [*free, *used, *partner])
 
     def _by_linear_programmes(self, facts: list[Formula]) -> Iterator[Answer]:
-        """z3 proposes constants, and each programme rules out a region round them. z3 is shown the
-        weighted sum of its facts or, where they are not plain inequalities, the facts."""
+        """Alternate between z3 and a linear programme, until no values of the constants are left.
+
+        z3 proposes values, and the programme finds a few facts that contradict the `asked` formulas
+        there. z3 is then shown their weighted sum, which rules out a whole region of values. If
+        they are not plain inequalities, it is shown the facts themselves.
+        """
         degree, has_pairs = self.library.degree, False
         shown = self._cleared([*self.scalar, *filterfalse(degree, self.asked)])
         asked = list(filter(degree, self.asked))
@@ -165,12 +181,13 @@ class _Search:
             shown += self._summed([*asked, *core], constants) or self._cleared([*asked, *core])
 
     def _completed(self, asked: Sequence[Formula]) -> Iterator[Formula]:
+        """The squares that come from completing the square in each goal."""
         for goal in filter(None, map(Inequality.of, asked)):
             form = goal.larger - goal.smaller
             yield from squares_of(form, self.library.products, self.reciprocals)
 
     def _cleared(self, formulas: Sequence[Formula]) -> list[Formula]:
-        """With no reciprocals, but for those inside an if-then-else."""
+        """The formulas with their denominators cleared, except for those inside an if-then-else."""
         others = [formula for formula in formulas if not reciprocal_in(formula)]
         cleared = [without_reciprocals(formula, self.reciprocals) for formula in others]
         left = {x.get_id() for x in _variables(cleared)}
@@ -178,7 +195,8 @@ class _Search:
         return [*cleared, *filter(reciprocal_in, self.scalar if is_needed else ())]
 
     def _summed(self, formulas: Sequence[Formula], constants: Values) -> list[Formula]:
-        """A consequence of the formulas that these constants break, if one is found."""
+        """A weighted sum of the formulas that is false at these constants, in a list. The list is
+        empty if none is found."""
         inequalities = list(filter(None, map(Inequality.of, formulas)))
         if len(inequalities) < len(formulas):
             return []
@@ -190,8 +208,9 @@ class _Search:
         return [consequence] * z3.is_false(z3.simplify(z3.substitute(consequence, *constants)))
 
     def _constants(self, shown: Sequence[Formula], facts: Sequence[Formula], model: Any) -> Values:
-        """Rational values for all but the unknowns that depend on vectors. They are distinct if
-        they can be, since a proof at η = 0 or L = 1 says little about the rest."""
+        """Rational values for every variable that does not depend on a vector. They are distinct
+        from each other and from 0 and 1 if possible, since a proof at η = 0 or L = 1 says little
+        about other values."""
         degree = self.library.degree
         constants = [x for x in _variables(facts) if not degree(x)]
         inverted = {y.get_id() for y, _ in self.reciprocals}
@@ -208,7 +227,8 @@ class _Search:
         return list(values.values())
 
     def _by_cauchy_schwarz(self, nonlinear: Sequence[Formula]) -> Iterator[Answer]:
-        """For roots and products of norms: add the inequalities that z3's model breaks."""
+        """For roots and products of norms: repeatedly add a nonlinear fact that z3's model
+        breaks."""
         chosen, unused = list(self.known), [*nonlinear, *self.library.cauchy_schwarz()]
         for _ in range(_ROUNDS):
             yield (last := self._ask(chosen))
@@ -227,7 +247,8 @@ def _conflict(
     facts: Sequence[Formula],
     constants: Values,
 ) -> tuple[list[Formula] | None, Any]:
-    """A few of the `facts` that contradict the `formulas` at these constants, or else a model."""
+    """(facts, None), with a few of the `facts` that contradict the `formulas` at these constants.
+    If there are none, the result is (None, model), where the model may be None too."""
     context = z3.Context()
     switches = [z3.Bool(f"fact {i}") for i in range(len(facts))]
     everything = z3.And(*formulas, *map(z3.Implies, switches, facts))

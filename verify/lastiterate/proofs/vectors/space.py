@@ -1,7 +1,7 @@
-"""A stand-in for every vector of every dimension.
+"""The vectors of one branch, and the unknowns that depend on them.
 
-It is a linear combination of a few named vectors, the basis, of which nothing is assumed: they need
-not be independent. The inner product of two of them is an unknown number.
+Each vector is a linear combination of a few named ones, the basis. Nothing is assumed of those:
+they need not be independent. The inner product of two of them is an unknown number.
 """
 
 from __future__ import annotations
@@ -37,7 +37,7 @@ class Instance(NamedTuple):
 
 
 class Space:
-    """The vectors of one branch, and the unknown numbers that depend on them."""
+    """The basis, the unknowns, and the sources of the facts about them."""
 
     def __init__(self, branch: Branch) -> None:
         self.branch = branch
@@ -47,18 +47,20 @@ class Space:
         self.values: list[Formula] = []
         """The unknowns for the values of objectives, and for expectations along a run."""
         self.degree = rules.Degrees([])
-        """Of a formula, in both kinds of unknown."""
+        """Gives the degree of a formula in the `products` and `values`."""
         self.random: set[str] = set()
         """The names of the vectors and numbers that depend on the noise. See `noise.py`."""
         self.sources: list[Callable[[], Iterable[Instance]]] = branch.scoped_list()
-        """Each gives the instances of one stand-in's axioms. They are made only when z3 is asked
-        something, since there is one for each pair of points."""
+        """Functions that each give the instances of one stand-in's axioms. They are called only
+        when z3 is asked something, since there is an instance for each pair of points."""
         self.further_points: list[Callable[[], bool]] = branch.scoped_list()
-        """Each may name more points once a proof has failed, and says whether it did."""
+        """Functions that are called once a proof has failed. Each may name more points, and says
+        whether it did."""
         self.weighted: list[Formula] = branch.scoped_list()
-        """Each is a weight times the slack of an inequality, as a hint gave them."""
+        """The terms weight·(rhs − lhs) that the hint `weight` has given."""
         self.factors: list[AnyVector] = branch.scoped_list()
-        """The vectors that have entered an inner product, whose squares may be of use."""
+        """The vectors that have entered an inner product. The search for a proof tries their
+        squares."""
         self._products: dict[Hashable, Formula] = branch.scoped({})
         self._coefficients: dict[int, Formula] = {}
         self._instances: list[Instance] = []
@@ -75,7 +77,8 @@ class Space:
         return branch.space  # type: ignore[no-any-return]
 
     def vector(self, name: str, meaning: Meaning, is_random: bool = False) -> AnyVector:
-        """A vector of the basis. In a concrete case it may be a number."""
+        """The vector of the basis with this name. In a concrete case its meaning may be a
+        number."""
         if name not in self.basis:
             self.basis.append(name)
             self.branch.meanings[name] = meaning
@@ -83,7 +86,7 @@ class Space:
         return AnyVector(self, {name: 1})
 
     def deviation(self, name: str, meaning: Meaning) -> AnyVector:
-        """A random vector of mean 0."""
+        """A vector of the basis that is random, with mean 0."""
         self._deviations.add(name)
         return self.vector(name, meaning, is_random=True)
 
@@ -98,7 +101,7 @@ class Space:
         return self._labels.setdefault(x.key, name)
 
     def is_known(self, flag: Formula) -> bool:
-        """Whether this Boolean has been found true on this branch."""
+        """Whether this Boolean is itself among the known formulas. This does not call z3."""
         wanted = flag.get_id()
         return any(fact.get_id() == wanted for fact in self.branch.known)
 
@@ -106,8 +109,9 @@ class Space:
         return self.is_known(flag) or self.branch.whether(flag.decl().name(), meaning)
 
     def bound(self, owner: Any, field: str, missing: float = math.inf) -> Any:
-        """A constant of a stand-in, such as its smoothness. That it is `missing` is a fork. An
-        upper bound is never negative."""
+        """A constant of a stand-in, such as its smoothness. The proof forks on whether it is
+        finite, and gets `missing` if not. A constant that is +inf when missing is an upper bound,
+        and is never negative."""
         name = f"{owner.name}.{field}"
 
         def meaning(case: Valuation) -> Any:
@@ -121,12 +125,13 @@ class Space:
         return number
 
     def known_bound(self, owner: Any, field: str) -> Formula | None:
-        """The same as a term of z3, if it has been found finite. This never forks."""
+        """Such a constant as a term of z3 if it has been found finite, and otherwise None. This
+        never forks."""
         name = f"{owner.name}.{field}"
         return z3.Real(name) if self.is_known(z3.Bool(f"{name} is finite")) else None
 
     def value(self, name: str, meaning: Meaning, is_random: bool) -> Any:
-        """An unknown number that depends on a vector."""
+        """A stand-in for an unknown number that depends on a vector, such as f(x)."""
         if name not in self.branch.meanings:
             self.values.append(z3.Real(name))
             self.degree.add(z3.Real(name))
@@ -134,6 +139,8 @@ class Space:
         return self.branch.number(name, meaning)
 
     def product(self, a: str, b: str) -> Any:
+        """A stand-in for the inner product of two vectors of the basis. It is 0 between a deviation
+        and a vector that is not random."""
         a, b = sorted((a, b))
         name = f"<{a}, {b}>"
         if random := [factor for factor in (a, b) if factor in self.random]:
@@ -158,12 +165,13 @@ class Space:
         return self._products[key]
 
     def noted(self, x: AnyVector, y: AnyVector | None = None) -> Formula:
-        """The same, where the squares of x and y may be of use too."""
+        """Like `term`, and it also adds x and y to the `factors`."""
         self.factors += [x] if y is None else [x, y]
         return self.term(x, y)
 
     def coefficient_key(self, coefficient: Any) -> int | None:
-        """The same for two numbers that are the same polynomial, and None for 0."""
+        """A number that only equal coefficients share, or None for a coefficient that simplifies to
+        0."""
         term = z3.simplify(formula(coefficient), som=True, sort_sums=True)
         if z3.is_rational_value(term) and not term.as_fraction():
             return None
@@ -172,7 +180,8 @@ class Space:
         return int(term.get_id())
 
     def solve(self, known: Sequence[Formula], asked: Sequence[Formula]) -> tuple[Any, Any]:
-        """z3's answer, given all that is true of vectors. A model is only a guess."""
+        """z3's answer on whether the formulas can hold together, given the axioms about vectors.
+        Only `unsat` is certain."""
         first = self._solve(known, asked)
         branch = self.branch
         is_open = first[0] != z3.unsat and any(map(self.degree, asked))
@@ -197,7 +206,8 @@ class Space:
         return [*(instance.fact for instance in self._instances), *self._orthogonal_to_zero()]
 
     def _orthogonal_to_zero(self) -> Iterable[Formula]:
-        """What Cauchy–Schwarz says of a vector that is known to have the norm 0."""
+        """The facts that a vector whose norm is known to be 0 is orthogonal to the basis, by
+        Cauchy–Schwarz."""
         equations = [fact for fact in self.branch.known if z3.is_eq(fact)]
         for x in self._distinct_factors() if equations else ():
             if not may_hold([*equations, self.term(x) != 0]):
@@ -207,6 +217,7 @@ class Space:
         return [rules.square(self.term(x)) for x in self._distinct_factors()]
 
     def squares_of_pairs(self) -> list[Formula]:
+        """The facts ‖x + y‖² ≥ 0 and ‖x − y‖² ≥ 0, for pairs of the `factors`."""
         return [
             rules.square(self.term(x) + sign * self.term(x, y) + self.term(y))
             for x, y in self._pairs()
@@ -218,7 +229,7 @@ class Space:
         return [rules.cauchy_schwarz(term(x), term(x, y), term(y)) for x, y in self._pairs()]
 
     def _distinct_factors(self) -> list[AnyVector]:
-        """Each once, up to its sign."""
+        """The `factors` other than 0, each once up to its sign."""
         found: dict[Hashable, AnyVector] = {}
         for x in self.factors:
             if x.key and x.key not in found and (-x).key not in found:

@@ -25,7 +25,8 @@ class Inequality(NamedTuple):
 
     @staticmethod
     def of(formula: Formula) -> Inequality | None:
-        """None unless the formula is one comparison, or the denial of one inequality."""
+        """The formula as an inequality. None unless it is one comparison, or the negation of one
+        inequality."""
         is_denied = z3.is_not(formula)
         plain = formula.arg(0) if is_denied else formula
         if z3.is_not(plain):
@@ -41,6 +42,9 @@ class Inequality(NamedTuple):
 
 
 class WeightedSum:
+    """The slack, larger − smaller, of each inequality as a quotient of polynomials. `unknowns` are
+    the positions among the `symbols` of those that depend on vectors."""
+
     def __init__(
         self,
         inequalities: Sequence[Inequality],
@@ -56,7 +60,13 @@ class WeightedSum:
         self.unknowns = [i for i, symbol in enumerate(self.symbols) if symbol.get_id() in wanted]
 
     def consequence(self, weights: Sequence[Polynomial]) -> Formula:
-        """What follows from the inequalities when their numerators have these weights."""
+        """A formula in the constants alone that follows from the inequalities, given a weight for
+        each numerator.
+
+        It says: if no divisor is 0, every unknown cancels, and each inequality's slack has a weight
+        ≥ 0, then the constant term of the sum is ≥ 0. It is > 0 if a strict inequality has a
+        positive weight.
+        """
         total: Polynomial = sum(w * p for w, p in zip(weights, self.numerators, strict=True))
         constant = total.subs(dict.fromkeys(self.unknowns, 0)) if self.unknowns else total
         coefficients = [total.derivative(i) for i in self.unknowns]
