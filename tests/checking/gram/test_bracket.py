@@ -209,7 +209,7 @@ def two_faced(x, c=1):
 @pytest.mark.parametrize(
     ("statement", "reason"),
     [
-        (descent, "n is not pinned"),
+        (descent, "is not pinned"),
         (scale_matters, "scale"),
         (radius_matters, "scale"),
         (condition_matters, "scale"),

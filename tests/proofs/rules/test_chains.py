@@ -136,7 +136,7 @@ def own_noise(problem, branch):
 
 def test_a_chain_must_be_driven_by_the_noise_of_the_run():
     assert "after a step" in coupled(lambda p, branch: p.noise.map(lambda w: 0 * w))
-    assert "any law" in coupled(lambda p, branch: Law({0: 1}))
+    assert "needs a law among" in coupled(lambda p, branch: Law({0: 1}))
 
 
 def test_a_chain_must_dominate_at_the_start():

@@ -105,7 +105,7 @@ def test_the_step_is_the_one_that_the_claim_ran():
         return at_most(summed, size)
 
     result = verdict(rebinding, st.integers(1, 10**7), lambda k, s: at_most(s, 0))
-    assert "answers one question in two ways" in result.notes[0]
+    assert "gives two results for the same arguments" in result.notes[0]
 
 
 def bounded_terms(terms):

@@ -105,14 +105,12 @@ def test_restart_needs_the_rise_from_every_step_and_point(stopped_only_by):
     @claim(given=SHORT)
     def no_rise(problem):
         _, sigma = theorem_2.iid_constants(problem)
-        return at_most(expectation(problem), theorem_2.guarantee(problem, sigma, square=0))
+        too_small = theorem_2.guarantee(problem, sigma) - lemma_10.excursion_cost(problem)
+        return at_most(expectation(problem), too_small)
 
     @no_rise.proof
     def _(facts, problem):
-        facts.restart(
-            lemma_10.excursion_cost(problem, square=0),
-            lambda j, x: facts.use(find("claim-12"), problem, j, x),
-        )
+        facts.restart(0, lambda j, x: facts.use(find("claim-12"), problem, j, x))
         facts.use(find("eq-19"), problem)
 
     stopped_only_by("the rise after step j", no_rise)
