@@ -35,8 +35,8 @@ def halves():
     return total
 
 
-def decayed(rate=0.5):
-    return 1 + rate**80
+def decayed(rate=0.5, *, power=0.25):
+    return 1 + rate**80 + power**80
 
 
 @pytest.mark.parametrize(
@@ -71,6 +71,7 @@ def test_a_number_that_floats_round_to_its_limit_stays_below_it(rounded, limit):
         lambda x: equal((1 - 1 / len([x] * 7)) ** 7 * 7**7, 6**7),
         lambda x: equal((1 - BETA) * x, 4),
         lambda x: equal((-BETA + 1) * x, 4),
+        lambda x: equal(int(math.log(math.factorial(200)) > 800), 1),
         lambda x: equal(int(math.isfinite(x**1000)), 1),
         lambda x: equal(int(math.exp(x) > 5 > math.log(x)), 1),
     ],
@@ -115,3 +116,13 @@ def test_outside_a_claim_the_code_is_unchanged():
     verdict(lambda x: at_most(helper()[0], x))
     assert helper() == before == pickle.loads(pickle.dumps(helper()))
     assert list(map(type, helper()[:-1])) == list(map(type, before[:-1]))
+
+
+def test_a_claim_that_has_run_can_still_be_sent_to_another_machine():
+    cloudpickle = pytest.importorskip("cloudpickle")
+
+    def lemma(x):
+        return at_most(np.sum(0.5 ** np.arange(len("ab"))) + int(erf(1) > math.exp(1)), x)
+
+    verdict(lemma)
+    assert verdict(pickle.loads(cloudpickle.dumps(lemma)), x=1) is Verdict.REFUTED

@@ -14,8 +14,9 @@ Each behaves like the original except while `is_computing_exactly()`.
 import math
 import numbers
 import operator
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import singledispatch, wraps
+from functools import cache, singledispatch, wraps
 from itertools import count
 from types import BuiltinFunctionType, CodeType, ModuleType
 from typing import Any
@@ -134,7 +135,7 @@ def _marking(function: Callable[..., Any]) -> Callable[..., Any]:
             return name == "isfinite"
         result = function(*arguments, **named)
         is_rounded = type(arguments[0]) is RoundedFloat or (
-            name in _IRRATIONAL_EXCEPT_AT and float(arguments[0]) != _IRRATIONAL_EXCEPT_AT[name]
+            name in _IRRATIONAL_EXCEPT_AT and arguments[0] != _IRRATIONAL_EXCEPT_AT[name]
         )
         return RoundedFloat(result) if is_rounded and type(result) is float else result
 
@@ -164,11 +165,12 @@ _FUNCTIONS: dict[str, dict[str, Any]] = {
 BUILTINS = {"range": _Range, "enumerate": _enumerate, "len": length}
 
 
-class _Module(ModuleType):
-    """A module with some of its functions replaced."""
-
-    def __init__(self, original: ModuleType) -> None:
-        vars(self).update(vars(original), **_FUNCTIONS[original.__name__])
+@cache
+def _with_replacements(name: str) -> ModuleType:
+    """A copy of the module of this name, with some of its functions replaced."""
+    module = ModuleType(name)
+    vars(module).update(vars(sys.modules[name]), **_FUNCTIONS[name])
+    return module
 
 
 def replacement_for(value: Any) -> Any:
@@ -183,4 +185,5 @@ def replacement_for(value: Any) -> Any:
         return value if constants is value.co_consts else value.replace(co_consts=constants)
     if type(value) is BuiltinFunctionType:
         return _FUNCTIONS.get(value.__module__, {}).get(value.__name__, value)
-    return _Module(value) if type(value) is ModuleType and value.__name__ in _FUNCTIONS else value
+    is_replaced = type(value) is ModuleType and value.__name__ in _FUNCTIONS
+    return _with_replacements(value.__name__) if is_replaced else value

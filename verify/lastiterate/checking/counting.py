@@ -19,6 +19,8 @@ def count_exactly_in(*objects: object) -> None:
             continue
         function.__code__ = replacement_for(function.__code__)
         function.__defaults__ = replacement_for(function.__defaults__)
+        for name, default in (function.__kwdefaults__ or {}).items():
+            function.__kwdefaults__[name] = replacement_for(default)  # type: ignore[index]
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # The cell is still empty.
                 cell.cell_contents = replacement_for(cell.cell_contents)

@@ -350,7 +350,7 @@ CURRENT: ContextVar[Branch] = ContextVar("branch")
 def needs_a_value(use: str) -> Unprovable:
     """The refusal for an operation, such as `range(n)`, that has no meaning on a stand-in."""
     return unprovable_here(
-        f"a proof is about every value of an input, but {use} needs one value",
+        f"a proof has no value for an input, and the claim needs one for {use}",
         "write a loop over range(n) with `total` or `recursion`, Fraction(a, b) as a / b, and "
         "math.sqrt as lastiterate's sqrt",
     )

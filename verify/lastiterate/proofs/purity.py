@@ -12,6 +12,7 @@ the code
 
 from __future__ import annotations
 
+import builtins
 import dis
 import gc
 import inspect
@@ -51,7 +52,7 @@ def outside_input(*objects: object) -> str | None:
 def _names_loaded(function: FunctionType) -> Iterator[tuple[str, object]]:
     """Each global, closure variable and import that the function's code loads, and each attribute
     that it takes of a module, such as `np.random`. The name comes with its present value."""
-    scope = function.__builtins__ | function.__globals__
+    scope = vars(builtins) | function.__globals__
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # The cell is still empty.
             scope[name] = cell.cell_contents
@@ -145,8 +146,8 @@ class InstructionCoverage:
     """
 
     def __init__(self, *objects: object) -> None:
-        self._on_stand_ins: set[tuple[str, int, int]] = set()
-        self._on_examples: set[tuple[str, int, int]] = set()
+        self._on_stand_ins: set[tuple[int, int, CodeType]] = set()
+        self._on_examples: set[tuple[int, int, CodeType]] = set()
         self._places = set(map(_place_of, users_code(*objects)))
 
     @contextmanager
@@ -159,7 +160,7 @@ class InstructionCoverage:
         def note(frame: FrameType, event: str, _: object) -> Any:
             if event == "opcode":
                 line = frame.f_lineno or frame.f_code.co_firstlineno
-                seen.add((frame.f_code.co_name, line, frame.f_lasti))
+                seen.add((line, frame.f_lasti, frame.f_code))
             return note
 
         def on_call(frame: FrameType, event: str, _: object) -> Any:
@@ -181,7 +182,7 @@ class InstructionCoverage:
     def require_all_reached(self) -> None:
         """Raises `Unprovable` if an example has run an instruction that no stand-in reached."""
         if missed := self._on_examples - self._on_stand_ins:
-            name, line, _ = min(missed)
+            line, name = min((line, code.co_name) for line, _, code in missed)
             raise Unprovable(
                 f"real inputs run a part of {name}, on line {line}, that no stand-in reached; a "
                 "proof cannot follow a test of a class, such as isinstance or hasattr"

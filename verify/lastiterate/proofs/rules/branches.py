@@ -67,7 +67,9 @@ def by_branches(statement: Statement) -> Theorem:
         raise Unprovable("the claim rests on sampling")
     with_goals = (branch for branch, _, record in proved if record.relations)
     if all(solve(b.known, b.translation.wholeness, BRIEFLY)[0] == z3.unsat for b in with_goals):
-        raise Unprovable("z3 found no input that meets the hypotheses")
+        raise Unprovable(
+            "no stand-in meets the hypotheses, which may be contradictory or test a class"
+        )
     # The search seldom visits every branch, so z3 is asked for a case on each.
     models = (case for branch, inputs, _ in proved for case in _case_on(statement, branch, inputs))
     cases = (case for case in (*statement.examples, *models) if statement.covers(case))
