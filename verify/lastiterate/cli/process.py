@@ -1,5 +1,7 @@
 """Running a command as a process: its streams, Ctrl-C, and user code that ends the process."""
 
+import atexit
+import gc
 import mmap
 import os
 import shlex
@@ -13,6 +15,8 @@ from lastiterate.cli.answer import BAD_INPUT
 from lastiterate.errors import process_ended
 from lastiterate.report.console import tell
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""Imports make many lasting objects. At Python's default, scanning them is a tenth of `list`."""
 _UNFINISHED, _RAISED = 255, 254
 """The values that a child process leaves in shared memory if it has no exit status to give."""
 
@@ -24,8 +28,11 @@ def run_as_process(run: Callable[[Sequence[str]], int], words: Sequence[str]) ->
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115, PTH123
         getattr(sys, name).reconfigure(errors="backslashreplace")
     command = partial(_to_the_end, partial(run, words))
-    runs_users_code = any(".py" in word.lower() for word in words)
-    if runs_users_code and hasattr(os, "fork"):
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    if not any(".py" in word.lower() for word in words):
+        # No user's code will run, so nothing needs the collection with which Python exits.
+        atexit.register(gc.freeze)
+    elif hasattr(os, "fork"):
         return _supervised(command, f"`{shlex.join(words)}`")
     return command(signal.SIGINT)
 

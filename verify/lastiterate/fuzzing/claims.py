@@ -178,7 +178,8 @@ class BoundCheck:
         attempt = Attempt.current()
         if (known := self._measured.get(run)) is not None:
             if not attempt.refinement:
-                attempt.samples += known.samples
+                for _ in range(known.samples):  # This case takes on the risk of those samples.
+                    attempt.spend_sample()
                 return known
             error = known.error
             if subject.is_black_box and is_infinite(error.upper) and 2 * error.lower < bound:

@@ -31,7 +31,9 @@ def _assumption(tested: Result, found: Findings) -> Result:
     if (theorem := found.theorems.get(tested.id)) is None or found.error is not None:
         why = found.proof_obstacle or (found.error and "the oracle raises an error at some queries")
         return _unproved(tested, why or "z3 did not settle it")
-    note = f"proved {_scope(theorem)}" + ", under any one memory" * theorem.shares_memory
+    note = f"proved {_scope(theorem)}"
+    if theorem.shares_memory:
+        note += ", comparing queries that have the same past"
     proved = replace(tested, verdict=Verdict.PROVED, evidence=theorem.evidence)
     return replace(proved, notes=(note, *tested.notes))
 

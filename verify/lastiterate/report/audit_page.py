@@ -70,7 +70,7 @@ class AuditReport:
     @cached_property
     def findings(self) -> list[Finding]:
         unrun = Finding("open", "The planted errors could not be run.", quoted=self.setback)
-        return findings_of(self.sections, self.planted) + [unrun] * bool(self.setback)
+        return findings_of(self.sections, self.planted) + ([unrun] if self.setback else [])
 
     @cached_property
     def plots(self) -> list[Plot]:
@@ -87,11 +87,14 @@ class AuditReport:
             return ""
         yours, plan = [entry.file] if entry.file else [], self.plan
         search = ["lastiterate", "audit", *yours, entry.id]
-        search += ["--seed", str(plan.seed)] * bool(plan.seed)
-        search += ["--effort", str(plan.effort)] * (plan.effort > 1)
-        if not entry.is_planted:
-            search += ["--budget", str(plan.budget)] * (plan.budget is not None)
-            search += ["--prove"] * (FOUND_BY_Z3 in entry.result.notes)
+        if plan.seed:
+            search += ["--seed", str(plan.seed)]
+        if plan.effort > 1:
+            search += ["--effort", str(plan.effort)]
+        if plan.budget is not None and not entry.is_planted:
+            search += ["--budget", str(plan.budget)]
+        if FOUND_BY_Z3 in entry.result.notes and not entry.is_planted:
+            search.append("--prove")
         return replay_commands(entry.result.witness, self.witnesses, yours, search)
 
     def html(self) -> str:

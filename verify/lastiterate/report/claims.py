@@ -42,7 +42,7 @@ def display_claims(claims: Sequence[Claim]) -> None:
 
 
 def _marked(claim: Claim) -> str:
-    return "(false) " * (claim.expected == "refuted") + claim.statement
+    return f"(false) {claim.statement}" if claim.expected == "refuted" else claim.statement
 
 
 def display_details(claims: Sequence[Claim], every_detail: Sequence[dict[str, Any]]) -> None:

@@ -73,9 +73,8 @@ def _value(estimate: Estimate) -> str:
     if (exact := estimate.exact) is not None:
         decimal = _rounded(exact, 16, ROUND_HALF_EVEN)
         if len(text := spell(exact)) > _LONGEST_SPELLING:
-            return f"≈ {decimal}" + "  (--json has the whole fraction)" * isinstance(
-                exact, Fraction
-            )
+            hint = "  (--json has the whole fraction)" if isinstance(exact, Fraction) else ""
+            return f"≈ {decimal}{hint}"
         return text if text == decimal else f"{text} ≈ {decimal}"
     lower, upper = outward(estimate, 5 if estimate.evidence is Evidence.STATISTICAL else 15)
     return f"[{lower}, {upper}]"

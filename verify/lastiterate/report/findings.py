@@ -47,13 +47,11 @@ def _unexpected(claims: Sequence[Entry]) -> Iterator[Finding]:
     surprises = _toned(claims, "surprise")
     if false := [entry for entry in surprises if entry.result.verdict is Verdict.REFUTED]:
         doubted = dict.fromkeys(id for entry in false for id in entry.result.in_doubt)
-        yield Finding(
-            "surprise",
-            f"{counted(len(false), 'claim')} that should hold {_is(false)} false.",
-            "A witness below reproduces each failure with no search."
-            + f" Also in doubt: {', '.join(f'`{id}`' for id in doubted)}." * bool(doubted),
-            false,
-        )
+        headline = f"{counted(len(false), 'claim')} that should hold {_is(false)} false."
+        detail = "A witness below reproduces each failure with no search."
+        if doubted:
+            detail += f" Also in doubt: {', '.join(f'`{id}`' for id in doubted)}."
+        yield Finding("surprise", headline, detail, false)
     if standing := [entry for entry in surprises if entry.result.verdict is not Verdict.REFUTED]:
         headline = f"{counted(len(standing), 'claim')} marked false {_is(standing)} not refuted."
         yield Finding("surprise", headline, "", standing)

@@ -44,7 +44,7 @@ def coverage_text(result: Result) -> str:
     if count := result.coverage.programmes:
         solved = f"{count:,} semidefinite programme{'s' * (count > 1)}"
         ranges.append(f"{solved} with no noise, in up to {result.coverage.most_vectors} vectors")
-    return "; ".join(ranges + _left_out(result) * bool(ranges))
+    return "; ".join(ranges + _left_out(result)) if ranges else ""
 
 
 def _left_out(result: Result) -> list[str]:

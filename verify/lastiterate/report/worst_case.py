@@ -73,8 +73,9 @@ def _gap(found: WorstCase) -> str:
             f"{found.relative_gap:.1e}, as these steps give too many states to list, so cells "
             "stand for them; stepsizes with a coarse common measure would close it"
         )
-    missed = f", above the usual {TARGET_GAP:g}; both ends still hold"
-    return f"{found.relative_gap:.1e}{missed * (found.relative_gap > TARGET_GAP)}"
+    if found.relative_gap > TARGET_GAP:
+        return f"{found.relative_gap:.1e}, above the usual {TARGET_GAP:g}; both ends still hold"
+    return f"{found.relative_gap:.1e}"
 
 
 def _verdict(found: WorstCase, bound: Number | None) -> str:

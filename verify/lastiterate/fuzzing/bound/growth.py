@@ -16,7 +16,6 @@ from typing import Any, NamedTuple
 from lastiterate.arithmetic import Attempt, Estimate, Number, Rational
 from lastiterate.checking.result import Result, Verdict
 from lastiterate.engines.sample.confidence import as_float
-from lastiterate.errors import ImpureError, InputError
 from lastiterate.fuzzing import runs
 from lastiterate.fuzzing.claims import BoundCheck
 from lastiterate.fuzzing.findings import ASSUMPTIONS, BOUND, Findings
@@ -32,7 +31,7 @@ from lastiterate.progress import task
 _ALLOWANCE = 30_000
 """The transitions that one run may take, for each unit of effort."""
 _HORIZONS = [4**j for j in range(2, 9)]
-_USUAL_LAST = 4096
+_USUAL_LAST, _SAMPLED_LAST = 4096, 256
 _LEAST_LAST = 64
 """Shorter runs seldom break (2), so a pass needs every curve to reach this horizon."""
 _LEVEL = 0.01
@@ -163,7 +162,7 @@ def allowance(job: Job) -> float:
 def measure_growth(
     job: Job, subject: Subject, found: Findings, deadline: float
 ) -> list[MeasuredCurve]:
-    """Measure one curve for each base run, and stop at the first that breaks (2).
+    """Measure one curve for each base run. Stop after a breach of (2), or after a sampled curve.
 
     The first curve starts at a query where the noise was not 0, since a run that meets no noise may
     never move.
@@ -181,6 +180,7 @@ def measure_growth(
     curves: list[MeasuredCurve] = []
     with task("measuring growth", len(bases)) as report:
         for base in bases:
+            # The noisy query may be extreme, so only an error in a usual run is the user's to see.
             with nullcontext() if base in usual else errors_set_aside():
                 curves.append(
                     _with_rising_horizons(job, subject, base, found.largest_variance, deadline)
@@ -230,13 +230,8 @@ def steepest_first(curves: Iterable[Growth]) -> tuple[Growth, ...]:
     """
 
     def interest(curve: Growth) -> tuple[bool, bool, float, float]:
-        rise = curve.is_rising * (curve.slope or 0)
-        return (
-            curve.is_breached,
-            not curve.points[-1].is_silent,
-            rise,
-            curve.points[-1].scaled_error,
-        )
+        last, rise = curve.points[-1], curve.slope if curve.is_rising else 0
+        return curve.is_breached, not last.is_silent, rise or 0, last.scaled_error
 
     return tuple(sorted((curve for curve in curves if curve.points), key=interest, reverse=True))
 
@@ -250,12 +245,8 @@ def _up_to_given_horizon(job: Job, subject: Subject, problem: Problem) -> Measur
     with Attempt(job.seed):
         for horizon in (problem.horizon // 4**j for j in (4, 3, 2, 1)):
             if horizon > 1:
-                try:
+                with errors_set_aside():
                     found.append(measure(subject, problem.replace(horizon=horizon), allowance(job)))
-                except ImpureError:
-                    raise
-                except InputError:
-                    continue
         found.append(measure(subject, problem, math.inf))
     measurements = [each for each in found if each is not None]
     return MeasuredCurve(
@@ -271,11 +262,9 @@ def _with_rising_horizons(
 
     The curve goes past its usual last horizon only if it is about to reach (2).
     """
-    usual_last = (
-        _LEAST_LAST
-        if subject.runs_are_slow
-        else _USUAL_LAST // (16 if subject.runs_are_sampled else 1)
-    )
+    usual_last = _SAMPLED_LAST if subject.runs_are_sampled else _USUAL_LAST
+    if subject.runs_are_slow:
+        usual_last = _LEAST_LAST
     farthest = math.log(min(4 * usual_last * job.effort, _HORIZONS[-1]))
     sigma = runs.rough_sigma(job.assumed_variance(largest))
     curve, measurements = Growth(()), list[Measurement]()

@@ -31,7 +31,7 @@ from lastiterate.fuzzing.findings import (
 )
 from lastiterate.fuzzing.noise.asking import Answer, oracle_of
 from lastiterate.fuzzing.runs import parts_of, without_noise
-from lastiterate.model import Law, Mixture, Problem
+from lastiterate.model import Law, Mixture, Problem, Query
 from lastiterate.model.noise.mixture import difference
 from lastiterate.model.noise.oracle import PAST
 from lastiterate.model.process import Process
@@ -49,6 +49,20 @@ class _Invariance(NamedTuple):
     is_certain: bool
 
 
+class _Tally(NamedTuple):
+    """What one pass over the answers keeps of them."""
+
+    queries: int
+    cases: Counter[str]
+    distinct: list[Answer]
+    """The first answer with each law."""
+    differing: dict[_Invariance, tuple[Answer, Answer]]
+    """For each kind of group, the first two answers in one group that have different laws."""
+    doubts: dict[str, str]
+    spanning: list[Query]
+    """One query for each step and each state that was asked."""
+
+
 def judge(
     process: Process, answers: Iterable[Answer], variance: Number | None, breadth: int
 ) -> Findings:
@@ -56,12 +70,50 @@ def judge(
 
     Each fault is confirmed on the real function, and not only on its trace.
     """
-    cases: Counter[str] = Counter()
+
+    def fault(comparison: Comparison, *blamed: Answer) -> Fault:
+        for answer in blamed:
+            oracle_of(process).confirm(answer.query, answer.given)
+        asked, probes = zip(*((answer.query, answer.probe) for answer in blamed), strict=True)
+        return Fault(comparison, without_noise(process.problem), asked, probes, breadth)
+
+    queries, cases, distinct, differing, doubts, spanning = _tally(process, answers)
+    faults: dict[str, Fault] = {}
+    unless_memory: dict[str, Fault] = {}
+    for answer in distinct:
+        for name, comparison in _broken_moments(answer, variance, faults):
+            faults[name] = fault(comparison, answer)
+    for (name, is_certain), pair in differing.items():
+        if (differs := _difference(*pair)) is None:
+            doubt = f"the laws {_places(*pair)} are written differently, and may be equal"
+            doubts.setdefault(name, doubt)
+        else:
+            (faults if is_certain else unless_memory)[name] = fault(differs, *pair)
+    if breadth and not differing and any(distinct[0].differs_from(other) for other in distinct):
+        doubt = "the law varies, but no two paths were seen to share a step or a state"
+        doubts = dict.fromkeys((SAME_IN_TIME, SAME_IN_STATE), doubt) | doubts
+    return Findings(
+        cases,
+        faults,
+        unless_memory,
+        doubts,
+        max((answer.law.second_moment for answer in distinct), default=Rational(0)),
+        queries=queries,
+        horizon=process.problem.horizon,
+        ranges=ranges_of(spanning),
+        first_noisy_query=next((a.query for a in distinct if a.law.second_moment), None),
+        most_atoms=max((len(parts_of(answer.given)) for answer in distinct), default=0),
+        remembers=not PAST.isdisjoint(oracle_of(process).reads),
+    )
+
+
+def _tally(process: Process, answers: Iterable[Answer]) -> _Tally:
+    """Compare each answer with the first of each group that it belongs to."""
+    queries, cases = 0, Counter[str]()
     first_with_law: dict[int, Answer] = {}
     first_in_group: dict[tuple[_Invariance, Hashable], Answer] = {}
     differing: dict[_Invariance, tuple[Answer, Answer]] = {}
     doubts: dict[str, str] = {}
-    queries = 0
     for answer in answers:
         queries += 1
         if not answer.can_occur:
@@ -78,43 +130,8 @@ def judge(
                     cases[invariance.id] += first.query[:2] != answer.query[:2]
                 if invariance not in differing and first.differs_from(answer):
                     differing[invariance] = first, answer
-
-    def fault(comparison: Comparison, *blamed: Answer) -> Fault:
-        for answer in blamed:
-            oracle_of(process).confirm(answer.query, answer.given)
-        asked, probes = zip(*((answer.query, answer.probe) for answer in blamed), strict=True)
-        return Fault(comparison, without_noise(process.problem), asked, probes, breadth)
-
-    faults: dict[str, Fault] = {}
-    unless_memory: dict[str, Fault] = {}
-    for answer in first_with_law.values():
-        for name, comparison in _broken_moments(answer, variance, faults):
-            faults[name] = fault(comparison, answer)
-    for (name, is_certain), pair in differing.items():
-        if (differs := _difference(*pair)) is None:
-            doubt = f"the laws {_places(*pair)} are written differently, and may be equal"
-            doubts.setdefault(name, doubt)
-        else:
-            (faults if is_certain else unless_memory)[name] = fault(differs, *pair)
-    laws = list(first_with_law.values())
-    if breadth and not differing and any(laws[0].differs_from(other) for other in laws):
-        doubt = "the law varies, but no two paths were seen to share a step or a state"
-        doubts = dict.fromkeys((SAME_IN_TIME, SAME_IN_STATE), doubt) | doubts
-    return Findings(
-        cases,
-        faults,
-        unless_memory,
-        doubts,
-        max((a.law.second_moment for a in first_with_law.values()), default=Rational(0)),
-        queries=queries,
-        horizon=process.problem.horizon,
-        ranges=ranges_of([a.query for (s, _), a in first_in_group.items() if not s.is_certain]),
-        first_noisy_query=next(
-            (a.query for a in first_with_law.values() if a.law.second_moment), None
-        ),
-        most_atoms=max((len(parts_of(a.given)) for a in first_with_law.values()), default=0),
-        remembers=not PAST.isdisjoint(oracle_of(process).reads),
-    )
+    spanning = [first.query for (kind, _), first in first_in_group.items() if not kind.is_certain]
+    return _Tally(queries, cases, list(first_with_law.values()), differing, doubts, spanning)
 
 
 def judge_moments(
@@ -126,7 +143,7 @@ def judge_moments(
         broken[MEAN] = at_most(1, 0, NO_MEAN)
     elif mean != 0:
         rounded = not is_infinite(second_moment) and mean**2 * 10**24 < second_moment
-        hint = "; this looks like rounding in a decimal parameter" * rounded
+        hint = "; this looks like rounding in a decimal parameter" if rounded else ""
         broken[MEAN] = equal(mean, 0, "E[W]" + hint)
     if exceeds(second_moment, variance):
         broken[VARIANCE] = _too_large(second_moment, variance)

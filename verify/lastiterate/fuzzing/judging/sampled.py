@@ -67,7 +67,7 @@ def judge_sampler(noise: Any, where: Inspection, variance: Number | None, seed: 
         return Fault(comparison, run, queries, probes, evidence=Evidence.STATISTICAL)
 
     def at(site: Site) -> str:
-        return f" at {_place(site, True)}" * takes_query
+        return f" at {_place(site, True)}" if takes_query else ""
 
     occurs = _sites(noise, where, fresh) if takes_query else {Site.first(noise, run): True}
     screening = {

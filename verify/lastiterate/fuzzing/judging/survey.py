@@ -48,7 +48,7 @@ def survey(process: Process, breadth: int, random: Random) -> Iterator[Answer]:
     sees_state, remembers = bool(reads & STATE), bool(reads & PAST)
     is_timed = remembers or bool(process.reads)  # Whether one step can differ from another.
     corners, others = runs.corners(run), runs.special_states(run)
-    if is_timed and steps * (1 + sees_state * len(corners)) > MAX_QUERIES:
+    if is_timed and steps * (1 + len(corners) if sees_state else 1) > MAX_QUERIES:
         raise TooLargeError(
             f"horizon: asking this oracle at each of {steps:,} steps is past the limit of "
             f"{MAX_QUERIES:,} queries"
@@ -62,14 +62,15 @@ def survey(process: Process, breadth: int, random: Random) -> Iterator[Answer]:
             answers = [ask(process, position) for position in layer]
             yield from answers
             states = [*corners, *others] if k <= 2 or (k == steps and sees_state) else []
-            states += [run.start] * sees_state
+            if sees_state:
+                states.append(run.start)
             if sees_state and is_timed:
                 # Ask at the previous step's states again, to get queries that differ only in k.
                 states += [*corners, *(a.query.x for a in asked_before), others[k % len(others)]]
             likeliest = answers[0].position
             yield from (ask(process, likeliest.moved(k, x)) for x in dict.fromkeys(states))
             # One path's memory at another's state shows whether the memory alone matters.
-            for this, that in pairwise(answers[: 3 * remembers]):
+            for this, that in pairwise(answers[:3] if remembers else ()):
                 yield ask(process, this.position.moved(k, that.query.x))
             if oracle.reads != reads:
                 return

@@ -54,7 +54,7 @@ def _is_noisy(noise: Any, dimension: int) -> bool | None:
             raise
         except InputError:
             return None
-        if drawn.shape[1:] != (dimension,) * bool(dimension):
+        if drawn.shape[1:] != ((dimension,) if dimension else ()):
             return None
         if np.abs(drawn).max() > 1e-12:
             return True

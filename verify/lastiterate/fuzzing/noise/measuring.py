@@ -80,7 +80,7 @@ def measure(subject: Subject, run: Problem, allowance: float) -> Measurement | N
             raise
         return None
     if metered is None:
-        return Measurement(run, error, attempt.samples, [noise] * isinstance(noise, Law))
+        return Measurement(run, error, attempt.samples, [noise] if isinstance(noise, Law) else [])
     laws = list(dict.fromkeys(map(noise_of, metered.laws())))
     answers = [(query, noise_of(law)) for query, law in metered.answers.values()]
     return Measurement(run, error, attempt.samples, laws, metered.reads, answers)

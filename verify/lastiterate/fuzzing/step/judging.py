@@ -149,7 +149,7 @@ class Judge:
         """The message for a wrong step: the numbers, and the likely cause."""
         k, miss = given.k, list(self._misses(reached, allowed))[axis]
         ends = dict.fromkeys(repr(float(end)) for end in self._projected(allowed[axis], axis))
-        index = f"[{axis}]" * (len(reached) > 1)
+        index = f"[{axis}]" if len(reached) > 1 else ""
         slips = self._as_rounding(miss, allowed[axis], reached)
         slips = slips or " or ".join(self._slips(given, state, reached)) or "no usual slip fits"
         return (
@@ -166,7 +166,7 @@ class Judge:
         # must be small beside the operands too.
         in_single = allowed.allowance * _SINGLE / max(self._share, 2.0**-53)
         is_single = self._share < _SINGLE and all(map(is_single_precision, reached))
-        return _AS_FLOAT32 * (is_single and miss <= min(in_single, 2.0**-15 * allowed.scale))
+        return _AS_FLOAT32 if is_single and miss <= min(in_single, 2.0**-15 * allowed.scale) else ""
 
     def _slips(self, given: Given, state: Any, reached: Floats) -> Iterator[str]:
         """Each common bug that would give exactly this iterate."""

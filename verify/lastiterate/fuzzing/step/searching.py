@@ -127,7 +127,7 @@ def _in_words(record: dict[str, Any]) -> str:
     count = min(problem.horizon - 1, _LONGEST_SHOWN)
     steps, noises = (
         ", ".join(_decimals(table[k % len(table)]) for k in range(1, count + 1))
-        + ", ..." * (count < problem.horizon - 1)
+        + (", ..." if count < problem.horizon - 1 else "")
         for table in tables
     )
     run = f"the run is on {problem.objective!r}, from {literal(problem.start)}, with "
