@@ -1,4 +1,4 @@
-"""Lemmas about plain numbers and sequences.
+"""Lemmas about plain numbers and sequences. Prove them all, or find the best factor in the first:
 
 lastiterate audit examples/lemmas/sequences.py --prove
 lastiterate tighten examples/lemmas/sequences.py adagrad-sum factor

@@ -1,4 +1,4 @@
-"""Lemmas about expectations, as pytest collects them.
+"""Lemmas about expectations, in a file that pytest collects:
 
 pytest examples/lemmas/test_iterates.py --claim-effort 4
 """
@@ -10,7 +10,7 @@ from lastiterate_strategies import problems
 
 
 def warm_up(k):
-    """A schedule is a plain function of k: this one is 0, then rises, then stays."""
+    """The stepsizes 0, 1/4, 1/2, 1/2, ... A schedule is a plain function of the step number k."""
     return Fraction(min(k - 1, 2), 4)
 
 

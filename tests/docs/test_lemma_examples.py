@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,23 @@ def test_sequences():
 def test_iterates():
     verdicts = {result.id: result.verdict for result in audit(LEMMAS / "test_iterates.py")}
     assert verdicts == {"weighted-average": "passed", "error-never-rises": "refuted"}
+
+
+@pytest.mark.slow
+def test_the_walk_through_gives_the_verdicts_that_it_shows(command):
+    page = (LEMMAS.parents[1] / "docs/lemmas.md").read_text("utf-8")
+    blocks = re.findall(r"^```(python|text)\n(.*?)^```", page.split("\n## ")[1], re.S | re.M)
+    verdicts = []
+    for language, block in blocks:
+        if language == "python":
+            with Path("lemma.py").open("a", encoding="utf-8") as file:
+                file.write(block)
+            continue
+        typed, _, _, row, *_ = block.splitlines()
+        (result,) = command(*typed.split()[2:], "--json").json["results"]
+        assert [result["id"], result["verdict"]] == row.split()[:2]
+        verdicts.append(result["verdict"])
+    assert verdicts == ["refuted", "refuted", "passed", "proved"]
 
 
 @pytest.mark.parametrize("name", STARTERS)

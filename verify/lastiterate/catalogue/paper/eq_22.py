@@ -76,7 +76,12 @@ def lambda_is_small(horizon: Number, stepsize: Number) -> Iterator[Comparison]:
     yield at_most(horizon * stepsize * creep, 1, "nηλ ≤ 1")
 
 
-@claim("eq-22.labels", source=paper("after equation (21)"), given=constructions(Labels), draws=100)
+@claim(
+    "eq-22.labels",
+    source=paper("after equation (21), and the end of Section 6.1"),
+    given=constructions(Labels),
+    draws=100,
+)
 def enough_labels(labels: Labels) -> Iterator[Comparison]:
     """Under (21), M = ⌊1/16η⌋ has 16 ≤ M ≤ n − 1, and 4M ≥ 1/8η."""
     assume_21(labels.horizon, labels.stepsize)
