@@ -12,6 +12,7 @@ from lastiterate import (
     Clipped,
     FiniteSum,
     Law,
+    Momentum,
     OneBit,
     PiecewiseLinear,
     PiecewiseQuadratic,
@@ -161,6 +162,7 @@ def test_the_algebra_is_proved(id):
 
 
 UNEVEN = FiniteSum([Quadratic(1), Quadratic(3, 1)])
+WITH_MOMENTUM = problem_q(6, HALF, None).replace(method=Momentum("0.9"))
 WELLS = PiecewiseQuadratic([-1, 1], [1, -1, 1], [2, 0, -2])
 
 
@@ -178,6 +180,10 @@ WELLS = PiecewiseQuadratic([-1, 1], [1, -1, 1], [2, 0, -2])
         ("published.linear-decay", {"setting": problem_a(4), "radius": ONE, "bound": HALF}, "G"),
         ("published.rakhlin", {"setting": problem_q(5), "mu": F(2)}, "μ"),
         ("notes.noise-floor", {"problem": problem_q(3, 1, None)}, "η ≤ 1/(2L)"),
+        ("notes.noise-floor", {"problem": WITH_MOMENTUM}, "plain SGD"),
+        ("published.bottou", {"problem": WITH_MOMENTUM}, "plain SGD"),
+        ("published.orabona", {"problem": WITH_MOMENTUM}, "plain SGD"),
+        ("theorem-2", {"problem": WITH_MOMENTUM}, "plain SGD"),
     ],
 )
 def test_a_case_outside_the_hypotheses_is_not_judged(id, inputs, reason):

@@ -39,6 +39,14 @@ def test_it_is_still_refuted_and_its_snippet_still_fails(witness, capsys):
         assert capsys.readouterr().out.startswith("fails: ")
 
 
+def test_every_stored_constant_still_has_its_place_in_a_formula():
+    for witness in map(json.loads, LINES):
+        claim = find(witness["claim"])
+        changed = claim.variant(claim.id, "", **dict.fromkeys(witness["constants"], 7))
+        is_retired = not witness["constants"].keys() <= claim.constants.keys()
+        assert (changed.function is not claim.function) == is_retired
+
+
 def test_a_retired_constant_keeps_the_other_changes_of_a_planted_error():
     case = (PiecewiseLinear([0], [-1, 1]), Law.uniform([-2, 2]), *map(Fraction, (1, 0, 0, 0)))
 

@@ -13,6 +13,10 @@ from lastiterate import Number, Problem, assuming, gradient_moments, sqrt
 from lastiterate_strategies import upper_bounds
 
 
+def assume_plain_sgd(problem: Problem) -> None:
+    assuming(problem.method is None, "the method is plain SGD")
+
+
 def assume_convex(problem: Problem) -> None:
     assuming(problem.objective.strong_convexity >= 0, "f is convex")
 
@@ -40,7 +44,8 @@ def strong_convexity(problem: Problem) -> Number:
 
 
 def variance(problem: Problem) -> Number:
-    """Assume unbiased gradients of bounded variance, and return the bound σ²."""
+    """Assume SGD with unbiased gradients of bounded variance, and return the bound σ²."""
+    assume_plain_sgd(problem)
     moments = gradient_moments(problem)
     assuming(moments.is_unbiased, "E[g | past] is a subgradient")
     assuming(moments.variance < math.inf, "E[‖g − ∇f(x)‖² | past] ≤ σ²")
@@ -48,7 +53,8 @@ def variance(problem: Problem) -> Number:
 
 
 def second_moment(problem: Problem) -> Number:
-    """Assume unbiased gradients of bounded second moment, and return the bound G²."""
+    """Assume SGD with unbiased gradients of bounded second moment, and return the bound G²."""
+    assume_plain_sgd(problem)
     moments = gradient_moments(problem)
     assuming(moments.is_unbiased, "E[g | past] is a subgradient")
     assuming(moments.second_moment < math.inf, "E[‖g‖² | past] ≤ G² on the whole domain")

@@ -69,9 +69,9 @@ def batch_variance(problem: Problem, size: int) -> Iterator[Comparison]:
 def batch_floor(problem: Problem, size: int) -> Comparison:
     """With batches of B and η ≤ 1/(2L), E‖x_T − x⋆‖² ≤ (1 − ημ)ᵀ‖x_0 − x⋆‖² + ησ²/(μB)."""
     run = batched(problem, size)
-    (stepsize, mu), steps = noise_floor.assume_setting(problem), problem.horizon - 1
+    stepsize, mu = noise_floor.assume_setting(problem)
     floor = stepsize * variance(problem) / (mu * size)
-    bound = (1 - stepsize * mu) ** steps * squared_radius(problem) + floor
+    bound = (1 - stepsize * mu) ** (problem.horizon - 1) * squared_radius(problem) + floor
     return at_most(expectation(run, run.objective.squared_distance), bound)
 
 

@@ -41,10 +41,9 @@ def assume_setting(problem: Problem) -> tuple[Number, Number]:
 )
 def noise_floor(problem: Problem) -> Comparison:
     """With η ≤ 1/(2L), E‖x_T − x⋆‖² ≤ (1 − ημ)ᵀ‖x_0 − x⋆‖² + ησ²/μ."""
-    (stepsize, mu), steps = assume_setting(problem), problem.horizon - 1
-    bound = (1 - stepsize * mu) ** steps * squared_radius(problem) + stepsize * variance(
-        problem
-    ) / mu
+    stepsize, mu = assume_setting(problem)
+    floor = stepsize * variance(problem) / mu
+    bound = (1 - stepsize * mu) ** (problem.horizon - 1) * squared_radius(problem) + floor
     return at_most(expectation(problem, problem.objective.squared_distance), bound)
 
 

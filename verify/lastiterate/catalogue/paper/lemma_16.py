@@ -98,9 +98,14 @@ def factors(oracle: LabelledStates, r: int) -> Iterator[Comparison]:
     if is_near:
         yield equal(law.probability(-4 * r), a, "a_r")
         after = problem.replace(start=oracle.state(r)).path([-4 * r] + [0] * (r - 1))[1:-1]
-        yield equal(
-            math.prod(law_at(oracle, k, x).probability(0) for x in after), 1, "no later noise"
-        )
+        chances = (law_at(oracle, k, x).probability(0) for x in after)
+        yield equal(math.prod(chances), 1, "no later noise")
+
+
+def event(oracle: LabelledStates, j: int) -> dict[int, Number]:
+    """The noise that E_j requires at each time from n − M to n − j. Earlier it requires −λ."""
+    n = oracle.horizon
+    return dict.fromkeys(range(n - oracle.count, n - j), -oracle.creep) | {n - j: -4 * j}
 
 
 def disjoint(events: dict[int, dict[int, Any]]) -> Iterator[Comparison]:
@@ -121,19 +126,13 @@ def disjoint(events: dict[int, dict[int, Any]]) -> Iterator[Comparison]:
 def kicks_are_likely(oracle: LabelledStates, j: int) -> Iterator[Comparison]:
     """P(E_j) ≥ 1/512j², and E_1, ..., E_M are pairwise disjoint."""
     assume_label(oracle, j)
-    # The power (1 − λ²)^(n − 1 − M) is too long as a fraction, so it is enclosed in an interval.
+    # P(E_j) is taken from (27). Its last product is too long as a fraction, so it is an interval.
     far = exp(far_labels(oracle) * log(1 - oracle.creep**2))
     yield at_least(near_factors(oracle, j) * far, 1 / (512 * j**2), "P(E_j)")
-    times = range(oracle.horizon - oracle.count, oracle.horizon)
-    events = {
-        i: {
-            k: -4 * i if k == oracle.horizon - i else -oracle.creep
-            for k in times[: len(times) - i + 1]
-        }
-        for i in {1, j - 1 or 1, j, oracle.count}
-    }
-    yield from disjoint(events)
+    yield from disjoint({i: event(oracle, i) for i in {1, j - 1 or 1, j, oracle.count}})
 
+
+# Planted errors
 
 path_probability.mutant(
     "one-more", "With one more far label.", replace={"far_labels(oracle)": "far_labels(oracle) + 1"}

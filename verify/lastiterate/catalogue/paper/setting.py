@@ -1,6 +1,7 @@
 """The hypotheses of Theorem 2 and its lemmas, and how the search computes their expectations."""
 
 from lastiterate import Law, Number, Problem, assuming, sqrt
+from lastiterate.catalogue.assumptions import assume_plain_sgd
 from lastiterate.model import ContinuousLaw
 
 PARTS = 4
@@ -18,6 +19,7 @@ def iid_constants(problem: Problem) -> tuple[Number, Number]:
     σ is the least that the noise allows, since a larger one only weakens each bound. A
     `PiecewiseLinear` objective meets Assumptions 1 and 2 by construction.
     """
+    assume_plain_sgd(problem)
     noise = problem.noise
     assuming(isinstance(noise, Law | ContinuousLaw), "Assumptions 5 and 6: the noise is i.i.d.")
     assert isinstance(noise, Law | ContinuousLaw)

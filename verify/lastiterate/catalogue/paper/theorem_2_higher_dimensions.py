@@ -1,7 +1,7 @@
 """Theorem 2 is about dimension one. In higher dimension (2) is false, even with no noise."""
 
 from lastiterate import Comparison, Law, Problem, at_most, claim, expectation
-from lastiterate.catalogue.assumptions import assume_convex, fixed_step
+from lastiterate.catalogue.assumptions import assume_convex, assume_plain_sgd, fixed_step
 from lastiterate.catalogue.paper import ITERATES, paper
 from lastiterate_strategies import lipschitz_objectives, runs
 
@@ -19,6 +19,7 @@ def higher_dimensions(problem: Problem) -> Comparison:
 
     The paper does not claim this.
     """
+    assume_plain_sgd(problem)
     assume_convex(problem)
     f, stepsize = problem.objective, fixed_step(problem)
     approach = f.squared_distance(problem.start) / (2 * stepsize * problem.horizon)

@@ -12,6 +12,7 @@ from lastiterate import (
     expectation,
     sqrt,
 )
+from lastiterate.catalogue.assumptions import assume_plain_sgd
 from lastiterate.catalogue.paper import ITERATES, paper
 from lastiterate.catalogue.paper.theorem_2 import guarantee
 from lastiterate.model import Banded
@@ -32,6 +33,7 @@ def kernel_oracles(problem: Problem) -> Comparison:
 
     The paper does not claim this, and its Theorem 3 shows that it fails for large enough n.
     """
+    assume_plain_sgd(problem)
     oracle = problem.noise
     assuming(isinstance(oracle, Banded), "the law of W_k is Q_k(X_k, ·)")
     assert isinstance(oracle, Banded)

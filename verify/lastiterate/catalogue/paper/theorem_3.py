@@ -19,7 +19,7 @@ HORIZONS = {"1/4": 5000, "1/2": 16384, "1": 65536, "9/8": 84000, "5/4": 102400}
 
 
 def state_dependent_oracles(delay: int) -> list[LabelledStates]:
-    """One oracle for each c, at `delay` steps past its horizon. λ is η for c ≤ 1, and else 1/nη."""
+    """One oracle for each c, `delay` steps past its horizon. These cover both cases of λ."""
     return [LabelledStates(n + delay, f"{c}/sqrt(n)") for c, n in HORIZONS.items()]
 
 
