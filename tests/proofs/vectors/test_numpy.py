@@ -41,6 +41,14 @@ def triangle(gs, c=1):
     return at_most(norm(total(lambda g: g, gs)), c * total(norm, gs))
 
 
+def momentum(gs, beta, c=1):
+    def step(m, g):
+        assuming(g @ g <= 1)
+        return beta * m + (1 - beta) * g
+
+    return at_most(norm(recursion(step, 0, gs)) ** 2, c)
+
+
 def mean_of_shares(xs, c=1):
     return at_most(total(lambda x: x, xs) / len(xs), c)
 
@@ -79,6 +87,11 @@ def of_regret(facts, gs, u, eta):
             mean_of_shares,
             sequences(rationals(0, 1)),
             lambda facts, xs: facts.invariant(lambda k, so_far: at_most(so_far, k)),
+        ),
+        (
+            momentum,
+            {"gs": sequences(V), "beta": rationals(0, 1)},
+            lambda facts, gs, beta: facts.invariant(lambda k, m: at_most(m @ m, 1)),
         ),
         (regret, {"gs": sequences(V), "u": V, "eta": positives()}, of_regret),
     ],

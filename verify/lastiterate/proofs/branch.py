@@ -259,7 +259,11 @@ class Branch(Recorder):
         return value
 
     def pin(self, number: StandIn, use: str) -> Any:
-        raise needs_a_value(use)
+        raise unprovable_here(
+            f"a proof has no value for an input, and the claim needs one for {use}",
+            "write a loop over range(n) with `total` or `recursion`, Fraction(a, b) as a / b, and "
+            "math.sqrt as lastiterate's sqrt",
+        )
 
     def _decide(self, expression: Expression) -> bool:
         """The truth value of a condition on this branch. If it is open, this is a fork."""
@@ -289,7 +293,7 @@ class Branch(Recorder):
             raise unprovable_here(f"{function} cannot be taken inside an expectation")
 
     def depends_on_noise(self, number: Expression) -> bool:
-        """Whether it varies with the outcome of the expectation that is being traced."""
+        """Whether the number varies with the outcome of the expectation that is being traced."""
         return self._is_random(number) or self._reads_outcome(number)
 
     def _is_random(self, number: Expression) -> bool:
@@ -345,15 +349,6 @@ class Branch(Recorder):
 
 
 CURRENT: ContextVar[Branch] = ContextVar("branch")
-
-
-def needs_a_value(use: str) -> Unprovable:
-    """The refusal for an operation, such as `range(n)`, that has no meaning on a stand-in."""
-    return unprovable_here(
-        f"a proof has no value for an input, and the claim needs one for {use}",
-        "write a loop over range(n) with `total` or `recursion`, Fraction(a, b) as a / b, and "
-        "math.sqrt as lastiterate's sqrt",
-    )
 
 
 def formula(number: Any) -> Formula:

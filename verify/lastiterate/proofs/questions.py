@@ -23,7 +23,7 @@ from lastiterate.model.recursion import exactly, folded, recursion
 from lastiterate.proofs.abstract_vector import is_constant
 from lastiterate.proofs.branch import Branch, Running, formula, no_meaning
 from lastiterate.proofs.confirmation import Meaning
-from lastiterate.proofs.theorem import unprovable
+from lastiterate.proofs.theorem import unprovable, unprovable_here
 from lastiterate.proofs.traced import (
     StandInMaker,
     TracedFunction,
@@ -157,8 +157,9 @@ def recursion_over(
     for outcome in (case.outcome for case in traced.cases):
         if not isinstance(outcome, BaseException):
             if shape_of(outcome) != shape_of(initial):
-                raise unprovable(
-                    "a step of a recursion gives a state of another shape than the first"
+                raise unprovable_here(
+                    "a step of a recursion gives a state of another shape than the first",
+                    "start each vector in a tuple as a vector, such as 0 * x",
                 )
         # A lemma has been proved not to raise, but a hypothesis in its steps may still fail.
         elif not is_the_claims_own and (

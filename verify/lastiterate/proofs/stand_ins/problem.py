@@ -147,8 +147,6 @@ class AnyProblem(ModelStandIn, Problem):
         return step
 
     def replace(self, **changes: Any) -> AnyProblem:
-        if other := changes.keys() - {"start", "horizon", "stepsize", "method"}:
-            raise unprovable(f"a proof cannot replace the {min(other)} of {self.name}")
         changed = object.__new__(AnyProblem)
         changed._store(**vars(self))
         meanings = changed._set(**changes)
@@ -160,8 +158,15 @@ class AnyProblem(ModelStandIn, Problem):
     def _set(self, **fields: Any) -> dict[str, Meaning]:
         """Check and store these fields, as a `Problem` would, and return their meanings. The order
         matters: a schedule is traced up to the horizon."""
-        names = (name for name in ("start", "horizon", "stepsize", "method") if name in fields)
-        return {name: getattr(self, f"_set_{name}")(fields[name]) for name in names}
+        setters = {
+            "start": self._set_start,
+            "horizon": self._set_horizon,
+            "stepsize": self._set_stepsize,
+            "method": self._set_method,
+        }
+        if others := fields.keys() - setters.keys():
+            raise unprovable(f"a proof cannot replace the {min(others)} of {self.name}")
+        return {name: store(fields[name]) for name, store in setters.items() if name in fields}
 
     def batched(self, size: Any) -> AnyProblem:
         if not isinstance(self.source, AnyGradientNoise):

@@ -56,6 +56,11 @@ class AnyVector(AbstractVector):
         terms = (self.terms or {self.space.basis[0]: 0}).items()
         return sum(case(variable(b)) * case(expression(s)) for b, s in terms)
 
+    def coerce(self, other: Any) -> AnyVector:
+        # A momentum that starts as the number 0 is first multiplied by a stand-in.
+        is_zero = isinstance(other, StandIn) and self.space.coefficient_key(other) is None
+        return super().coerce(0 if is_zero else other)
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, AnyVector):
             # `x == 0` is always false of a `Vector`, and may be true of a number.
