@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
-from lastiterate.catalogue import catalogue
+from lastiterate.catalogue import catalogue, statements_with_slips
 from lastiterate.checking.claim import Claim, claims_in
 from lastiterate.errors import InputError, unknown
 from lastiterate.formats.code import UserFile
@@ -18,8 +18,13 @@ Target: TypeAlias = Claim | str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class Selection:
-    """Calling it gives the claims. An id takes those below it too, and is looked for in the files
-    before the catalogue; a file in which no id is found gives all its claims."""
+    """The claims that a command names. Calling a selection loads and returns them.
+
+    An id also selects the claims whose ids continue it after a dot. It is looked for in the files
+    first, and then in the catalogue. A file in which no id was found gives all its claims, and an
+    empty selection gives the whole catalogue. With `mutants`, each claim is replaced by its planted
+    errors.
+    """
 
     claims: tuple[Claim, ...]
     ids: tuple[str, ...]
@@ -47,13 +52,15 @@ class Selection:
         chosen = list(self.claims)
         for id in self.ids:
             own = [claim for claims in in_files for claim in claims]
-            if not (found := _below(id, own) or _below(id, catalogue())):
-                raise _unknown(id, [*own, *catalogue()])
+            if not (found := _below(id, own) or _below(id, _built_in(id))):
+                raise _unknown(id, [*own, *_built_in(id)])
             chosen += found
         for claims in in_files:
             if not set(chosen) & set(_with_mutants(claims)):
                 chosen += [claim for claim in claims if not _is_mutant(claim)]
-        chosen = chosen or [claim for claim in catalogue() if not _is_mutant(claim)]
+        if not chosen:
+            chosen = [claim for claim in catalogue() if not _is_mutant(claim)]
+            chosen += statements_with_slips() if self.mutants else ()
         if self.mutants and not (chosen := [c for c in _with_mutants(chosen) if _is_mutant(c)]):
             raise InputError("--mutants: the chosen claims have no planted errors")
         return list(dict.fromkeys(chosen))
@@ -61,7 +68,7 @@ class Selection:
 
 def find(id: str, file: str | os.PathLike[str] | None = None) -> Claim:
     """The claim or planted error with exactly this id, from the catalogue or from a file."""
-    claims = _with_mutants(catalogue() if file is None else _claims_of(UserFile(Path(file))))
+    claims = _with_mutants(_built_in(id) if file is None else _claims_of(UserFile(Path(file))))
     for claim in claims:
         if claim.id.lower() == id.lower():
             return claim
@@ -82,6 +89,11 @@ def find_one(words: Sequence[str]) -> Claim:
     return (named or claims)[0]
 
 
+def _built_in(id: str) -> Sequence[Claim]:
+    """The package's claims among which to look for an id. The slips are loaded only if named."""
+    return statements_with_slips() if id.lower().startswith("slips") else catalogue()
+
+
 def _claims_of(file: UserFile) -> list[Claim]:
     if not (claims := claims_in(vars(file.module))):
         raise InputError(f"{file}: no function in it is under @claim")
@@ -97,6 +109,7 @@ def _with_mutants(claims: Sequence[Claim]) -> list[Claim]:
 
 
 def _below(id: str, claims: Sequence[Claim]) -> list[Claim]:
+    """The claim or planted error with this id, and the claims whose ids continue it after a dot."""
     wanted = id.lower()
     return [
         claim
