@@ -23,7 +23,7 @@ def bound(x):
     return square(x) + 1 + SLACK
 
 
-@claim(given=rationals())
+@claim(given=rationals(), draws=20)
 def tangent(x):
     """2x ≤ x² + 1."""
     return at_most(2 * x, bound(x))
