@@ -85,8 +85,7 @@ def test_a_planted_error_is_refuted_and_not_proved_after_its_parent_is():
 
 
 def test_a_users_change_to_the_catalogue_is_checked_as_a_users_code():
-    sneaky = "noise.second_moment if type(x) is not Rational else noise.second_moment + 0"
-    variant = changed(find("eq-18"), {"noise.second_moment": sneaky})
+    variant = changed(find("eq-18"), {"noise.second_moment": "[noise.second_moment, type(x)][0]"})
     assert not variant.is_in_package
     assert "uses `type`" in prove(variant).notes[0]
     assert "range" not in variant.written.__globals__
