@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import statistics
 from math import erf
 
 import numpy as np
@@ -72,6 +73,7 @@ def test_a_number_that_floats_round_to_its_limit_stays_below_it(rounded, limit):
         lambda x: equal((1 - BETA) * x, 4),
         lambda x: equal((-BETA + 1) * x, 4),
         lambda x: equal(int(math.log(math.factorial(200)) > 800), 1),
+        lambda x: at_least(int(statistics.mean([0.1, 0.25, 0.3]) * 2 > 0.4), 0.5),
         lambda x: equal(int(math.isfinite(x**1000)), 1),
         lambda x: equal(int(math.exp(x) > 5 > math.log(x)), 1),
     ],

@@ -27,6 +27,7 @@ from lastiterate.arithmetic.number import ARITHMETIC, COMPARISONS, NumPyMethods
 from lastiterate.arithmetic.rationals import Rational, Whole
 from lastiterate.arithmetic.watch import is_computing_exactly
 from lastiterate.arithmetic.work import spend
+from lastiterate.errors import users_frame
 
 _NANOSECONDS_AN_ELEMENT = 1000
 _IRRATIONAL_EXCEPT_AT = {"log": 1} | dict.fromkeys(
@@ -57,8 +58,11 @@ def _exact_operator(name: str) -> Callable[[TypedFloat, Any], Any]:
     def method(typed: TypedFloat, other: Any) -> Any:
         if type(other) is RoundedFloat:
             return NotImplemented
-        if is_computing_exactly() and (isinstance(other, numbers.Integral) or _is_typed(other)):
-            return exactly(Rational(*ratio_if_typed(float(typed))), other)  # type: ignore[misc]
+        # A library that has been given the float, this package included, keeps to floats.
+        is_users = is_computing_exactly() and users_frame() is sys._getframe(1)
+        is_exact = is_users and (isinstance(other, numbers.Integral) or _is_typed(other))
+        if is_exact and (ratio := ratio_if_typed(float(typed))):
+            return exactly(Rational(*ratio), other)
         return in_floats(typed, other)
 
     return method

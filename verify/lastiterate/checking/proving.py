@@ -158,12 +158,9 @@ class _Prover:
     def _attempt(self, claim: Claim, seed: int) -> Theorem:
         with Attempt(seed):
             try:
-                theorem = self._from_draws(claim, _draws(claim, _DRAWS))
+                return self._from_draws(claim, _draws(claim, _DRAWS))
             except NoConcreteCase:
-                theorem = self._from_draws(claim, _draws(claim, _MORE_DRAWS))
-            if not claim.is_in_package:
-                refuse_impure_code(claim, theorem.statement)
-            return theorem
+                return self._from_draws(claim, _draws(claim, _MORE_DRAWS))
 
     def _from_draws(self, claim: Claim, draws: Draws) -> Theorem:
         """Prove the claim for lists of any length or, if it reads their terms, for short ones."""
@@ -186,6 +183,8 @@ class _Prover:
             for name in (None, *(() if _proof_of(claim) else counts)):
                 try:
                     theorem = by_branches(replace(statement, induction_on=name))
+                    if not claim.is_in_package:
+                        refuse_impure_code(claim, statement)
                     coverage.require_all_reached()
                     return theorem
                 except NeedsTheTerms:
