@@ -208,7 +208,7 @@ class Estimate(Operators):
         return handed(floor)
 
     def __float__(self) -> float:
-        """The midpoint, for plots and for steering a search. It decides nothing."""
+        """The midpoint, for plots and for guiding a search. No verdict may rest on it."""
         low, high = self.floats()
         return noted_float(low / 2 + high / 2)
 

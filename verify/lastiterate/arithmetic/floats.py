@@ -21,7 +21,8 @@ from lastiterate.arithmetic.watch import WATCH, UndecidedError, is_computing_exa
 from lastiterate.errors import RoundedError, users_line
 
 DIGITS = 12
-"""With 15, `math.sqrt(5)` and `1/51` would pass for decimals."""
+"""The most digits of a typed decimal. With 15, `math.sqrt(5)` and `1/51` would pass for
+decimals."""
 _DIGITS_OF_NARROW_FLOATS = 4
 """The same limit for NumPy's float32 and float16, which print few digits even when they have been
 rounded."""

@@ -180,8 +180,8 @@ def _is_exact(test: Callable[[Any], object], numbers: Numbers) -> bool:
         return False
     used = {step.argrepr for step in dis.get_instructions(test) if step.opname == "BINARY_OP"}
     holds_floats = any(isinstance(number, float) for number in numbers_held_by(test))
-    is_whole_arithmetic = numbers.is_whole and used <= _WHOLE_OPERATORS and not holds_floats
-    return len(list(users_code(test))) == 1 and (not used or is_whole_arithmetic)
+    is_exact = (used <= _WHOLE_OPERATORS and not holds_floats) if numbers.is_whole else not used
+    return is_exact and len(list(users_code(test))) == 1
 
 
 def _described(numbers: Numbers, name: str) -> str:

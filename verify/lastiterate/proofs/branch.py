@@ -22,8 +22,9 @@ from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.confirmation import Meaning, Piece, Valuation
 from lastiterate.proofs.forks import Forks
 from lastiterate.proofs.purity import keeping_no_state
+from lastiterate.proofs.recorder import BranchRecorder
 from lastiterate.proofs.theorem import Theorem, Unprovable, unprovable, unprovable_here
-from lastiterate.symbolic import Expression, Guard, Operation, Recorder, StandIn, expression_of
+from lastiterate.symbolic import Expression, Guard, Operation, StandIn
 from lastiterate.symbolic import variable as new_variable
 from lastiterate.symbolic.smt import Translation, may_hold, solve
 
@@ -48,21 +49,18 @@ def no_meaning(case: Valuation) -> NoReturn:
     raise ValueError("a concrete case gives this variable no value")
 
 
-class Branch(Recorder):
+class Branch(BranchRecorder):
     """What is `known` on one branch: facts, which are true of the real objects on any branch, and
     the conditions that lead to this one.
 
-    `meanings` gives the value of each variable in a concrete case. A rule reasons about any one
-    step inside a `scope`, and whatever is assumed or derived there is forgotten when the scope
-    ends.
+    A rule reasons about any one step inside a `scope`, and whatever is assumed or derived there is
+    forgotten when the scope ends.
     """
-
-    has_values = False
 
     def __init__(self, forks: Forks) -> None:
         self._forks = [forks]
         self.translation = Translation()
-        self.meanings: dict[str, Meaning] = {}
+        self.meanings = {}
         self.axioms: set[Axiom] = set()
         self.bound_variable: Formula = None
         """While an integrand is being traced, the variable for the outcome of the noise. Otherwise
@@ -206,13 +204,6 @@ class Branch(Recorder):
         self._refuse_bound_variable(function, expression)
         unknown, is_new = self.translation.unknown(function, self.translation(expression))
         return self.number(str(unknown), lambda case: meaning(case, case(expression))), is_new
-
-    def expression(self, number: Any) -> Expression:
-        if isinstance(number, StandIn) and number.recorder is not self:
-            raise unprovable("the claim keeps a number from one call for the next")
-        if (expression := expression_of(number)) is None:
-            raise unprovable_here(f"the claim computes with {number!r}, which is no finite number")
-        return expression
 
     def apply(self, operation: Operation, *operands: StandIn) -> Any:
         result = operation(*map(self.expression, operands))

@@ -17,7 +17,7 @@ from lastiterate.checking.gram.tracing import Setting, TracedRun
 from lastiterate.checking.inputs import Inputs
 from lastiterate.checking.proving import comparisons_of, refuse_impure_code
 from lastiterate.model.scope import Members, Objectives, Runs, dimension_of
-from lastiterate.proofs.confirmation import Piece, TracedBranch, Valuation, confirm
+from lastiterate.proofs.confirmation import Valuation, confirm
 from lastiterate.proofs.gram.constants import Impossible, Preferences
 from lastiterate.proofs.gram.programme import Programme, programmes_of
 from lastiterate.proofs.purity import InstructionCoverage
@@ -33,7 +33,7 @@ class WorstCase(Threshold):
         setting = max((Setting(claim, case) for case in cases), key=_freedom)
         super().__init__(setting, constant, seed, Preferences(strictly=True))
         self.cases, self.free = cases, setting.free
-        self._instructions = InstructionCoverage(claim.function, claim.constants)
+        self._coverage = InstructionCoverage(claim.function, claim.constants)
         for name in (*claim.given, *claim.at):
             if not (name in claim.fixed or (name in self.free and name not in claim.at)):
                 raise Unprovable(f"{name} is neither a vector nor an objective, and is not pinned")
@@ -73,7 +73,7 @@ class WorstCase(Threshold):
         """A value near `best`, on this `side` of it, at which the claim has an exact
         certificate."""
         for value in near(best, side):
-            with self._instructions.recording(are_stand_ins=True):
+            with self._coverage.recording(are_stand_ins=True):
                 branches = self._branches(value)
             if all(map(is_certified, self._programmes(branches))):
                 self._confirm(
@@ -92,9 +92,10 @@ class WorstCase(Threshold):
         covered = [case for case in map(claim.prepare, cases) if _is_covered(case, branches)]
         function = partial(comparisons_of, claim)
         statement = Statement(claim.id, {}, function, lambda *_: None, covered[:2])
-        with self._instructions.recording(are_stand_ins=False):
-            confirm(statement, list(map(_traced, branches)), covered)
-        self._instructions.require_all_reached()
+        traced = [run.traced(run.conditions, goals) for run, _, goals, _ in branches]
+        with self._coverage.recording(are_stand_ins=False):
+            confirm(statement, traced, covered)
+        self._coverage.require_all_reached()
         refuse_impure_code(claim, statement)
 
     @property
@@ -117,13 +118,6 @@ def _freedom(setting: Setting) -> tuple[int, int]:
     """A key that prefers the setting with the most free inputs, and then the highest dimension,
     since a dimension that a strategy states cannot be changed."""
     return len(setting.free), sum(dimension_of(setting.case[name]) for name in setting.free)
-
-
-def _traced(branch: TracedRun) -> TracedBranch:
-    run, goals = branch.run, branch.goals
-    sides = [run.expression(side) for goal in goals or () for side in (goal.lhs, goal.rhs)]
-    relations = None if goals is None else [goal.relation for goal in goals]
-    return TracedBranch(Piece(run.conditions, sides), relations, run.meanings)
 
 
 def _is_covered(inputs: Inputs, branches: Sequence[TracedRun]) -> bool:

@@ -210,7 +210,8 @@ def is_reached_by_scaling(
     known: dict[Expression, Units | None] = {}
 
     def alike(*units: Units | None) -> Units | None:
-        """The units that these must share. The number 0 has none, and fits any."""
+        """Record that these quantities must have the same units, and return those. The number 0
+        fits any."""
         first, *others = [u for u in units if u is not None] or [None]  # type: ignore[list-item]
         clashes.extend(_sum(first, other, -1) for other in others)  # type: ignore[misc]
         return first

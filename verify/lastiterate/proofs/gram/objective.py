@@ -47,7 +47,7 @@ class ConvexSet:
     def __init__(self, f: ClassMember) -> None:
         self.f = f
         self.members: list[FreeVector] = []
-        """The points that are known to lie in it."""
+        """The points that are known to lie in the set."""
         self.projections: list[tuple[FreeVector, FreeVector]] = []
         """Each point that has been projected, with its projection."""
 

@@ -12,15 +12,14 @@ from lastiterate.arithmetic.quick import plain, quick
 from lastiterate.model import inner
 from lastiterate.proofs.abstract_vector import AbstractVector
 from lastiterate.proofs.forks import Forks
+from lastiterate.proofs.recorder import BranchRecorder
 from lastiterate.proofs.theorem import unprovable_here
 from lastiterate.symbolic import (
     Expression,
     Guard,
     Operation,
-    Recorder,
     StandIn,
     constant,
-    expression_of,
     variable,
 )
 from lastiterate.symbolic.evaluation import EXACTLY
@@ -65,7 +64,7 @@ def is_about_vectors(number: Expression) -> bool:
     return any(isinstance(name, Inner | Scalar) for name in number.variables)
 
 
-class Run(Recorder):
+class Run(BranchRecorder):
     """The record of one branch of a claim. `guards` holds each condition that forked, with its
     answer.
 
@@ -73,15 +72,13 @@ class Run(Recorder):
     is 0.
     """
 
-    has_values = False
-
     def __init__(self, forks: Forks) -> None:
         self._forks = forks
         self.guards = forks.guards
         self.conditions: list[Guard] = []
         """The guards, together with the comparisons that were decided by signs alone."""
-        self.meanings: dict[Any, Meaning] = {}
-        """How a concrete case gives each variable its value, and each vector of the basis."""
+        self.meanings = {}
+        """A vector of the basis has a meaning too, under its index."""
         self.is_gradient: list[bool] = []
         """For each vector of the basis, whether it is a gradient and not a point."""
         self.vectors: list[Combination] = []
@@ -119,13 +116,6 @@ class Run(Recorder):
         """Whether an input has the property `name`. Another run follows the other answer."""
         self.meanings[name] = meaning
         return self._decide(variable(name))
-
-    def expression(self, number: Any) -> Expression:
-        if isinstance(number, StandIn) and number.recorder is not self:
-            raise unprovable_here("the claim keeps a number from one call for the next")
-        if (expression := expression_of(number)) is None:
-            raise unprovable_here(f"the claim computes with {number!r}, which is no finite number")
-        return expression
 
     def apply(self, operation: Operation, *operands: StandIn) -> Any:
         arguments = list(map(self.expression, operands))

@@ -20,7 +20,7 @@ from lastiterate.arithmetic import Attempt, Evidence, UndecidedError, Whole
 from lastiterate.errors import RoundedError, TooLargeError
 from lastiterate.proofs.axioms import Axiom
 from lastiterate.proofs.branch import CURRENT, Branch, Running
-from lastiterate.proofs.confirmation import Piece, TracedBranch, confirm
+from lastiterate.proofs.confirmation import TracedBranch, confirm
 from lastiterate.proofs.failures import advice, does_not_follow, may_raise
 from lastiterate.proofs.forks import Forks
 from lastiterate.proofs.questions import Expectation, Recursion
@@ -106,9 +106,7 @@ def _prove_branch(statement: Statement, forks: Forks) -> _ProvedBranch | None:
             if branch.is_impossible():
                 return None
             raise
-        sides = [branch.expression(side) for goal in goals or () for side in (goal.lhs, goal.rhs)]
-        relations = None if goals is None else [goal.relation for goal in goals]
-        record = TracedBranch(Piece(branch.guards.copy(), sides), relations, branch.meanings)
+        record = branch.traced(branch.guards, goals)
         if goals or any(isinstance(q, Recursion) and q.may_raise for q in branch.questions):
             _prove_goals(statement, inputs, goals or ())
         return _ProvedBranch(branch, inputs, record)

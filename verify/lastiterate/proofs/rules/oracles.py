@@ -51,7 +51,8 @@ class Reply(NamedTuple):
 
 
 def is_pin(guard: Guard) -> bool:
-    """Whether the guard holds for one value of a number, because its use could not be followed."""
+    """Whether the guard holds for only one value of a number, because the trace could not follow
+    how the oracle used that number."""
     node = guard.expression
     return bool(guard.why) or (not node.arguments and node.content.piece not in (IS_NONE, SHAPE))
 

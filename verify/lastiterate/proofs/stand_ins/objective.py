@@ -277,6 +277,7 @@ class _SlopeBeyond(AnySlope):
         return area
 
     def _know_at(self, z: Number, fact: Formula) -> None:
-        """That m is monotone is known just where it has been checked that f does not fall."""
+        """Tell z3 a fact about m at z. It is conditional on `monotone`, which is known only in a
+        scope where f has been checked not to fall beyond the edge."""
         applies = z3.And(self.monotone, inside(self.domain, formula(z)))
         Branch.current().know(z3.Implies(applies, fact), Axiom.DERIVATIVE)

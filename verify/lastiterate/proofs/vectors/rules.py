@@ -76,7 +76,7 @@ def comparisons_in(formula: Formula) -> Iterator[Formula]:
 
 
 def is_comparison(formula: Formula) -> bool:
-    """Whether it compares two numbers."""
+    """Whether the formula compares two numbers."""
     is_binary = formula.decl().kind() in _RELATIONS and formula.num_args() == 2
     return is_binary and bool(z3.is_arith(formula.arg(0)))
 

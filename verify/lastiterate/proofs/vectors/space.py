@@ -62,7 +62,6 @@ class Space:
         """The vectors that have entered an inner product. The search for a proof tries their
         squares."""
         self._products: dict[Hashable, Formula] = branch.scoped({})
-        self._coefficients: dict[int, Formula] = {}
         self._instances: list[Instance] = []
         self._labels: dict[Hashable, str] = {}
         self._deviations: set[str] = set()
@@ -173,11 +172,8 @@ class Space:
         """A number that only equal coefficients share, or None for a coefficient that simplifies to
         0."""
         term = z3.simplify(formula(coefficient), som=True, sort_sums=True)
-        if z3.is_rational_value(term) and not term.as_fraction():
-            return None
-        # The term is kept, since z3 gives the id of a dead term to another.
-        self._coefficients.setdefault(term.get_id(), term)
-        return int(term.get_id())
+        is_zero = z3.is_rational_value(term) and not term.as_fraction()
+        return None if is_zero else self.branch.key(term)
 
     def solve(self, known: Sequence[Formula], asked: Sequence[Formula]) -> tuple[Any, Any]:
         """z3's answer on whether the formulas can hold together, given the axioms about vectors.
