@@ -57,9 +57,10 @@ class UserCodeError(InputError):
             if frame.tb_frame.f_code.co_filename == filename:
                 place = f" ({filename}, line {frame.tb_lineno})"
             frame = frame.tb_next
-        return cls(
-            f"your code raised in {name}{place}, on {given}: {type(error).__name__}: {error}"
-        )
+        cause = f"{type(error).__name__}: {error}"
+        if isinstance(error, IndexError) and "arrays used as indices" in str(error):
+            cause += "; for an array of indices, write np.arange(n, dtype=int)"
+        return cls(f"your code raised in {name}{place}, on {given}: {cause}")
 
 
 class RoundedError(UserCodeError):

@@ -41,6 +41,7 @@ from lastiterate.model.noise.oracle import consult_any
 from lastiterate.model.noise.stateful import stateful_form
 from lastiterate.model.noise.traced_query import TracedQuery
 from lastiterate.model.problem import MAX_HORIZON
+from lastiterate.proofs.purity import outside_input
 from lastiterate.proofs.rules.oracles import Questions, Reply, Scope, is_pin
 from lastiterate.symbolic import Expression, Guard, Trace
 from lastiterate.symbolic.smt import BRIEFLY, THOROUGHLY
@@ -177,6 +178,7 @@ def _cover(job: Job, process: Process, scope: Scope) -> tuple[Questions | None, 
             obstacle = "" if theorem else "z3 could not show that its branches cover every query"
             break
         query = _completed(guess[0], scope, oracle)
+    obstacle = outside_input(oracle.oracle) or obstacle
     if oracle.changes_something_on(list(known.values())):
         # A trace follows the query alone, so a later call may take a branch that none has shown.
         obstacle = "each call changes something that the oracle can read, such as a counter"

@@ -82,7 +82,7 @@ class Mixture(ContinuousLaw):
         faster."""
         if not any(terms for _, terms, _ in self.components):
             return Law.unchecked((centre, chance) for centre, _, chance in self.components)
-        match self.components:
+        match () if self.dimension else self.components:
             case [(0, [("norm", _, scale)], _)]:
                 return Normal(scale)
             case [(0, [("laplace", _, scale)], _)]:

@@ -35,6 +35,7 @@ from lastiterate.model.value import Value
 
 Noise: TypeAlias = Law | ContinuousLaw | Oracle | Stateful
 
+_NO_NOISE = Law({0: 1})
 _STANDARD_DRAWS: dict[type, Callable[[Any, Any], Any]] = {
     Normal: lambda law, rng: rng.standard_normal(),
     Uniform: lambda law, rng: rng.uniform(-1, 1),
@@ -79,7 +80,7 @@ def noise_for(given: Any, start: Point) -> Noise:
     """Like `as_noise`, for a run that starts at this point, which fixes the dimension. A sampler
     that takes no query is replaced by its law."""
     noise = as_noise(given)
-    if isinstance(start, Vector) and type(noise) is Law and noise.values == (0,):
+    if isinstance(start, Vector) and type(noise) is Law and noise == _NO_NOISE:
         return Law([(0 * start, 1)])  # No noise is written alike in every dimension.
     if not isinstance(noise, Sampler) or noise.takes_query:
         return noise

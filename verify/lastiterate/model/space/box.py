@@ -40,6 +40,8 @@ class Box(Value):
         return all(c in side for c, side in zip(x, self.sides, strict=True))
 
     def project(self, x: Vector) -> Vector:
+        if len(x) != len(self.sides):
+            raise InputError(f"x: {literal(x)} and the domain {self} differ in dimension")
         return Vector(side.project(c) for c, side in zip(x, self.sides, strict=True))
 
     def __repr__(self) -> str:

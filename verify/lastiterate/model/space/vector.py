@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import total_ordering
+from numbers import Real
 from typing import Any, TypeAlias
 
 from lastiterate.arithmetic import Estimate, Number, NumberLike, exact, rational
@@ -16,7 +17,8 @@ Point: TypeAlias = Any
 
 @total_ordering
 class Vector(Value):
-    """A vector with exact coordinates. It can be added and scaled, and `@` is the inner product."""
+    """A vector with exact coordinates. It can be added and scaled, `@` is the inner product, and
+    `x == 0` asks whether it is the zero vector."""
 
     coordinates: tuple[Number, ...]
 
@@ -70,6 +72,22 @@ class Vector(Value):
 
     def __rmatmul__(self, other: Vector) -> Number:
         return self @ other
+
+    def dot(self, other: Vector) -> Number:
+        """The inner product, as NumPy spells it."""
+        return self @ other
+
+    def __pow__(self, exponent: Number) -> Vector:
+        """The power of each coordinate, as in NumPy."""
+        return Vector(c**exponent for c in self)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Real):
+            return other == 0 and all(c == 0 for c in self)
+        return super().__eq__(other)
+
+    # The zero vector does not hash like 0, so that no cache takes one for the other.
+    __hash__ = Value.__hash__
 
     def __lt__(self, other: Vector) -> bool:
         """Dictionary order, so that a law can sort its atoms."""

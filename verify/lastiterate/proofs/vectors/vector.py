@@ -61,14 +61,6 @@ class AnyVector(AbstractVector):
         is_zero = isinstance(other, StandIn) and self.space.coefficient_key(other) is None
         return super().coerce(0 if is_zero else other)
 
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, AnyVector):
-            # `x == 0` is always false of a `Vector`, and may be true of a number.
-            raise unprovable_here("a vector is compared with a number", "compare its squared_norm")
-        return super().__eq__(other)
-
-    __hash__ = AbstractVector.__hash__
-
     def _is_of_this_run(self, other: Any) -> bool:
         return other.space is self.space and self.space.branch is Branch.current()
 
