@@ -58,7 +58,7 @@ _SLOPES = slopes()
 def descents(
     draw: st.DrawFn, slope: Part[Slope] = _SLOPES, stepsize: Part[NumberLike] = _POSITIVES
 ) -> Descent:
-    """The setting of Definition 4."""
+    """The setting of Definition 4: a function m and a stepsize."""
     return Descent(pick(draw, slope), pick(draw, stepsize))
 
 

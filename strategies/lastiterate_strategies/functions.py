@@ -55,14 +55,15 @@ def quadratics(
     side: Part[Interval] = LINE,
     convexity: Literal["strong", "convex"] = "strong",
 ) -> Quadratic:
-    """Their centre may lie outside the domain. On the whole space they may be tilted."""
+    """Convex quadratics, whose centre may lie outside the domain. On the whole space, their axes
+    may differ from the coordinate axes."""
     d = pick(draw, dimension)
     domain, curvatures = draw_domain(draw, d, side), draw_point(draw, d, _CURVATURES[convexity])
     return Quadratic(curvatures, draw_point(draw, d), _axes(draw, domain), domain)
 
 
 def _axes(draw: st.DrawFn, domain: Interval | Box) -> list[list[int]] | None:
-    """The rows of a Householder reflection, scaled to whole numbers."""
+    """Orthogonal axes in whole numbers, from a Householder reflection; or None for the usual."""
     if isinstance(domain, Interval) or any(side.ends for side in domain.sides) or not draw(COIN):
         return None
     normal = [draw(_COUNTS) for _ in domain.sides]
@@ -79,8 +80,8 @@ def finite_sums(
     side: Part[Interval] = LINE,
     alike: Part[bool] = COIN,
 ) -> FiniteSum:
-    """Two to four quadratics, strongly convex in sum. If `alike`, only their centres differ, so
-    that sampling has a bounded variance on any domain."""
+    """Sums of two to four quadratics, which are strongly convex. If `alike`, the terms differ only
+    in their centres, so that sampling one has a bounded variance on any domain."""
     d, is_alike = pick(draw, dimension), pick(draw, alike)
     terms = [first := draw(quadratics(d, side))]
     for _ in range(draw(_COUNTS)):
@@ -94,8 +95,8 @@ def finite_sums(
 def max_affines(
     draw: st.DrawFn, dimension: Part[int] = 2, side: Part[Interval] = LINE
 ) -> MaxAffine:
-    """Up to four pieces, in two dimensions or more. Off a bounded box a positive combination of
-    their slopes is 0, which gives f a minimum."""
+    """Maxima of up to four affine functions, in two dimensions or more. On an unbounded domain
+    their slopes sum to 0, so that f has a minimum."""
     d = pick(draw, dimension)
     domain = Box(pick(draw, side) for _ in range(d))
     slopes = [Vector(draw(_SLOPES) for _ in range(d)) for _ in range(draw(_COUNTS))]
@@ -126,8 +127,9 @@ def piecewise_quadratics(
     convexity: Literal["strong", "convex", "lipschitz", "any"] = "any",
     smooth: bool = True,
 ) -> PiecewiseQuadratic:
-    """Up to four pieces. Unless `smooth`, the derivative may jump up at a kink. A "lipschitz" one
-    is convex, and linear on any unbounded piece, as Huber's loss is."""
+    """Functions of one variable with up to four quadratic pieces. Unless `smooth`, the derivative
+    may jump up at a kink. With `convexity="lipschitz"` they are convex, and linear on any unbounded
+    piece, as Huber's loss is."""
     domain = pick(draw, side)
     anchor = domain.project(draw(COORDINATES))
     places = {anchor + draw(COORDINATES) for _ in range(draw(_COUNTS))}

@@ -39,7 +39,8 @@ def rationals(
 def _rationals(
     lower: Any, upper: Any, denominators: tuple[int, ...], role: str = ""
 ) -> st.SearchStrategy[Fraction]:
-    """With a `role`, the search may leave the lattices whatever they are."""
+    """Fractions on lattices with these denominators. The search may leave the lattices if they are
+    the default ones, or if the numbers are given a `role`."""
     bounds = Interval(lower, upper)
     centre = rational(bounds.project(0))
     ends = [rational(end) for end in bounds.ends]
@@ -125,8 +126,8 @@ def intervals(draw: st.DrawFn, bounded: bool = False) -> Interval:
 
 @stands_for(lambda interval: None if isinstance(interval, Interval) else Members(interval))
 def points_in(interval: Interval | Box | ConvexHull) -> st.SearchStrategy[Any]:
-    """Points of an interval or a box, its ends included. They are drawn on coarse lattices. Of a
-    hull, only the corners are drawn."""
+    """Points of an interval or a box, its ends included, drawn on coarse lattices. For a convex
+    hull, only its corners are drawn."""
     if isinstance(interval, ConvexHull):
         return st.sampled_from(interval.corners)
     if isinstance(interval, Box):

@@ -1,4 +1,4 @@
-"""Unbiased noise for any objective, whose moments `gradient_moments` establishes."""
+"""Unbiased noise for any objective, of the kinds for which `gradient_moments` has formulas."""
 
 from hypothesis import strategies as st
 
@@ -27,7 +27,7 @@ def dimension_of(f: Objective) -> int:
 def draw_noise(draw: st.DrawFn, f: Objective) -> Noise:
     kind, d = draw(_KINDS), dimension_of(f)
     if isinstance(f, FiniteSum) and kind != "none":
-        # Off a bounded domain, uneven chances would give an unbounded variance.
+        # On an unbounded domain, uneven chances would give an unbounded variance.
         uneven = f.domain.is_bounded and draw(COIN)
         return draw(samplings(f)) if uneven else Sampling(f)
     if kind == "gradients" and d == 1 and not is_infinite(f.lipschitz):
@@ -51,6 +51,6 @@ def noises(draw: st.DrawFn, f: Objective) -> Noise:
 
 @st.composite
 def samplings(draw: st.DrawFn, f: FiniteSum) -> Sampling:
-    """Importance sampling of a finite sum, reweighted."""
+    """Oracles that sample one term of f with uneven chances, and reweight it to be unbiased."""
     weights = [draw(_WEIGHTS) for _ in f.terms]
     return Sampling(f, [Rational(weight, sum(weights)) for weight in weights])

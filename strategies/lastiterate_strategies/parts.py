@@ -1,4 +1,4 @@
-"""What the strategies share."""
+"""Helpers that the strategies share."""
 
 from typing import Any, TypeAlias, TypeVar
 
@@ -21,4 +21,5 @@ def adjustable(draw: st.DrawFn, usual: st.SearchStrategy[T], slot: Slot) -> T:
 
 
 def pick(draw: st.DrawFn, part: object) -> Any:
+    """A draw from `part` if it is a strategy, and otherwise `part` itself."""
     return draw(part) if isinstance(part, st.SearchStrategy) else part

@@ -26,7 +26,7 @@ _SLOPES = adjustable(
 def objectives(
     draw: st.DrawFn, domain: Part[Interval] = _INTERVALS, max_kinks: int = 4
 ) -> PiecewiseLinear:
-    """Convex piecewise-linear functions with a minimum: sharp, flat, or at an end."""
+    """Convex piecewise-linear functions, least at a kink, on a flat piece, or at an end."""
     interval = pick(draw, domain)
     near = Interval(interval.project(-4), interval.project(4))
     places = points_in(near if near.diameter else interval)
@@ -36,7 +36,7 @@ def objectives(
     if kinks and not draw(COIN):
         falling = (len(kinks) + 1) // 2
     slopes = sorted(-size if i < falling else size for i, size in enumerate(sizes))
-    # An open side must not lead downhill.
+    # f must not fall for ever along an unbounded side.
     if is_infinite(interval.lower) and slopes[0] > 0:
         slopes[0] = -slopes[0] if kinks or not is_infinite(interval.upper) else Rational(0)
     if is_infinite(interval.upper) and slopes[-1] < 0:

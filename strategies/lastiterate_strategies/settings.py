@@ -51,6 +51,7 @@ _BOUNDED = intervals(bounded=True)
 
 
 def _problem(draw: st.DrawFn, f: Objective, stepsize: Any, outcomes: int | None) -> Problem:
+    """A run on f, with a horizon that is short enough for an exact answer."""
     has_moments = isinstance(f, Quadratic) and f.is_unconstrained
     is_continuous = has_moments and draw(_RARELY)
     noise = draw(_CONTINUOUS) if is_continuous else draw_noise(draw, f)
@@ -69,7 +70,7 @@ def _problem(draw: st.DrawFn, f: Objective, stepsize: Any, outcomes: int | None)
 
 
 def _longest(f: Objective, noise: Noise, outcomes: int) -> int:
-    """The horizon at which the run has about so many outcomes."""
+    """The longest horizon at which the run has at most about this many `outcomes`."""
     ways = len(noise.atoms) if isinstance(noise, Law) else 2
     if isinstance(f, FiniteSum) and not isinstance(noise, Law):
         ways = len(f.terms)
@@ -79,7 +80,7 @@ def _longest(f: Objective, noise: Noise, outcomes: int) -> int:
 
 
 def _start(draw: st.DrawFn, f: Objective) -> Point:
-    """Bounds tend to be tight at a minimiser, or else far from one."""
+    """A start, which is sometimes a minimiser, since many bounds are tight there."""
     x = f.domain.project(draw_point(draw, dimension_of(f), _STARTS))
     return f.nearest_minimiser(x) if draw(_RARELY) else x
 
@@ -114,7 +115,7 @@ def smooth_runs(
 
 @stands_for(lambda side=INTERVALS: Objectives.on("convex Lipschitz", side))
 def lipschitz_objectives(side: Part[Interval] = INTERVALS) -> st.SearchStrategy[Objective]:
-    """Convex and Lipschitz: piecewise linear in any dimension, or like Huber's loss."""
+    """Convex Lipschitz objectives: piecewise linear in any dimension, or like Huber's loss."""
     rounded = piecewise_quadratics(side, "lipschitz", smooth=False)
     return st.one_of(
         objectives(side), objectives(side, 1), rounded, max_affines(_SEVERAL_DIMENSIONS, side)
@@ -134,7 +135,8 @@ def smooth_objectives(
 
 
 def strongly_convex_objectives(side: Part[Interval] = _BOUNDED) -> st.SearchStrategy[Objective]:
-    """Smooth or not. On a bounded domain, the default, they are Lipschitz too."""
+    """Strongly convex objectives, smooth or not. On a bounded domain, which is the default, they
+    are Lipschitz too."""
     dimensions = _FEW_DIMENSIONS
     kinked = piecewise_quadratics(side, "strong", smooth=False)
     return st.one_of(quadratics(dimensions, side), kinked, finite_sums(dimensions, side))
@@ -149,7 +151,8 @@ _SCALES = positives()
 def power_laws(
     draw: st.DrawFn, scale: Part[NumberLike] = _SCALES, exponent: Part[NumberLike] = _EXPONENTS
 ) -> PowerLaw:
-    """Schedules whose first step is at most `scale`. By default they can be run."""
+    """Schedules whose first step is at most `scale`. The default exponents are multiples of 1/2, so
+    that every step is an exact number."""
     return PowerLaw(pick(draw, scale), pick(draw, exponent), draw(_OFFSETS))
 
 

@@ -20,7 +20,7 @@ INTERVALS = intervals()
 
 
 def coordinates(role: str) -> st.SearchStrategy[Fraction]:
-    """Simple numbers, which the search moves apart from those of any other role."""
+    """Simple numbers. The search moves those of one `role` together."""
     return adjustable(_SIMPLE, Slot(role))
 
 

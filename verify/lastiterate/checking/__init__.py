@@ -1,1 +1,1 @@
-"""Claims, and what is done to them: search, proof, tightening and replay."""
+"""Claims, and what can be done with one: search it, prove it, tighten it, or replay a witness."""

@@ -20,7 +20,11 @@ _PROOF = " (proof)"
 
 @dataclass
 class Auditor:
-    """`load` gives the claims. Another machine calls it again, so it must pickle to go there."""
+    """Runs an audit. Calling it runs one task of the campaign: a shard of a search, or a proof.
+
+    `load` returns the claims. It is pickled and called again on other machines, since the claims
+    themselves may not pickle.
+    """
 
     load: Callable[[], Sequence[Claim]]
     seed: int
@@ -48,7 +52,8 @@ class Auditor:
         return in_any_dimension(self.claims[task], searched, self.seed, shard)
 
     def run(self, plan: Plan, prove: bool = False, known: Iterable[Claim] = ()) -> Audit:
-        """A refutation casts doubt on whatever uses it, among these claims and those `known`."""
+        """Audit the claims. Each refutation lists the results that use it, among these claims and
+        those `known`. A claim that raises is inconclusive, unless all of them do."""
         # The longest searches start first, so that none is left to run alone at the end.
         by_length = sorted(self.claims.values(), key=lambda claim: -claim.draws)
         tasks = {claim.id: bool(claim.given) for claim in by_length}
@@ -76,6 +81,7 @@ class Auditor:
 
 
 def _with_proof(tested: Result, proof: Result) -> Result:
+    """One result from a claim's search and from the attempt to prove it."""
     if tested.verdict is Verdict.REFUTED:
         # A witness is a run of the real function, so it outweighs any proof.
         return tested

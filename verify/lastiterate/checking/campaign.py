@@ -1,4 +1,7 @@
-"""Running shards until the effort or the budget is spent, and merging what they find."""
+"""Running shards until the effort or the budget is spent, and merging what they find.
+
+A task is one search or one proof, and a shard is one unit of effort on a task.
+"""
 
 import math
 import time
@@ -26,9 +29,12 @@ _MAX_SAMPLES = RISK_PER_RUN / RISK_PER_SAMPLE / 2
 def campaign(
     work: Work, tasks: Mapping[str, bool], plan: Plan, on_failure: OnFailure | None = None
 ) -> dict[str, Result]:
-    """`tasks` says of each whether more shards find more; the others run once. A task is missing
-    from the answer if the budget ended before it began, or if it failed and `on_failure` was told.
-    Without `on_failure`, its error ends the campaign."""
+    """Run the tasks, and return the merged result of each.
+
+    `tasks` maps each name to whether more shards can find more; if not, the task runs once. A task
+    has no result if the budget ended before it began, or if it raised and `on_failure` was told.
+    Without `on_failure`, an error ends the campaign.
+    """
     state = _Campaign(tasks, plan, on_failure)
     if plan.budget:
         end = time.time() + plan.budget - state.seconds
@@ -42,7 +48,8 @@ def campaign(
 
 
 class _Campaign:
-    """Shards are merged in the order of their numbers, whatever order they finish in."""
+    """The state of a campaign. Shards are merged in the order of their numbers, whatever order they
+    finish in, so the result does not depend on the number of processes."""
 
     def __init__(self, tasks: Mapping[str, bool], plan: Plan, on_failure: OnFailure | None) -> None:
         self.plan, self.on_failure = plan, on_failure
@@ -69,6 +76,7 @@ class _Campaign:
         return time.monotonic() - self.began
 
     def run(self, available: Workers) -> None:
+        """Keep the workers busy until no shard is due."""
         due = self._due()
         started: dict[Shard, float] = {}
         with progress.task("searching", 1) as advance:
@@ -88,6 +96,7 @@ class _Campaign:
                 advance(self._share(), f"still on {', '.join(sorted(slow)[:3])}" if slow else "")
 
     def _share(self) -> float:
+        """How much of the campaign is done, from 0 to 1."""
         done, total = sum(self.next_to_merge.values()), sum(self.limits.values())
         return min(1, self.seconds / self.plan.budget if self.plan.budget else done / total)
 
@@ -100,6 +109,7 @@ class _Campaign:
                 self.plan = replace(self.plan, journal=None)
 
     def _due(self) -> Iterator[Shard]:
+        """The shards still to run: shard 0 of every task, then shard 1, and so on."""
         for shard in count():
             if not (tasks := [task for task, limit in self.limits.items() if shard < limit]):
                 return
@@ -111,6 +121,8 @@ class _Campaign:
                     yield task, shard
 
     def _record(self, task: str, shard: int, outcome: Outcome) -> None:
+        """Take in a finished shard, and merge those whose turn has come. A refutation or an error
+        cancels the task's later shards."""
         if shard < self.next_to_merge[task] or (task, shard) in self.waiting:
             return
         self.samples += outcome.samples if isinstance(outcome, Result) else 0

@@ -1,4 +1,4 @@
-"""Judging a claim at one case."""
+"""Judging a claim at one case: one value for each of its inputs."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from lastiterate.checking.claim import Claim
 
 REFINEMENTS = 4
+"""How many attempts an undecided case gets, each with more precision than the last."""
 
 
 class Status(Enum):
@@ -34,7 +35,12 @@ class Status(Enum):
 
 @dataclass(slots=True, repr=False)
 class Case:
-    """`comparison` is the one that fails worst, or else the one nearest to failing."""
+    """What a claim gave at some inputs. A case is true if the claim holds there.
+
+    Of the claim's comparisons, `comparison` is the one that fails worst, or else the one nearest to
+    failing, and `excess` is its (lhs − rhs)/(|lhs| + |rhs|). They are None and −2 if nothing was
+    decided. `tightness` is the largest lhs/rhs, and `samples` counts the confidence intervals.
+    """
 
     inputs: Inputs
     status: Status
@@ -57,7 +63,7 @@ class Case:
 
 
 def judge(claim: Claim, inputs: Inputs, seed: int) -> Case:
-    """An undecided case is tried again, with more spent on it each time."""
+    """Run the claim at these inputs. An undecided case is tried again with more precision."""
     samples = 0
     for refinement in range(REFINEMENTS):
         with Attempt(seed, refinement) as attempt:
@@ -121,6 +127,7 @@ def _unless_rounding_decides(claim: Claim, case: Case, attempt: Attempt, watch: 
 
 
 def _decide(inputs: Inputs, comparisons: list[Comparison]) -> Case:
+    """A failure decides the case. Otherwise an undecided comparison raises `UndecidedError`."""
     case, obstacle = Case(inputs, Status.VACUOUS), None
     for comparison in comparisons:
         try:
@@ -141,10 +148,11 @@ def _decide(inputs: Inputs, comparisons: list[Comparison]) -> Case:
 
 
 def plainly(value: Any) -> Any:
-    """An input with its numbers taken back out of mpmath."""
+    """An input with any mpmath numbers in it turned back into rationals."""
     return lift(value, as_rational)
 
 
 def describe(inputs: Inputs) -> str:
+    """The inputs as keyword arguments, such as `x="1/3", n=2`."""
     shown = (f"{name}={literal(plainly(value))}" for name, value in inputs.items())
     return ", ".join(shown) or "no inputs"

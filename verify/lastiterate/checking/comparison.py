@@ -1,4 +1,8 @@
-"""What a claim returns: two sides and a relation, so that its slack can be measured."""
+"""What a claim returns, and how it states its hypotheses.
+
+A claim returns two sides and a relation, and not a bool, so that the search can measure how near a
+case is to failing.
+"""
 
 from __future__ import annotations
 
@@ -21,6 +25,7 @@ from lastiterate.errors import InputError, statement_line
 from lastiterate.errors import Unmet as Unmet
 from lastiterate.symbolic import StandIn
 
+_IRRATIONAL = Estimate, Surd
 _LARGEST_RATIO = mpq(10**300)
 _NEGATIONS = {"≤": ">", "<": "≥", "=": "≠"}
 
@@ -39,16 +44,18 @@ class Comparison:
         self.place = statement_line() if is_in_a_proof else ""
 
     def _sides(self) -> tuple[Any, Any]:
-        if isinstance(self.lhs, Estimate | Surd) or isinstance(self.rhs, Estimate | Surd):
+        """The two sides, in a form in which they can be compared with each other."""
+        if isinstance(self.lhs, _IRRATIONAL) or isinstance(self.rhs, _IRRATIONAL):
             return rigorous(self.lhs), rigorous(self.rhs)
         return self.lhs, self.rhs
 
     def holds(self) -> bool:
-        """Raises `UndecidedError` where the sides are intervals that overlap."""
+        """Whether the relation holds. Raises `UndecidedError` if two intervals overlap."""
         return bool(RELATIONS[self.relation](*self._sides()))
 
     def cannot_fail(self) -> bool:
-        if is_infinite(self.ceiling):
+        """Whether the bound is so large that it says nothing: rhs is at least the ceiling."""
+        if self.ceiling is math.inf or is_infinite(self.ceiling):
             return False
         return rigorous(self.ceiling).upper <= rigorous(self.rhs).lower
 
@@ -58,16 +65,17 @@ class Comparison:
         return not isinstance(lhs, Estimate) and bool(lhs == rhs)
 
     def measure(self, holds: bool) -> tuple[float, float | None]:
-        """The excess (lhs − rhs)/(|lhs| + |rhs|), which steers the search, and lhs/rhs where that
-        means something. Of an interval, the end that speaks least for the verdict is taken."""
+        """The excess (lhs − rhs)/(|lhs| + |rhs|), which steers the search, and the ratio lhs/rhs.
+        The ratio is None for an equation, or if a side is negative. Where a side is an interval,
+        the end that gives the least support to the verdict is used."""
         if self.relation == "=" and holds:
             return -1.0, None
         lhs, rhs = self._sides()
         if isinstance(lhs, Estimate):
             lhs, rhs = (lhs.upper, rhs.lower) if holds else (lhs.lower, rhs.upper)
-        if is_infinite(lhs) or is_infinite(rhs):
-            return -1.0, None
-        # Dividing by a surd exactly is dear, and these figures decide nothing.
+            if is_infinite(lhs) or is_infinite(rhs):
+                return -1.0, None
+        # Dividing by a surd exactly is slow, and these figures decide nothing.
         lhs, rhs = bracket(lhs, 96)[0], bracket(rhs, 96)[0]
         if not (size := abs(lhs) + abs(rhs)):
             return -1.0, None
@@ -80,12 +88,14 @@ class Comparison:
         raise TypeError("a comparison is not a bool: return it, or yield several")
 
     def describe(self, holds: bool) -> str:
+        """The two sides, with the relation if it `holds` and otherwise with its negation."""
         lhs, rhs = (str(s) if isinstance(s, Estimate) else brief(s) for s in (self.lhs, self.rhs))
         relation = self.relation if holds else _NEGATIONS[self.relation]
         return f"{lhs} {relation} {rhs}" + (f" ({self.label})" if self.label else "")
 
 
 def _side(number: Any) -> Any:
+    """One side as an exact number. A rounded float or an infinity is an error."""
     if isinstance(number, Operators):
         return number
     if is_infinite(number := unrounded(number)):
@@ -114,7 +124,7 @@ def equal(lhs: Number, rhs: Number, label: str = "") -> Comparison:
 
 
 class Hypotheses(NamedTuple):
-    """Of the running claim: the labels that it does without, and all that it has stated so far."""
+    """The labels of the hypotheses that the running claim drops, and of those stated so far."""
 
     dropped: Collection[str]
     stated: dict[str, None]
@@ -135,13 +145,14 @@ def assuming(condition: bool, hypothesis: str = "") -> None:
 
 
 def _place_of_the_call() -> tuple[str, int]:
+    """The file and the line from which `assuming` was called."""
     caller: Any = inspect.currentframe()
     return caller.f_back.f_back.f_code.co_filename, caller.f_back.f_back.f_lineno
 
 
 @cache
 def _line(file: str, number: int) -> str:
-    """What is shown of a hypothesis with no label: its line, as a traceback would quote it."""
+    """The label of a hypothesis that was given none: its source, as a traceback would quote it."""
     line = linecache.getline(file, number).strip()
     stated = re.fullmatch(r"assuming\((.+)\)", line)
     return stated[1] if stated else f"the hypothesis on line {number}"

@@ -1,4 +1,4 @@
-"""The end of a `--budget`, as the shards see it. Nothing else in a search reads the clock."""
+"""Stopping shards at the end of a `--budget`. Nothing else in a search reads the clock."""
 
 from __future__ import annotations
 
@@ -22,7 +22,8 @@ _LOADERS = ("importlib", "numba")
 
 @dataclass(frozen=True)
 class WithDeadline:
-    """Shards that begin no case after the time `end`, and give up a case `grace` seconds later."""
+    """Runs shards that begin no case after the time `end`, and give up a running case `grace`
+    seconds after that."""
 
     work: Callable[[str, int], Result]
     end: float
@@ -45,8 +46,8 @@ def is_past_deadline() -> bool:
 
 @contextmanager
 def within_deadline() -> Iterator[None]:
-    """Raises `OutOfWork` when the grace is over, even in code whose work is not counted. That takes
-    a timer, which Windows lacks and only the main thread may set."""
+    """A context that raises `OutOfWork` when the grace is over, even in code whose work is not
+    counted. It needs a timer, so it does nothing on Windows or outside the main thread."""
     deadline, is_main = _DEADLINE.get(), threading.current_thread() is threading.main_thread()
     if deadline is None or not is_main or not hasattr(signal, "setitimer"):
         yield

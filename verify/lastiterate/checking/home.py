@@ -6,17 +6,19 @@ from typing import Any, NamedTuple
 
 
 class Home(NamedTuple):
-    """The module that was being run. Its `file` is None if it is one of the package's own."""
+    """The module whose top-level code made a claim. `file` is None for one of the package's own."""
 
     module: str
     file: str | None
 
     def names(self) -> dict[str, Any]:
+        """The module's global variables."""
         return dict(getattr(sys.modules.get(self.module), "__dict__", {}))
 
 
 def current_home() -> Home:
-    """A claim's function does not tell this: it may come from a helper or from the catalogue."""
+    """The module whose top-level code is running. A claim's function cannot say where the claim was
+    made, since a variant may borrow it from a helper or from the catalogue."""
     frame = inspect.currentframe()
     assert frame is not None
     while frame.f_code.co_name != "<module>" and frame.f_back is not None:

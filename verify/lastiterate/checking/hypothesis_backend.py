@@ -23,7 +23,7 @@ from lastiterate.model.slot import FILLER, Slot
 
 BACKEND = "lastiterate"
 NEXT_TAPE: ContextVar[Callable[[], Tape]] = ContextVar("next_tape")
-"""Called before each draw."""
+"""The function that gives the tape for each draw."""
 
 FLOAT = "float"
 """The role of a float's slot."""
@@ -37,7 +37,7 @@ It leaves no mark on the tape."""
 
 
 class _TapeProvider(PrimitiveProvider):
-    """Every kind of choice is reduced to integers."""
+    """Answers each of Hypothesis's kinds of request with whole numbers from the tape."""
 
     tape = Tape()
 
@@ -93,6 +93,7 @@ class _TapeProvider(PrimitiveProvider):
         return _shortened(allowed(float(number)), min_value, max_value)
 
     def _any_float(self, min_value: float, max_value: float) -> float:
+        """Any bit pattern now and then, and otherwise a point of a grid."""
         if self.draw_boolean(0.2):
             (value,) = struct.unpack("<d", self.draw_integer(0, _WIDEST - 1).to_bytes(8, "little"))
         elif math.isfinite(width := max_value - min_value):

@@ -28,8 +28,8 @@ MAX_POINTS = 10**6
 
 
 def handed_over(value: Any) -> Any:
-    """An input as a claim gets it: its numbers are ours, and a list, a dictionary or a set is a
-    copy, so that a witness does not see what the claim did to it."""
+    """An input as a claim's function receives it. Its numbers become the package's exact ones. A
+    list, a dictionary or a set is copied, so that the claim cannot change what a witness stores."""
     kind = type(value)
     if kind in (Rational, Whole, bool) or isinstance(value, Operators):
         return value
@@ -45,6 +45,7 @@ def handed_over(value: Any) -> Any:
 
 
 def joint_strategy(given: Sources, fixed: Inputs) -> SearchStrategy[Inputs]:
+    """One strategy that draws all the `given` inputs in order, apart from the `fixed` ones."""
     from hypothesis.strategies import SearchStrategy, composite
 
     @composite
@@ -66,7 +67,7 @@ def joint_strategy(given: Sources, fixed: Inputs) -> SearchStrategy[Inputs]:
 
 
 def listed(name: str, points: Any) -> tuple[Any, ...]:
-    """The points of one input. A generator can be read only once, and every draw needs them."""
+    """The `at` points of one input as a tuple, since a generator could be read only once."""
     if not isinstance(points, Iterable) or isinstance(points, str):
         raise InputError(f"at: {name}={points!r} is not a list of points")
     if len(kept := tuple(islice(points, MAX_POINTS + 1))) > MAX_POINTS:
@@ -75,8 +76,8 @@ def listed(name: str, points: Any) -> tuple[Any, ...]:
 
 
 def cases_of(at: Sources, drawn: Inputs, fixed: Inputs) -> list[Inputs]:
-    """`drawn`, completed by each combination of points. An input that is both drawn and listed
-    takes its drawn value, and then each of its points."""
+    """The cases of one draw: the `drawn` inputs with each combination of `at` points. An input that
+    is both drawn and listed takes its drawn value, and then each of its points."""
     try:
         with Watch():
             cases = [{name: handed_over(value) for name, value in drawn.items()}]
@@ -95,7 +96,8 @@ def cases_of(at: Sources, drawn: Inputs, fixed: Inputs) -> list[Inputs]:
 
 
 def _point(name: str, point: Any) -> Any:
-    """No line of the user's is running when a point is read, so an error names the input."""
+    """One point as an exact number. The error for a rounded float names the input, since no line of
+    the user's is running."""
     if not isinstance(point, float):
         return handed_over(point)
     try:
@@ -119,6 +121,8 @@ def reads(source: Any) -> tuple[str, ...]:
 
 
 def resolve(source: Any, known: Inputs) -> Any:
+    """A strategy or a list of points. If the source is a function, it is called on the `known`
+    inputs that it names; a method such as `Descent.critical_points` is called on the first."""
     if not callable(source):
         return source
     names = _parameters(source)

@@ -11,6 +11,8 @@ from lastiterate.files import writing
 
 
 class Entry(NamedTuple):
+    """One finished shard. `seconds` is how long the campaign had run by then."""
+
     task: str
     shard: int
     seconds: float
@@ -18,7 +20,7 @@ class Entry(NamedTuple):
 
 
 def read(path: Path) -> Iterator[Entry]:
-    """What cannot be read, such as a line that a crash cut short, is simply run again."""
+    """The entries of a journal. A line cut short by a crash is skipped, and its shard rerun."""
     with suppress(OSError), path.open("rb") as lines:
         for line in lines:
             with suppress(ValueError, LookupError, TypeError):

@@ -1,4 +1,4 @@
-"""How much to search, and where."""
+"""How much to search, and in which processes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,13 +19,16 @@ def _raise(error: InputError) -> None:
 
 @dataclass(frozen=True)
 class Plan:
-    """`effort` is the number of shards for each claim; with a `budget`, shards go on for that many
-    seconds instead. Without one, seed and effort fix the result, wherever it is computed.
+    """The options of a campaign.
 
-    `jobs` is the number of processes (None: one for each core) and `cluster` the address of a dask
-    scheduler. Finished shards are saved in `journal`, and `on_refuted` hears of each refutation
-    as soon as it is certain to stand. `on_error` hears of an error that need not end the whole
-    run. An `isolated` plan runs no shard in this process, which a shard could end or hold up.
+    - `effort` is the number of shards for each claim. With a `budget`, shards go on for that many
+      seconds instead. Without one, `seed` and `effort` fix the result, wherever it is computed.
+    - `jobs` is the number of processes, or None for one on each core.
+    - `cluster` is the address of a dask scheduler.
+    - `journal` is a file in which finished shards are saved.
+    - `on_refuted` is called with each refutation, as soon as no earlier shard can replace it.
+    - `on_error` is called with an error that need not end the whole run.
+    - If `isolated`, no shard runs in this process, so a claim that crashes cannot take it down.
     """
 
     seed: int = 0

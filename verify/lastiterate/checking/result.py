@@ -26,10 +26,12 @@ class Verdict(StrEnum):
 class Result:
     """One claim's verdict.
 
-    `cases` counts the cases that could have failed and were decided. `undecided`, `vacuous` and
-    `unmet` count the others, `in_mpmath` those computed there, and `samples` the confidence
-    intervals drawn. `tightness` is the largest lhs/rhs seen. A proof lists its `axioms`, and a
-    refutation the results that it puts `in_doubt`. `hypotheses` are those that the cases stated.
+    - `cases` counts the cases that could have failed and were decided. `undecided`, `vacuous` and
+      `unmet` count the others. `in_mpmath` counts the cases that were computed in mpmath.
+    - `samples` counts the confidence intervals that were drawn.
+    - `tightness` is the largest lhs/rhs that was seen.
+    - `hypotheses` are the labels that the claim stated with `assuming`.
+    - `axioms` are what a proof assumes, and `in_doubt` the results that use a refuted claim.
     """
 
     id: str
@@ -49,7 +51,7 @@ class Result:
     in_doubt: tuple[str, ...] = ()
     hypotheses: tuple[str, ...] = ()
     others: tuple[Result, ...] = ()
-    """What a shard found against other claims, on its way."""
+    """Results about other claims that a shard came across, as `fuzz` does for the assumptions."""
     coverage: Coverage = field(default_factory=Coverage, repr=False, hash=False)
 
     @property
@@ -63,17 +65,19 @@ class Result:
 
     @property
     def is_surprise(self) -> bool:
+        """Whether the verdict is settled, and is not the expected one."""
         return not self.as_expected and self.verdict is not Verdict.INCONCLUSIVE
 
     def merged(self, later: Result) -> Result:
-        """With the findings of one more shard. The first refutation stands."""
+        """This result together with that of a later shard. The first refutation stands."""
         if self.verdict is Verdict.REFUTED:
             return self
         counts = {name: getattr(self, name) + getattr(later, name) for name in _COUNTS}
         refuted = later.verdict is Verdict.REFUTED
         ratios = [r for r in (self.tightness, later.tightness) if r is not None]
         verdict = later.verdict if refuted else unrefuted(counts["cases"], counts["undecided"])
-        # A shard that had no case of its own says why, which is no remark on a pass.
+        # Keep the note that explains an undecided case. A shard that decided no case has a note
+        # on why, which would be misleading beside a pass.
         keeps_notes = self.undecided or (verdict is Verdict.PASSED and not later.cases)
         return replace(
             later,
@@ -121,7 +125,8 @@ _COUNTS = ("cases", "undecided", "vacuous", "unmet", "in_mpmath", "samples")
 
 
 def unrefuted(cases: int, undecided: int) -> Verdict:
-    """A pass needs a case that could have failed, and no case left open."""
+    """The verdict of a search that found no failure. A pass needs a case that could have failed,
+    and no undecided case."""
     return Verdict.PASSED if cases and not undecided else Verdict.INCONCLUSIVE
 
 

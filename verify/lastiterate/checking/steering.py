@@ -1,7 +1,8 @@
 """Drawing from Hypothesis strategies with choices of our own.
 
 Hypothesis's own backend mixes in constants from whatever modules are imported, and its shrinker
-stops by the clock. A seed here fixes the search on any machine, and the search can climb.
+stops by the clock. With our own choices, a seed fixes the search on any machine, and the search can
+change one draw a little to climb from it.
 """
 
 from collections.abc import Generator
@@ -59,7 +60,8 @@ def steer(strategy: SearchStrategy[Drawn], tapes: Generator[Tape, Drawn | None, 
 
 @composite
 def _watched(draw: DrawFn, strategy: SearchStrategy[Drawn]) -> Drawn:
-    """A strategy runs the user's maps and filters, whose floats must mean what they say."""
+    """Draw under the rule for floats, since a strategy runs the user's maps and filters. A strategy
+    that fails on numbers which it would never draw by itself has just rejected them."""
     if (tape := TAPE.get()) is None or not tape.is_wide:
         with Watch(plain_ints=True):
             return draw(strategy)

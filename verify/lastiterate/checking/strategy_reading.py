@@ -1,5 +1,8 @@
-"""Which numbers a strategy can give. This reads private attributes of Hypothesis, which has no
-public way to say. Whatever is not recognised here may give anything."""
+"""Reading from a strategy which numbers it can give, so that a proof can assume that range.
+
+This uses private attributes of Hypothesis, which has no public way to ask. A strategy that is not
+recognised here is taken to give anything.
+"""
 
 from __future__ import annotations
 
@@ -23,8 +26,11 @@ from lastiterate.model.range import StrategyRange
 
 @dataclass(frozen=True)
 class Numbers:
-    """Every number of the strategy lies in `range`, and passes the `filters`. If it `is_exact`,
-    the strategy also stands for every such number. A range that `is_declared` is the package's."""
+    """What is known of the numbers of a strategy: each lies in `range`, and passes the `filters`.
+
+    If `is_exact`, the converse holds too, and the strategy stands for every such number. If
+    `is_declared`, the range was stated by one of the package's own strategies.
+    """
 
     range: StrategyRange
     is_whole: bool = False
@@ -34,6 +40,7 @@ class Numbers:
 
 
 def numbers_of(strategy: object) -> Numbers | None:
+    """What is known of a strategy's numbers, or None if it is not recognised."""
     if declared := StrategyRange.of(strategy):
         return Numbers(declared, is_exact=declared.is_dense, is_declared=True)
     if isinstance(strategy, FilteredStrategy):
@@ -50,7 +57,7 @@ def numbers_of(strategy: object) -> Numbers | None:
 
 
 def list_of(strategy: object) -> tuple[object, int] | None:
-    """The strategy of the elements of `st.lists`, and the least length."""
+    """For `st.lists`, the strategy of its elements and its least length; otherwise None."""
     if not isinstance(strategy, LazyStrategy) or _maps(strategy) or _name(strategy) != "lists":
         return None
     given = _arguments(strategy)
@@ -58,6 +65,7 @@ def list_of(strategy: object) -> tuple[object, int] | None:
 
 
 def listed(values: Any) -> Numbers | None:
+    """The range of some listed values, or None unless they are all rationals."""
     if isinstance(values, range) and values:
         values = values[0], values[-1]
     if not values or not all(isinstance(x, int | Fraction) and type(x) is not bool for x in values):
@@ -67,6 +75,7 @@ def listed(values: Any) -> Numbers | None:
 
 
 def union(parts: list[Numbers | None]) -> Numbers | None:
+    """One range that holds all of these, or None if any of them is unknown."""
     if not (known := [part for part in parts if part]) or len(known) < len(parts):
         return None
     intervals = [part.range.interval for part in known]
@@ -76,6 +85,7 @@ def union(parts: list[Numbers | None]) -> Numbers | None:
 
 
 def _unfiltered(strategy: Any) -> Numbers | None:
+    """The numbers of a strategy as its arguments give them, before any filter."""
     # A filtered copy shares its dictionary of arguments with the strategy that it came from.
     for other in StrategyRange.declared():
         is_its_origin = (
@@ -106,7 +116,8 @@ def _unfiltered(strategy: Any) -> Numbers | None:
 
 
 def _is_short(end: Any) -> bool:
-    """A drawn float is read as what it prints as, which may pass an end that is not exact."""
+    """Whether an end of `st.floats` is exact as a decimal. A drawn float is read as the decimal
+    that it prints as, which could lie just beyond any other end."""
     return bool(end.denominator <= 2**10 and abs(end) <= 2**20)
 
 
@@ -119,7 +130,7 @@ def _maps(strategy: Any) -> bool:
 
 
 def _name(strategy: Any) -> str:
-    """Of a strategy that Hypothesis itself defines."""
+    """The name of the function that made a strategy, or "" unless it is one of Hypothesis's own."""
     function = strategy.function
     is_built_in = function.__code__.co_filename.startswith(_FOLDER) and not function.__closure__
     return str(function.__name__) if is_built_in else ""

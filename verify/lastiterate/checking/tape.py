@@ -1,4 +1,12 @@
-"""The choices behind one draw of a strategy, and the tape that replays them."""
+"""The choices behind one draw of a strategy, and the tape that supplies them.
+
+A Hypothesis strategy turns a sequence of small choices, such as whole numbers and coin flips, into
+a value. Whoever supplies the choices controls the value, and the value is always one that the
+strategy allows. The search works on those choices, and never on the values themselves.
+
+The package's strategies also mark *slots* (`model/slot.py`): places where any number of a range
+would do, though they draw only simple ones. A tape may put a number straight into a slot.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +26,8 @@ _IN_SLOTS = (Kind.REAL, Kind.POSITIVE, Kind.SIZE)
 
 
 class Choice(NamedTuple):
-    """A number from [low, high]. The `role` starts with the name of the input that it went into."""
+    """One choice, whose `value` is from [low, high] and shrinks toward `simplest`. Its `role` says
+    what it is for, and starts with the name of the input that it went into."""
 
     low: Any
     high: Any
@@ -28,7 +37,7 @@ class Choice(NamedTuple):
     kind: Kind = Kind.INTEGER
 
     def to(self, value: Any) -> Choice:
-        """With the nearest value that is allowed. A positive number stays put rather than be 0."""
+        """This choice with the allowed value nearest to `value`. A positive one never becomes 0."""
         value = max(value, self.low)
         if self.kind is not Kind.SIZE:
             value = min(value, self.high)
@@ -48,10 +57,12 @@ class Choice(NamedTuple):
 
     @property
     def is_number(self) -> bool:
+        """Whether this is a quantity, and not a coin or a place in a short list of options."""
         return self.is_in_slot or self.high - self.low > FEW_OPTIONS
 
     @property
     def complexity(self) -> int:
+        """What shrinking minimises. It is 0 for the simplest value."""
         if self.is_real and self.value != self.simplest:
             above, below = self.value.as_integer_ratio()
             return int(2 * (abs(above) + below) + (above < 0))
@@ -70,8 +81,9 @@ class Tape:
     for a slot takes the place of the choices that would have drawn one, and the last number of a
     role is repeated if more are needed.
 
-    `made` has Hypothesis's choices as they were made. `parts` describes the same draw with each
-    slot's number in the place of the choices behind it.
+    Afterward the tape has two descriptions of the draw. `made` lists Hypothesis's own choices, and
+    a change to those stays among the values that the strategy draws by itself. `parts` has each
+    slot's number in place of the choices behind it, and a change to those can reach any value.
     """
 
     long_floats = False
@@ -100,7 +112,7 @@ class Tape:
         return tuple(self.parts if self._numbers else self.made)
 
     def choose(self, low: int, high: int, simplest: int, chance: float | None = None) -> int:
-        """`chance` is the probability of 1, where the choice is a coin."""
+        """Make one of Hypothesis's choices. If it is a coin, `chance` is the probability of 1."""
         role, kind = self.input, Kind.INTEGER
         if self._slot is not None:
             role = f"{role}: {self._slot.role}"
@@ -131,7 +143,7 @@ class Tape:
         return at_random(choice, self._random)
 
     def fill(self, slot: Slot, usual: Callable[[], Any]) -> Any:
-        """The number for a slot."""
+        """The number for a slot: the scripted one if there is one, or else what `usual` draws."""
         if self._slot is not None:
             return usual()
         role = f"{self.input}: {slot.role}"
@@ -151,7 +163,7 @@ class Tape:
 
 
 TAPE: ContextVar[Tape | None] = ContextVar("tape", default=None)
-"""That of the draw in progress."""
+"""The tape of the draw in progress."""
 
 
 class SmallTape(Tape):
@@ -180,7 +192,8 @@ class SmallTape(Tape):
 
 
 def _in_the_same_place(old: Choice, slot: Slot) -> Any:
-    """The range may depend on an earlier input that has changed."""
+    """The value of `old`, moved to the same relative place in the slot's range. That range may
+    depend on an earlier input, which has changed since."""
     if not old.is_real or (old.low == slot.low and old.high == slot.high):
         return old.value
     ends = (old.low, old.high, slot.low, slot.high)

@@ -1,4 +1,9 @@
-"""Bracketing the best value of a claim's constant."""
+"""Bracketing the best value of a claim's constant.
+
+The claim is searched at one value after another. When a value is refuted, its counterexample is
+made as bad as possible, and a bisection with that one case finds how far it reaches. The next
+search is just beyond that point, so a few searches are enough.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +28,7 @@ from lastiterate.notebook import html_table
 from lastiterate.proofs.theorem import Unprovable
 
 DIGITS = 4
-"""The bracket's ends are this many significant digits apart."""
+"""The two ends of a bracket agree to this many significant digits."""
 
 _MAX_SHARDS = 4
 _DRAWS = 900
@@ -33,8 +38,12 @@ _FACTORS = [Rational(base) ** sign for base in (2, 16, 1024) for sign in (-1, 1)
 
 @dataclass(frozen=True)
 class Bracket:
-    """`refuted_at` rests on its `witness`. `passed_at` is only as good as a search of `cases`,
-    unless it is `certified`, which then says for what. Otherwise `notes` may say why it is not."""
+    """Two values of a constant, with the best one between them.
+
+    `witness` refutes the claim at `refuted_at`. At `passed_at`, a search of `cases` cases found
+    nothing; or, if `certified` is set, a certificate holds there, and that text gives its scope.
+    `notes` may say why there is no certificate.
+    """
 
     id: str
     constant: str
@@ -66,7 +75,7 @@ class Bracket:
 
 
 def tighten(claim: Claim, constant: str, fix: Inputs, plan: Plan) -> Bracket:
-    """Each counterexample is pushed as far as it goes, and the search resumes just beyond."""
+    """Bracket the best value of `constant`, with the inputs in `fix` pinned."""
     if constant not in claim.constants:
         raise unknown(f"constant of {claim.id}:", constant, claim.constants)
     stated = claim.constants[constant]
@@ -104,6 +113,8 @@ def tighten(claim: Claim, constant: str, fix: Inputs, plan: Plan) -> Bracket:
 
 
 class _Trials:
+    """The values that have been tried: those that passed, and those that were refuted."""
+
     def __init__(self, claim: Claim, constant: str, fix: Inputs, seed: int, shards: int) -> None:
         self.claim, self.constant, self.fix = claim, constant, fix
         self.seed, self.shards, self.spent = seed, shards, 0
@@ -115,8 +126,8 @@ class _Trials:
         return self.claim.variant(self.claim.id, self.claim.text, fix=self.fix, **changes)
 
     def certified(self, start: Fraction) -> Bracket | None:
-        """For a claim about vectors or a class of objectives, by a semidefinite programme. If it
-        raises `Unprovable`, the search keeps any counterexample that it has found."""
+        """The bracket from a semidefinite programme, or None unless the claim is about vectors or a
+        class of objectives. If this raises `Unprovable`, any counterexample is kept."""
         if not (cases := free_cases(self._at(start), str(self.seed))):
             return None
         from lastiterate.checking.gram.bracket import WorstCase
@@ -129,7 +140,7 @@ class _Trials:
         return replace(self.conclusion(), passed_at=good, certified=worst.scope)
 
     def search_at(self, value: Fraction) -> bool:
-        """False where the search settles nothing."""
+        """Search at one value. Returns whether it was settled, as passed or as refuted."""
         claim, result = self._at(value), None
         # Where a semidefinite programme applies, it is far cheaper than the shards.
         for refuted_at, case in counterexamples_along(claim, self.constant, self.seed).items():
@@ -162,6 +173,7 @@ class _Trials:
         return True
 
     def _fails(self, value: Fraction, case: Case, choices: Choices) -> bool:
+        """Whether a known counterexample refutes this value too. If so, that is recorded."""
         again = judge(self._at(value), case.inputs, self.seed)
         if again.status is Status.FAILS:
             self.refuted[value] = again, choices
@@ -174,6 +186,7 @@ class _Trials:
                 del self.passed[value]
 
     def bracket(self) -> tuple[Fraction, Fraction]:
+        """The passed value and the refuted value that are nearest to each other."""
         pairs = ((good, bad) for good in self.passed for bad in self.refuted)
         return min(pairs, key=lambda pair: abs(pair[0] - pair[1]))
 

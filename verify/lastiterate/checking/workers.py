@@ -22,7 +22,7 @@ from lastiterate.engines.compiled.threads import thread_count, using_threads
 from lastiterate.errors import InputError, process_ended
 
 Work: TypeAlias = Callable[[str, int], Result]
-"""From a task's name and a shard's number to its findings. It is pickled, except under `fork`."""
+"""Runs one shard, given a task's name and a number. It is pickled, except under `fork`."""
 Shard: TypeAlias = tuple[str, int]
 Outcome: TypeAlias = Result | InputError
 
@@ -31,19 +31,21 @@ _CONNECT_SECONDS = 10
 
 
 class Workers(Protocol):
+    """A place to run shards, which takes up to `capacity()` of them at once."""
+
     def capacity(self) -> int: ...
     def submit(self, shard: Shard) -> None: ...
     def close(self) -> None: ...
     def finished(self) -> Iterator[tuple[Shard, Outcome]]:
-        """Waits a second at most, so that the progress display stays alive."""
+        """The shards that have ended. It waits a second at most, so that progress can be shown."""
 
 
 def workers(work: Work, plan: Plan, most: float) -> Workers:
-    """`most` is the number of shards that there are to run."""
+    """The workers that the plan asks for, but no more than the `most` shards that there are."""
     if plan.cluster is not None:
         return _Cluster(work, plan.cluster)
     count = int(min(plan.processes, most))
-    return _Processes(work, count) if count > 1 or plan.isolated else _Here(work)
+    return _Processes(work, count) if count > 1 or plan.isolated else _InThisProcess(work)
 
 
 def _outcome(work: Work, shard: Shard) -> Outcome:
@@ -53,7 +55,7 @@ def _outcome(work: Work, shard: Shard) -> Outcome:
         return error
 
 
-class _Here:
+class _InThisProcess:
     def __init__(self, work: Work) -> None:
         self.work = work
 
@@ -70,8 +72,8 @@ class _Here:
 
 
 class _Processes:
-    """Each process has its own pipe, so that when one ends we know which shard it had. The pools
-    of the standard library lose every running shard instead, or wait for ever."""
+    """Child processes, each with its own pipe, so that if one dies we know which shard it had. The
+    pools of the standard library lose every running shard instead, or wait for ever."""
 
     def __init__(self, work: Work, count: int) -> None:
         self.work, self.count = work, count
@@ -118,6 +120,7 @@ class _Processes:
             yield shard, outcome
 
     def _stop(self, pipe: Connection, patience: float = 1) -> int:
+        """End a process, after waiting `patience` seconds for it, and return its exit code."""
         process = self.processes.pop(pipe)
         process.join(patience)
         process.kill()
@@ -131,6 +134,7 @@ class _Processes:
 
 
 def _serve(work: Work, pipe: Connection, threads: int) -> None:
+    """The loop of a child process: receive a shard, run it, and send back the outcome."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr
     progress.drop_bars()
@@ -153,6 +157,8 @@ def _exit_with_parent() -> None:
 
 
 class _Cluster:
+    """The workers of a dask scheduler."""
+
     def __init__(self, work: Work, address: str) -> None:
         try:
             from distributed import Client

@@ -40,13 +40,14 @@ class BestDraws:
 
     def promising(self) -> Visit:
         """One of those draws at random. A draw is more likely if it is near to failing, has many
-        parts, and has seldom been chosen."""
+        parts, is cheap, and has seldom been chosen."""
         ranked = self.ranked()
         weights = [
             min(len(visit.parts), 30) ** 2
             * (0.2 if visit.is_tie else 1)
             / (1 + 2 * self._times_chosen[id(visit)])
             / (0.25 - visit.excess)
+            / (1 + 8 * visit.cost / self._visitor.allowance.wide_case)
             for visit in ranked
         ]
         (chosen,) = self._visitor.random.choices(ranked, weights if any(weights) else None)

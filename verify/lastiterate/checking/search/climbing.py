@@ -89,13 +89,14 @@ class Climber:
     def visit_near(self, origin: Visit, script: Choices) -> Stage[Visit | None]:
         """Visit a changed draw. Once some case has cost too much, this one may cost only a few
         times as much as its `origin`: one number off the lattice can make an engine very slow."""
-        limit = self.visitor.case_limit
-        if self.visitor.counts[Status.LEFT_OUT]:
-            limit = min(limit, max(self._cheap, _DEARER * origin.cost))
-        return self._visit_within(limit, script)
+        wanted, usual = max(self._cheap, _DEARER * origin.cost), self.visitor.case_limit
+        is_limited = self.visitor.counts[Status.LEFT_OUT] and wanted < usual < math.inf
+        return self.visit_within(wanted / usual if is_limited else 1, script)
 
-    def _visit_within(self, limit: float, script: Choices) -> Stage[Visit | None]:
-        usual_limit, self.visitor.case_limit = self.visitor.case_limit, limit
+    def visit_within(self, share: float, script: Choices) -> Stage[Visit | None]:
+        """Visit a draw that may cost this share of the usual limit for one case."""
+        usual_limit = self.visitor.case_limit
+        self.visitor.case_limit *= share
         visit = yield from self.visitor.visit_script(script)
         self.visitor.case_limit = usual_limit
         return visit
@@ -110,9 +111,8 @@ class Climber:
                     break
                 # A ratio that is just short of 1, or on its way to passing it, is worth more work.
                 is_promising = not old.is_tie and old.excess + 2 * max(gain, 0) > -3 * TREND
-                limit = visitor.case_limit * (_PROMISING if is_promising else 1)
                 script = sizes[0].set(old.parts, 2 * sizes[0].value + 1)
-                new = yield from self._visit_within(limit, script)
+                new = yield from self.visit_within(_PROMISING if is_promising else 1, script)
                 if not new or new.parts == old.parts or not new.is_decided:
                     break
                 gain = new.excess - old.excess

@@ -44,6 +44,7 @@ def _measures(name: str, value: Any) -> Iterator[tuple[str, Iterable[Any]]]:
         yield name, value
     elif isinstance(value, list | tuple):
         yield f"length of {name}", [len(value)]
+        yield f"dimension of {name}", [len(term) for term in value if isinstance(term, Vector)]
         yield f"terms of {name}", _numbers_in(value)
     else:
         yield f"numbers in {name}" if isinstance(value, Value) else name, _numbers_in(value)

@@ -96,6 +96,10 @@ class Moves:
             lambda: self.shift(parts, group, group),
             lambda: self.reset(parts, random.choice((one, group))),
         ]
+        if len(groups) > 1:
+            kinds.append(
+                lambda: self.seesaw(group, random.choice([g for g in groups if g != group]))
+            )
         if len(group) > 2:
             kinds += [lambda: self.shape(parts, group), *kinds[3:5]]
         return random.choice(kinds)(), parts[group[0]]
@@ -203,6 +207,12 @@ class Moves:
         octaves = 2 ** self.random.uniform(-5, 5)
         factor = 2 ** self.random.choice((octaves, -octaves))
         return self.scaled(places, factor, min(_COARSE, octaves / 4))
+
+    def seesaw(self, up: Sequence[int], down: Sequence[int]) -> Move:
+        """Scale one group up and another down. Many bounds depend on a product, such as ηT, and
+        a change to either factor alone loses."""
+        factor = self.random.choice((2, 4, 1 / 2, 1 / 4))
+        return lambda parts: self.scaled(up, factor)(self.scaled(down, 1 / factor)(parts))
 
     def scaled(self, places: Sequence[int], factor: float, tolerance: float = _COARSE) -> Move:
         """Multiply each number's distance from its nearest anchor by `factor`."""

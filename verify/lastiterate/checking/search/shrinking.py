@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from lastiterate.checking.search.parts import Size, groups_of, offset_of, placed, sizes_of
-from lastiterate.checking.search.visiting import Stage, Visit, Visitor
+from lastiterate.checking.search.visiting import Stage, Visit, Visitor, best_of
 from lastiterate.checking.tape import Choice, Choices, Tape
 
 _LONG = 8
@@ -48,6 +48,10 @@ def _shortened(visitor: Visitor, failure: Visit, index: int) -> Stage[Visit]:
         middle = max(holds_at + 1, min(fails_at - 1, math.isqrt((holds_at + 2) * fails_at) - 1))
         middle = middle if fails_at > 4 * (holds_at + 2) else (holds_at + fails_at) // 2
         new = yield from visitor.visit(Tape(size.set(failure.parts, middle)))
+        if new and new.failure is None:
+            # The terms that matter may be the last ones.
+            script = size.set(_without_first(failure.parts, size, size.value - middle), middle)
+            new = best_of(new, (yield from visitor.visit(Tape(script))))
         if new and new.failure is None and new.is_decided and _is_long(failure):
             new = yield from ascend(visitor, new, rounds=2)
         if new and new.failure is not None:
@@ -55,6 +59,14 @@ def _shortened(visitor: Visitor, failure: Visit, index: int) -> Stage[Visit]:
         else:
             holds_at = middle
     return failure
+
+
+def _without_first(parts: Choices, size: Size, count: int) -> Choices:
+    """The draw without the first `count` terms of each group that is about as long as the size. A
+    list may be a little longer than its size, which leaves out the terms that it must have."""
+    groups = [group for group in groups_of(parts) if 0 <= len(group) - size.value <= _LONG]
+    dropped = {place for group in groups for place in group[:count]}
+    return tuple(part for place, part in enumerate(parts) if place not in dropped)
 
 
 def _rounded(visitor: Visitor, failure: Visit, group: list[int]) -> Stage[Visit]:

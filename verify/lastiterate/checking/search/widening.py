@@ -7,6 +7,7 @@ take turns until the allowance is spent.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Set
 
 from lastiterate.checking.case import Status
@@ -20,11 +21,12 @@ _CANDIDATES = 4
 """About how many draws are looked at for each one that is climbed from."""
 _WORK_OF_A_TURN = 1e6
 """Each turn is charged this much more, so that a kind that finds no start yields to the others."""
-_BISECTIONS = 7
-"""Enough to find the edge of a hypothesis within a factor of 1.5, among 20 powers of ten."""
+_BISECTIONS = 12
+"""Enough to find the edge of a hypothesis within about 1%, among 20 powers of ten."""
 _MEDIUM_SIZES = 16, 64
 """Long enough to show how a run behaves in the end, and short enough to be climbed on."""
-_LARGE_SIZES = 64, 512
+_RUNNERS, _RUNNERS_LIMIT = 32, 1 / 2
+"""How many draws start a race, and the share of the limit for one case that each step may cost."""
 
 
 class Widening:
@@ -35,6 +37,8 @@ class Widening:
         self.climber, self.best_draws = Climber(visitor), BestDraws(visitor)
         self.moves = self.climber.moves
         self.first_visits = [visit for visit in visitor.visits.values() if visit.is_decided]
+        self._draws = visitor.draws_left
+        self._record = max(visit.excess for visit in visitor.visits.values())
 
     def run(self) -> Stage[None]:
         """Work on the best draw so far, and then give each kind of start its share of the work."""
@@ -79,10 +83,31 @@ class Widening:
         if all(part.role in held for part in start.parts if part.is_number):
             held = set()
         top = yield from self.climber.climb(start, held, by_doubling)
-        top = yield from self.climber.grow(top)
+        while higher := (yield from self._at_a_larger_size(top, held, by_doubling)):
+            top = higher
+        if top.excess > self._record + TREND:
+            # The allowance of draws assumes that few numbers are soon searched through.
+            self._record, self.visitor.draws_left = top.excess, self._draws
         if top.excess > -NEAR:
             # What is worst for one value of a parameter is often bad for the others too.
             yield from self._sweep(top, self.moves.across_ranges(top.parts, held))
+
+    def _at_a_larger_size(
+        self, top: Visit, held: Set[str], by_doubling: bool
+    ) -> Stage[Visit | None]:
+        """Grow the top of a climb and climb again, since the worst numbers depend on the size.
+        Returns None unless that gains."""
+        larger: Visit | None = yield from self.climber.grow(top)
+        if larger is top:
+            is_worth_a_climb = self.climber.can_trace and top.excess > -0.6 and not top.is_tie
+            if self.visitor.is_done or not is_worth_a_climb:
+                return None
+            larger = yield from self.visitor.visit_script(self._doubled(top.parts))
+        if self.visitor.is_done or not larger or not larger.is_decided or larger.parts == top.parts:
+            return None
+        held = {*held, *self._size_roles(larger.parts)}
+        higher = yield from self.climber.climb(larger, held, by_doubling)
+        return higher if higher.excess > top.excess + TREND else None
 
     def _size_roles(self, parts: Choices) -> list[str]:
         return [size.first.role for size in sizes_of(parts, self.visitor.allowance)]
@@ -91,19 +116,29 @@ class Widening:
         return self._climb_and_grow(self.best_draws.promising())
 
     def _from_a_rising_draw(self) -> Stage[None]:
-        """Try several ordinary draws at a large size, where their order may be quite another."""
-        slack = [visit for visit in self.first_visits if -0.7 < visit.excess < -TREND]
-        best = None
-        for visit in self.random.sample(slack, min(len(slack), _CANDIDATES)):
-            if self.visitor.is_done or not self._size_roles(visit.parts):
-                return
-            script = self.moves.resized_between(visit.parts, *_LARGE_SIZES)
-            larger = yield from self.visitor.visit_script(script)
-            if larger and larger.is_decided:
-                best = best_of(best, larger)
-        if best:
-            best = yield from self.climber.grow(best)
-        yield from self._climb_and_grow(best, by_doubling=not self.climber.can_trace)
+        """Race ordinary draws against each other: double their sizes, keep the half whose ratios
+        are on course to get furthest, and so on. A slack draw may rise the fastest."""
+        slack = [visit for visit in self.first_visits if -0.95 < visit.excess < -TREND]
+        field, leader = self.random.sample(slack, min(len(slack), _RUNNERS)), None
+        while len(field) > 1:
+            risen = []
+            for old in field:
+                if self.visitor.is_done or not self._size_roles(old.parts):
+                    continue
+                new = yield from self.climber.visit_within(_RUNNERS_LIMIT, self._doubled(old.parts))
+                if new and new.excess > old.excess + TREND and not new.is_tie:
+                    risen.append((_forecast(old, new), new))
+            risen.sort(key=lambda pair: pair[0], reverse=True)
+            field = [visit for _, visit in risen[: len(field) // 2]]
+            leader = field[0] if field else leader
+        if leader:
+            leader = yield from self.climber.grow(leader)
+            yield from self._climb_and_grow(leader, by_doubling=not self.climber.can_trace)
+
+    def _doubled(self, parts: Choices) -> Choices:
+        for size in sizes_of(parts, self.visitor.allowance):
+            parts = size.set(parts, 2 * size.value + 1)
+        return parts
 
     def _from_a_corner(self) -> Stage[None]:
         """Push the numbers of an ordinary draw, role by role, to an extreme magnitude or to the
@@ -209,3 +244,9 @@ class Widening:
 def _lone_roles(parts: Choices) -> list[str]:
     """The roles that have only one number, such as a stepsize."""
     return [parts[group[0]].role for group in groups_of(parts) if len(group) == 1]
+
+
+def _forecast(old: Visit, new: Visit) -> float:
+    """Half of log(lhs/rhs) after four more doublings, if it goes on rising as it has."""
+    before, now = (math.atanh(min(visit.excess, 0)) for visit in (old, new))
+    return now + 4 * (now - before)
