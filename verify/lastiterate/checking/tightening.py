@@ -8,6 +8,7 @@ search is just beyond that point, so a few searches are enough.
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
@@ -30,9 +31,10 @@ from lastiterate.proofs.theorem import Unprovable
 DIGITS = 4
 """The two ends of a bracket agree to this many significant digits."""
 
-_MAX_SHARDS = 4
-_DRAWS = 900
+_DRAWS, _MAX_SHARDS = 900, 4
+"""At effort 1, a value passes after about this many draws, in at most this many shards."""
 _ROUNDS = 40
+_BRIEFLY_TRIED = 5
 _FACTORS = [Rational(base) ** sign for base in (2, 16, 1024) for sign in (-1, 1)]
 
 
@@ -94,8 +96,9 @@ def tighten(claim: Claim, constant: str, fix: Inputs, plan: Plan) -> Bracket:
     except Unprovable as obstacle:
         notes = (f"no certificate for every dimension: {obstacle}",)
     with progress.task(f"tightening {constant}", _ROUNDS) as advance:
-        for value in dict.fromkeys([start, *((start or 1) * f for f in _FACTORS), Rational(0)]):
-            if len(trials.passed) * len(trials.refuted) == 0:
+        values = list(dict.fromkeys([start, *((start or 1) * f for f in _FACTORS), Rational(0)]))
+        for value in dict.fromkeys(trials.most_useful_first(values)):
+            if not (trials.passed and trials.refuted):
                 trials.search_at(value)
         for number in range(_ROUNDS):
             advance(number)
@@ -138,6 +141,18 @@ class _Trials:
         self.refuted[bad] = case, ()
         good = worst.nearest_certificate(best, side, case)
         return replace(self.conclusion(), passed_at=good, certified=worst.scope)
+
+    def most_useful_first(self, values: list[Fraction]) -> list[Fraction]:
+        """The values in the order in which to search them. A pass takes a whole search, so a brief
+        one first looks for a value that fails, and the values nearest to it are put in front."""
+        for index, value in enumerate(values[:_BRIEFLY_TRIED]):
+            brief = replace(self._at(value), draws=max(self.claim.draws // 4, 1))
+            search = Search(brief, self.seed, 0, widens=False)
+            with suppress(InputError):  # A whole search reports the error, if it gets this far.
+                search.run()
+            if search.worst is not None:
+                return [value, *sorted(values[:index], key=lambda v: abs(v - value)), *values]
+        return values
 
     def search_at(self, value: Fraction) -> bool:
         """Search at one value. Returns whether it was settled, as passed or as refuted."""
