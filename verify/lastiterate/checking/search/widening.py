@@ -36,7 +36,7 @@ class Widening:
         self.visitor, self.random = visitor, visitor.random
         self.climber, self.best_draws = Climber(visitor), BestDraws(visitor)
         self.moves = self.climber.moves
-        self.first_visits = [visit for visit in visitor.visits.values() if visit.is_decided]
+        self.first_visits = list(filter(_meets_hypotheses, visitor.visits.values()))
         self._draws = visitor.draws_left
         self._record = max(visit.excess for visit in visitor.visits.values())
 
@@ -76,6 +76,8 @@ class Widening:
         If all can move, the quickest way up is often to a trivial case: a step of 0, or T = 1."""
         if start is None or self.visitor.is_done:
             return
+        if _meets_hypotheses(start) and not _has_slope(start):
+            start = yield from self._off_the_plateau(start)
         if held is None:
             chance = self.random.choice((0, 0.5, 1))
             roles = [*_lone_roles(start.parts), *self._size_roles(start.parts)]
@@ -91,6 +93,15 @@ class Widening:
         if top.excess > -NEAR:
             # What is worst for one value of a parameter is often bad for the others too.
             yield from self._sweep(top, self.moves.across_ranges(top.parts, held))
+
+    def _off_the_plateau(self, start: Visit) -> Stage[Visit]:
+        """From a case that is vacuous or has lhs = 0, look for one that is neither, by pushing one
+        lone number at a time. A bound on a tail says something only in a window of its level."""
+        lone = [index for index, group in enumerate(groups_of(start.parts)) if len(group) == 1]
+        for index in self.random.sample(lone, min(len(lone), _CANDIDATES)):
+            if _has_slope(pushed := (yield from self._pushed(start, index))):
+                return pushed
+        return start
 
     def _at_a_larger_size(
         self, top: Visit, held: Set[str], by_doubling: bool
@@ -158,12 +169,13 @@ class Widening:
             if not self.visitor.is_done:
                 new = yield from self.climber.visit_near(visit, self.moves.reshaped(visit.parts))
                 best = new if new and new.score > best.score else best
-        if not best.is_tie and self.random.random() < 1 / _CANDIDATES:
+        if best.is_decided and not best.is_tie and self.random.random() < 1 / _CANDIDATES:
             held = {*_lone_roles(best.parts), *self._size_roles(best.parts)}
             yield from self._climb_and_grow(best, held)
 
     def _pushed(self, start: Visit, index: int) -> Stage[Visit]:
-        """The draw with one group of numbers scaled far up or down, within the hypotheses."""
+        """The draw with one group of numbers scaled far up or down, but not past an edge: that of
+        the hypotheses, or that at which lhs becomes 0. A bound on a tail is tightest there."""
         groups, reached = groups_of(start.parts)[index:], start
         inside = 0.0
         power = outside = self.visitor.allowance.digits * self.random.uniform(-1, 1)
@@ -174,10 +186,12 @@ class Widening:
             new = yield from self.climber.visit_near(start, script)
             if new and new.extreme.status is Status.LEFT_OUT:
                 break
-            if new and new.is_decided:
-                reached, inside = new, power
+            if new and _meets_hypotheses(new) and _is_flat(new) == _is_flat(start):
+                inside = power
             else:
                 outside = power
+            if new and _meets_hypotheses(new) and _is_flat(new) <= _is_flat(reached):
+                reached = new
             power = (inside + outside) / 2
         return reached
 
@@ -239,6 +253,19 @@ class Widening:
                 new = yield from self.climber.visit_near(resized, self.moves.far(resized.parts))
                 best = best_of(new, best)
         yield from self._climb_and_grow(best)
+
+
+def _meets_hypotheses(visit: Visit) -> bool:
+    return visit.is_decided or visit.extreme.status is Status.VACUOUS
+
+
+def _is_flat(visit: Visit) -> bool:
+    """Whether lhs is 0, so that no small change to the draw shows a way up."""
+    return visit.extreme.tightness == 0
+
+
+def _has_slope(visit: Visit) -> bool:
+    return visit.is_decided and not _is_flat(visit)
 
 
 def _lone_roles(parts: Choices) -> list[str]:
