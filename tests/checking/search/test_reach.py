@@ -64,6 +64,30 @@ def test_a_long_sequence_is_shrunk_to_the_first_length_that_fails():
     assert 31 <= len(stored["value"]) <= 33
 
 
+def test_shrinking_keeps_the_last_terms_if_those_matter():
+    def last_two(a):
+        return at_most(a[-1] - a[-2] if len(a) > 1 else 0, 10**6)
+
+    stored = result_of(sequences(), last_two).witness["simplest"]["inputs"]["a"]
+    assert len(stored["value"]) == 2
+
+
+def test_the_window_in_which_a_tail_bound_says_something_is_found():
+    """Below 10⁶ the bound is vacuous, and above 1.1·10⁶ the tail is 0."""
+
+    def tail(level):
+        return at_most(0.95 if level <= 1_100_000 else 0, 10**6 / level, ceiling=1)
+
+    assert result_of(positives(), tail).verdict == "refuted"
+
+
+def test_a_fault_that_needs_two_extremes_at_once_is_found():
+    def corner(x, y):
+        return at_most(2 if x > 10**6 and y < 1e-6 else 1, 1.5)
+
+    assert result_of({"x": positives(), "y": positives()}, corner).verdict == "refuted"
+
+
 def test_a_stated_range_is_never_left():
     seen = []
 

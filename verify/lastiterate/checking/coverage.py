@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from typing import Any, NamedTuple
 
@@ -137,7 +137,7 @@ class Coverage:
     @classmethod
     def from_json(cls, document: dict[str, Any], tightness: float | None) -> Coverage:
         ranges = {label: Extent(**extent) for label, extent in document["ranges"].items()}
-        return cls(**document | {"ranges": ranges, "tightness": tightness})
+        return replace(cls(**document), ranges=ranges, tightness=tightness)
 
 
 def is_large_or_small(x: float) -> bool:

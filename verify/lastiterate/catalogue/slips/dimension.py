@@ -3,6 +3,7 @@
 from lastiterate import (
     Average,
     Comparison,
+    Law,
     Number,
     Point,
     Problem,
@@ -25,6 +26,12 @@ def magnitudes(x: Point) -> list[Number]:
 
 def dimension(x: Point) -> int:
     return len(magnitudes(x))
+
+
+def variance_of(problem: Problem) -> Number:
+    """σ², for the centred law that `problems()` draws."""
+    assert isinstance(problem.noise, Law)
+    return problem.noise.second_moment
 
 
 @claim("slips.largest-coordinate", given=points())
@@ -71,7 +78,7 @@ def trace(f: Quadratic) -> Comparison:
 def wandering(problem: Problem) -> Comparison:
     """E dist(X_n, 𝒳⋆)² ≤ dist(x₁, 𝒳⋆)² + nη²(L² + σ²)."""
     f, step = problem.objective, problem.fixed_stepsize
-    growth = problem.horizon * step**2 * (f.lipschitz**2 + problem.noise.second_moment)
+    growth = problem.horizon * step**2 * (f.lipschitz**2 + variance_of(problem))
     distance = f.squared_distance
     return at_most(expectation(problem, distance), distance(problem.start) + growth)
 
@@ -79,7 +86,7 @@ def wandering(problem: Problem) -> Comparison:
 @claim("slips.noise-floor", given=problems())
 def noise_floor(problem: Problem) -> Comparison:
     """E[Δ(X_n)] ≤ dist(x₁, 𝒳⋆)²/(2ηn) + 5η(L² + σ²)/2."""
-    f, step, sigma = problem.objective, problem.fixed_stepsize, sqrt(problem.noise.second_moment)
+    f, step, sigma = problem.objective, problem.fixed_stepsize, sqrt(variance_of(problem))
     assuming(f.lipschitz > 0, "L > 0")
     approach = f.squared_distance(problem.start) / (2 * step * problem.horizon)
     return at_most(expectation(problem), approach + 5 * step * (f.lipschitz**2 + sigma**2) / 2)
@@ -90,7 +97,7 @@ def averaged_floor(problem: Problem) -> Comparison:
     """The averaged iterate has E[Δ] ≤ dist(x₁, 𝒳⋆)²/(2ηn) + η(L² + σ²)/2."""
     f, step, n = problem.objective, problem.fixed_stepsize, problem.horizon
     approach = f.squared_distance(problem.start) / (2 * step * n)
-    floor = step * (f.lipschitz**2 + problem.noise.second_moment) / 2
+    floor = step * (f.lipschitz**2 + variance_of(problem)) / 2
     return at_most(expectation(problem, iterate=Average()), approach + floor)
 
 
