@@ -14,6 +14,7 @@ from lastiterate import (
     Normal,
     Observable,
     PiecewiseLinear,
+    PiecewiseQuadratic,
     PowerLaw,
     Problem,
     StudentT,
@@ -23,7 +24,7 @@ from lastiterate.arithmetic import Attempt
 from lastiterate.arithmetic.work import Meter
 from lastiterate.engines.question import Question
 from lastiterate.engines.sample import engine
-from lastiterate.engines.sample.lanes import Wave
+from lastiterate.engines.sample.lanes import Batch
 from lastiterate.engines.sample.recheck import Recheck
 from lastiterate.engines.sample.tables import tables_for
 from lastiterate.errors import TooLargeError
@@ -85,16 +86,25 @@ def test_a_schedule_past_the_limit_is_refused_before_any_step(noise):
         expectation(problem)
 
 
-def test_fenced_and_mended_lanes_end_where_rechecked_paths_do():
+def test_a_run_whose_exact_states_keep_growing_is_sampled_in_floats_or_refused_at_once():
+    huber = Problem(PiecewiseQuadratic([-1, 1], [0, 1, 0], [-1, 0, 1]), COIN, 1, ROOT, 600)
+    sampled, bounded = expectation(huber, paths=2000), expectation(huber)
+    assert sampled.lower <= bounded.upper <= 2 * sampled.upper
+    assert bounded.lower <= sampled.upper
+    kinked = huber.replace(objective=PiecewiseQuadratic([0], [1, 1], [-1, 1]), start="1/3")
+    with pytest.raises(TooLargeError, match="exact states have"):
+        expectation(kinked, paths=2000)
+
+
+def test_repaired_lanes_end_where_rechecked_paths_do():
     """From 1, half of the paths land on the kink at once, and all hover about it later."""
     problem = Problem(ABSOLUTE, LOPSIDED, 1, ROOT, 4000)
     process, stepsizes = Process(problem), list(map(problem.stepsize_at, range(1, 4000)))
     tables = tables_for(Question.read(problem, None, None), process, stepsizes)
     recheck = Recheck(process, LOPSIDED, tables)
-    wave = Wave(tables, 200, np.random.default_rng(0), recheck.mend)
-    list(wave.run(Executor(), every_step=False))
-    sure = np.flatnonzero(~np.isnan(wave.states))
-    assert len(tables.blocks) > 2
+    batch = Batch(tables, 200, np.random.default_rng(0), recheck.repair)
+    list(batch.run(Executor()))
+    sure = np.flatnonzero(~np.isnan(batch.states))
     assert len(sure) > 190
-    again = [recheck.path(wave, lane)[-1] for lane in sure.tolist()]
-    assert np.abs(wave.states[sure] - again).max() < Fraction(1, 10**9)
+    again = [recheck.path(batch, lane)[-1] for lane in sure.tolist()]
+    assert np.abs(batch.states[sure] - again).max() < Fraction(1, 10**9)

@@ -38,7 +38,7 @@ def narrowed(question: Question, seed: int | None) -> Estimate:
 
     wanted = aim if attempt.is_awaited and _has_known_tails(question) else None
     try:
-        found = sample_question(question, None, seed, wanted)
+        found = sample_question(question, None, seed, wanted, bounds)
     except TooLargeError as error:
         if bounds is None:
             raise
@@ -85,11 +85,11 @@ def _over_cells(question: Question, attempt: Attempt, aim: float) -> Estimate | 
 
     # Cells may cost about as much as the paths that they save.
     if attempt.is_awaited:
-        budget = min(2e8 + 2.3e5 * steps, 1e10)
+        budget = min(3e8 + 4.2e5 * steps, 2.5e10)
     else:
         budget = min(2e7 + 5e4 * steps, 2e8) * 4**attempt.refinement
     with suppress(TooLargeError):
-        return ExpectedGap(problem, steps, budget).narrowed(1 + 0.8 * (aim - 1))
+        return ExpectedGap(problem, steps, budget).narrowed(1 + 0.98 * (aim - 1))
     return None
 
 

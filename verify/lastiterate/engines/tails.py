@@ -39,7 +39,7 @@ Array: TypeAlias = np.ndarray[Any, Any]
 _SLACK = 1e-8
 """A share that covers the rounding of a sum of 2²² floats, and of all that is done to it."""
 _TINY = 1e-200
-_DISTANCES = 2 ** (np.arange(54) / 3)
+_DISTANCES = 2 ** (np.arange(72) / 3)
 _LAG_RATIO = 1.2
 _CHUNK = 1024
 _CUTS = 2 ** -np.arange(0, 8, 0.75)

@@ -109,6 +109,7 @@ class CellInduction:
         tails = self._sides[0].noise
         self._bias, self._deviation = abs(float(tails.mean)), math.sqrt(tails.variance)
         self._gentlest_speed = self._speed_to_resolve(tails.mean)
+        self._is_smooth = not is_infinite(problem.objective.smoothness)
         self._tails_at = cache(self._tails_after)
         self._windows = Windows(f, self._sides, self._tails_at)
         self._aim = 0.0
@@ -125,9 +126,9 @@ class CellInduction:
         speeds = filter(None, (drift or self._deviation for drift in drifts))
         return min(speeds, default=self._slope or 1.0)
 
-    def charge(self, nanoseconds: float, ahead: float = 0) -> None:
-        """Account for work that is about to be done, and that at least `ahead` more will follow."""
-        if self.work + nanoseconds + ahead > self.budget:
+    def charge(self, nanoseconds: float) -> None:
+        """Account for work that is about to be done."""
+        if self.work + nanoseconds > self.budget:
             raise TooLargeError(
                 f"horizon: {self.steps + 1} needs more cells than {self.budget / 1e9:.2g} s allow"
             )
@@ -174,7 +175,7 @@ class CellInduction:
     def _cells_per_move(self, resolution: float, steps: range) -> float:
         """Where little noise is still to come, the error jumps at each kink, and a step loses the
         width of a cell there and not its square. So those steps get finer cells."""
-        if not is_infinite(self.problem.objective.smoothness):
+        if self._is_smooth:
             return 2 * resolution if steps.start < 64 else resolution
         largest = self.stepsizes[steps.start : steps.stop].max()
         steps_of_noise = sum_from(self.stepsizes, steps.start, 2) / largest**2 if largest else 1
@@ -195,13 +196,9 @@ class CellInduction:
                 done = self.steps - stop
                 length = min(8 + done // 4, stop // 4 + 1, 4096)
                 steps = range(max(stop - length, stop > 1), stop)
-                finer = self._cells_per_move(resolution, steps)
-                later, stretch = grid, self._stretch(steps, finer, grid)
+                later, stretch = grid, self._stretch(steps, resolution, grid)
                 grid, cost = stretch.grid, step_cost(stretch)
-                # Nothing is forgotten before a state has had the time to cross much of the window.
-                ahead = min(steps.start, grid.count / finer / 8 - done - len(steps))
-                ahead *= cost * (resolution / finer) ** 2
-                self.charge(_STRETCH_COST + 60 * grid.count + cost * len(steps), max(ahead, 0))
+                self.charge(_STRETCH_COST + 60 * grid.count + cost * len(steps))
                 self._costs.append((steps, cost * len(steps) + 60 * grid.count))
                 if later is None:
                     bounds = grid.gaps()
@@ -219,15 +216,19 @@ class CellInduction:
     def _stretch(self, steps: range, resolution: float, later: Grid | None) -> Stretch:
         f, sizes = self.objective, self.stepsizes[steps.start : steps.stop]
         left = self.steps - steps.start
-        wanted = (sizes.mean() or self.stepsizes.mean()) * self._gentlest_speed / resolution
+        noise_jump = sizes.max() * self._largest_noise(left)
+        low, high = self._windows.over(steps, noise_jump)
+        move = (sizes.mean() or self.stepsizes.mean()) * self._gentlest_speed
+        # Where a schedule ends in tiny steps, the spread of the run sets the scale instead.
+        most_cells = 64 * resolution * (1 if self._is_smooth else 8 * resolution) * math.sqrt(left)
+        wanted = max(move / self._cells_per_move(resolution, steps), float(high - low) / most_cells)
         if later is None:
             exponent = math.frexp(wanted)[1] - 4
             width = int(math.ldexp(wanted, -exponent)) * Rational(2) ** exponent
         else:
             doublings = math.floor(math.log2(1.3 * wanted / float(later.width)))
             width = later.width * Rational(2) ** min(max(doublings, -20), 20)
-        noise_jump = sizes.max() * self._largest_noise(left)
-        grid = Grid.covering(f, width, *self._windows.over(steps, noise_jump + 8 * float(width)))
+        grid = Grid.covering(f, width, low, high)
 
         # By Minkowski's inequality, a step adds at most η(slope + ‖W‖₂) to the root mean square of
         # the distance. The curvature adds nothing, as the tail bound requires η·curvature ≤ 1.

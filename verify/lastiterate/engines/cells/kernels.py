@@ -197,7 +197,7 @@ def steps_back(
     the next. `ends` is for `seal`. `noise` is an `Atoms`, whose bins no step may stretch over more
     than half a cell.
     """
-    (extents, gradients), (values, _, spacing), (kinds, insets, outside) = moves, noise, ends
+    (extents, gradients), (values, chances, spacing), (kinds, insets, outside) = moves, noise, ends
     largest_noise, rise = np.abs(values).max(), gradients[:, 1].max()
     lasts = gradients[:, 0] + gradients[:, 1] * (extents[:, 1] - extents[:, 0])
     steepest = max(np.abs(gradients[:, 0]).max(), np.abs(lasts).max())
@@ -206,7 +206,9 @@ def steps_back(
     tables, losses = np.zeros((5, len(bounds) + 2 * margin)), np.zeros(len(bounds))
     table, excess, maxima, spare = tables[0], tables[1], tables[2], tables[3:]
     # Interpolation needs about this many steps to damp a ripple that the noise does not.
-    period = int(2 * strides.max() * (values[0] - values[-1])) + 8
+    spread = strides.max() * (values[0] - values[-1])
+    period = int(2 * spread) + 8 if spread > 2 else len(strides) + 1
+    is_smoothing = spacing > 0 and strides.min() ** 2 * (chances * values**2).sum() > 1
     for done, stride in enumerate(strides[::-1]):
         if not stride:
             continue
@@ -223,7 +225,7 @@ def steps_back(
             continue
         share = (length**2 + (rise > 0) + stride * spacing) / 4
         _largest_nearby(excess, table, (0.0, share, slack), reach, spare[0])
-        if spacing:
+        if is_smoothing:
             table += excess
         else:
             seal(losses, kinds, insets, 0.0, crossed)

@@ -38,8 +38,8 @@ class Windows:
         a state by at most `jump`. In a flat half-line it ends where a return becomes unlikely."""
         f, start = self.objective, self.problem.start
         low, high = self._from_tails(steps)
-        if any(f.curvatures) and not self.problem.has_fixed_stepsize:
-            # The tail bound takes no account of contraction, which matters under steps like 1/k.
+        if not self.problem.has_fixed_stepsize:
+            # Under steps like 1/k, the tail bound is slow to forget the large early steps.
             envelope = self._envelope[:, steps.start : steps.stop + 1]
             least, most = envelope[0].min() - jump, envelope[1].max() + jump
             if _LOOSE_TAILS * (most - least) < high - low:
@@ -47,7 +47,7 @@ class Windows:
         if any(is_flat := flat_sides(f)):
             spread = self.deviation * math.sqrt(sum_from(self.stepsizes, steps.start, power=2))
             drift = abs(self.mean) * sum_from(self.stepsizes, steps.start)
-            reach = Rational(jump + _FLAT_DEVIATIONS * spread + drift)
+            reach = Rational(2 * jump + _FLAT_DEVIATIONS * spread + drift or float(high - low))
             low, high = (min(low, f.kinks[-1]), f.kinks[-1] + reach) if is_flat[1] else (low, high)
             low, high = (f.kinks[0] - reach, max(high, f.kinks[0])) if is_flat[0] else (low, high)
         if not steps.start:

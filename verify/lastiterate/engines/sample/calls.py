@@ -25,7 +25,7 @@ from lastiterate.engines.sample.draws import drawn_singly
 from lastiterate.engines.sample.generator import seeded
 from lastiterate.engines.sample.traced_step import map_parts
 from lastiterate.errors import TooLargeError
-from lastiterate.model import Point, Process
+from lastiterate.model import PiecewiseLinear, Point, Process
 from lastiterate.model.noise.oracle import MEMORY
 from lastiterate.model.process import State
 from lastiterate.progress import task
@@ -37,7 +37,7 @@ _NEW_STATE = 16
 _SAVINGS = 32
 """How many steps' allowance a run starts with, and can save up."""
 _MAX_REMEMBERED = 2**18
-_LONGEST, _ROUNDED_BITS = 1024, 192
+_LONGEST, _ROUNDED_BITS, _LONGEST_EXACT = 1024, 192, 2**14
 
 
 class TooManyStatesError(Exception):
@@ -87,6 +87,7 @@ class Calls:
 
     def counted(self, paths: int, steps: int, only_if_few: bool) -> list[tuple[Point, int]]:
         """Where the paths end, and how many end there. The noise must be finite."""
+        self.steps = steps
         groups = {(_Node(self.process.initial), self._total(0, self.process.initial)): paths}
         with task("sampling", steps) as report:
             for k in range(1, steps + 1):
@@ -173,13 +174,25 @@ class Calls:
         for move, total, outcome, count in draws:
             if (node := move.arrivals.get(outcome)) is None:
                 state = self.process.step(k, move.state, *move.outcomes[outcome])
-                state = state if self.process.problem.method is None else self._shortened(state)
+                if self.process.problem.method is not None:
+                    state = self._shortened(state)
+                elif (bits := size_in_bits(state.x)) > _LONGEST:
+                    self._refuse_growth(k, bits)
                 node = move.arrivals[outcome] = _Node(state)
             if node.move is move and len(move.outcomes) == 1 and not self.shares:
                 self.parked[move] += count
             else:
                 groups[node, self._total(k, node.state, total)] += count
         return groups
+
+    def _refuse_growth(self, k: int, bits: int) -> None:
+        """On a curved objective each step lengthens the exact state, and so slows the next."""
+        is_curved = not isinstance(self.process.problem.objective, PiecewiseLinear)
+        if is_curved and bits * self.steps > _LONGEST_EXACT * k:
+            raise TooLargeError(
+                f"horizon: floats cannot settle this run, and its exact states have {bits} bits "
+                f"after {k} of {self.steps} steps; use continuous noise, or a shorter run"
+            )
 
     def _cost(self, draws: list[Any]) -> int:
         is_known = (outcome in move.arrivals and not self.shares for move, _, outcome, _ in draws)

@@ -32,7 +32,7 @@ from lastiterate.engines.sample.confidence import (
 )
 from lastiterate.engines.sample.draws import NAMED_LAWS
 from lastiterate.engines.sample.kernels import CHOICE_BITS
-from lastiterate.engines.sample.lanes import waves
+from lastiterate.engines.sample.lanes import Averaging, batches
 from lastiterate.engines.sample.limits import known_beforehand
 from lastiterate.engines.sample.recheck import Recheck
 from lastiterate.engines.sample.rounding import (
@@ -85,10 +85,18 @@ def sample(
 
 
 def sample_question(
-    question: Question, paths: int | None, seed: int | None, ratio: float | None = None
+    question: Question,
+    paths: int | None,
+    seed: int | None,
+    ratio: float | None = None,
+    rival: Estimate | None = None,
 ) -> Estimate:
-    """With a `ratio`, a first sample shows how many paths would bring the ends within that factor
-    of each other, and as many of those are then drawn as a few seconds allow."""
+    """`sample`, for a question that has been read.
+
+    With a `ratio`, a first sample shows how many paths would bring the ends within that factor of
+    each other. As many of those are then drawn as a few seconds allow, unless the result would be
+    no narrower than the `rival` interval that the caller already has.
+    """
     problem, f = question.problem, question.problem.objective
     if question.of.function == f.gap:
         question = question._replace(of=Observable(f.gap, 0, f.largest_gap, f.lipschitz))
@@ -107,7 +115,15 @@ def sample_question(
     while factor < most and not drawn.forecast(factor).is_within(1 + 0.9 * (ratio - 1)):
         factor += -(-factor // 4)
     job.wanted_paths = int(min(factor, most) * job.paths)
-    return first if most < 2 else job.process.reliably(job.run).mean()
+    if most < 2 or (
+        rival is not None and _width(rival) < _width(drawn.forecast(int(min(factor, most))))
+    ):
+        return first
+    return job.process.reliably(job.run).mean()
+
+
+def _width(interval: Estimate) -> Number:
+    return interval.upper - interval.lower
 
 
 class _Job:
@@ -158,42 +174,43 @@ class _Job:
 
     def _in_lanes(self, tables: Tables) -> Sample:
         problem, noise, mixture = self.problem, self.problem.noise, self.question.mixture
-        cost = 1 + _SUMMING * bool(self.shares) + _EXACT * bool(mixture and not self.is_gap)
+        is_summed_in_numpy = bool(mixture or (self.shares and tables.offsets))
+        cost = 1 + _SUMMING * is_summed_in_numpy + _EXACT * bool(mixture and not self.is_gap)
         cost *= max(self.steps - self._steps_at_rest(tables), 1)
         recheck = None
         if isinstance(noise, ContinuousLaw):
-            refuse_swallowed_noise(self.question, noise.scale, tables.stepsizes)
-        elif tables.is_guarded and isinstance(noise, Law):
+            refuse_swallowed_noise(self.question, noise.scale, tables.stepsizes[0])
+        elif tables.needs_rechecks and isinstance(noise, Law):
             recheck = Recheck(self.process, noise, tables)
             cost += recheck.mean_work(stream(self.question, self.seed, "pilot"))
         paths, source = self._begin("lanes", cost, 4 if self.is_gap and cost <= 64 else 1)
-        # An average is taken in NumPy, at every step.
-        spend(paths * cost + (8 * paths + 60_000) * self.steps * bool(self.shares))
+        spend(paths * cost + (8 * paths + 60_000) * self.steps * is_summed_in_numpy)
         drawn = Sample(self.known, tables.fidelity, choices=self.samples)
         if not is_infinite(lipschitz := self.question.of.lipschitz):
             drawn.slack = min(tables.error * as_float(lipschitz), LARGEST)
-        gaps = gap_in_floats(problem, less=float(drawn.origin))
+        gaps, offsets = gap_in_floats(problem, float(drawn.origin)), tables.offsets or np.asarray
 
         def scores(states: Floats) -> Floats:
             if self.is_gap:
-                return gaps(tables.offsets(states))
+                return gaps(offsets(states))
             distinct, which = np.unique(states, return_inverse=True)
             values = (self.value(tables.point(state)) - drawn.origin for state in distinct.tolist())
             return np.array([as_float(value) for value in values])[which]
 
-        summand = scores if mixture else tables.offsets
-        weights = np.array([float(share) for share in self.shares or ()])
-        mend = recheck.mend if recheck else None
-        for wave, totals in waves(tables, paths, source, weights, summand, mend):
-            if recheck is not None:
-                for lane, path in recheck.paths(wave):
-                    totals[lane] = weights @ summand(path) if self.shares else path[-1]
+        averaging = None
+        if self.shares:
+            shares = np.array([float(share) for share in self.shares])
+            averaging = Averaging(shares, scores if mixture else tables.offsets)
+        for batch in batches(tables, paths, source, recheck and recheck.repair, averaging):
+            results = batch.results
+            for lane, path in recheck.paths(batch) if recheck else ():
+                results[lane] = averaging.of_path(path) if averaging else path[-1]
             if mixture:
-                drawn.add(totals)
+                drawn.add(results)
             elif self.is_gap:
-                drawn.add(gaps(totals if self.shares else tables.offsets(totals)))
+                drawn.add(gaps(results if averaging else offsets(results)))
             else:
-                states, counts = np.unique(totals, return_counts=True)
+                states, counts = np.unique(results, return_counts=True)
                 drawn.add_exactly(map(self.value, map(tables.point, states.tolist())), counts)
         return drawn
 

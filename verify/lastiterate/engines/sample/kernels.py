@@ -1,6 +1,6 @@
-"""The compiled update for a piecewise-linear objective, and the tables that it reads.
+"""The lane kernel, which takes steps of SGD on many paths at once, and the tables that it reads.
 
-Short tables are tuples, which stay in registers; long ones are searched in memory.
+Short tables are tuples, which stay in registers. Long ones are searched in memory.
 """
 
 from __future__ import annotations
@@ -21,24 +21,32 @@ CHOICE_BITS = 52
 """Of a uniform `WHOLE` number, which a float holds exactly."""
 ROUNDING = 2.0**-49
 """Twice the 8 roundings that a step adds to a state's error, for each unit of its numbers' size."""
-_SHORT_LAW, _SHORT_SLOPES = 4, 9
+HIGH, LOW, TOTAL = range(3)
+"""The rows of a group of lanes: the two parts of the state, and the running average."""
+SHORT_SLOPES = 9
+_SHORT_LAW = 4
 
 
 class Slopes(NamedTuple):
-    """G as a step function of the state: `drifts[the number of edges ≤ x]`."""
+    """G at the state x is drifts[i] + curvatures[i]·x, where i is the number of edges ≤ x. Only a
+    short table may have curvatures."""
 
     edges: Floats
     drifts: Floats
     short_edges: tuple[float, ...]
     short_drifts: tuple[float, ...]
+    short_curvatures: tuple[float, ...]
 
     @classmethod
-    def of(cls, edges: Sequence[float], drifts: Sequence[float]) -> Slopes:
-        needed = [i for i in range(len(edges)) if drifts[i] != drifts[i + 1]]
+    def of(cls, edges: Any, drifts: Any, curvatures: Any = None) -> Slopes:
+        bends = [0.0] * len(drifts) if curvatures is None else curvatures
+        pieces = [(float(drift), float(bend)) for drift, bend in zip(drifts, bends, strict=True)]
+        needed = [i for i in range(len(edges)) if pieces[i] != pieces[i + 1]]
         edges = [float(edges[i]) for i in needed]
-        drifts = [float(drifts[0]), *(float(drifts[i + 1]) for i in needed)]
-        short_edges = _padded([*edges, math.inf], _SHORT_SLOPES - 1)
-        return cls(np.array(edges), np.array(drifts), short_edges, _padded(drifts, _SHORT_SLOPES))
+        drifts, bends = map(list, zip(pieces[0], *(pieces[i + 1] for i in needed), strict=True))
+        short = (_padded(row, SHORT_SLOPES) for row in (drifts, bends))
+        short_edges = _padded([*edges, math.inf], SHORT_SLOPES - 1)
+        return cls(np.array(edges), np.array(drifts), short_edges, *short)
 
 
 class Noise(NamedTuple):
@@ -88,11 +96,23 @@ def _alias(draw: Any, shift: int, limits: Counts, values: Floats) -> Any:
 
 
 @kernel(inline=True)
-def _update(x: float, stepsize: float, direction: float, ends: tuple[float, float]) -> float:
+def _update(x: float, stepsize: float, direction: float, ends: tuple[float, ...]) -> float:
     """Equation (1). A NaN stays one."""
     moved = x - stepsize * direction
     moved = ends[0] if moved < ends[0] else moved
     return ends[1] if moved > ends[1] else moved
+
+
+@kernel(inline=True)
+def _split_update(
+    high: float, low: float, step: float, low_step: float, direction: float, ends: tuple[float, ...]
+) -> tuple[float, float]:
+    """Equation (1), where the state, the stepsize and the ends each have a high and a low part."""
+    high, low = high - step * direction, low - low_step * direction
+    is_below = (high - ends[0]) + (low - ends[2]) < 0
+    is_above = (high - ends[1]) + (low - ends[3]) > 0
+    high, low = (ends[0] if is_below else high), (ends[2] if is_below else low)
+    return (ends[1] if is_above else high), (ends[3] if is_above else low)
 
 
 @kernel(inline=True)
@@ -127,23 +147,47 @@ def fill(law: Noise, generator: Any, blocks: Floats, places: Any) -> None:
 
 @kernel(fused=True, allocates=False)
 def advance(
-    states: Floats,
+    groups: Floats,
     generators: Any,
     stepsizes: Floats,
+    shares: Floats,
     slopes: Slopes,
     law: Noise,
-    ends: tuple[float, float],
+    ends: tuple[float, ...],
     scratch: Floats,
 ) -> None:
-    """Take one step for each of `stepsizes`, in every group of lanes."""
-    noise, places = scratch[0], scratch[1].view(np.uint64)
-    edges, drifts, short_edges, short_drifts = slopes
-    scale = law.scale
-    for group in range(len(states)):
-        x, generator = states[group], generators[group]
-        for stepsize in stepsizes:
-            _draw(law, generator, noise, places)
-            if len(drifts) <= _SHORT_SLOPES:
+    """Take one step for each column of `stepsizes`, in every group of lanes. If there are `shares`,
+    each new state is added to the running average with its share."""
+    noise, places, sums = scratch[0], scratch[1].view(np.uint64), scratch[2]
+    edges, drifts, short_edges, short_drifts, short_curvatures = slopes
+    scale, is_split, is_curved = law.scale, len(stepsizes) == 2, max(short_curvatures) > 0
+    is_short = len(drifts) <= SHORT_SLOPES
+    for group in range(len(groups)):
+        x, low, total = groups[group, HIGH], groups[group, LOW], groups[group, TOTAL]
+        for step in range(stepsizes.shape[1]):
+            stepsize, low_stepsize = stepsizes[0, step], stepsizes[-1, step]
+            _draw(law, generators[group], noise, places)
+            if is_split and is_short:
+                for i in range(LANES):
+                    direction = _pick(x[i] + low[i], short_edges, short_drifts) + noise[i]
+                    x[i], low[i] = _split_update(
+                        x[i], low[i], stepsize, low_stepsize, direction, ends
+                    )
+            elif is_split:
+                for i in range(LANES):
+                    sums[i] = x[i] + low[i]
+                _search(sums, edges, places)
+                for i in range(LANES):
+                    direction = drifts[places[i]] + noise[i]
+                    x[i], low[i] = _split_update(
+                        x[i], low[i], stepsize, low_stepsize, direction, ends
+                    )
+            elif is_curved:
+                for i in range(LANES):
+                    drift = _pick(x[i], short_edges, short_drifts)
+                    drift += _pick(x[i], short_edges, short_curvatures) * x[i]
+                    x[i] = _update(x[i], stepsize, drift + scale * noise[i], ends)
+            elif is_short:
                 for i in range(LANES):
                     drift = _pick(x[i], short_edges, short_drifts)
                     x[i] = _update(x[i], stepsize, drift + scale * noise[i], ends)
@@ -151,6 +195,10 @@ def advance(
                 _search(x, edges, places)
                 for i in range(LANES):
                     x[i] = _update(x[i], stepsize, drifts[places[i]] + scale * noise[i], ends)
+            if len(shares):
+                share = shares[step]
+                for i in range(LANES):
+                    total[i] += share * (x[i] + low[i])
 
 
 @kernel(inline=True)
@@ -192,7 +240,7 @@ def walk_until_unsure(
     noise: Floats,
     slopes: Slopes,
     pieces: tuple[Floats, Floats],
-    ends: tuple[float, float],
+    ends: tuple[float, ...],
     error: float,
 ) -> int:
     """Extend one path from `path[k]`, which is within `error` and one rounding of the truth, up to

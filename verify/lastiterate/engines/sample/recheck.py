@@ -16,8 +16,8 @@ from lastiterate.engines.sample.atoms import cumulative_weights
 from lastiterate.engines.sample.confidence import Floats, as_float
 from lastiterate.engines.sample.generator import LANES
 from lastiterate.engines.sample.kernels import Noise, redraw, redraw_lanes, walk_until_unsure
-from lastiterate.engines.sample.lanes import Wave
-from lastiterate.engines.sample.tables import Tables, centre_of
+from lastiterate.engines.sample.lanes import Batch
+from lastiterate.engines.sample.tables import Tables, centre_of, split
 from lastiterate.model import Law, Point, Process
 from lastiterate.model.problem import update
 from lastiterate.model.space.interval import REALS
@@ -26,7 +26,7 @@ from lastiterate.model.value import lift
 _BITS = 256
 _PILOTS = 32
 """One group of lanes, so it needs no threads."""
-_MENDED = 64
+_MOST_REPAIRS = 64
 """The most distinct beginnings that are worked out at one step."""
 # What a path costs, and each of its steps in long floats and in exact numbers, in compiled steps.
 _PATH, _LONG, _EXACT = 2**15, 2**11, 2**14
@@ -39,7 +39,9 @@ class Recheck:
     def __init__(self, process: Process, law: Law, tables: Tables) -> None:
         problem = process.problem
         self.problem, self.law, self.tables, self.centre = problem, law, tables, centre_of(problem)
-        self.stepsizes = tables.stepsizes_from(0, sum(block.steps for block in tables.blocks))
+        assert tables.guards is not None
+        self.guards = tables.guards
+        self.stepsizes = np.resize(self.guards.stepsizes, tables.steps)
         self.values = np.array([as_float(value) for value in law.values])
         cumulative = cumulative_weights([mass for _, mass in law.atoms])
         self.indices = Noise.finite(cumulative, range(len(law.atoms)))
@@ -58,36 +60,37 @@ class Recheck:
 
     def mean_work(self, source: np.random.Generator) -> int:
         """What this adds to the cost of a path, judged on a few that are then thrown away."""
-        wave = Wave(self.tables, _PILOTS, source, self.mend)
-        deque(wave.run(Executor(), every_step=False), 0)
+        batch = Batch(self.tables, _PILOTS, source, self.repair)
+        deque(batch.run(Executor()), 0)
         before = self.work
-        deque(self.paths(wave), 0)
+        deque(self.paths(batch), 0)
         return (self.work - before) // _PILOTS
 
-    def mend(self, wave: Wave, steps: int) -> None:
+    def repair(self, batch: Batch, steps: int) -> None:
         """Give the lanes that are in doubt after the first few `steps` their exact states, so that
         they can go on in floats. Many paths land right on a kink then, in only a few ways."""
-        if not len(lanes := np.flatnonzero(np.isnan(wave.states))):
+        if not len(lanes := np.flatnonzero(np.isnan(batch.states))):
             return
         drawn = np.empty((len(lanes), steps))
-        redraw_lanes(wave.seeds.copy(), lanes, self.indices, drawn)
+        redraw_lanes(batch.seeds.copy(), lanes, self.indices, drawn)
         rows = drawn.astype(np.int32).view(f"V{4 * steps}").ravel()
         _, examples, which = np.unique(rows, return_index=True, return_inverse=True)
-        if len(examples) <= _MENDED:
+        if len(examples) <= _MOST_REPAIRS:
             ends = (_Run(self, drawn[i].astype(np.intp)).exactly(steps) for i in examples)
-            wave.states[lanes] = np.array([as_float(x - self.centre) for x in ends])[which]
+            parts = np.array([split(x - self.centre, self.guards.unit) for x in ends])
+            batch.set_states(lanes, parts[which])
 
-    def paths(self, wave: Wave) -> Iterator[tuple[int, Floats]]:
+    def paths(self, batch: Batch) -> Iterator[tuple[int, Floats]]:
         """Each lane that ended in doubt, and its path."""
-        for lane in np.flatnonzero(np.isnan(wave.states)).tolist():
-            yield lane, self.path(wave, lane)
+        for lane in np.flatnonzero(np.isnan(batch.states)).tolist():
+            yield lane, self.path(batch, lane)
 
-    def path(self, wave: Wave, lane: int) -> Floats:
+    def path(self, batch: Batch, lane: int) -> Floats:
         """X_k − x⋆ for each k, within the tables' error."""
-        steps, slopes = len(self.stepsizes), self.tables.guards
-        assert slopes is not None
-        drawn, path = np.empty(steps), np.full(steps + 1, self.tables.start)
-        redraw(wave.seeds[lane // LANES], lane % LANES, self.indices, drawn)
+        steps, slopes = len(self.stepsizes), self.guards.slopes
+        ends = tuple(np.add(self.tables.ends[:2], self.tables.ends[2:]).tolist())
+        drawn, path = np.empty(steps), np.full(steps + 1, sum(self.tables.start))
+        redraw(batch.seeds[lane // LANES], lane % LANES, self.indices, drawn)
         atoms = drawn.astype(np.intp)
         noise, run = self.values[atoms], _Run(self, atoms)
         doubtful, error = 0, float(self.doubt)
@@ -96,7 +99,7 @@ class Recheck:
                 known = doubtful + 1
                 path[known] = float(run.after(known))
                 doubtful = walk_until_unsure(
-                    path, known, self.stepsizes, noise, slopes, self.pieces, self.tables.ends, error
+                    path, known, self.stepsizes, noise, slopes, self.pieces, ends, error
                 )
         self.work += _PATH + 16 * steps + _LONG * run.done
         return path
