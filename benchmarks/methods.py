@@ -1,4 +1,4 @@
-"""Long runs of methods that keep a state, sampled."""
+"""Sampled runs of Momentum and Adam, raced against the same methods in JAX."""
 
 from collections.abc import Iterator
 

@@ -26,7 +26,7 @@ def spliced(horizon, sigma, ending):
 
 
 def first_breach(problem_at, sigma, horizons):
-    """A horizon that breaks (2) where the one before does not, and the problem's error there."""
+    """A horizon that breaks (2) where the one before it does not, and the error at that horizon."""
 
     def breaks(horizon):
         problem = problem_at(horizon)

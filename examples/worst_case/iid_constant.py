@@ -19,7 +19,7 @@ OBJECTIVES = [
     PiecewiseLinear([], [1], [0, "inf"]),
 ]
 SIZES = [Fraction(size) for size in "1/4 1/2 1 3/2 2 3 4 6 8 12 16 32 64 128 256".split()]  # noqa: SIM905
-MENUS = (
+CHOICES = (
     OBJECTIVES,
     [-size for size in SIZES],
     [0, *SIZES[:8], *(-size for size in SIZES[:8])],
@@ -38,11 +38,14 @@ def run(sigma, f, low, middle, high, start, horizon):
 
 
 def needed(problem):
+    """The least constant with which (2) could hold for this run."""
     approach = problem.objective.squared_distance(problem.start) / (2 * problem.horizon)
     return expectation(problem, engine="enclosure").lower - approach
 
 
 def search(sigma, starts, random):
+    """The worst problem found by local search from this many random starts."""
+
     @cache
     def score(choice):
         return needed(problem) if (problem := run(sigma, *choice)) else -float("inf")
@@ -50,17 +53,17 @@ def search(sigma, starts, random):
     def climb(choice):
         changed = (
             (*choice[:place], item, *choice[place + 1 :])
-            for place, menu in enumerate(MENUS)
-            for item in menu
+            for place, options in enumerate(CHOICES)
+            for item in options
         )
         better = max(changed, key=score)
         return climb(better) if score(better) > score(choice) else choice
 
-    summits = []
-    while len(summits) < starts:
-        if run(sigma, *(choice := tuple(map(random.choice, MENUS)))):
-            summits.append(climb(choice))
-    return run(sigma, *max(summits, key=score))
+    local_maxima = []
+    while len(local_maxima) < starts:
+        if run(sigma, *(choice := tuple(map(random.choice, CHOICES)))):
+            local_maxima.append(climb(choice))
+    return run(sigma, *max(local_maxima, key=score))
 
 
 def main(sigmas=("1/8", "1/4", "1/2", 1, 2, 4, 8), starts=8):

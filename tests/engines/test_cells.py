@@ -4,6 +4,7 @@ import math
 from fractions import Fraction
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
@@ -26,7 +27,7 @@ from lastiterate import (
     write_oracle,
 )
 from lastiterate.engines.backward.worst_case.on_cells import CellGame
-from lastiterate.engines.cells import bins
+from lastiterate.engines.cells import bins, kernels
 from lastiterate.engines.cells.expected_gap import ExpectedGap
 from lastiterate.engines.stepsizes import float_stepsizes
 from lastiterate.errors import InputError, TooLargeError
@@ -62,7 +63,7 @@ def curved_runs(draw):
 def over_cells(problem, resolution):
     try:
         assume(not callable(problem.subgradient))
-        return ExpectedGap(problem, problem.horizon - 1, 1e8).at(resolution)
+        return ExpectedGap(problem, problem.horizon - 1, 5e7).at(resolution)
     except TooLargeError:
         reject()
 
@@ -97,6 +98,27 @@ def test_cells_hold_the_moments_of_a_quadratic_and_narrow_at_second_order(noise,
     assert fine.upper - fine.lower < (coarse.upper - coarse.lower) / 4
 
 
+@pytest.mark.parametrize("by_chords", [False, True])
+@pytest.mark.parametrize("noise", [COIN, Uniform(1)])
+@pytest.mark.parametrize("factor", [1, 0.93, 0.3, -0.6, -2.7])
+def test_steps_keep_a_jagged_bound_above_the_truth_between_its_nodes(by_chords, noise, factor):
+    """Two steps of x → factor·x + shift − stride·W, on a bound with isolated spikes."""
+    rng, points = np.random.default_rng(0), np.linspace(0, 39, 391)
+    values = np.array([-1, 1]) if noise == COIN else np.linspace(-1, 1, 41)[:-1] + 1 / 40
+    closed = np.full(2, kernels.CLOSED), np.zeros(2), 0.0
+    for stride, shift in rng.uniform([0.05, -3], [4, 3], (6, 2)) + [0, 20 * (1 - factor)]:
+        later = rng.normal(size=40) * (rng.random(40) < 0.3)
+        bounds, gradient = later.copy(), np.array([[-shift, 1 - factor]]) / stride
+        atoms = bins.BinnedLaw(noise, 1).atoms(0.49 / stride)
+        moves = np.array([[0, 40]]), gradient
+        kernels.steps_back(bounds, closed, np.full(2, stride), moves, atoms, by_chords)
+        landings = points
+        for _ in range(2):
+            landings = (factor * landings[..., None] + shift - stride * values).clip(0, 39)
+        truth = np.interp(landings, range(40), later).mean(axis=(1, 2))
+        assert (np.interp(points, range(40), bounds) >= truth).all()
+
+
 @settings(max_examples=30)
 @given(problems(horizon=st.integers(2, 5)), RESOLUTIONS)
 def test_cells_hold_the_exact_value_under_irrational_steps(problem, resolution):
@@ -129,7 +151,7 @@ def test_a_state_on_or_beside_a_kink_meets_its_own_slope(rule, kink, offset):
     [(Normal(2), 2 * math.sqrt(2 / math.pi)), (Uniform(3), 1.5), (Laplace("1/2"), 0.5)],
 )
 def test_one_step_of_continuous_noise_gives_its_mean_size(noise, value):
-    found = ExpectedGap(Problem(ABSOLUTE, noise, 0, 1, 2), 1, 1e9).at(8)
+    found = ExpectedGap(Problem(ABSOLUTE, noise, 0, 1, 2), 1, 1e9).at(3)
     assert found.lower < Fraction(value) < found.upper < found.lower * Fraction(102, 100)
 
 

@@ -111,7 +111,7 @@ def on_arrays(question, paths=1024):
     run = TracedRun(
         question, Process(problem), stepsizes[: 1 if problem.has_fixed_stepsize else None]
     )
-    waves = arrays.Arrays(run, Trust()).values(paths, np.random.default_rng(0))
+    waves = arrays.ArraySimulation(run, Trust()).values(paths, np.random.default_rng(0))
     return map(np.concatenate, zip(*waves, strict=True))
 
 

@@ -25,7 +25,7 @@ from lastiterate import (
     Stateful,
     expectation,
 )
-from lastiterate.engines.sample.calls import Calls
+from lastiterate.engines.sample.calls import ExactSimulation
 from lastiterate.engines.sample.engine import IN_FLOATS
 from lastiterate.model import TracedOracle
 
@@ -146,7 +146,7 @@ def test_a_continuous_law_of_numbers_gives_each_coordinate_its_own_draw():
 
 def test_an_oracle_with_a_state_runs_on_arrays(monkeypatch):
     monkeypatch.setattr(
-        Calls, "_afforded", lambda calls, draws: draws if len(draws) < 99 else 1 / 0
+        ExactSimulation, "_afforded", lambda calls, draws: draws if len(draws) < 99 else 1 / 0
     )
     assert expectation(RUN.replace(noise=Stateful(feedback, 0), horizon=200), paths=4000).lower > 0
 

@@ -376,7 +376,7 @@ def test_jobs_past_a_limit_are_refused(changes, paths, message):
     ],
 )
 def test_finite_noise_on_a_stable_quadratic_needs_no_exact_states(problem, iterate, monkeypatch):
-    monkeypatch.delattr(engine, "Calls")
+    monkeypatch.delattr(engine, "ExactSimulation")
     exact = float(expectation(problem, iterate=iterate).exact)
     assert holds(sample(problem, iterate=iterate, paths=100_000), exact, width=exact / 4)
 

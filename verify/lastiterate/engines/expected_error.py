@@ -30,6 +30,8 @@ _NOT_ESTABLISHED = "the mean and variance of the noise are not established"
 
 @dataclass(frozen=True)
 class ExpectedError:
+    """What `lastiterate error` reports: the error, and how it stands to Theorem 2."""
+
     problem: Problem
     iterate: Iterate | None
     estimate: Estimate
@@ -51,7 +53,8 @@ def expected_error(
     paths: int | None = None,
     seed: int = 0,
 ) -> ExpectedError:
-    """One answer that someone is waiting for, so it gets more effort than a case in a search."""
+    """The error of a run, beside bound (2). Someone is waiting for this one answer, so it gets more
+    effort than a case in a search."""
     noise = Process(problem).noise
     is_sampled = engine == "sample" or isinstance(noise, ContinuousLaw)
     with Attempt(seed, refinement=2 if is_sampled else 1, is_awaited=True):
@@ -73,7 +76,7 @@ def expected_error(
 
 
 def _unsuited(problem: Problem, iterate: Iterate | None, variance: Number) -> str:
-    """Why (2) cannot even be written down."""
+    """Why the right side of (2) has no meaning for this run, or an empty string if it has one."""
     if not isinstance(problem.objective, PiecewiseLinear):
         return "the objective is not piecewise linear"
     if problem.method is not None:
@@ -90,6 +93,7 @@ def _unsuited(problem: Problem, iterate: Iterate | None, variance: Number) -> st
 
 
 def _obstacle(problem: Problem, noise: Any) -> str:
+    """A hypothesis of Theorem 2 that the run is not known to meet, or an empty string."""
     if problem.horizon < 2:
         return "the horizon is below 2"
     if isinstance(noise, TracedOracle):

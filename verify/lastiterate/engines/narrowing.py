@@ -1,7 +1,7 @@
-"""Runs with too many states to follow: cells first, and then samples, until the interval is narrow.
+"""Answers a question whose exact states are too many: by bounds over cells, and then by sampling.
 
-A caller who waits for one answer is given seconds. A case in a search is given little, and more
-each time that its comparison stays undecided.
+A caller who waits for one answer is given seconds, to reach a narrow interval. A case in a search
+is given milliseconds, and more each time that its comparison stays undecided.
 """
 
 from __future__ import annotations
@@ -16,9 +16,9 @@ from lastiterate.errors import TooLargeError
 from lastiterate.model import Laplace, Law, Normal, StudentT, Uniform, Vector
 
 NARROW = 1.05
-"""The ratio of the upper end to the lower that a waiting caller is to get."""
+"""The ratio of the upper end to the lower that a waiting caller should get."""
 NARROW_ENOUGH = 2.0
-"""The same for averages and heavy tails."""
+"""The ratio that is enough for averages and heavy tails."""
 
 _LIGHT_TAILED = (Law, Normal, Uniform, Laplace)
 _LONG_RUN = 1000
@@ -26,6 +26,8 @@ _LONG_RUN = 1000
 
 
 def narrowed(question: Question, seed: int | None) -> Estimate:
+    """An interval for the question, as narrow as the current `Attempt` asks for and can afford. If
+    a waiting caller's interval stays wide, its note says why."""
     attempt, aim = Attempt.current(), _aim(question)
     if not attempt.is_awaited:
         aim = 1 + 0.3 / 5**attempt.refinement
@@ -42,7 +44,7 @@ def narrowed(question: Question, seed: int | None) -> Estimate:
     except TooLargeError as error:
         if bounds is None:
             raise
-        note = f"finer cells cost too much or do not help, and sampling was refused ({error})"
+        note = f"finer cells of states cost too much or do not help, and sampling failed ({error})"
         return Estimate.between(bounds.lower, bounds.upper, note=note)
     if bounds is not None:
         if bounds.lower >= found.lower and bounds.upper <= found.upper:
@@ -57,6 +59,7 @@ def narrowed(question: Question, seed: int | None) -> Estimate:
 
 
 def _aim(question: Question) -> float:
+    """The ratio of the upper end to the lower that a waiting caller should get."""
     is_average = question.average is not None or question.mixture is not None
     return NARROW_ENOUGH if is_average or isinstance(question.problem.noise, StudentT) else NARROW
 
@@ -69,6 +72,7 @@ def _has_known_tails(question: Question) -> bool:
 
 
 def _over_cells(question: Question, attempt: Attempt, aim: float) -> Estimate | None:
+    """Bounds over cells, or None if they do not apply or cost too much."""
     problem, steps = question.problem, question.steps
     if not (
         _has_known_tails(question)
@@ -94,7 +98,7 @@ def _over_cells(question: Question, attempt: Attempt, aim: float) -> Estimate | 
 
 
 def _why_wide(question: Question) -> str:
-    """The likeliest cause, and what would narrow the interval."""
+    """The likeliest reason why an interval stayed wide, and what would narrow it."""
     problem, more = question.problem, "more `paths` would narrow it"
     if problem.method is not None or not isinstance(problem.noise, (*_LIGHT_TAILED, StudentT)):
         cause = "large values cannot be ruled out unless the run is plain SGD with a named or "
@@ -102,9 +106,15 @@ def _why_wide(question: Question) -> str:
     if not _has_known_tails(question):
         return f"large values are ruled out far less sharply in higher dimension; {more}"
     if question.of.function != problem.objective.gap:
-        return f"only its stated bounds rule out large values of this function; {more}"
+        return f"only the stated bounds of the function rule out large values of it; {more}"
     if problem.objective.strong_convexity < 0:
         return f"f is not known to be convex, so large values cannot be ruled out; {more}"
     if isinstance(problem.noise, StudentT):
         return f"with heavy tails, rare runs carry much of the error; {more}, but slowly"
-    return f"the time that is spent by default does not pin this error down; {more}"
+    if question.average:
+        return f"an average is far nearer the minimum than the bound on its iterates shows; {more}"
+    if (f := as_pieces(problem.objective)) and (0, 0) in zip(f.curvatures, f.slopes, strict=True):
+        return (
+            f"f is flat on a stretch, so the few runs that end outside it carry the error; {more}"
+        )
+    return f"the time that is spent by default was too short for this run; {more}"

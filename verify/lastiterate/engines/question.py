@@ -1,4 +1,4 @@
-"""What an engine is asked: a function, and the iterate that it is applied to."""
+"""The question that an engine is asked: a function, and the iterate or average to apply it to."""
 
 from __future__ import annotations
 
@@ -37,12 +37,12 @@ class Observable:
             object.__setattr__(self, name, unrounded(getattr(self, name)))
 
     def value(self, x: Point) -> Any:
-        """`checked`, in the quickest arithmetic that holds it."""
+        """The same value as `checked`, in the quickest kind of number that can hold it."""
         return quick(self.checked(x))
 
     def checked(self, x: Point) -> Number:
-        """A rounded float is refused, and so is a value that breaks the stated bounds, as every
-        interval would then be wrong."""
+        """The function's value at x. A rounded float is refused, and so is a value outside the
+        stated bounds, as every interval would then be wrong."""
         spend(15_000)
         value = unrounded(self.function(x) if self._is_ours else call(self.function, x=x))
         if is_infinite(value):
@@ -62,6 +62,7 @@ class Observable:
 
     @cached_property
     def _is_ours(self) -> bool:
+        """Whether the function is a method of one of the package's own objectives."""
         owner = getattr(self.function, "__self__", None)
         return isinstance(owner, Objective) and self.function.__module__.startswith("lastiterate.")
 
@@ -75,7 +76,7 @@ class Observable:
 
     @classmethod
     def gap(cls, problem: Problem) -> Observable:
-        """f − f⋆."""
+        """The observable f − f⋆."""
         f = problem.objective
         return cls(
             f.gap, 0, f.largest_gap, f.lipschitz if isinstance(f, PiecewiseLinear) else math.inf
@@ -85,7 +86,8 @@ class Observable:
     def read(
         cls, problem: Problem, of: Observable | Callable[[Point], Number] | None
     ) -> Observable:
-        """The gap by default. Nothing is known of any other bare function."""
+        """The observable that a user's `of` stands for: by default the gap. A bare function gets no
+        bounds."""
         if isinstance(of, Observable):
             return of
         if of is None or of == problem.objective.gap:
@@ -97,6 +99,8 @@ class Observable:
 
 @dataclass(frozen=True)
 class _Weighted:
+    """Weights on the iterates: a list, a function of k, or None for equal ones."""
+
     weights: Sequence[NumberLike] | Callable[[int], NumberLike] | None = None
 
     def shares(self, horizon: int) -> list[Number]:
@@ -127,16 +131,16 @@ Iterate: TypeAlias = int | Average | TimeAverage
 
 
 class Question(NamedTuple):
-    """What `expectation` was asked, checked and in one form."""
+    """What `expectation` was asked, after checking, in the one form that all engines read."""
 
     problem: Problem
     of: Observable
     steps: int
-    """How many updates matter."""
+    """The number of updates that lead to the last iterate that is asked about."""
     mixture: Sequence[Number] | None = None
-    """The shares of a `TimeAverage`."""
+    """For a `TimeAverage`, the weight of each iterate. They sum to 1."""
     average: Sequence[Number] | None = None
-    """The shares of an `Average`."""
+    """For an `Average`, the weight of each iterate. They sum to 1."""
 
     @classmethod
     def read(
@@ -155,7 +159,7 @@ class Question(NamedTuple):
 
 
 def check_schedule_length(problem: Problem, steps: int) -> None:
-    """Every step of a schedule has to be computed, so a very long one is refused before any is."""
+    """Refuse a schedule that is too long, before any of its steps is computed."""
     if not problem.has_fixed_stepsize and steps >= MAX_SCHEDULED:
         raise TooLargeError(
             f"horizon: {steps + 1} is past the limit of {MAX_SCHEDULED} for a schedule of stepsizes"
@@ -163,7 +167,7 @@ def check_schedule_length(problem: Problem, steps: int) -> None:
 
 
 def iterate_number(problem: Problem, iterate: object) -> int:
-    """The k of X_k: by default the horizon, and never past it."""
+    """The k of the iterate X_k that is asked for. By default it is the horizon."""
     k = problem.horizon if iterate is None else whole(iterate, "iterate", least=1)
     if k > problem.horizon:
         raise InputError(f"iterate: {k} is past the horizon {problem.horizon}")

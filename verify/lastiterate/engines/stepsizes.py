@@ -16,7 +16,7 @@ _SMALLEST, _LARGEST = 1e-40, 1e40
 
 
 def moderate_float(number: Number) -> float:
-    """The float of a number that is 0, or neither tiny nor huge."""
+    """The nearest float. Raises `TooLargeError` for a number that is huge, or tiny but not 0."""
     try:
         size = abs(nearest := float(number))
     except OverflowError:
@@ -27,8 +27,8 @@ def moderate_float(number: Number) -> float:
 
 
 def float_stepsizes(problem: Problem, steps: int) -> NDArray[np.float64]:
-    """η_1, ..., η_steps. Each is within 2⁻⁴⁵ of itself. A fixed step takes no memory, however many
-    there are."""
+    """η_1, ..., η_steps as floats, each with a relative error below 2⁻⁴⁵. A fixed step takes no
+    memory, however many steps there are."""
     schedule: Any = problem.stepsize
     if problem.has_fixed_stepsize:
         return np.broadcast_to(moderate_float(schedule), steps)

@@ -1,9 +1,9 @@
-"""How far plain SGD strays from the minimum of a convex function of one variable.
+"""Bounds on how far plain SGD strays from the minimum of a convex function of one variable.
 
-Take a level b beyond which f has a slope of at least μ. Since a run last stood at or below b, it
-has made one jump and then fallen by μ·Ση, apart from the noise. Chernoff's bound on that noise,
-summed over the possible times, bounds the tail of the iterate. It uses no result that the
-catalogue tests. docs/long-runs.md has the proof.
+Take a level b beyond which f has a slope of at least μ. Since the run was last at or below b, it
+has made one jump across b, and has then fallen by at least μ·Ση, apart from the noise. Chernoff's
+bound on that noise, summed over the possible times of the jump, bounds the tail of the iterate. The
+argument uses no result that the catalogue tests. docs/long-runs.md has the proof.
 """
 
 from __future__ import annotations
@@ -37,17 +37,17 @@ from lastiterate.model.noise.noise_limits import NoiseLimits
 Array: TypeAlias = np.ndarray[Any, Any]
 
 _SLACK = 1e-8
-"""A share that covers the rounding of a sum of 2²² floats, and of all that is done to it."""
+"""A relative margin that covers the rounding of a sum of 2²² floats, and of what follows it."""
 _TINY = 1e-200
 _DISTANCES = 2 ** (np.arange(72) / 3)
-_LAG_RATIO = 1.2
+_BLOCK_GROWTH = 1.2
 _CHUNK = 1024
 _CUTS = 2 ** -np.arange(0, 8, 0.75)
 """Heavy tails are cut off at each of these shares of the distance in turn."""
 
 
 class NoiseTails(NamedTuple):
-    """What is known of ξ = W − `mean`, on either side."""
+    """What is known of the tails of the centred noise ξ = W − `mean`, on either side."""
 
     mean: Number
     variance: float
@@ -59,7 +59,8 @@ class NoiseTails(NamedTuple):
 
     @classmethod
     def of(cls, noise: object) -> NoiseTails | None:
-        """None unless this is one law of numbers with a finite variance, or a class of laws."""
+        """Returns None unless the noise is a class of laws, or one law of numbers whose variance is
+        finite."""
         if isinstance(noise, NoiseLimits):
             variance = moderate_float(noise.lattice_variance * noise.spacing**2)
             bound = moderate_float(noise.reach * noise.spacing)
@@ -85,13 +86,14 @@ class NoiseTails(NamedTuple):
 
 
 def _student_overshoot(df: float, scale: float, variance: float, cut: Array) -> Array:
-    """At the scale 1 the density is below 0.4·(√df/w)^(df + 1), which is integrated twice."""
+    """A bound on E(W − cut)₊ for Student's t. At the scale 1 its density is below 0.4·(√df/w)^(df +
+    1), and that is integrated twice."""
     power = 0.4 * scale / (df - 1) * (scale * math.sqrt(df) * (1 + _SLACK) / cut) ** (df - 1)
     return np.asarray(np.minimum(power, variance / (4 * cut)))
 
 
 class Tail(NamedTuple):
-    """Bounds on the distance D ≥ 0 by which an iterate lies beyond each of some points."""
+    """For each point of a side, bounds on the distance D ≥ 0 by which an iterate is beyond it."""
 
     chance: Array
     """P(D > 0)."""
@@ -100,21 +102,24 @@ class Tail(NamedTuple):
     """E[D²]."""
 
 
-class _Lags(NamedTuple):
-    """For blocks of consecutive times at which a run may have entered, and last for a run that was
-    beyond the level from the start, bounds on the steps from then on."""
+class _Crossings(NamedTuple):
+    """The times at which a run may last have crossed the level, in blocks of consecutive times.
+
+    Each array has an entry for each block, which bounds the stepsizes from the crossing to the end.
+    One more entry stands for a run that has been beyond the level from the start.
+    """
 
     times: Array
-    """How many the block has."""
+    """The number of times in the block."""
     least_sum: Array
     sum_of_squares: Array
     largest: Array
     own_sum: Array
-    """Of the steps in the block itself."""
+    """An upper bound on the sum of the stepsizes within the block itself."""
 
 
 class Side:
-    """The tail of the iterate above the minimum if `sign` is 1, and below it if −1."""
+    """The tail of the iterate on one side of the minimum: above if `sign` is 1, and below if −1."""
 
     def __init__(self, problem: Problem, stepsizes: Array, noise: NoiseTails, sign: int) -> None:
         self.problem, self.stepsizes, self.noise, self.sign = problem, stepsizes, noise, sign
@@ -129,7 +134,7 @@ class Side:
         pull = float(abs(self._slope(anchor)))
         self.distances = _DISTANCES * (recent * (math.sqrt(noise.variance) + pull) / 2 or recent)
         self.points = [anchor + sign * Rational(t) for t in self.distances.tolist()]
-        """Where the tail is bounded, from the inside out."""
+        """The points at which the tail is bounded, from the minimum outward."""
         self._is_outside = np.array([x not in f.domain for x in self.points])
         # Each point is tried with two levels: the minimum, and the point half-way there.
         levels = [anchor, *((anchor + x) / 2 for x in self.points)]
@@ -144,7 +149,8 @@ class Side:
 
     @classmethod
     def both(cls, problem: Problem, stepsizes: Array, noise: object) -> list[Side]:
-        """The sides of a run under this noise. There are none where the argument does not hold."""
+        """The lower and the upper side of a run under this noise, or an empty list if the argument
+        does not apply."""
         f, tails = problem.objective, NoiseTails.of(noise)
         is_on_the_line = isinstance(f.domain, Interval) and not isinstance(problem.start, Vector)
         if tails is None or problem.method is not None or not is_on_the_line:
@@ -158,7 +164,7 @@ class Side:
         return [cls(problem, stepsizes, tails, sign) for sign in (-1, 1)]
 
     def _slope(self, level: Number) -> Number:
-        """No subgradient beyond the level is less steep than this."""
+        """A lower bound on the size of every subgradient beyond the level."""
         f = self.problem.objective
         if isinstance(f, PiecewiseLinear):
             return self.sign * f.one_sided_slopes(level)[self.sign > 0]
@@ -166,53 +172,56 @@ class Side:
         return self.sign * slope
 
     def after(self, first: int, last: int) -> Tail:
-        """It holds for each iterate that comes after `first` to `last` steps."""
+        """A tail that holds for every iterate that comes after `first` to `last` steps."""
         spend(3e5 + (1500 * (last - first) + 10 * last) * (not self._is_fixed))
-        lags, noise = self._lags(first, last), self.noise
+        blocks, noise = self._crossings(first, last), self.noise
         # The axes are the level, the point and the block.
         rise = np.array([self.distances, self.distances / 2])[..., None]
         levels = self.distances - rise[..., 0]
-        entry = np.maximum(self._jumps, 0) * lags.largest
+        entry = np.maximum(self._jumps, 0) * blocks.largest
         entry[..., -1] = np.maximum(self._start - levels * (1 - _SLACK), 0)
-        fall = rise + np.maximum(self._pulls, 0) * lags.least_sum
+        fall = rise + np.maximum(self._pulls, 0) * blocks.least_sum
         room = fall * (1 - _SLACK) - entry * (1 + _SLACK)
-        weights = np.ones(len(lags.times)) if noise.is_iid else lags.times.astype(float)
+        weights = np.ones(len(blocks.times)) if noise.is_iid else blocks.times.astype(float)
         weights = np.broadcast_to(weights, room.shape).copy()
         # A run that starts at or below the level has to enter at some time.
         weights[..., -1] = entry[..., -1] > 0
         with np.errstate(all="ignore"):
-            tails = [_light(room, lags, weights, *envelope) for envelope in noise.envelopes]
+            tails = [_light(room, blocks, weights, *envelope) for envelope in noise.envelopes]
             if noise.overshoot is not None:
-                tails += [_heavy(room, lags, weights, noise, cut * fall) for cut in _CUTS]
+                tails += [_heavy(room, blocks, weights, noise, cut * fall) for cut in _CUTS]
         best = np.where(self._pulls[..., 0] >= 0, np.fmin.reduce(tails), np.inf)
         best = np.where(np.isnan(best), np.inf, best).min(axis=1)
         best = np.minimum.accumulate(1.001 * best + _TINY, axis=1)
         chance, mean, square = np.where(self._is_outside, 0, best)
         return Tail(np.minimum(chance, 1), mean, square)
 
-    def _lags(self, first: int, last: int) -> _Lags:
-        """Steps are counted back from the last. The blocks are short at both ends of the run."""
-        powers = np.round(_LAG_RATIO ** np.arange(math.log(last + 1, _LAG_RATIO))).astype(np.int64)
+    def _crossings(self, first: int, last: int) -> _Crossings:
+        """Split the possible times of the last crossing into blocks. Times are counted back from
+        the iterate, and the blocks are short at both ends of the run."""
+        powers = np.round(_BLOCK_GROWTH ** np.arange(math.log(last + 1, _BLOCK_GROWTH))).astype(
+            np.int64
+        )
         edges = np.unique(np.concatenate([[0, last], powers, last - powers[::2]]).clip(0, last))
         if self._is_fixed:
             step = self.stepsizes[0]
             shortest, longest = np.append(edges[:-1] + 1, first), np.append(edges[1:], last)
             count, largest = np.append(np.diff(edges), 1), np.full(len(edges), step)
-            return _Lags(count, shortest * step, longest * step**2, largest, count * step)
+            return _Crossings(count, shortest * step, longest * step**2, largest, count * step)
         back = self.stepsizes[:last][::-1]
         sums, squares = (np.append(0, np.cumsum(terms)) for terms in (back, back**2))
         largest, spread = np.append(0, np.maximum.accumulate(back)), last - first
         near, far = edges[:-1], edges[1:]
         least, most, own = np.full(len(near), np.inf), np.zeros(len(near)), np.zeros(len(near))
         for chunk in range(0, spread + 1, _CHUNK):
-            # Each row is one iterate, which comes so many steps before the last.
+            # Each row is one iterate, which comes `before` steps before the last.
             before = np.arange(chunk, min(chunk + _CHUNK, spread + 1))[:, None]
             inner, outer = np.minimum(before + near, last), np.minimum(before + far, last)
             shortest = sums[np.minimum(inner + 1, last)] * (1 - _SLACK) - sums[before]
             least = np.minimum(least, np.where(inner < last, shortest, np.inf).min(axis=0))
             most = np.maximum(most, (squares[outer] * (1 + _SLACK) - squares[before]).max(axis=0))
             own = np.maximum(own, (sums[outer] * (1 + _SLACK) - sums[inner]).max(axis=0))
-        return _Lags(
+        return _Crossings(
             np.append(far - near, 1),
             np.append(np.maximum(least, 0), self.stepsizes[:first].sum()),
             np.append(most, squares[-1]),
@@ -233,35 +242,40 @@ def _keeps_order(problem: Problem, stepsizes: Array) -> bool:
     return all(problem.stepsize_at(step + 1) * curvature <= 1 for step in in_doubt)
 
 
-def _light(room: Array, lags: _Lags, weights: Array, variance: float, scale: float) -> Array:
-    """Bernstein's inequality."""
-    spread = variance * lags.sum_of_squares * (1 + _SLACK) + _TINY
+def _light(room: Array, blocks: _Crossings, weights: Array, variance: float, scale: float) -> Array:
+    """The parts of a `Tail`, by Bernstein's inequality. In each block, `room` is the size that the
+    noise must exceed to carry the iterate past the point."""
+    spread = variance * blocks.sum_of_squares * (1 + _SLACK) + _TINY
     wanted = np.maximum(room, np.sqrt(spread))
-    rate = wanted / (spread + scale * lags.largest * (1 + _SLACK) * wanted)
+    rate = wanted / (spread + scale * blocks.largest * (1 + _SLACK) * wanted)
     return _summed(np.exp(-rate * wanted / 2), rate, wanted - room, weights)
 
 
-def _heavy(room: Array, lags: _Lags, weights: Array, noise: NoiseTails, cuts: Array) -> Array:
-    """Bennett's inequality for the noise with each ηξ cut off, and the mean of what was cut."""
+def _heavy(
+    room: Array, blocks: _Crossings, weights: Array, noise: NoiseTails, cuts: Array
+) -> Array:
+    """The parts of a `Tail` for heavy-tailed noise. Each ηξ is cut off, Bennett's inequality bounds
+    the rest, and the mean of what was cut is added. Only the mean comes out finite."""
     assert noise.overshoot is not None
     own_cuts = cuts[..., :-1]
-    overshoots = noise.overshoot(own_cuts / (lags.largest[:-1] * (1 + _SLACK) + _TINY))
+    overshoots = noise.overshoot(own_cuts / (blocks.largest[:-1] * (1 + _SLACK) + _TINY))
     # A block has to allow for the cuts of all later steps.
     cuts = np.maximum.accumulate(cuts, axis=-1)
-    spread = noise.variance * lags.sum_of_squares * (1 + _SLACK) + _TINY
+    spread = noise.variance * blocks.sum_of_squares * (1 + _SLACK) + _TINY
     wanted = np.maximum(room, np.sqrt(spread))
     ratio = wanted * cuts / spread
     growth = np.log1p(ratio)
     bennett = np.where(ratio > 1e-3, (1 + ratio) * growth - ratio, 0.499 * ratio**2)
     chance = np.exp(-(1 - _SLACK) * wanted / cuts * bennett / ratio)
     tail = _summed(chance, growth / cuts, wanted - room, weights)
-    tail[1] += overshoots @ lags.own_sum[:-1]
+    tail[1] += overshoots @ blocks.own_sum[:-1]
     tail[[0, 2]] = np.inf
     return tail
 
 
 def _summed(chance: Array, rate: Array, shortfall: Array, weights: Array) -> Array:
-    """The parts of a `Tail`, where in each block P(D > shortfall + t) ≤ chance·exp(−rate·t)."""
+    """The parts of a `Tail`, summed over blocks in which P(D > shortfall + t) ≤
+    chance·exp(−rate·t)."""
     parts = [
         np.where(shortfall > 0, 1, chance),
         shortfall + chance / rate,

@@ -21,7 +21,6 @@ from lastiterate.catalogue.paper.eq_18 import good_iterate
 from lastiterate.catalogue.paper.lemma_10 import NO_SQUARE, excursion_cost, stays_near_its_level
 from lastiterate.catalogue.paper.setting import PARTS, WORST_CHOICE, iid_constants
 from lastiterate.engines import worst_subgradient
-from lastiterate.model.noise.continuous import second_moment
 from lastiterate_strategies import centred_laws, continuous_laws, laws, problems
 
 USES = ["eq-19", "eq-4"]
@@ -56,10 +55,13 @@ LONG = st.sampled_from([400, 401, 1024])
 """Horizons at which the start is forgotten, so that it is the second term of (2) that is tested."""
 
 
-def valleys(horizon: st.SearchStrategy[int]) -> st.SearchStrategy[Problem]:
-    """Runs on |x| with continuous noise of any size. The second term of (2) is nearest to tight
-    here: with faint noise the iterate keeps crossing the kink, and its error nears ηL²."""
-    scales = st.integers(-4, 12).map(lambda power: Fraction(1, 2) ** power)
+def valleys(horizon: st.SearchStrategy[int], faintest: int = 12) -> st.SearchStrategy[Problem]:
+    """Runs on |x| from its minimum, with continuous noise of a scale from 16 down to 2^−`faintest`.
+
+    The second term of (2) is nearest to tight here: with faint noise the iterate keeps crossing the
+    kink, and its error nears ηL².
+    """
+    scales = st.integers(-4, faintest).map(lambda power: Fraction(1, 2) ** power)
     absolute = PiecewiseLinear([0], [-1, 1])
     return problems(absolute, continuous_laws(scales), horizon=horizon, start=0)
 
@@ -109,10 +111,10 @@ last_iterate_sampled.mutant(
 )
 last_iterate_sampled.mutant(
     "loud-quarter",
-    "With a quarter of the bound, on long runs with σ ≥ L. Such runs settle at η(L² + σ²)/2, which "
+    "With a quarter of the bound, on long runs with σ > L. Such runs settle at η(L² + σ²)/2, which "
     "nears a third of the bound as σ grows.",
     replace={"bound": "bound / 4"},
-    given={"problem": valleys(LONG).filter(lambda run: second_moment(run.noise, run.start) >= 1)},
+    given={"problem": valleys(LONG, faintest=-1)},
 )
 
 

@@ -1,1 +1,1 @@
-"""Backward induction: the worst that an adversary can do from each state."""
+"""Engines that solve a run from its last step back, to find an adversary's best choices."""

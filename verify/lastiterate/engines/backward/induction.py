@@ -12,9 +12,12 @@ Array: TypeAlias = np.ndarray[Any, Any]
 
 
 class Moves(NamedTuple):
-    """What an adversary can do at one step. A move is a state with one of its subgradients, and
-    state i owns those from `first_moves[i]` up to but without `first_moves[i + 1]`. `targets` lists
-    the states of the next step that the noise can lead to."""
+    """What an adversary can do at one step.
+
+    A move is a state together with one of its subgradients. State i has the moves from
+    `first_moves[i]` up to but without `first_moves[i + 1]`. `targets` lists the states of the next
+    step that the moves and the noise can lead to.
+    """
 
     first_moves: Array
     targets: Array
@@ -26,10 +29,10 @@ def induct(
     best: Callable[[int, Array], Array],
     outside: Any = None,
 ) -> Iterator[Array]:
-    """The values with one step left, with two, and so on, from the final `values`.
+    """Starting from the final `values`, yield those with one step left, with two, and so on.
 
     `best(step, landings)` gives the value of each state at a step, counted from 0, from the value
-    at each of its targets. The target one past the last state is worth `outside`.
+    at each of that step's targets. A target one past the last state has the value `outside`.
     """
     with task("solving backward", len(steps)) as report:
         for step in reversed(range(len(steps))):

@@ -1,7 +1,8 @@
-"""The worst predictable choice of subgradients, by backward induction.
+"""The worst predictable choice of subgradients, found by backward induction.
 
-The noise is i.i.d., so whatever the past, the best that can be done from step k on depends on X_k
-alone. No rule that sees the whole history beats the best one that sees only k and X_k.
+The noise is i.i.d., so the largest error that can be caused from step k on depends on X_k alone.
+Hence no rule that sees the whole history does more harm than the worst one that sees only k and
+X_k.
 """
 
 from __future__ import annotations
@@ -31,12 +32,13 @@ from lastiterate.model import Law, Point, Problem, Process
 
 
 class _Game(NamedTuple):
-    """The explorer lists, for each subgradient of a state, the next state for each noise value."""
+    """The states of a run, and the choices in each. For each subgradient of a state, the explorer
+    lists the next state under each value of the noise."""
 
     explorer: Explorer[int]
     law: Jumps
     reached: list[int]
-    """How many states each number of steps can reach."""
+    """Entry k is the number of states that can be reached within k steps."""
 
     @property
     def steps(self) -> int:
@@ -92,6 +94,7 @@ def worst_subgradient(
 
 
 def _explore(lattice: Lattice, choices: dict[int, list[int]]) -> _Game:
+    """List the reachable lattice states, where `choices` has the drifts at each corner."""
     (phase,), (law,), lower, upper = lattice.phases, lattice.laws, lattice.lower, lattice.upper
 
     def successors(k: int, state: int) -> list[int]:
@@ -112,7 +115,8 @@ def _explore(lattice: Lattice, choices: dict[int, list[int]]) -> _Game:
 
 
 def _best_value(game: _Game, weights: Any, values: Any, shares: Sequence[Any]) -> Any:
-    """The best of Σ shares[k]·values[X_{k+1}] from the start; with no shares, of values[X_n]."""
+    """The largest mean of Σ shares[k]·values[X_{k+1}] from the start, or of values[X_n] if there
+    are no shares. `weights` are those of the noise's values."""
     import numpy as np
 
     from lastiterate.engines.backward.induction import Moves, induct
@@ -133,6 +137,7 @@ def _best_value(game: _Game, weights: Any, values: Any, shares: Sequence[Any]) -
 
 
 def _exactly(game: _Game, values: list[Any], mixture: Sequence[Number] | None) -> Estimate:
+    """The worst value, by induction in whole numbers."""
     import numpy as np
 
     heights, below = over_one_denominator(list(map(plain, values)))
@@ -143,8 +148,9 @@ def _exactly(game: _Game, values: list[Any], mixture: Sequence[Number] | None) -
 
 
 def _enclosed(game: _Game, values: list[Any], question: Question) -> Estimate:
-    """The induction is monotone, and commutes with adding a constant and with scaling. So it is
-    run on numbers in [0, 1], where every rounding is a small relative error."""
+    """An enclosure of the worst value, by induction in floats. The induction is monotone, and
+    commutes with shifting and scaling. So it is run on numbers in [0, 1], where every rounding is a
+    small relative error."""
     import numpy as np
 
     lows, highs = zip(*map(_rational_ends, values), strict=True)

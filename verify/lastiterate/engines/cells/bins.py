@@ -54,10 +54,11 @@ class BinnedLaw:
             rows = [(moderate_float(w), float(chance)) for w, chance in reversed(law.atoms)]
             values, chances = np.array(rows).T.copy()
             return Atoms(values, chances, 0.0)
+        family: type = type(law)
         parts = self._bins_per_scale(widest)
         half = np.zeros((last := self._scales * parts) + 1)
         for whole in range(self._scales):
-            half[whole * parts : (whole + 1) * parts + 1] += _edge_chances(type(law), whole, parts)
+            half[whole * parts : (whole + 1) * parts + 1] += _edge_chances(family, whole, parts)
         chances = np.concatenate([half[:0:-1], 2 * half[:1], half[1:]])
         spacing = moderate_float(law.scale) / parts
         return Atoms(np.arange(last, -last - 1, -1) * spacing, chances, spacing)

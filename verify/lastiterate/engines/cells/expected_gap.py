@@ -61,7 +61,7 @@ class ExpectedGap:
         if (size := (law.count(_widest_bin(stretch)), law.largest)) not in self._binned:
             self.induction.charge(3000 * size[0])
             self._binned.add(size)
-        moves, atoms = stretch.moves(self._at_corners), tuple(law.atoms(_widest_bin(stretch)))
+        moves, atoms = stretch.moves(self._at_corners), law.atoms(_widest_bin(stretch))
         extents = np.array([(move.first, move.stop) for move in moves])
         gradients = np.array(
             [

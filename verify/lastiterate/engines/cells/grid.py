@@ -129,7 +129,7 @@ class Grid(NamedTuple):
         nodes, rest = np.divmod(np.arange(self.count) + (self.first - first * parts), parts)
         left, right = (known.take(nodes + side, axis=1, mode="clip") for side in (0, 1))
         left, right = left * (1 - rest / parts), right * (rest / parts)
-        taken = left + right + _ROUNDING * (np.abs(left) + np.abs(right))
+        taken: Array = left + right + _ROUNDING * (np.abs(left) + np.abs(right))
         # At a flat end, the last node has to answer for all the nodes that are dropped.
         dropped = (
             known[:, : max(nodes[0], 0) + 1],

@@ -126,9 +126,9 @@ class CellInduction:
         speeds = filter(None, (drift or self._deviation for drift in drifts))
         return min(speeds, default=self._slope or 1.0)
 
-    def charge(self, nanoseconds: float) -> None:
-        """Account for work that is about to be done."""
-        if self.work + nanoseconds > self.budget:
+    def charge(self, nanoseconds: float, ahead: float = 0) -> None:
+        """Account for work that is about to be done, and is likely to be followed by `ahead`."""
+        if self.work + nanoseconds + ahead > self.budget:
             raise TooLargeError(
                 f"horizon: {self.steps + 1} needs more cells than {self.budget / 1e9:.2g} s allow"
             )
@@ -198,7 +198,10 @@ class CellInduction:
                 steps = range(max(stop - length, stop > 1), stop)
                 later, stretch = grid, self._stretch(steps, resolution, grid)
                 grid, cost = stretch.grid, step_cost(stretch)
-                self.charge(_STRETCH_COST + 60 * grid.count + cost * len(steps))
+                # Earlier steps may have coarser cells, which cost less by up to this factor.
+                saving = (resolution / self._cells_per_move(resolution, steps)) ** 2
+                ahead = saving * cost * self._least_steps_to_come(stretch)
+                self.charge(_STRETCH_COST + 60 * grid.count + cost * len(steps), ahead)
                 self._costs.append((steps, cost * len(steps) + 60 * grid.count))
                 if later is None:
                     bounds = grid.gaps()
@@ -212,6 +215,16 @@ class CellInduction:
                 report(self.steps - stop)
         assert grid is not None
         return _estimate(*grid.at(bounds, self.problem.start))
+
+    def _least_steps_to_come(self, stretch: Stretch) -> float:
+        """A guess at how many more steps back must be taken. No run forgets its state before it
+        has had the time to cross a good part of the window, and to reach the minimum."""
+        f, steps = self.objective, stretch.steps
+        away = max(float(abs(x - f.nearest_minimiser(x))) for x in stretch.grid.ends)
+        speed = self._slope + self._curvature * away + self._bias + self._deviation
+        left_to_travel = away / 4 / speed - sum_from(self.stepsizes, steps.start)
+        stepsize = self.stepsizes[steps.start // 2] or math.inf
+        return float(min(max(left_to_travel / stepsize, 0), steps.start))
 
     def _stretch(self, steps: range, resolution: float, later: Grid | None) -> Stretch:
         f, sizes = self.objective, self.stepsizes[steps.start : steps.stop]

@@ -1,8 +1,9 @@
-"""The traced step, run on arrays of paths.
+"""Runs the traced step on arrays of paths, a batch at a time.
 
-A path stands still once it meets a doubt. If that is a branch not yet known, the branch is traced
-and the wave starts again on the same draws. Otherwise floats could not call a comparison, and the
-path is lost: it counts as the worst value for each end of the interval.
+A path stops when its formulas cannot say what happens next. If it has met a branch that is not yet
+known, that branch is traced, and the batch starts again on the same draws. Otherwise floats could
+not decide a comparison, and the path is lost: it counts as the worst value for each end of the
+interval.
 """
 
 from __future__ import annotations
@@ -44,21 +45,21 @@ from lastiterate.model.noise.draws.showing import as_plain, shown
 from lastiterate.model.noise.traced_query import Part
 from lastiterate.progress import task
 
-_WAVE, _COMPILED_WAVE = 16 * LANES, 64 * LANES
+_BATCH, _COMPILED_BATCH = 16 * LANES, 64 * LANES
 _DRAWS_AT_ONCE = 2**17
-"""They fit in the second-level cache."""
+"""This many draws fit in the second-level cache."""
 _QUIET_STEPS = 12
 _LOST_PATHS_TRACED = 4
 _WORTH_COMPILING = 2**29
-"""Operations that take NumPy about as long as the compiler takes."""
+"""NumPy takes about as long for this many operations as the compiler does for a program."""
 
 
 class _NewBranch(Exception):
-    pass
+    """A branch has been traced, so the programs must be made again."""
 
 
-class Arrays:
-    """Any of its methods may raise `UntraceableError`."""
+class ArraySimulation:
+    """Simulates a traced run. Any of its methods may raise `UntraceableError`."""
 
     def __init__(self, run: TracedRun, trust: Trust) -> None:
         self.run, self._trust, self._space = run, trust, np.empty(0)
@@ -72,16 +73,16 @@ class Arrays:
 
     @property
     def operations(self) -> int:
-        """For one step of one path."""
+        """The number of operations in one step of one path."""
         return len(self.code.later.program)
 
     def values(self, paths: int, source: np.random.Generator) -> Iterator[tuple[Floats, Floats]]:
-        """The value on each path and a bound on its error, a wave at a time."""
+        """For each batch, yield the observable's value on each path and a bound on its error."""
         self._work, done, lost = paths * self.run.steps, 0, 0
         with task("sampling", paths) as report:
             while done < paths:
-                # Most branches are found in the first wave, so it is small if it may be dear.
-                size = _WAVE if not self._is_long() else _COMPILED_WAVE if done else 2 * LANES
+                # Most branches are found in the first batch, so that one is kept small.
+                size = _BATCH if not self._is_long() else _COMPILED_BATCH if done else 2 * LANES
                 size = min(size, paths - done)
                 spare = min(16, paths // 256) + (done + size) // 4096 - lost
                 values, errors = self._finished(size, int(source.integers(2**63)), spare, not done)
@@ -90,7 +91,7 @@ class Arrays:
                 yield values, errors
 
     def timetable(self, first: int, count: int) -> Floats:
-        """One row for each step, from step `first` on."""
+        """The numbers that depend only on k: a row for each of `count` steps from `first` on."""
         table = np.zeros((count, len(TIMETABLE)))
         table[:, 0] = steps = np.arange(first, first + count)
         for part, numbers in self._schedules.items():
@@ -103,7 +104,7 @@ class Arrays:
         return self._space[:size].reshape(shape)
 
     def count_steps(self, count: int) -> None:
-        """Compile once a long job has gone some steps with no new branch."""
+        """Note that steps were taken. A long job is compiled once it stops meeting new branches."""
         self._quiet_steps += count
         if self._quiet_steps >= _QUIET_STEPS and self._is_long():
             self.code.later.program.compile()
@@ -118,23 +119,25 @@ class Arrays:
             raise UntraceableError("its numbers are past the range of floats") from error
 
     def _finished(self, size: int, seed: int, spare: int, is_first: bool) -> tuple[Floats, Floats]:
+        """Run one batch, and start it again each time that it meets a new branch."""
         while True:
             try:
-                return _Wave(self, size, seed, spare).finished(is_first)
+                return _Batch(self, size, seed, spare).finished(is_first)
             except _NewBranch:
                 self._translate()
 
 
-class _Wave:
-    """Paths that start together, of which `spare` may be lost."""
+class _Batch:
+    """Paths that start together. If more than `spare` are lost, the run cannot use arrays."""
 
-    def __init__(self, arrays: Arrays, size: int, seed: int, spare: int) -> None:
+    def __init__(self, arrays: ArraySimulation, size: int, seed: int, spare: int) -> None:
         self.arrays, self.run, self.code = arrays, arrays.run, arrays.code
         self.size, self.seed, self.spare = size, seed, spare
         self.paths = aligned((-(-size // LANES), (self.code.slots[VALUE] + 2) * LANES))
         self.memory: list[Any] = [repeat(None)] * 2
 
     def finished(self, is_first: bool) -> tuple[Floats, Floats]:
+        """Take all the steps, and return each path's value and a bound on its error."""
         code, steps = self.code, self.run.steps
         self._advance(code.first, self._drawer(code.first), 1, 1)
         k, draw = 2, self._drawer(code.later)
@@ -164,6 +167,7 @@ class _Wave:
     def _advance(
         self, segment: Segment, draw: Callable[[int, int], Floats], k: int, count: int
     ) -> None:
+        """Take `count` steps from step k on, and trace the branches of a few paths that stopped."""
         draws = draw(k, count)
         segment.program(self.paths, draws, self.arrays.timetable(k, count))
         if self.paths[:, LOST_AT * LANES :][:, :LANES].max() < k:
@@ -180,7 +184,8 @@ class _Wave:
             raise UntraceableError("floats cannot settle its comparisons")
 
     def _trace(self, segment: Segment, lane: int, k: int, drawn: dict[Any, float]) -> None:
-        """Visit the simplest exact state that the lane may be in: if it is on a tie, that one."""
+        """Trace step k at the simplest exact state that the lane may be in, which is the tie if it
+        is near one. Raises `_NewBranch` if that branch was not known."""
         slots, centre = self.code.slots, parts_of({"x": self.run.centre})
 
         def in_lane(part: Part, otherwise: Any) -> Any:
@@ -201,7 +206,7 @@ class _Wave:
             raise _NewBranch
 
     def _drawer(self, segment: Segment) -> Callable[[int, int], Floats]:
-        """A function that gives the draws for some steps from step k on."""
+        """A function of k and a count, which gives the draws for that many steps from step k on."""
         fillers, first = [], 0
         for key, group in groupby(
             segment.draws, lambda d: Draw("noise") if d.source == "noise" else d
@@ -218,7 +223,8 @@ class _Wave:
         return draw
 
     def _filler(self, segment: Segment, key: Draw) -> Callable[[int, Floats], None]:
-        """Each source has its own generator, so that a new branch changes no other's draws."""
+        """A function that fills an array with one source's draws. Each source has its own
+        generator, so that a new branch changes the draws of no other source."""
         source: Any = self.run.process.noise if key.source == "noise" else key.source
         if isinstance(source, Reshuffled):
             return partial(fill_reshuffled, table_of(source.values), self.seed)
@@ -230,7 +236,7 @@ class _Wave:
         return lambda _, out: fill(out.reshape(len(out), -1))
 
     def _ask(self, showing: Program, rng: np.random.Generator, k: int, out: Floats) -> None:
-        """The draws of a black box that reads the query."""
+        """Fill `out` with the draws at step k of a black box that reads the query."""
         problem, timetable = self.run.problem, self.arrays.timetable(k, 1)
         showing(self.paths, np.empty(0), timetable)
 

@@ -1,5 +1,8 @@
-"""Drawing from a finite law with whole-number weights. No atom is drawn more often than it should
-be by more than a known factor, however rare it is, and the confidence bound allows for that."""
+"""Drawing from a finite law, with whole-number weights in place of its probabilities.
+
+No atom, however rare, is drawn more often than it should be by more than a known factor. The
+confidence bound allows for that factor.
+"""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -21,8 +24,8 @@ MAX_ATOMS = 2**22
 def cumulative_weights(
     masses: Sequence[Any], whole: int = 1, bits: int = BITS
 ) -> NDArray[np.int64]:
-    """A uniform whole number below 2^bits draws the first atom whose entry exceeds it.
-    The probabilities are `masses` divided by `whole`."""
+    """The running totals of whole-number weights for the probabilities `masses`/`whole`. A uniform
+    whole number below 2^bits draws the first atom whose total exceeds it."""
     if len(masses) > MAX_ATOMS:
         raise TooLargeError(f"noise: {len(masses)} atoms are past the limit of {MAX_ATOMS}")
     # Each floor loses less than 1, so the weights reach 2^bits, none above its share of `total`.
@@ -32,13 +35,13 @@ def cumulative_weights(
 
 
 def fidelity(steps: int, atoms: int = MAX_ATOMS, bits: int = BITS) -> Fraction:
-    """A lower bound on (true probability)/(simulated probability), for any path."""
+    """A lower bound, over all paths, on a path's true probability over its simulated one."""
     return max(1 - Rational(steps * atoms, 2**bits), Rational(0))
 
 
 def alias_table(cumulative: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Walker's method, exactly. A draw's top bits name a column; below that column's limit it
-    takes the column's first atom, and otherwise its second."""
+    """The tables of Walker's alias method, in whole numbers. A draw's top bits name a column. Below
+    that column's limit the draw takes the column's first atom, and otherwise its second."""
     columns = 1 << (len(cumulative) - 1).bit_length()
     height = 2**BITS // columns
     weights = np.diff(cumulative, prepend=0).tolist() + [0] * (columns - len(cumulative))
@@ -67,7 +70,7 @@ def _ones(bits: Any) -> Any:
 
 @kernel
 def heads(state: Any, tosses: int) -> int:
-    """Toss that many fair coins."""
+    """The number of heads in this many tosses of a fair coin."""
     total = 0
     for _ in range(tosses // (64 * LANES)):
         for lane in range(LANES):
@@ -79,10 +82,11 @@ def heads(state: Any, tosses: int) -> int:
 
 @kernel
 def share_out(state: Any, paths: int, cumulative: Any, shares: Any) -> int:
-    """Let `paths` paths draw independently. Fills rows of `shares` with an atom and how many drew
-    it, and returns the number of rows; the last 64 rows are working space.
+    """Draw an atom for each of `paths` paths, without listing the paths.
 
-    The paths' uniform numbers are revealed a bit at a time, and only as far as is needed.
+    This fills each row of `shares` with an atom and the number of paths that drew it, and returns
+    the number of rows. The last 64 rows are working space. The paths' uniform numbers are revealed
+    a bit at a time, and only as far as is needed.
     """
     rows, depth, pending = 0, 0, shares[-64:]
     start, width, atom = 0, 1 << BITS, 0

@@ -1,4 +1,4 @@
-"""The slow way, which works for every process: call its step on exact states.
+"""The slowest way to simulate, which works for every process: call its step on exact states.
 
 Paths that are in the same state are counted, not stored, and each still draws its own noise. Only
 states that some path reaches are ever shown to the user's code.
@@ -33,7 +33,7 @@ from lastiterate.progress import task
 MAX_THINNINGS = 40
 _FEWEST_PATHS = 256
 _NEW_STATE = 16
-"""What working out a state costs, in moves to a state that is known."""
+"""The cost of computing a new state, where a move to a known state costs 1."""
 _SAVINGS = 32
 """How many steps' allowance a run starts with, and can save up."""
 _MAX_REMEMBERED = 2**18
@@ -46,14 +46,17 @@ class TooManyStatesError(Exception):
 
 @dataclass(eq=False, slots=True)
 class _Node:
+    """A state that some paths are in."""
+
     state: State
     move: _Move | None = None
-    """Its move, once that is known not to depend on k."""
+    """The state's move, once it is known not to depend on k."""
 
 
 @dataclass(eq=False, slots=True)
 class _Move:
-    """What may be drawn in a state: each W_k with the oracle's next state, and where it leads."""
+    """What may happen in a state: each value of W_k with the oracle's next state, the running
+    totals of their weights, and the node that each outcome leads to, once a path has drawn it."""
 
     state: State
     outcomes: Sequence[tuple[Point, Any]]
@@ -61,10 +64,13 @@ class _Move:
     arrivals: dict[int, _Node] = field(default_factory=dict)
 
 
-class Calls:
-    """With `shares`, each path carries Σ shares[k]·summand(X_{k+1}), and ends with that in place of
-    its iterate. With an `allowance` of work for each step, paths that spread over too many states
-    are thinned: each is kept on the toss of a coin."""
+class ExactSimulation:
+    """Simulates a process on exact states.
+
+    With `shares`, each path adds up Σ shares[k]·summand(X_{k+1}), and ends with that in place of
+    its iterate. `allowance` is the work allowed for each step. Paths that spread over more states
+    than it pays for are thinned: each is kept on the toss of a coin.
+    """
 
     def __init__(
         self,
@@ -80,13 +86,13 @@ class Calls:
         problem = process.problem
         self.is_steady = problem.has_fixed_stepsize and not callable(problem.subgradient)
         self.is_steady &= problem.method is None
-        self.has_rounded = False
-        self.parked: dict[_Move, int] = defaultdict(int)
-        """Paths in states that they can never leave."""
+        self.has_rounded, self.steps = False, 0
+        self.absorbed: dict[_Move, int] = defaultdict(int)
+        """The number of paths in each state that can never be left."""
         self._forget()
 
     def counted(self, paths: int, steps: int, only_if_few: bool) -> list[tuple[Point, int]]:
-        """Where the paths end, and how many end there. The noise must be finite."""
+        """Each point where paths end, with the number that end there. The noise must be finite."""
         self.steps = steps
         groups = {(_Node(self.process.initial), self._total(0, self.process.initial)): paths}
         with task("sampling", steps) as report:
@@ -103,7 +109,7 @@ class Calls:
         ends = [
             (total if self.shares else plain(at.state.x), n) for (at, total), n in groups.items()
         ]
-        return ends + [(plain(move.state.x), n) for move, n in self.parked.items() if n]
+        return ends + [(plain(move.state.x), n) for move, n in self.absorbed.items() if n]
 
     def singly(self, paths: int, steps: int) -> Iterator[Point]:
         """Where each path ends, for noise that can only be drawn."""
@@ -121,15 +127,17 @@ class Calls:
         return before + self.shares[k] * self.summand(plain(state.x)) if self.shares else None
 
     def _forget(self) -> None:
+        """Empty the caches of moves and laws."""
         self.remembered = 0
         self.moves: dict[Any, _Move] = {}
-        """By the iterate, the states of the method and the oracle, and the law."""
+        """Keyed by the iterate, the states of the method and the oracle, and the law."""
         self.settled: dict[Any, _Move] = {}
-        """Without the law, where that depends neither on k nor on the last step."""
+        """Keyed without the law, for laws that depend neither on k nor on the last step."""
         self.laws: dict[int, tuple[Any, Any, Counts]] = {}
 
     def _draws(self, k: int, groups: dict[Any, int]) -> list[Any]:
-        """Each move, the total that goes with it, an outcome, and how many paths drew that."""
+        """Draw step k for all paths. Each entry of the result has a move, the running sum of the
+        paths that take it, an outcome, and how many of them drew that outcome."""
         if not self.is_steady:
             self.moves = {}
         now: dict[Any, _Move] = {}
@@ -143,7 +151,8 @@ class Calls:
         ]
 
     def _move(self, k: int, node: _Node, now: dict[Any, _Move]) -> _Move:
-        """`now` has the moves at this step that do not depend on the last one."""
+        """The node's move at step k. `now` caches the moves at this step that do not depend on the
+        last noise or subgradient."""
         state, key = node.state, _key(node.state)
         self.remembered += 1
         if key in self.settled:
@@ -162,6 +171,7 @@ class Calls:
         return move
 
     def _shared_out(self, cumulative: Counts, count: int) -> Any:
+        """Pairs of an outcome and how many of `count` paths drew it."""
         if (atoms := len(cumulative)) == 1:
             return ((0, count),)
         if len(self.rows) < atoms + 64:
@@ -169,6 +179,7 @@ class Calls:
         return self.rows[: share_out(self.generator, count, cumulative, self.rows)].tolist()
 
     def _arrivals(self, k: int, draws: list[Any]) -> dict[Any, int]:
+        """Take the step, and return the number of paths at each node and running sum."""
         groups: dict[Any, int] = defaultdict(int)
         spend(2**11 * self._cost(draws))
         for move, total, outcome, count in draws:
@@ -180,13 +191,14 @@ class Calls:
                     self._refuse_growth(k, bits)
                 node = move.arrivals[outcome] = _Node(state)
             if node.move is move and len(move.outcomes) == 1 and not self.shares:
-                self.parked[move] += count
+                self.absorbed[move] += count
             else:
                 groups[node, self._total(k, node.state, total)] += count
         return groups
 
     def _refuse_growth(self, k: int, bits: int) -> None:
-        """On a curved objective each step lengthens the exact state, and so slows the next."""
+        """Refuse a run whose exact states are heading past the longest that we can afford. On a
+        curved objective every step lengthens them."""
         is_curved = not isinstance(self.process.problem.objective, PiecewiseLinear)
         if is_curved and bits * self.steps > _LONGEST_EXACT * k:
             raise TooLargeError(
@@ -199,6 +211,7 @@ class Calls:
         return sum(1 if known else _NEW_STATE for known in is_known)
 
     def _afforded(self, draws: list[Any]) -> list[Any]:
+        """The draws, thinned until the work that is left in credit pays for their step."""
         self.credit = min(self.credit + self.allowance, _SAVINGS * self.allowance)
         while len(draws) > _FEWEST_PATHS and self.allowance < math.inf:
             cost = self._cost(draws)
@@ -212,12 +225,13 @@ class Calls:
             self.thinnings += 1
             kept = ((*draw[:-1], heads(self.generator, draw[-1])) for draw in draws)
             draws = [draw for draw in kept if draw[-1]]
-            for move, count in self.parked.items():
-                self.parked[move] = heads(self.generator, count)
+            for move, count in self.absorbed.items():
+                self.absorbed[move] = heads(self.generator, count)
         return draws
 
     def _shortened(self, state: State) -> State:
-        """Numbers would otherwise grow at every step. A short one, such as a kink, stays exact."""
+        """The state with its long numbers rounded, as they would otherwise grow at every step. A
+        short number, such as a kink, stays exact."""
 
         def short(_: object, number: Any) -> Any:
             if not isinstance(number, Estimate) and size_in_bits(number) <= _LONGEST:

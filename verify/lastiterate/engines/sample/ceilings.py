@@ -1,4 +1,8 @@
-"""Heights that the gap seldom exceeds, from the tails of the iterate."""
+"""Ceilings that the gap seldom exceeds, from the bound on the tails of the iterate.
+
+An upper confidence bound needs a bounded variable. So the sampler cuts the gap at a ceiling, and
+adds back a proven bound on the mean of what was cut off.
+"""
 
 import math
 from collections.abc import Iterator
@@ -18,12 +22,12 @@ from lastiterate.model import PiecewiseLinear
 
 _PRICES = 2.0 ** -np.arange(36)
 _SHORT_RUN = 32
-"""So few steps cannot take a run much further than its second moment already says."""
+"""In a run this short, the tail bound adds little to the bound from the second moment."""
 
 
 def gap_ceilings(question: Question) -> list[tuple[float, float]]:
-    """Pairs (B, e) with E(Y − B)₊ ≤ e, where Y is the gap that the question asks for. There are
-    none where no tail is established."""
+    """Pairs (B, e) with E(Y − B)₊ ≤ e, where Y is the gap that the question asks for. The list is
+    empty if no tail bound applies."""
     problem = question.problem
     is_needless = question.steps <= _SHORT_RUN and not is_infinite(problem.objective.lipschitz)
     if question.of.function != problem.objective.gap or is_needless:
@@ -35,8 +39,8 @@ def gap_ceilings(question: Question) -> list[tuple[float, float]]:
 
 
 def _ceilings(question: Question, sides: list[Side]) -> list[tuple[float, float]]:
-    """As f is convex, an average of pairs for its iterates is a pair for an average. At each price
-    of height, every group of iterates takes the pair that costs it least."""
+    """As f is convex, averaging one pair for each iterate gives a pair for the averaged iterate.
+    For each price p, every group of iterates takes the pair with the least pB + e."""
     f, pairs = question.problem.objective, np.zeros((2, len(_PRICES)))
     heights = [
         np.array([rigorous(f.gap(f.domain.project(x))).floats()[1] for x in side.points])
@@ -55,7 +59,8 @@ def _ceilings(question: Question, sides: list[Side]) -> list[tuple[float, float]
 
 
 def _excess(side: Side, first: int, last: int) -> Array:
-    """For each of the side's points, a bound on what the iterates beyond it add to its gap."""
+    """For each of the side's points x, a bound on E(gap − gap(x))₊ on that side, which holds for
+    every iterate after `first` to `last` steps."""
     f = side.problem.objective
     steepest = f.lipschitz
     if isinstance(f, PiecewiseLinear):
@@ -75,7 +80,8 @@ def _excess(side: Side, first: int, last: int) -> Array:
 
 
 def _iterates(question: Question) -> Iterator[tuple[tuple[int, int], float]]:
-    """The least and the most steps before each group of iterates, and at least its share."""
+    """Split the iterates that matter into groups. For each group, yield its least and its largest
+    number of steps, and an upper bound on its weight."""
     if (shares := question.average or question.mixture) is None:
         yield (question.steps, question.steps), 1.0
         return

@@ -43,8 +43,8 @@ _EXPONENTS = range(-1024, 1024)
 
 @dataclass(frozen=True)
 class Known:
-    """What is known of a variable Y beforehand: its bounds, and E[(Y − centre)²] ≤ `spread`.
-    `note` says why more is not known."""
+    """What is known of a variable Y before any draw: its bounds, and that E[(Y − centre)²] ≤
+    `spread`. If an end of the interval comes out infinite, `note` says why."""
 
     lower: Number = -math.inf
     upper: Number = math.inf
@@ -57,11 +57,11 @@ class Known:
 
 @dataclass
 class Sample:
-    """I.i.d. draws of a variable Y, in fixed memory, and what they show of its mean."""
+    """A histogram of i.i.d. draws of a variable Y, from which `mean` gives an interval."""
 
     known: Known
     fidelity: Fraction = Rational(1)
-    """This times the simulation's probability of any event is at most its true one."""
+    """Every event's true probability is at least this times its probability in the simulation."""
     slack: float = 0
     """How far a draw may be from the value that it stands for."""
     choices: int = 1
@@ -79,7 +79,8 @@ class Sample:
         return self
 
     def add(self, offsets: Floats, errors: Floats | None = None) -> None:
-        """Draws of Y − `origin`. An infinite error means that nothing is known of that draw."""
+        """Add draws of Y − `origin`, each with a bound on its error if `errors` is given. An
+        infinite error means that nothing is known of that draw."""
         if errors is None:
             lows = highs = _split(offsets, 1)
         else:
@@ -89,26 +90,28 @@ class Sample:
         self._highs += highs
 
     def add_exactly(self, values: Iterable[Number], counts: Iterable[int]) -> None:
-        """Values of Y, which may be intervals, each drawn some number of times."""
+        """Add values of Y, which may be intervals, each with how often it was drawn."""
         lows, highs = np.array([float_ends(value - self.origin) for value in values]).T
         repeats = np.fromiter(counts, np.int64)
         self._lows += _split(lows, repeats)
         self._highs += _split(highs, repeats)
 
     def mean(self) -> Estimate:
+        """A confidence interval for E[Y]. Each call spends some of the run's risk of error."""
         risk = Attempt.current().spend_sample() / (2 * self.choices)
         lower, upper = self._end(1, self._lows, risk), -self._end(-1, self._highs, risk)
         notes = [self.known.note] * (is_infinite(lower) or is_infinite(upper)) + self.notes
         return Estimate.between(lower, upper, Evidence.STATISTICAL, "; ".join(notes))
 
     def forecast(self, factor: int) -> Estimate:
-        """About what a sample so many times as large would show. It guarantees nothing."""
+        """Roughly the interval that a sample `factor` times as large would give. It is no
+        guarantee."""
         risk = RISK_PER_SAMPLE / (2 * self.choices)
         lower = self._end(1, self._lows * factor, risk)
         return Estimate(lower, -self._end(-1, self._highs * factor, risk), Evidence.STATISTICAL)
 
     def _end(self, sign: int, weights: Counts, risk: Fraction) -> Number:
-        """A lower bound on E[sign·Y]."""
+        """A lower confidence bound on E[sign·Y], from the histogram `weights`."""
         known, origin = self.known, sign * self.origin
         end = known.lower if sign > 0 else -known.upper
         floor = end if is_infinite(end) else rigorous(end).lower
@@ -162,7 +165,7 @@ def as_float(number: Number) -> float:
 
 
 def float_ends(number: Number) -> tuple[float, float]:
-    """Floats on either side, but for one rounding."""
+    """The floats at the two ends of an interval, or an exact number's nearest float twice."""
     return number.floats() if isinstance(number, Estimate) else (as_float(number),) * 2
 
 
@@ -189,7 +192,11 @@ def _lower_bound(
     risk: Fraction,
     fidelity: Fraction,
 ) -> Number:
-    """Each of the `cuts` is a level, and a bound on what raising Y to it adds to the mean."""
+    """A lower confidence bound on the mean of a histogram with these `edges` and `weights`.
+
+    The bet needs a floor under Y. That is the known one, or one from the second moment, or one of
+    the `cuts`. A cut is a level, with a bound on what raising Y to that level adds to its mean.
+    """
     count, surprise = int(weights.sum()) // _PLACES, math.log(len(_EXPONENTS) / risk)
     # Raising Y to centre − depth adds at most spread/(4·depth) to its mean, while the bet loses
     # about depth·surprise/count. The depth balances them, and must not depend on the draws.
@@ -212,18 +219,20 @@ def _lower_bound(
 
 
 def _edge_below(value: float) -> float:
+    """The highest edge of a bin that is not above the value."""
     bits = int(np.float64(value + 0.0).view(np.uint64))
     outward = (1 << _BIN_SHIFT) - 1 if value < 0 else 0
     return float(np.uint64((bits + outward) >> _BIN_SHIFT << _BIN_SHIFT).view(np.float64))
 
 
 def _lowered(value: float) -> Any:
-    """Below every number that could have been tallied as `value`, and linear on each bin."""
+    """A rational below every number that could have been counted as `value`. As a function of
+    `value`, it is linear on each bin."""
     return mpq(value) * (1 - _RELATIVE_ERROR if value > 0 else 1 + _RELATIVE_ERROR)
 
 
 def _best_exponent(gains: Floats, weights: Floats, surprise: float) -> int:
-    """Floats choose the rate; any choice is valid."""
+    """The power of 2 that is the best rate for the bet. Floats choose it, as any rate is valid."""
     count = weights.sum()
     typical = -math.frexp(gains @ (weights / count))[1]
     exponents = np.arange(typical - 40, typical + 12).clip(-1000, 1000)
@@ -234,7 +243,7 @@ def _best_exponent(gains: Floats, weights: Floats, surprise: float) -> int:
 
 
 def _bet(gains: list[Any], weights: list[int], exponent: int, risk: Fraction) -> Any:
-    """The μ at which the bet's wealth is just too large to be luck, rounded down."""
+    """The largest mean μ that the bet at the rate 2^`exponent` rules out, rounded down."""
     rate = mpq(2) ** exponent
     with gmpy2.context(precision=64, round=gmpy2.RoundDown):
         growth = gmpy2.log(mpfr(mpq(risk) / len(_EXPONENTS))) * _PLACES

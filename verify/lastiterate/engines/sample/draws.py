@@ -1,4 +1,4 @@
-"""Random numbers as arrays, for the paths that do not draw their own in a compiled loop."""
+"""Fills arrays with draws of any kind of noise, for the ways that do not use the lane kernel."""
 
 from __future__ import annotations
 
@@ -49,8 +49,9 @@ ROUGHLY = 2.0**-48
 
 
 class Draw(NamedTuple):
-    """The name of a variable: one row of the draws from a source. A source is "noise" for the
-    problem's own, "choice", or the family and shapes of a standard law."""
+    """The name of a random variable in a traced step. `source` is "noise" for the problem's own
+    noise, "choice" for the uniform number that picks an outcome, or the family and shapes of a
+    standard law. `row` tells apart independent draws from one source."""
 
     source: Any
     row: int = 0
@@ -68,20 +69,22 @@ def floats_of(x: Point) -> Floats:
 
 
 def table_of(points: Iterable[Point]) -> Floats:
-    """One column for each point."""
+    """The points as an array of floats, with one column for each."""
     return np.array(list(map(floats_of, points))).T
 
 
 def simplest_near(value: float, error: float = 0) -> Number:
-    """The simplest fraction within the error, and a few roundings: 0.1 * 3 gives 3/10."""
+    """The simplest fraction within `error` and a few roundings: 0.1 * 3 gives 3/10."""
     return fraction(gmpy2.f2q(value, error / abs(value) + ROUGHLY) if abs(value) > error else 0)
 
 
-def _meant(number: Any) -> Any:
+def _as_meant(number: Any) -> Any:
+    """The simple fraction that a user's float stands for. Other numbers are left as they are."""
     return simplest_near(float(number)) if isinstance(number, float | np.floating) else number
 
 
 def named_noise(law: ContinuousLaw) -> Noise:
+    """A named continuous law, in the form that the kernels read."""
     if (kind := next((_KINDS[c] for c in type(law).__mro__ if c in _KINDS), None)) is None:
         raise InputError(f"noise: there is no way to draw from {law!r}; wrap it in BlackBox")
     return Noise(kind, as_float(law.scale), as_float(law.df) if isinstance(law, StudentT) else 0.0)
@@ -116,8 +119,8 @@ def filler(source: Any, rng: np.random.Generator) -> Callable[[Floats], None]:
 
 
 def fill_reshuffled(table: Floats, seed: int, k: int, out: Floats) -> None:
-    """Draws from step k on, of the shape (rows, groups, steps, lanes). Each epoch takes the columns
-    of the table in an order of its own."""
+    """Fill `out`, of the shape (rows, groups, steps, lanes), with the draws from step k on. In each
+    epoch, each path takes the columns of `table` in a random order of its own."""
     rows, groups, steps, _ = out.shape
     for step in range(steps):
         epoch, place = divmod(k - 1 + step, size := table.shape[1])
@@ -134,7 +137,7 @@ def _orders(seed: int, epoch: int, size: int, paths: int) -> Any:
 def black_box_rows(
     box: BlackBox, rng: np.random.Generator, dimension: int, count: int, queries: Any = None
 ) -> Floats:
-    """One column for each draw, or for each of the `queries`."""
+    """`count` draws from a black box, or one for each of the `queries`, as columns of an array."""
 
     def once() -> Floats:
         drawn: Floats = box.sample_each(rng, queries) if queries else box.sample(rng, count)
@@ -151,8 +154,8 @@ def black_box_rows(
 def drawn_singly(
     process: Process, k: int, states: list[State], rng: np.random.Generator
 ) -> list[tuple[Point, Any]]:
-    """W_k and the oracle's next state, in each state. The numbers are exact, and a float that is
-    all but a simple fraction is taken for it, so that noise with atoms can land on a kink."""
+    """Draw W_k and the oracle's next state, once for each of the `states`. The numbers are exact. A
+    float very near a simple fraction is taken for it, so that noise with atoms can hit a kink."""
     noise, start, count = process.noise, process.problem.start, len(states)
     dimension = len(coordinates_of(start))
 
@@ -161,7 +164,7 @@ def drawn_singly(
 
     if isinstance(noise, Stateful):
         given = [(query(state), shown(state.oracle, as_plain)) for state in states]
-        drawn = read(independent_draws(noise.function, rng, given), _meant)
+        drawn = read(independent_draws(noise.function, rng, given), _as_meant)
         return list(map(partial(noise_and_state, query=process.query(k, states[0])), drawn))
     if isinstance(noise, BlackBox) and noise.takes_query:
         rows = black_box_rows(noise, rng, dimension, count, list(map(query, states)))

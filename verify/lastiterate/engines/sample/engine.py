@@ -1,7 +1,8 @@
-"""Choosing how to simulate, and how many paths.
+"""Chooses how to simulate a run, and how many paths to draw.
 
 There are three ways, from the quickest to the most general: the lane kernel, the traced step on
-arrays, and calls of the step itself.
+arrays, and calls of the step on exact states. A way that turns out not to work hands over to the
+next.
 """
 
 from __future__ import annotations
@@ -19,9 +20,9 @@ from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.work import spend
 from lastiterate.engines.question import Iterate, Observable, Question
-from lastiterate.engines.sample.arrays import Arrays
+from lastiterate.engines.sample.arrays import ArraySimulation
 from lastiterate.engines.sample.atoms import fidelity
-from lastiterate.engines.sample.calls import MAX_THINNINGS, Calls, TooManyStatesError
+from lastiterate.engines.sample.calls import MAX_THINNINGS, ExactSimulation, TooManyStatesError
 from lastiterate.engines.sample.confidence import (
     LARGEST,
     MAX_DRAWS,
@@ -52,20 +53,23 @@ from lastiterate.model.noise.continuous import BlackBox
 from lastiterate.model.noise.reading import black_box
 
 MAX_WORK = 2**44
-"""Paths times steps, counted in steps of the lane kernel: a few hours."""
+"""The limit on paths times steps, counted in steps of the lane kernel. It takes a few hours."""
 MAX_PYTHON_STEPS = 2**22
-"""For a run that needs Python at each step."""
+"""The limit on the horizon of a run that needs Python at each step."""
 IN_FLOATS = "it rests on states that were rounded, with no proof that rounding changed no path"
 
 _PATHS = 2**13
-"""The usual number before any refinement. Cheap paths get more, and costly ones fewer."""
-# Costs are in steps of the lane kernel, which take about a nanosecond. These are for one step.
+"""The usual number of paths before any refinement. Cheap paths get more, and costly ones fewer."""
+# Costs are counted in steps of the lane kernel, which take about a nanosecond. For one step of one
+# path: adding to an average in NumPy, a whole step in NumPy, a call of Python, and an exact step.
 _SUMMING, _NUMPY, _PYTHON, _EXACT = 2, 2**5, 2**10, 2**15
+# Turning a traced step into a program, and computing one exact stepsize.
 _TRANSLATING, _STEPSIZE = 2**23, 2**15
 _ATTEMPTS = 16
 """At most this many ways are tried. The draws decide which one answers, so they share the risk."""
 _HELD_AT_ONCE = 4096
-# What a caller who waits for a narrow interval is given, in the same steps and in paths.
+# For a caller who waits for a narrow interval: the cost of the first sample, and the least and the
+# most that the second may cost. Between those it may cost as much as `_WAITING_PATHS` paths do.
 _FIRST_BUDGET, _WAITING_BUDGET, _LONGEST_WAIT = 2**28, 2**31, 2**35
 _WAITING_PATHS, _MOST_WANTED = 400_000, 2**21
 
@@ -127,18 +131,25 @@ def _width(interval: Estimate) -> Number:
 
 
 class _Job:
+    """One question to be sampled. Each method that returns a `Sample` is one way to simulate it."""
+
     def __init__(self, question: Question, paths: int | None, seed: int) -> None:
         self.question, self.asked_paths, self.seed = question, paths, seed
         self.problem, self.steps = question.problem, question.steps
         self.process, self.shares = Process(self.problem), question.mixture or question.average
         self.is_gap = question.of.function == self.problem.objective.gap
         self.value = question.of.checked
-        self.samples, self.budget, self.wanted_paths = 1, math.inf, 0
-        """How many samples share the risk, what one may cost, and its paths if not the usual."""
+        self.samples = 1
+        """The number of samples that share the risk of error."""
+        self.budget = math.inf
+        """The most that a sample of the usual size may cost."""
+        self.wanted_paths = 0
+        """If this is not 0, it replaces the usual number of paths."""
         self.paths = self.cost = 0
-        """The last sample's paths, and what one of them cost."""
+        """The number of paths in the last sample, and what one of them cost."""
 
     def run(self) -> Sample:
+        """Draw a sample in the quickest way that works for this question."""
         if callable(self.problem.subgradient):
             self._limit_steps()
         if (tables := tables_for(self.question, self.process, self.stepsizes)) is not None:
@@ -163,7 +174,7 @@ class _Job:
 
     @cached_property
     def stepsizes(self) -> list[Number]:
-        """One for each step, or one for all."""
+        """The exact stepsizes: one for each step, or a single one if the step is fixed."""
         count = 1 if self.problem.has_fixed_stepsize else self.steps
         spend(_STEPSIZE * count)
         return [self.problem.stepsize_at(k) for k in range(1, count + 1)]
@@ -201,7 +212,8 @@ class _Job:
         if self.shares:
             shares = np.array([float(share) for share in self.shares])
             averaging = Averaging(shares, scores if mixture else tables.offsets)
-        for batch in batches(tables, paths, source, recheck and recheck.repair, averaging):
+        repair = recheck.repair if recheck else None
+        for batch in batches(tables, paths, source, repair, averaging):
             results = batch.results
             for lane, path in recheck.paths(batch) if recheck else ():
                 results[lane] = averaging.of_path(path) if averaging else path[-1]
@@ -215,7 +227,8 @@ class _Job:
         return drawn
 
     def _steps_at_rest(self, tables: Tables) -> int:
-        """The first steps cost nothing if they have no noise and leave the start where it is."""
+        """The number of first steps that cost nothing, because they have no noise and leave the
+        start where it is."""
         problem, first = self.problem, tables.blocks[0]
         if first.is_random:
             return 0
@@ -223,7 +236,8 @@ class _Job:
         return first.steps if problem.step(1, problem.start, noise) == problem.start else 0
 
     def _counted_or_traced(self, is_finite: bool) -> Sample:
-        """Paths that stay in a few states are cheaper to count than to run on arrays."""
+        """Try exact states first, as paths that stay in a few states are cheaper to count than to
+        run on arrays."""
         proven = error_on_stable_quadratic(self.question, self.stepsizes)
         try:
             with suppress(TooManyStatesError):
@@ -234,8 +248,9 @@ class _Job:
         return self._traced(is_finite, proven)
 
     def _traced(self, is_finite: bool, proven: float | None) -> Sample:
-        """With finite noise the errors are proven. A method may be too unstable for that, and has
-        no exact states to fall back on, so its floats are then trusted, as for continuous noise."""
+        """Run the traced step on arrays. With finite noise its rounding errors are proven. A method
+        may be too unstable for that, and its exact states too long, so its floats are then trusted,
+        as they are for continuous noise."""
         problem, run = self.problem, TracedRun(self.question, self.process, self.stepsizes)
         stepsizes = np.array(list(map(as_float, self.stepsizes)))
         largest = float(stepsizes.max())
@@ -253,7 +268,7 @@ class _Job:
         return drawn.noting(IN_FLOATS) if is_finite else drawn
 
     def _on_arrays(self, run: TracedRun, trust: Trust) -> Sample:
-        arrays, noise = Arrays(run, trust), self.process.noise
+        arrays, noise = ArraySimulation(run, trust), self.process.noise
         is_called = isinstance(noise, BlackBox) and not noise.is_batched
         # A long program is compiled wherever its cost matters.
         each = _NUMPY if arrays.operations < 64 else 4 + arrays.operations // 32
@@ -262,7 +277,7 @@ class _Job:
         paths, source = self._begin(f"arrays {trust}", cost, factor)
         spend(paths * cost + _TRANSLATING)
         if not isinstance(noise, BlackBox):
-            # So many paths as a waiting caller gets are compiled, which makes them cheaper.
+            # A second sample would be large enough to be compiled, which makes its paths cheaper.
             self.cost = self.steps * (2 + arrays.operations // 32)
         # A law's own draws have 62 bits, and a choice among the outcomes of a branch has fewer.
         drawn = self._sample(
@@ -273,6 +288,8 @@ class _Job:
         return drawn
 
     def _counted(self, only_if_few: bool) -> Sample:
+        """Follow exact states, and count the paths in each. If `only_if_few`, this raises
+        `TooManyStatesError` once the paths spread out."""
         paths, source = self._begin(f"counted {only_if_few}", 1 + self.steps // 4, 16)
         may_thin = self.asked_paths is None
         calls = self._calls(
@@ -284,6 +301,7 @@ class _Job:
         return drawn.noting(IN_FLOATS) if calls.has_rounded else drawn
 
     def _singly(self) -> Sample:
+        """Follow each path by itself, for noise that can only be drawn."""
         paths, source = self._begin("singly", _EXACT * self.steps)
         spend(paths * self.steps * _EXACT)
         calls, drawn = self._calls(source), self._sample(fidelity(0))
@@ -292,16 +310,16 @@ class _Job:
             drawn.add_exactly(ends if self.question.mixture else map(self.value, ends), [1] * count)
         return drawn
 
-    def _calls(self, source: np.random.Generator, allowance: float = math.inf) -> Calls:
+    def _calls(self, source: np.random.Generator, allowance: float = math.inf) -> ExactSimulation:
         summand = self.value if self.question.mixture else lambda x: x
-        return Calls(self.process, source, self.shares, summand, allowance)
+        return ExactSimulation(self.process, source, self.shares, summand, allowance)
 
     def _sample(self, fidelity: Fraction, choices: int = 1) -> Sample:
         return Sample(self.known, fidelity, choices=_ATTEMPTS * choices * self.samples)
 
     def _begin(self, way: str, cost: int, factor: int = 1) -> tuple[int, np.random.Generator]:
-        """The number of paths, where one has this `cost`, and their random numbers. It is usually
-        `factor` times the usual number."""
+        """Choose the number of paths, and return it with their source of random numbers. One path
+        has the given `cost`. If the budget allows, there are `factor` times the usual number."""
         refinement = Attempt.current().refinement
         affordable = max(2**28 // cost * 4**refinement, 512 * 2**refinement)
         usual = min(factor * _PATHS * 8**refinement, affordable, max(self.budget / cost, 512))

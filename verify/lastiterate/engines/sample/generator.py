@@ -1,5 +1,8 @@
-"""Random numbers for many paths at once. Each loop runs over lanes with no branch and no call, so
-that it compiles to vector instructions; this is why log, exp, sin and cos are written out."""
+"""Random numbers for many paths at once. A lane is one path's place in an array.
+
+Each loop runs over the lanes with no branch and no call, so that it compiles to vector
+instructions. That is why log, exp, sin and cos are written out as series.
+"""
 
 import math
 from typing import Any
@@ -12,7 +15,7 @@ from lastiterate.engines.compiled.memory import aligned
 NORMAL, UNIFORM, LAPLACE, STUDENT = range(4)
 
 LANES = 256
-"""The paths that move together. Their whole state stays in the first-level cache."""
+"""The number of paths in a group, which is small enough to stay in the first-level cache."""
 
 # Taylor coefficients, highest first. Each series is cut off below 2⁻⁵³ of its value.
 _ATANH = tuple(2 / (2 * j + 1) for j in reversed(range(10)))
@@ -57,7 +60,8 @@ def _polynomial(coefficients: Any, x: float) -> float:
 
 @kernel(inline=True)
 def _exponential(bits: Any) -> Any:
-    """−log U, from the low 63 bits. U goes down to 2⁻⁶⁴, with full precision near 0."""
+    """A standard exponential draw −log U, from the low 63 bits. U goes down to 2⁻⁶⁴, with full
+    precision near 0."""
     uniform = np.float64(((bits & 0x7FFFFFFFFFFFFFFF) + 0.5) * 2.0**-63).view(np.int64)
     power = (uniform - _ROOT_HALF_BITS) >> 52
     near_one = np.int64(uniform - (power << 52)).view(np.float64)

@@ -18,7 +18,7 @@ from lastiterate.engines.sample.generator import LANES, fill_continuous, next_bi
 
 FEW_ATOMS, MANY_ATOMS, WHOLE = range(-3, 0)
 CHOICE_BITS = 52
-"""Of a uniform `WHOLE` number, which a float holds exactly."""
+"""The length of a uniform `WHOLE` number, which a float holds exactly."""
 ROUNDING = 2.0**-49
 """Twice the 8 roundings that a step adds to a state's error, for each unit of its numbers' size."""
 HIGH, LOW, TOTAL = range(3)
@@ -50,7 +50,8 @@ class Slopes(NamedTuple):
 
 
 class Noise(NamedTuple):
-    """`scale` times a draw: from a standard law, from atoms, or a `WHOLE` number."""
+    """A law as the kernels read it. `kind` says which fields are used: a draw is `scale` times a
+    standard continuous draw, or an atom of a finite law, or a uniform `WHOLE` number."""
 
     kind: int
     scale: float = 1.0
@@ -78,6 +79,7 @@ def _padded(items: list[Any], length: int) -> tuple[Any, ...]:
 
 @kernel(inline=True)
 def _pick(key: Any, edges: Any, values: Any) -> Any:
+    """values[i], where i is the number of edges ≤ `key`, found with no branch."""
     value = values[0]
     for j in range(len(edges)):
         value = values[j + 1] if key >= edges[j] else value
@@ -97,7 +99,7 @@ def _alias(draw: Any, shift: int, limits: Counts, values: Floats) -> Any:
 
 @kernel(inline=True)
 def _update(x: float, stepsize: float, direction: float, ends: tuple[float, ...]) -> float:
-    """Equation (1). A NaN stays one."""
+    """Equation (1). A state that is NaN stays NaN."""
     moved = x - stepsize * direction
     moved = ends[0] if moved < ends[0] else moved
     return ends[1] if moved > ends[1] else moved
@@ -133,7 +135,7 @@ def _draw(law: Noise, generator: Any, noise: Floats, places: Any) -> None:
 
 @kernel(fused=True, allocates=False)
 def fill(law: Noise, generator: Any, blocks: Floats, places: Any) -> None:
-    """Independent draws, in rows of `LANES`."""
+    """Fill `blocks`, whose rows have `LANES` entries, with independent draws."""
     for block in range(len(blocks)):
         noise = blocks[block]
         if law.kind == WHOLE:
@@ -216,7 +218,7 @@ def _search(keys: Floats, edges: Floats, places: Any) -> None:
 
 @kernel
 def redraw(generator: Any, lane: int, law: Noise, noise: Floats) -> None:
-    """The draws that `advance` gives one lane, from a finite law."""
+    """Fill `noise` with the draws that `advance` gives one lane from a finite law."""
     for k in range(len(noise)):
         draw = _uniform(generator, lane)
         if law.kind == FEW_ATOMS:
@@ -227,7 +229,7 @@ def redraw(generator: Any, lane: int, law: Noise, noise: Floats) -> None:
 
 @kernel
 def redraw_lanes(generators: Any, lanes: Counts, law: Noise, noise: Floats) -> None:
-    """The first draws of several lanes, one row for each. The generators are used up."""
+    """Fill each row of `noise` with the first draws of one lane. The generators are advanced."""
     for row in range(len(lanes)):
         redraw(generators[lanes[row] // LANES], lanes[row] % LANES, law, noise[row])
 
@@ -243,9 +245,12 @@ def walk_until_unsure(
     ends: tuple[float, ...],
     error: float,
 ) -> int:
-    """Extend one path from `path[k]`, which is within `error` and one rounding of the truth, up to
-    its end or the first state that may be on a kink. `pieces` are the corners and the slopes round
-    them. Where the drift is NaN, a bound from this path's own sizes often settles it."""
+    """Extend one path in single floats from `path[k]`, which is within `error` and one rounding of
+    the truth. Returns the index of its last state, or of the first that may be on a kink.
+
+    `pieces` has the corners and the slopes around them. Where `slopes` gives NaN, an error bound
+    from this path's own sizes often settles which piece the state is on.
+    """
     edges, drifts = slopes.edges, slopes.drifts
     corners, sides = pieces
     error += ROUNDING * abs(path[k])

@@ -1,5 +1,8 @@
-"""What is known of an observable before any path is drawn. A sample says nothing of values too
-rare to be in it, so each end of an interval needs a bound or a moment from here."""
+"""What is known of an observable before any path is drawn.
+
+A sample says nothing of values that are too rare to appear in it. So each end of a confidence
+interval needs a bound, a moment or a ceiling from here.
+"""
 
 import math
 from collections.abc import Sequence
@@ -11,15 +14,17 @@ from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.engines.question import Question
 from lastiterate.engines.sample.ceilings import gap_ceilings
-from lastiterate.engines.sample.confidence import Known
+from lastiterate.engines.sample.confidence import Known, as_float
+from lastiterate.engines.sample.rounding import in_range
 from lastiterate.model import ContinuousLaw, Interval, Law, Problem, Uniform, squared_norm
 from lastiterate.model.noise.continuous import BlackBox, second_moment
 from lastiterate.model.space.vector import coordinates_of
 
 
 def known_beforehand(question: Question, stepsizes: Sequence[Number]) -> Known:
-    """Each bound holds at every iterate up to the last, and so, by convexity, for averages. There
-    is one of the `stepsizes` for each step, or one for all."""
+    """The bounds, second moment and ceilings of the question's observable. They hold at every
+    iterate, and so by convexity for averages. `stepsizes` has one entry for each step, or one for
+    all."""
     return replace(_range_and_moment(question, stepsizes), ceilings=gap_ceilings(question))
 
 
@@ -47,6 +52,7 @@ def _range_and_moment(question: Question, stepsizes: Sequence[Number]) -> Known:
 
 
 def _why_no_moment(problem: Problem) -> str:
+    """Why inequality (18) gives no second moment for this run, or an empty string if it does."""
     noise = problem.noise
     if problem.method is not None:
         return "the moments of the iterate are established only for plain SGD"
@@ -60,7 +66,7 @@ def _why_no_moment(problem: Problem) -> str:
 
 
 def _reach(problem: Problem, total_step: Number) -> Number:
-    """How far from its start a run can go."""
+    """A bound on how far from its start a run can go, if its stepsizes sum to `total_step`."""
     noise, lipschitz = problem.noise, problem.objective.lipschitz
     if problem.method is not None:
         return math.inf
@@ -75,11 +81,16 @@ def _reach(problem: Problem, total_step: Number) -> Number:
 
 def _summed_steps(stepsizes: Sequence[Number], steps: int) -> tuple[Number, Number]:
     """Rationals no less than Ση_k and Ση_k²."""
-    ceilings, repeats = list(map(_above, stepsizes)), steps // len(stepsizes)
+    repeats = steps // len(stepsizes)
+    if len(stepsizes) > 1 and in_range(*(floats := [as_float(step) for step in stepsizes if step])):
+        # Each float errs by a few roundings, and `fsum` adds only one more.
+        sums = math.fsum(floats), math.fsum(step * step for step in floats)
+        return Rational(sums[0] * (1 + 2.0**-40)), Rational(sums[1] * (1 + 2.0**-40))
+    ceilings = list(map(_above, stepsizes))
     return repeats * sum(ceilings), repeats * sum(step**2 for step in ceilings)
 
 
 def _above(number: Number) -> Fraction:
-    """A rational just above. Powers of 2 for denominators keep a long sum short."""
+    """A rational just above the number. Its denominator is a power of 2, which keeps sums short."""
     ceiling = rigorous(number).floats()[1]
     return Rational(ceiling if math.isfinite(ceiling) else math.ceil(number))

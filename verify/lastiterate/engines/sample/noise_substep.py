@@ -50,6 +50,7 @@ _ADD, _TIMES = Operation.ADD, Operation.MULTIPLY
 
 
 def noise_substep(process: Process) -> Substep:
+    """The substep that sets the field `noise`, and `oracle` too if the oracle keeps a state."""
     noise, problem = process.noise, process.problem
 
     def query(at: Fields) -> Query:
@@ -73,7 +74,7 @@ def noise_substep(process: Process) -> Substep:
 
 
 def _is_only_drawn(process: Process) -> bool:
-    """Whether it is a combinator with no exact law, such as clipped normal noise."""
+    """Whether the noise is a combinator with no exact law, such as clipped normal noise."""
     oracle: Any = process.oracle
     try:
         oracle.ask_any(process.query(1, process.initial))
@@ -83,7 +84,8 @@ def _is_only_drawn(process: Process) -> bool:
 
 
 def _drawn(noise: Any, query: Query, draw: Drawing, rows: Iterator[int]) -> Point:
-    """One value, from standard draws. Each of those is a new one of the `rows`."""
+    """One value of the noise, as a formula in standard draws. Each draw takes a new one of the
+    `rows`."""
     if isinstance(noise, Value) and hasattr(noise, "combine"):
         return noise.combine(lambda inner: _drawn(inner, query, draw, rows), query)
     law = Mixture.of(noise if isinstance(noise, Law | ContinuousLaw) else consult_any(noise, query))
@@ -114,7 +116,8 @@ def _standard(family: str, shapes: Sequence[Any], row: int) -> Draw:
 
 
 def _asked(oracle: TracedOracle, query: Query) -> TracedCall:
-    """The oracle has traced itself, with the same names for its variables."""
+    """The oracle's branch at this query. An oracle traces itself, with the same names for its
+    variables as a step has."""
     law, branch = oracle.ask_any(query)
     if oracle.obstacle:
         raise UntraceableError(oracle.obstacle)
@@ -131,6 +134,7 @@ def _asked(oracle: TracedOracle, query: Query) -> TracedCall:
 
 
 def _as_noise(law: Law | Mixture, x: Point) -> Outcomes:
+    """The law's outcomes, as values of the field `noise` with the dimension of x."""
     found = list(_values(law))
     if len(coordinates_of(found[0][1])) == len(coordinates_of(x)):
         return [(chance, {"noise": w}) for chance, w in found]
@@ -142,7 +146,7 @@ def _as_noise(law: Law | Mixture, x: Point) -> Outcomes:
 
 
 def _values(law: Law | Mixture, copy: int = 0) -> Iterator[tuple[Any, Any]]:
-    """Each chance, and the value: for a mixture, a formula in standard draws."""
+    """Each probability, with its value. A mixture's value is a formula in standard draws."""
     if isinstance(law, Law):
         yield from ((chance, value) for value, chance in law.atoms)
         return
@@ -156,6 +160,7 @@ def _values(law: Law | Mixture, copy: int = 0) -> Iterator[tuple[Any, Any]]:
 
 
 def _with_state(oracle: Stateful, query: Query, state: Any) -> Outcomes:
+    """The outcomes of an oracle that keeps a state: each sets the noise and the next state."""
     query = Query._make(Whole(field) if type(field) is int else field for field in query)
 
     def run(rng: Any, show: Callable[[Any], Any]) -> Any:
@@ -185,7 +190,7 @@ def _with_state(oracle: Stateful, query: Query, state: Any) -> Outcomes:
 
 
 def values_of(noise: Any) -> Sequence[Point]:
-    """Every value that it can take, if those are known beforehand."""
+    """Every value that the noise can take, or nothing if those are not known beforehand."""
     return noise.values if isinstance(noise, Law) or type(noise) is Reshuffled else ()
 
 

@@ -1,6 +1,7 @@
-"""Formulas as a function that moves an array of paths: on NumPy at once, or compiled.
+"""Turns formulas into a function that moves an array of paths. It runs on NumPy, or is compiled.
 
-The array has one row for each group of lanes. In it, each slot holds one float for every lane.
+The array has one row for each group of lanes. A row is divided into slots, and each slot holds one
+float for every lane.
 """
 
 from __future__ import annotations
@@ -36,20 +37,24 @@ def advance(paths, draws, timetable):
 
 
 def slot(number: int) -> Code:
+    """The code that reads a slot."""
     return Code(f"slot[{number}]", varies=True)
 
 
 def drawn(row: int) -> Code:
+    """The code that reads one of the step's draws."""
     return Code(f"drawn[{row}]", varies=True)
 
 
 def scheduled(column: int) -> Code:
+    """The code that reads a number that depends only on k."""
     return Code(f"timetable[step, {column}]")
 
 
 class Program:
-    """Calling it takes one step for each row of a timetable, and stores `results` in their slots.
-    The draws have the shape (rows, groups, steps, lanes)."""
+    """A function that takes one step for each row of a timetable. A step stores each of the
+    `results` in the slot with that number. The draws have the shape (rows, groups, steps, lanes).
+    """
 
     def __init__(self, results: Mapping[int, Term]) -> None:
         # On NumPy a slot is a view, which one store could change before the next reads it.
@@ -71,11 +76,11 @@ class Program:
         return _defined(_DRAWN.sub(r"draws[\1, :, step]", source), _where_on_arrays)
 
     def __len__(self) -> int:
-        """The operations for one step of one path."""
+        """The number of operations in one step of one path."""
         return len(self._each_lane)
 
     def compile(self) -> None:
-        """It takes about half a second."""
+        """Use compiled code from now on. Compiling takes about half a second."""
         if self._compiled is None:
             source = _COMPILED.format(
                 each_step="; ".join(self._each_step), each_lane="; ".join(self._each_lane)
@@ -89,7 +94,8 @@ class Program:
 
 
 def _freeing(lines: list[str]) -> Iterator[str]:
-    """Each array is dropped after its last use, so that the few that are live stay in the cache."""
+    """The same lines, with each array deleted after its last use. The few arrays that are still
+    needed then stay in the cache."""
     made = {line.partition(" ")[0] for line in lines}
     last_use = {name: line for line in lines for name in _NAME.findall(line) if name in made}
     for line in lines:
@@ -100,7 +106,7 @@ def _freeing(lines: list[str]) -> Iterator[str]:
 
 
 def _defined(source: str, where: Callable[..., Any]) -> Any:
-    """The source holds only our own names and floats, and no text of the user's."""
+    """Execute the source of `advance`. It holds only our names and floats, and no user's text."""
     exec(source, namespace := FUNCTIONS | {"where": where})
     return namespace["advance"]
 
@@ -111,7 +117,7 @@ def _compiled(source: str) -> Any:
 
 
 def _where_on_arrays(condition: Any, then: Any, otherwise: Any) -> Any:
-    """`np.where` branches on each entry, which is three times slower for a random condition."""
+    """`np.where` without its branch on each entry, which is three times slower on random data."""
     these, those = np.asarray(then).view(np.int64), np.asarray(otherwise).view(np.int64)
     return (those ^ (these ^ those) * condition).view(np.float64)
 

@@ -1,4 +1,8 @@
-"""Paths in guarded lanes that came within rounding error of a kink."""
+"""Runs a path again when the lane kernel could not tell which side of a kink it was on.
+
+The path gets the same draws. It runs in ordinary floats where those suffice, and in 256-bit floats
+up to each state that they leave in doubt. A state that is still in doubt is computed exactly.
+"""
 
 from bisect import bisect_left
 from collections import deque
@@ -24,17 +28,16 @@ from lastiterate.model.space.interval import REALS
 from lastiterate.model.value import lift
 
 _BITS = 256
-_PILOTS = 32
-"""One group of lanes, so it needs no threads."""
+_TRIAL_PATHS = 32
+"""They fit in one group of lanes, and so need no threads."""
 _MOST_REPAIRS = 64
-"""The most distinct beginnings that are worked out at one step."""
+"""The most distinct sequences of draws whose exact states are computed at one step."""
 # What a path costs, and each of its steps in long floats and in exact numbers, in compiled steps.
 _PATH, _LONG, _EXACT = 2**15, 2**11, 2**14
 
 
 class Recheck:
-    """Runs such a path again on the same draws, in long floats up to each doubtful state. A state
-    that is still in doubt is worked out exactly, from the last one that is known."""
+    """Reruns the doubtful paths of one set of guarded tables, and counts the `work` that takes."""
 
     def __init__(self, process: Process, law: Law, tables: Tables) -> None:
         problem = process.problem
@@ -53,18 +56,18 @@ class Recheck:
         self.pieces = np.array(self.corners, float), np.array(self.slopes, float)
         self.long_values = list(map(_long, law.values))
         self.long_stepsize = cache(lambda k: _long(problem.stepsize_at(k)))
-        # The tables' bound, with 53 bits replaced by many fewer than long floats have.
+        # Long floats have 203 more bits than those of the tables' bound, so this is generous.
         self.doubt = _long(gmpy2.mpq(tables.error) / 2 ** (_BITS // 2))
         # Most exact steps are among the first few, which many paths share.
         self.step = lru_cache(2**16)(self._step)
 
     def mean_work(self, source: np.random.Generator) -> int:
-        """What this adds to the cost of a path, judged on a few that are then thrown away."""
-        batch = Batch(self.tables, _PILOTS, source, self.repair)
+        """What rechecks add to a path's cost, judged on a few paths that are then thrown away."""
+        batch = Batch(self.tables, _TRIAL_PATHS, source, self.repair)
         deque(batch.run(Executor()), 0)
         before = self.work
         deque(self.paths(batch), 0)
-        return (self.work - before) // _PILOTS
+        return (self.work - before) // _TRIAL_PATHS
 
     def repair(self, batch: Batch, steps: int) -> None:
         """Give the lanes that are in doubt after the first few `steps` their exact states, so that
@@ -76,23 +79,23 @@ class Recheck:
         rows = drawn.astype(np.int32).view(f"V{4 * steps}").ravel()
         _, examples, which = np.unique(rows, return_index=True, return_inverse=True)
         if len(examples) <= _MOST_REPAIRS:
-            ends = (_Run(self, drawn[i].astype(np.intp)).exactly(steps) for i in examples)
+            ends = (_PreciseRun(self, drawn[i].astype(np.intp)).exactly(steps) for i in examples)
             parts = np.array([split(x - self.centre, self.guards.unit) for x in ends])
             batch.set_states(lanes, parts[which])
 
     def paths(self, batch: Batch) -> Iterator[tuple[int, Floats]]:
-        """Each lane that ended in doubt, and its path."""
+        """Yield each lane that ended in doubt, with its whole path."""
         for lane in np.flatnonzero(np.isnan(batch.states)).tolist():
             yield lane, self.path(batch, lane)
 
     def path(self, batch: Batch, lane: int) -> Floats:
-        """X_k − x⋆ for each k, within the tables' error."""
+        """The lane's X_k − x⋆ for each k, within the tables' error."""
         steps, slopes = len(self.stepsizes), self.guards.slopes
         ends = tuple(np.add(self.tables.ends[:2], self.tables.ends[2:]).tolist())
         drawn, path = np.empty(steps), np.full(steps + 1, sum(self.tables.start))
         redraw(batch.seeds[lane // LANES], lane % LANES, self.indices, drawn)
         atoms = drawn.astype(np.intp)
-        noise, run = self.values[atoms], _Run(self, atoms)
+        noise, run = self.values[atoms], _PreciseRun(self, atoms)
         doubtful, error = 0, float(self.doubt)
         with gmpy2.context(precision=_BITS):
             while doubtful < steps:
@@ -109,14 +112,16 @@ class Recheck:
         return self.problem.step(k, x, self.law.atoms[atom][0])
 
 
-class _Run:
-    """One path: `near` is its offset after `done` steps, and `x` its state after `known` steps."""
+class _PreciseRun:
+    """One path in higher precision. `near` is x − x⋆ in long floats after `done` steps, and `x` is
+    the exact state after `known` steps."""
 
     def __init__(self, recheck: Recheck, atoms: Any) -> None:
         self.recheck, self.atoms, self.x = recheck, atoms, recheck.problem.start
         self.near, self.done, self.known = _long(self.x - recheck.centre), 0, 0
 
     def after(self, steps: int) -> Any:
+        """x − x⋆ in long floats, after this many steps."""
         shared, near = self.recheck, self.near
         corners, doubt, ends = shared.corners, shared.doubt, shared.problem.piecewise_linear.domain
         for k, atom in enumerate(self.atoms[self.done : steps].tolist(), self.done + 1):
@@ -132,6 +137,7 @@ class _Run:
         return near
 
     def exactly(self, steps: int) -> Point:
+        """The exact state after this many steps."""
         for k, atom in enumerate(self.atoms[self.known : steps].tolist(), self.known + 1):
             self.x = self.recheck.step(k, self.x, atom)
         self.known = steps

@@ -1,4 +1,4 @@
-"""What rounding does to a run in floats, where that is known beforehand or has to be assumed."""
+"""Bounds on the rounding error of a run in floats: proven where possible, and otherwise assumed."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -21,7 +21,8 @@ _RESOLUTION = 2.0**-32
 
 
 def rounding(steps: int, size: float) -> float:
-    """A state's error where no number exceeds `size`, with room for an average and its gap."""
+    """A bound on a state's error after this many steps, if no number exceeds `size` and no step
+    magnifies an error. It also covers an average of the states."""
     return float((steps + 16) * ROUNDING * size)
 
 
@@ -30,16 +31,16 @@ def in_range(*sizes: float) -> bool:
 
 
 class Trust(NamedTuple):
-    """What is taken for granted of a run on arrays. By default, nothing is."""
+    """What a run on arrays takes for granted about its rounding errors. By default, nothing."""
 
     error: float | None = None
-    """That x is this near the truth. No error is then tracked, and what may be a tie is one."""
+    """A bound on the error in x. No error is then tracked, and a possible tie counts as a tie."""
     tie: float | None = None
-    """That what may be a tie is one, if the tracked error is well below this."""
+    """A possible tie counts as a tie if the tracked error is well below this."""
 
 
 def assumed_error(problem: Problem, steps: int, largest_step: float) -> float:
-    """An allowance, and no proof: continuous noise can take a run anywhere."""
+    """An allowance for a state's error. It is no proof, as continuous noise can go anywhere."""
     f, start, noise = problem.objective, problem.start, problem.noise
     size = _size(start - f.nearest_minimiser(start)) + _stride(problem, largest_step)
     if isinstance(noise, NAMED_LAWS):
@@ -48,19 +49,21 @@ def assumed_error(problem: Problem, steps: int, largest_step: float) -> float:
 
 
 def assumed_tie(problem: Problem, largest_step: float) -> float:
-    """Noise with atoms may land on a kink but for rounding, which should stay below this."""
+    """The distance within which a state counts as on a kink, for noise that may have atoms."""
     return _BLUR * (_stride(problem, largest_step) or largest_step)
 
 
 def _stride(problem: Problem, stepsize: float) -> float:
+    """About how far the subgradient alone moves a state in one step."""
     if is_infinite(lipschitz := problem.objective.lipschitz):
         return stepsize * _size(problem.subgradient_at(1, problem.start))
     return stepsize * as_float(lipschitz)
 
 
 def error_on_stable_quadratic(question: Question, stepsizes: Sequence[Number]) -> float | None:
-    """A proven bound for SGD with one finite law. None unless it is far below what a sample can
-    resolve, and each η_k·L ≤ 2, so that no step pulls two states apart."""
+    """A proven bound on a state's error, for SGD on a quadratic with one finite law. Returns None
+    unless each η_k·L ≤ 2, so that no step pulls two states apart, and the bound is far below what a
+    sample can resolve."""
     problem, f, law = question.problem, question.problem.objective, question.problem.noise
     if not (isinstance(f, Quadratic) and isinstance(law, Law) and question.of.function == f.gap):
         return None
@@ -75,8 +78,11 @@ def error_on_stable_quadratic(question: Question, stepsizes: Sequence[Number]) -
 
 
 def refuse_swallowed_noise(question: Question, scale: Number, stepsizes: np.ndarray) -> None:
-    """Noise that rounding swallows would leave a state exactly on a kink, or on a jump of the
-    function, where the true state never is. Only the gap away from every kink forgives that."""
+    """Raise `TooLargeError` if the continuous noise is so faint that rounding could lose it.
+
+    A state might then stay exactly on a kink, or on a jump of the observable, where the true state
+    never is. That is harmless only for the gap of a run that meets no kink.
+    """
     problem, f = question.problem, question.problem.objective
     is_gap, largest = question.of.function == f.gap, float(stepsizes.max())
     if not largest or (is_gap and not is_infinite(f.smoothness)):

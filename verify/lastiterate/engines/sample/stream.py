@@ -1,4 +1,4 @@
-"""Which random numbers a question gets."""
+"""The source of random numbers for a question."""
 
 import os
 
@@ -10,9 +10,12 @@ from lastiterate.model.fingerprint import fingerprint
 
 
 def stream(question: Question, *labels: object) -> np.random.Generator:
-    """The same question gets the same numbers in every process, so that a replay repeats. Another
-    gets fresh ones, so that a search cannot steer its cases toward a lucky stream. A question that
-    hides part of its content cannot be told from others, so it gets fresh numbers every time."""
+    """A generator that is seeded by the question and the `labels`.
+
+    The same question gets the same numbers in every process, so that a replay repeats. Another
+    question gets fresh ones, so that a search cannot steer its cases toward a lucky seed. A
+    question with content that cannot be read, such as an open file, gets fresh numbers every time.
+    """
     fields = question.problem.arguments()
     if isinstance(noise := fields["noise"], TracedOracle):
         fields["noise"] = noise.oracle

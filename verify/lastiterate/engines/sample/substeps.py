@@ -1,4 +1,4 @@
-"""The substeps of a step, and of the function whose mean is asked for."""
+"""Builds the substeps of a run: the subgradient, the update, the averaging and the observable."""
 
 from __future__ import annotations
 
@@ -51,9 +51,11 @@ _ADD, _TIMES, _LESS, _CHOOSE = Operation.ADD, Operation.MULTIPLY, Operation.LESS
 
 
 class TracedRun:
-    """The substeps of the first step, of the later ones, and of the function at the end.
+    """The substeps of the `first` step, of the `later` ones, and of the observable (`last`).
 
-    An average is the field `total`: each step adds its share of x − x⋆, or of the function."""
+    An average is kept in the field `total`. Each step adds to it a share of x − x⋆, or of the
+    observable.
+    """
 
     def __init__(self, question: Question, process: Process, stepsizes: Sequence[Number]) -> None:
         problem, noise = process.problem, process.noise
@@ -66,7 +68,7 @@ class TracedRun:
         self.shows_query = isinstance(noise, BlackBox) and noise.takes_query
         self.noise_rounding = rounding_of(noise)
         self.schedules = {"stepsize": stepsizes}
-        """Each has one number for each step, or one for all."""
+        """The numbers that depend only on k. Each list has one for every step, or one for all."""
         self.initial: Fields = process.initial._asdict() | {"x": problem.start}
         before: list[Substep] = []
         self.last = [_value_substep(question)]
@@ -97,7 +99,7 @@ class TracedRun:
     def visit(
         self, substeps: list[Substep], k: int, state: Fields, drawn: dict[Any, Any]
     ) -> Fields:
-        """Learn the branches of one step from this state."""
+        """Take one exact step from this state, learn its branches, and return the fields."""
         fields = state | {"k": k, "x": self.problem.objective.domain.project(state["x"])}
         fields |= {name: row[min(k, len(row)) - 1] for name, row in self.schedules.items()}
         try:
@@ -111,7 +113,7 @@ class TracedRun:
         return fields
 
     def smallest_scale(self) -> Number:
-        """Of the continuous draws in the first step, or 1 if none is known."""
+        """The smallest scale of a continuous draw in the first step, or 1 if none is known."""
         noise: Any = self.process.noise
         with suppress(UnfollowedError):
             if isinstance(noise, TracedOracle):
@@ -125,7 +127,7 @@ class TracedRun:
         return {name: fields[name] for name in self.initial}
 
     def _averaging(self, value: Substep, is_of_values: bool) -> tuple[list[Substep], list[Substep]]:
-        """The substeps that go before each step, and those at the end."""
+        """The substeps that keep an average: those before each step, and those at the end."""
         share, centre = variable(Part("share")), parts_of({"x": self.centre})
 
         def added(part: Part, _: object) -> Expression:
@@ -143,11 +145,13 @@ class TracedRun:
 
 
 def _like(name: str, value: Any) -> Any:
+    """A value of the same shape, whose numbers are the variables of the field `name`."""
     return map_parts({name: value}, lambda part, _: variable(part))[name]
 
 
 def _subgradient_substep(problem: Problem) -> Substep:
-    """The objectives that are tables of pieces are written out, as each piece would be a branch."""
+    """The substep that sets G_k. An objective that is a table of pieces is written out as one
+    formula, since tracing it would give a branch for each piece."""
     f, x = problem.objective, _like("x", problem.start)
     if isinstance(f, MaxAffine):
         return given({"subgradient": _highest_piece(f, x)[1]})
@@ -171,7 +175,7 @@ def _subgradient_substep(problem: Problem) -> Substep:
 
 
 def _value_substep(question: Question) -> Substep:
-    """It sets the field `value` to the question's function at x."""
+    """The substep that sets the field `value` to the observable at x."""
     f, of = question.problem.objective, question.of
     x = _like("x", question.problem.start)
     if of.function != f.gap:
@@ -192,7 +196,8 @@ def _value_substep(question: Question) -> Substep:
 
 
 def _update_substep(problem: Problem) -> Substep:
-    """It leaves the projection on a box to the arrays, where that needs no branch."""
+    """The substep that moves x. Projection on a box is left to the array code, where it needs no
+    branch."""
     domain, method = problem.objective.domain, problem.method
 
     def update(at: Fields, _: object) -> Outcomes:
@@ -210,16 +215,18 @@ def _update_substep(problem: Problem) -> Substep:
 
 
 def _function(name: str, function: Callable[[Fields], Any]) -> Substep:
+    """A substep that sets the field `name` to a traced function of the fields."""
     return traced(lambda at, _: [(1, {name: function(at)})])
 
 
 def _pieces(f: PiecewiseLinear | PiecewiseQuadratic) -> list[tuple[Number, Number]]:
-    """On each, f′(x) = ax + b."""
+    """For each piece, the a and b of f′(x) = ax + b."""
     curvatures = f.curvatures if isinstance(f, PiecewiseQuadratic) else [0] * len(f.slopes)
     return list(zip(curvatures, f.slopes, strict=True))
 
 
 def _looked_up(limits: list[Guard], rows: Sequence[tuple[Number, ...]]) -> list[Expression]:
+    """For each column of `rows`, a formula for its entry at the first limit that holds."""
     return [chosen(limits, list(map(constant, column))) for column in zip(*rows, strict=True)]
 
 
@@ -228,7 +235,7 @@ def _below(x: Expression, limit: Number) -> Guard:
 
 
 def _highest_piece(f: MaxAffine, x: Any) -> tuple[Expression, Vector]:
-    """Its height and its slope. Of pieces that tie, it is the first."""
+    """The height and the slope of the highest piece at x. A tie goes to the first piece."""
     pieces = (
         [reduce(_ADD, map(_TIMES, map(constant, slope), x), constant(b)), *map(constant, slope)]
         for slope, b in dict.fromkeys(zip(f.slopes, f.intercepts, strict=True))

@@ -119,7 +119,8 @@ def tables_for(question: Question, process: Process, stepsizes: Sequence[Number]
 
 def centre_of(problem: Problem) -> Number:
     """x⋆. Measuring from there keeps the most precision where the run spends its time."""
-    return problem.objective.nearest_minimiser(problem.start)
+    centre: Number = problem.objective.nearest_minimiser(problem.start)
+    return centre
 
 
 def gap_in_floats(problem: Problem, less: float = 0) -> Callable[[Floats], Floats]:
@@ -137,7 +138,7 @@ def gap_in_floats(problem: Problem, less: float = 0) -> Callable[[Floats], Float
         piece = np.searchsorted(kinks, offsets)
         past = offsets - bases[piece]
         slope = slopes[piece] + bends[piece] * past if bends.any() else slopes[piece]
-        return heights[piece] + slope * past - less  # type: ignore[no-any-return]
+        return heights[piece] + slope * past - less
 
     return gaps
 

@@ -1,8 +1,9 @@
-"""How near to a tie each comparison in a run can come without being on it.
+"""Finds how near to a tie each comparison in a run can come without being an exact tie.
 
-A run that stays on a grid has one answer for all time. In others, such as momentum, the grid gets
-finer at every step. Ties are then likely only while it is still coarse: just after the start, or
-just after a projection has put the state on an end of the domain.
+That distance is the comparison's separation. If the two sides differ by less, they are equal, and
+so floats can decide a tie. A run that stays on one grid has the same separation at all times. In
+others, such as momentum, the grid gets finer at every step. Ties are then likely only while it is
+still coarse: just after the start, or just after a projection onto an end of the domain.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -22,9 +23,9 @@ Grids = Mapping[Hashable, Grid | None]
 
 class Separations(NamedTuple):
     lasting: dict[Expression, float]
-    """Those that hold at every step, where 0 means that none is known."""
+    """For each comparison, a separation that holds at every step, or 0 if none is known."""
     fading: frozenset[Expression] = frozenset()
-    """The others. After t steps each is at least `first`·`rate`ᵗ, while that exceeds `FINEST`."""
+    """Comparisons whose separation after t steps is `first`·`rate`ᵗ, down to `FINEST`."""
     first: float = 0.0
     rate: float = 0.0
 
@@ -35,8 +36,8 @@ def separations(
     start: Grids,
     inputs: Grids,
 ) -> Separations:
-    """For the comparisons and floors in `updates` and `others`. The variables that are updated
-    begin on the grids `start`, and may return to them. The rest lie on the grids `inputs`."""
+    """The separations of the comparisons and floors in `updates` and `others`. The variables that
+    are updated begin on the grids `start`, and may return to them. The rest lie on `inputs`."""
     nodes, state = in_order([*updates.values(), *others]), dict(start)
     decisions = [node for node in nodes if node.operation in _DECISIONS]
     grids: dict[Expression, Grid | None] = {}
@@ -68,6 +69,7 @@ def separations(
 def grids_of(
     expressions: Mapping[Hashable, Expression], inputs: Grids
 ) -> dict[Hashable, Grid | None]:
+    """The grid that each expression lies on, if its variables lie on the grids `inputs`."""
     grids: dict[Expression, Grid | None] = {}
     find_grids(in_order(expressions.values()), inputs, grids)
     return {name: union(grids[expression]) for name, expression in expressions.items()}

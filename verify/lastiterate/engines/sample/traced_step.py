@@ -1,8 +1,8 @@
 """One step of a process as formulas, put together from the branches that paths have met so far.
 
-A step is a row of substeps: the subgradient, the noise, the update. Each is traced on its own, so
-that their branches add up and do not multiply. A substep reads some fields and sets others, and
-each number in a field is a variable, named by a `Part`.
+A step is a sequence of substeps: the subgradient, the noise and the update. Each is traced by
+itself, so that their numbers of branches add up and do not multiply. A substep reads some fields
+and sets others. Each number in a field is a variable, and a `Part` is its name.
 """
 
 from __future__ import annotations
@@ -33,9 +33,9 @@ from lastiterate.symbolic.piecewise import Piecewise
 from lastiterate.symbolic.simplification import simplified
 
 Fields: TypeAlias = dict[str, Any]
-"""Each holds a number, a vector, a tuple of them, or None."""
+"""Named values, each of which is a number, a vector, a tuple of them, or None."""
 Outcomes: TypeAlias = Sequence[tuple[Any, Fields]]
-"""Each chance, and the fields that are then set."""
+"""The probability of each outcome, with the fields that it sets."""
 Drawing: TypeAlias = Callable[[Draw], Any]
 Bindings: TypeAlias = dict[Hashable, Expression]
 
@@ -45,11 +45,11 @@ _DOMAIN_CHECKS = {Operation.SQRT: Operation.LESS, Operation.RECIPROCAL: Operatio
 
 
 class UntraceableError(Exception):
-    """The step cannot be had as formulas. The message says why."""
+    """The step cannot be written as formulas. The message says why."""
 
 
 def map_parts(fields: Fields, convert: Callable[[Part, Any], Any]) -> Fields:
-    """The same shapes, with `convert(part, number)` in place of each number."""
+    """The same fields, with `convert(part, number)` in place of each number."""
 
     def mapped(name: str, value: Any) -> Any:
         if isinstance(value, tuple):
@@ -62,6 +62,7 @@ def map_parts(fields: Fields, convert: Callable[[Part, Any], Any]) -> Fields:
 
 
 def parts_of(fields: Fields) -> dict[Any, Any]:
+    """Each number in the fields, by its `Part`."""
     found: dict[Part, Any] = {}
     map_parts(fields, found.__setitem__)
     return found
@@ -79,13 +80,16 @@ def as_expression(number: Any) -> Expression:
 
 
 class TracedCall(NamedTuple):
+    """One branch of a substep: the conditions for taking it, and its possible outcomes."""
+
     guards: Sequence[Guard]
     outcomes: Outcomes
     """Their numbers may be exact, stand-ins or expressions."""
 
 
 class Substep:
-    """`follow` gives the branch that is taken at some exact fields and draws."""
+    """A substep, with the branches of it that are known. `follow` gives the branch that is taken at
+    some exact fields and draws."""
 
     def __init__(self, follow: Callable[[Fields, Drawing], TracedCall]) -> None:
         self._follow, self._function = follow, Piecewise()
@@ -95,7 +99,7 @@ class Substep:
         return len(self._function)
 
     def visit(self, fields: Fields, drawn: Mapping[Any, Any]) -> Fields:
-        """Learn the branch at these fields, and return those that it sets for these draws."""
+        """Learn the branch at these fields, and return the fields that it sets for these draws."""
         guards, outcomes = self._follow(fields, lambda name: drawn.get(name, Rational(0)))
         rows = [parts_of(sets) for _, sets in outcomes]
         self._parts = self._parts or list(rows[0])
@@ -113,13 +117,15 @@ class Substep:
         return map_parts(outcomes[0][1], lambda _, like: number_like(like, next(numbers)))
 
     def formulas(self, bindings: Bindings) -> tuple[Bindings, Expression]:
-        """What it sets, and a formula that is in doubt wherever no branch is known."""
+        """The formula for each number that the substep sets, and one more formula that is in doubt
+        at any state where no branch is known."""
         *results, coverage = simplified(self._function.formulas(), bindings)
         return dict(zip(self._parts, results, strict=True)), coverage
 
 
 def chosen(conditions: Sequence[Guard], values: Sequence[Expression]) -> Expression:
-    """The value at the first condition that holds, or else the last. Each implies the next."""
+    """A formula for the value at the first condition that holds, or else for the last value. Each
+    condition must imply the next."""
     if not conditions:
         return values[0]
     middle = len(conditions) // 2
@@ -130,7 +136,7 @@ def chosen(conditions: Sequence[Guard], values: Sequence[Expression]) -> Express
 
 
 def _limits(chances: list[Expression]) -> list[Expression]:
-    """The conditions under which the draw falls on one of the first outcomes."""
+    """For each outcome but the last, the condition that the draw falls on it or an earlier one."""
     if all(chance.operation is Operation.CONSTANT for chance in chances):
         weights = cumulative_weights([chance.content for chance in chances], bits=CHOICE_BITS)
         return [Operation.LESS(variable(CHOICE), constant(w)) for w in weights[:-1].tolist()]
@@ -139,17 +145,20 @@ def _limits(chances: list[Expression]) -> list[Expression]:
 
 
 def number_like(like: Any, number: Any) -> Any:
-    """An exact number, which is whole if it can be and `like` is. These numbers only steer the
-    search for branches, so a rounded one will do."""
+    """`number` as an exact number, and as a whole one if it and `like` both are. Such numbers only
+    steer the search for branches, so an interval may be replaced by one of its ends."""
     if isinstance(number, Estimate):
         return Rational(number.floats()[0])
     return Whole(int(number)) if isinstance(like, Whole) and number % 1 == 0 else plain(number)
 
 
 class _Trace(Trace):
+    """A trace for code that will run in floats."""
+
     def apply(self, operation: Operation, *operands: StandIn) -> Any:
-        """A root or a reciprocal has just asked whether it is defined. Arrays check that anyway,
-        and the question would be in doubt whenever a sum of squares is 0."""
+        """Drop the guard by which a root or a reciprocal has just asked whether it is defined. The
+        array code checks that anyway, and the guard would be in doubt when a sum of squares is 0.
+        """
         if operation in _DOMAIN_CHECKS:
             question = _DOMAIN_CHECKS[operation](operands[0].expression, constant(0, is_whole=True))
             if self.guards[-1:] == [Guard(question, False)]:
@@ -157,7 +166,7 @@ class _Trace(Trace):
         return super().apply(operation, *operands)
 
     def power(self, base: Any, exponent: StandIn) -> Any:
-        """Adam's βᵏ must not pin k. As exp(k·log β) it is exact no longer, but floats never are."""
+        """Write Adam's βᵏ as exp(k·log β), so that the branch does not depend on the value of k."""
         if not (exponent.expression.is_whole and (exact := exponent.of(base))):
             return super().power(base, exponent)
         if exact.expression.variables or (base := exact.value) < 0 or exponent < 1:
@@ -169,7 +178,7 @@ class _Trace(Trace):
 
 
 def traced(function: Callable[[Fields, Drawing], Outcomes]) -> Substep:
-    """A substep that runs the function on stand-ins, and trusts that once it matches a real run."""
+    """A substep that runs the function on stand-in numbers. Each trace must match a real run."""
 
     def follow(fields: Fields, draw: Drawing) -> TracedCall:
         real = function(fields, draw)
@@ -201,7 +210,8 @@ def given(fields: Fields) -> Substep:
 
 
 def _has_few_values(pin: Guard) -> bool:
-    """A guess, which saves tracing a branch for each value only to give up."""
+    """Guess whether a pinned number takes only a few values. If it takes many, we give up at once
+    instead of tracing a branch for each."""
     number = pin.expression
     has_many = any(isinstance(name, Draw) or name.field in ("k", "x") for name in number.variables)
     return not has_many or (number.is_whole and bool(number.arguments))

@@ -1,7 +1,7 @@
-"""From the substeps of a run to programs on arrays.
+"""Translates the substeps of a traced run into programs on arrays.
 
-A run has three segments. The first step is apart, as its state is exact and may have another shape.
-Then come the later steps, and last the function whose mean is asked for. The iterate is measured
+A run has three segments. The first step is one, as its state is exact and may have another shape.
+The later steps are the second, and the observable at the end is the third. The iterate is measured
 from x⋆, which keeps the most precision where a run spends its time.
 """
 
@@ -39,7 +39,7 @@ from lastiterate.symbolic.grids import WHOLE_NUMBERS, Grid, union
 from lastiterate.symbolic.simplification import simplified
 
 LOST_AT, _SEPARATION = 0, 1
-"""The first two slots. One holds the k at which a path met a doubt; it then stands still."""
+"""The first two slots: the k at which a path was stopped, or 0, and its fading separation."""
 _FADING = slot(_SEPARATION)
 VALUE, K = Part("value"), Part("k")
 TIMETABLE = (K, Part("stepsize"), Part("share"))
@@ -49,25 +49,30 @@ _MEMORY_ROUNDING = 2.0**-40
 
 
 class Segment(NamedTuple):
+    """A part of a run, with the program that computes it."""
+
     substeps: list[Substep]
     program: Program
     draws: list[Draw]
     """What each row of the program's draws stands for."""
     showing: Program | None
-    """It stores G_k, for a black box that reads the query."""
+    """A program that only stores G_k, for a black box that reads the query."""
 
 
 class _Formulas(NamedTuple):
+    """The formula for each number that a segment sets, in terms of the state before it."""
+
     sets: Bindings
     coverage: list[Expression]
-    """These are in doubt wherever a substep knows no branch."""
+    """One formula for each substep, which is in doubt at any state where no branch is known."""
 
     def of(self, parts: Iterable[Hashable]) -> Bindings:
         return {part: self.sets[part] for part in parts}
 
 
 class Translation:
-    """Unless an error is taken on trust, each number of the state carries a bound on its own."""
+    """The programs for the three segments of a run. Unless `trust` gives a bound on the error, each
+    number of the state is stored with a bound on its own error."""
 
     def __init__(self, run: TracedRun, trust: Trust) -> None:
         self.run, self.trust = run, trust
@@ -88,7 +93,7 @@ class Translation:
         self.state = _needed([*self._centre], later, [last.sets[VALUE], *last.coverage], state)
         shown = list(parts_of({"subgradient": run.centre})) if run.shows_query else []
         self.slots = {part: 2 + 2 * i for i, part in enumerate([*self.state, *shown, VALUE])}
-        """Where each number is. The next slot has the bound on its error."""
+        """The slot of each number. The slot after it holds the bound on its error."""
         updates = list(later.of(self.state).values())
         self._signed = {part for part in self.state if may_cancel(part, updates)}
         self._separations = self._find_separations(first, later, last)
@@ -99,6 +104,7 @@ class Translation:
     def _formulas(
         self, substeps: list[Substep], state: Bindings, is_first: bool = False
     ) -> _Formulas:
+        """Compose the substeps, starting from the given formulas for the state."""
         sets: Bindings = {Part(name, IS_NONE): constant(int(is_first)) for name in MEMORY}
         sets[Part("horizon")] = constant(self.run.problem.horizon)
         for name, numbers in self.run.schedules.items():
@@ -142,6 +148,7 @@ class Translation:
     def _program(
         self, formulas: _Formulas, parts: list[Part], draws: list[Draw], is_first: bool = False
     ) -> Program:
+        """The program that stores these `parts`, and stops a path whose comparison is in doubt."""
         found, doubt = approximations(
             [*formulas.of(parts).values(), *formulas.coverage],
             lambda name: self._input(name, draws),
@@ -172,6 +179,7 @@ class Translation:
         return self.trust.error is None or part.field in ("total", "value")
 
     def _input(self, name: Any, draws: list[Draw]) -> Approximation:
+        """The code for a variable of a formula, with a bound on its error."""
         if isinstance(name, Draw):
             value = drawn(draws.index(Draw(name.source, name.row)))
             if name.source == CHOICE.source:
@@ -193,7 +201,8 @@ class Translation:
         return _FADING if is_fading else self._separations.lasting[node]
 
     def _next_separation(self, is_fresh: Term) -> Term:
-        """A projection makes the grid coarse again only if x is the whole state."""
+        """The fading separation for the next step. It starts afresh at the first step, and also
+        after a projection if x is the whole state."""
         faded = _FADING * self._separations.rate
         is_whole_state = len(self.state) == 1
         return where(
@@ -206,7 +215,7 @@ class Translation:
 def _needed(
     parts: list[Part], step: _Formulas, also: list[Expression], state: Bindings
 ) -> list[Part]:
-    """These parts of the state, and all that they or the other expressions depend on."""
+    """These `parts` of the state, and all others that they or the expressions `also` depend on."""
     while True:
         formulas = [*step.of(parts).values(), *step.coverage, *also]
         read = {name for formula in formulas for name in formula.variables}

@@ -1,4 +1,11 @@
-"""The worst that a kernel oracle can do, bracketed from both sides."""
+"""The largest error that an adversary can cause by choosing the law of the noise at every step and
+state.
+
+`game` says what the adversary may do, and `stages` lists the states. `solution` goes back through
+them, with a linear programme (`simplex`) at each, and proves an upper bound. `strategy` turns the
+best laws into an explicit oracle, whose error is the lower bound. If the states are too many to
+list, `on_cells` does all this over cells. docs/worst-case.md has the proofs.
+"""
 
 from __future__ import annotations
 
@@ -36,14 +43,14 @@ class WorstCase:
     error: Estimate
     """That problem's E[f(X_n) − f⋆], from the ordinary engines or over cells."""
     upper: Number
-    """Proven for every oracle whose laws are within `limits`, with or without memory. It says
-    nothing of noise off that lattice."""
+    """A proven bound for every oracle whose laws are within `limits`, with or without memory. It
+    says nothing of noise between the multiples of their spacing."""
     grid: dict[Number, tuple[Number, ...]] | None
     """The subgradients that the adversary chose from, at each kink and end."""
     window: Interval
     """The states that were solved for. The others were given a bound that always holds."""
     upper_by_horizon: dict[int, float] = field(repr=False)
-    """For plots: the bound for a run from the same start that takes only the last steps."""
+    """For plots: at each shorter horizon, the bound for a run that takes only the last steps."""
     is_over_cells: bool = False
     """Whether the states were too many to list, so that both ends are bounds over cells."""
 
@@ -109,7 +116,7 @@ def worst_case(
             return _on_cells(problem, limits, parts)
         except TooLargeError as error:
             raise TooLargeError(
-                f"{refusal}. Cells of states do not serve either: {error}"
+                f"{refusal}. Bounds over cells of states failed too: {error}"
             ) from None
 
 
@@ -125,12 +132,13 @@ def _on_cells(problem: Problem, limits: NoiseLimits, parts: int | None) -> Worst
 
 
 def _on_states(problem: Problem, limits: NoiseLimits, parts: int | None) -> WorstCase:
+    """Solve the game on its exact states, in a window that is widened until few runs leave it."""
     from lastiterate.engines.backward.worst_case import sizing, stages, strategy
     from lastiterate.engines.backward.worst_case.game import Game
     from lastiterate.engines.backward.worst_case.solution import solve_game
 
     if not problem.has_fixed_stepsize and problem.horizon > _FIRST_STEPS:
-        # Listing a long schedule exactly takes seconds, and its first steps often settle this.
+        # Computing a long schedule takes seconds, and its first steps may be too large already.
         first = Game(problem.replace(horizon=_FIRST_STEPS), limits, parts)
         sizing.check_size(first, sizing.window_for(first, 1))
     game = Game(problem, limits, parts)
@@ -162,7 +170,8 @@ def _on_states(problem: Problem, limits: NoiseLimits, parts: int | None) -> Wors
 
 
 def _enclosed_error(problem: Problem) -> Estimate:
-    """Never sampled. A tiny error is enclosed again, with less mass dropped."""
+    """The oracle's error, which is never sampled. A tiny error is enclosed again, with less of the
+    probability dropped."""
     for refinement in range(_REFINEMENTS):
         with Attempt(refinement=refinement):
             error = expectation(problem, engine="enclosure")

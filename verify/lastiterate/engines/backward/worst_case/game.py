@@ -1,4 +1,4 @@
-"""What the adversary may do at each step."""
+"""The rules of the adversary's game: what may be chosen at each step, and how far a step can go."""
 
 import math
 from functools import cached_property
@@ -21,7 +21,8 @@ class Rules(NamedTuple):
 def subgradient_grid(
     problem: Problem, parts: int | None
 ) -> dict[Number, tuple[Number, ...]] | None:
-    """What the adversary may choose at each corner; None if it has no choice."""
+    """The subgradients that the adversary may choose from at each corner, or None if it has no
+    choice."""
     f = problem.piecewise_linear
     return {x: tuple(f.subgradient_grid(x, parts)) for x in f.corners} if parts else None
 
@@ -56,6 +57,7 @@ class Game:
 
     @cached_property
     def longest_move(self) -> Number:
+        """A bound on how far one step can move a state."""
         return self.largest_stepsize * (self.objective.lipschitz + self.reach * self.limits.spacing)
 
     def farthest(self, window: Interval) -> Number:
@@ -67,11 +69,12 @@ class Game:
         return self.keys.pitch is not None and self.keys.of(self.farthest(window)) < 1 << 60
 
     def distance(self, x: Number) -> Number:
+        """The distance from x to the minimisers."""
         return abs(x - self.objective.nearest_minimiser(x))
 
     @cached_property
     def scale(self) -> Number:
-        """The unit of all floats. No error is above n of these, so none overflows."""
+        """The unit of all errors that are floats. None exceeds n units, so none overflows."""
         length = self.distance(self.problem.start) + self.longest_move
         return self.objective.lipschitz * length or Rational(1)
 

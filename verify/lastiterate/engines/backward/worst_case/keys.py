@@ -1,5 +1,8 @@
-"""States as array entries. A key keeps all that a step needs of a state, with no rounding: keys are
-ordered like states and corners, and moving a state by a length adds that length's key."""
+"""Keys, which stand for exact states in arrays.
+
+A key keeps all that a step needs of a state, with no rounding. Keys have the same order as their
+states, and moving a state by some length adds that length's key to its own.
+"""
 
 import math
 from collections.abc import Iterable
@@ -14,10 +17,11 @@ from lastiterate.model import Problem
 
 
 class Keys:
-    """Each state is its own key. This is slow, but serves where steps have no common measure."""
+    """Keys that are the states themselves. They are slow, but work when the stepsizes are not all
+    multiples of one number."""
 
     pitch: Number | None = None
-    """What every move is a multiple of."""
+    """A length of which every move is a multiple, if there is one."""
 
     def of(self, x: Number) -> Any:
         return x
@@ -36,7 +40,8 @@ class Keys:
 
 
 class GridKeys(Keys):
-    """A key is a state of the grid through the start, the corners and the multiples of `pitch`."""
+    """Whole-number keys. They number the points that differ from 0, the start or a corner by a
+    multiple of `pitch`."""
 
     pitch: Number
 
@@ -63,7 +68,8 @@ class GridKeys(Keys):
 
 
 def keys_for(problem: Problem, stepsizes: Iterable[Number], gradients: Iterable[Any]) -> Keys:
-    """For a run whose moves are a stepsize times a sum of whole multiples of `gradients`."""
+    """The quickest keys for a run whose every move is one of the `stepsizes` times a sum of whole
+    multiples of the `gradients`."""
     moving = [stepsize for stepsize in stepsizes if stepsize] or [Rational(1)]
     ratios = []
     for stepsize in moving:

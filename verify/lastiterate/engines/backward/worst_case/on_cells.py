@@ -1,7 +1,7 @@
-"""The worst case over cells of states, for schedules under which exact states are too many.
+"""The worst case over cells of states, for schedules under which the exact states are too many.
 
-The upper bound lets the adversary pick the state within a cell as well as the law. The lower bound
-is that of an oracle with one law for each cell, when the state within a cell is picked against it.
+The upper bound lets the adversary pick the law, and also shift the state within its cell. The lower
+bound is the error of an oracle with one law for each cell, if that shift always works against it.
 """
 
 from collections.abc import Iterator, Sequence
@@ -32,7 +32,7 @@ _NEGLIGIBLE_GAIN = 1e-6
 
 
 class _Play(NamedTuple):
-    """The laws of one step, as the cells at which the law changes and the codes between them."""
+    """The laws of one step: the cells at which the law changes, and the codes of the laws."""
 
     width: Fraction
     edges: list[int]
@@ -40,7 +40,8 @@ class _Play(NamedTuple):
 
 
 class CellGame:
-    """After `solve`, `oracle` has at least the error of its lower end."""
+    """The adversary's game over cells. `solve` bounds its value, and sets `oracle` to one whose
+    error is at least the lower bound."""
 
     oracle: Tabulated
     window: Interval
@@ -53,7 +54,7 @@ class CellGame:
         budget: float = _BUDGET,
     ) -> None:
         if grid is None and callable(problem.subgradient):
-            raise TooLargeError("subgradient: cells need a rule that is not a function")
+            raise TooLargeError("subgradient: bounds over cells need a rule that is not a function")
         self.problem, self.limits, self._chooses = problem, limits, grid is not None
         self._offered = grid or corner_subgradients(problem)
         # A cell cannot tell whether a state is on a corner, so the oracle keeps to one choice.
@@ -149,10 +150,11 @@ class CellGame:
             (np.take_along_axis(ends, places, axis=1) * chances).sum(axis=1)
             for ends in (rows[:-1], rows[1:])
         )
-        return np.minimum(np.append(left, np.inf), np.append(np.inf, right))
+        least: Array = np.minimum(np.append(left, np.inf), np.append(np.inf, right))
+        return least
 
     def _atoms(self, code: int) -> list[tuple[float, float]]:
-        """Three places in a row, each with its chance."""
+        """The law's three atoms, each as its place in a row and its probability."""
         if code not in self._places:
             law = law_from_code(code, self.limits)
             reach, spacing = self.limits.reach, self.limits.spacing
@@ -161,7 +163,7 @@ class CellGame:
         return self._places[code]
 
     def _tabulated(self, plays: dict[int, _Play]) -> Tabulated:
-        """It is silent at the steps that the bound on the tails stood in for."""
+        """The oracle that makes these plays. It is silent at the early steps that were skipped."""
         unit = min(play.width for play in plays.values())
         index_of = {SILENT: 0}
         steps: list[tuple[list[int], list[int]]] = [([], [0])] * self.induction.steps

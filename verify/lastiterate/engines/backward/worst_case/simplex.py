@@ -24,7 +24,7 @@ BITS = 21
 MASK = (1 << BITS) - 1
 MAX_REACH = (1 << (BITS - 1)) - 1
 INFINITY = 1 << 41
-"""Far enough that INFINITY·j is beyond ±s for every whole j but 0, and that it cannot overflow."""
+"""The atom at infinity. INFINITY·j is beyond ±s for every whole j but 0, and cannot overflow."""
 
 SILENT = 0
 """The code of the law that is always 0."""
@@ -38,13 +38,13 @@ _MAX_PIVOTS = 200
 
 
 class Variance(NamedTuple):
-    """s in the forms that the kernels need. It must be at most reach²."""
+    """The limit s on E[J²], in the forms that the kernels need. It must be at most reach²."""
 
     ceiling: int
     above: float
-    """At least s."""
+    """A float that is at least s."""
     mean_size: float
-    """At least E|J|, which is at most √s, and at most s as J is whole."""
+    """A bound on E|J|, which is at most √s, and also at most s because J is whole."""
 
     @classmethod
     def of(cls, s: Fraction) -> "Variance":
@@ -56,10 +56,11 @@ class Variance(NamedTuple):
 def solve(
     landings: Array, centres: Array, first_moves: Array, reach: int, variance: Variance
 ) -> tuple[Array, Array, Array]:
-    """For each state, a proven bound over all its moves and laws, the best move and its law's code.
+    """For each state, return a proven bound over all its moves and laws, the best move, and the
+    code of that move's best law.
 
-    A state's moves run from `first_moves[state]` to the next state's first. After a move, the
-    noise j leads to the value `landings[centres[move] + j]`.
+    A state's moves run from `first_moves[state]` to the next state's first. After a move, the noise
+    j leads to the value `landings[centres[move] + j]`, which must not be negative.
     """
     count = len(first_moves) - 1
     bounds, moves = np.full(count, -1.0), np.empty(count, np.int32)
@@ -80,6 +81,7 @@ def solve(
 
 @kernel(inline=True)
 def _maximise(row: Array, offsets: Array, variance: Variance, basis: Any) -> tuple[float, Any]:
+    """Pivot from `basis` until no atom improves it. Returns a proven bound, and the last basis."""
     s, reach = variance.above, len(row) // 2
     for _ in range(_MAX_PIVOTS):
         a, b, c = _parabola(row, basis)
@@ -142,6 +144,7 @@ def _pivot(basis: Any, entering: int, ceiling: int) -> tuple[int, int, int]:
 
 @kernel(inline=True)
 def _encode(basis: Any) -> int:
+    """The code of a basis: its atoms packed into one integer, as `decode` reads them."""
     i, j, k = basis
     if k == INFINITY and j == 0:
         return SILENT
@@ -161,7 +164,7 @@ _centred_masses = kernel(inline=True)(centred_masses)
 def spread(
     masses: Array, codes: Array, centres: Array, targets: Array, count: int, s: float
 ) -> Array:
-    """One step of the law of X_k under the chosen laws. It only steers, and proves nothing."""
+    """Take the law of X_k one step forward under the chosen laws. No bound rests on the result."""
     following = np.zeros(count)
     for state in range(len(masses)):
         mass, centre = masses[state], centres[state]

@@ -1,4 +1,4 @@
-"""How wide a window to try, and whether the job fits in memory. No bound rests on either."""
+"""Chooses the window of states, and checks that the job fits in memory. No bound rests on it."""
 
 import math
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ MAX_BYTES = 2 * GIBIBYTE
 MAX_IRRATIONAL_STATES = 100_000
 
 _LIBRARY_BYTES = 600 << 20
-"""Python, the compiler, and the engine that evaluates the oracle."""
+"""The memory for Python, the compiler, and the engine that evaluates the oracle."""
 _STEP_BYTES = 1500
 _SOLUTION_BYTES = 24
 _STAGE_BYTES = 16
@@ -30,7 +30,7 @@ _ESCAPE = 1e-10
 
 
 def check_limits(problem: Problem, limits: NoiseLimits) -> None:
-    """What can be refused without looking at any step."""
+    """Refuse a job that is plainly too large, without looking at any of its steps."""
     if limits.reach > MAX_REACH:
         raise TooLargeError(
             f"bound: {brief(limits.bound)} is {brief(limits.reach)} times the spacing, "
@@ -40,7 +40,8 @@ def check_limits(problem: Problem, limits: NoiseLimits) -> None:
 
 
 def first_margin(game: Game) -> int:
-    """In longest moves, an excursion that Bennett's inequality makes negligible."""
+    """The first window's margin, in longest moves. By Bennett's inequality, a run is very unlikely
+    to go further."""
     f, steps, reach = game.objective, len(game.rules), game.reach
     if not reach:
         return 1
@@ -60,7 +61,8 @@ def first_margin(game: Game) -> int:
 
 
 def window_for(game: Game, margin: int) -> Interval:
-    """The start and X⋆, widened by `margin` longest moves, as far as the run can go."""
+    """The interval from the start to X⋆, widened by `margin` longest moves if the run can go so
+    far."""
     core, start = _core(game), game.problem.start
     room, travel = margin * game.longest_move, len(game.rules) * game.longest_move
     if game.keys.pitch is None:
@@ -75,7 +77,7 @@ def _core(game: Game) -> Interval:
 
 
 def check_size(game: Game, window: Interval) -> None:
-    """Refuse a job that may need too much."""
+    """Refuse a job that may need too much memory, or too many irrational states."""
     problem, keys = game.problem, game.keys
     extra = 0 if game.has_short_keys(window) else _LONG_KEY_BYTES
     total, working, held = 0, 0, _CHOICE_BYTES * len(game.grid or ()) * len(game.rules)
@@ -88,15 +90,16 @@ def check_size(game: Game, window: Interval) -> None:
         working = (_WORKING_BYTES + 4 * extra) * landings
     if keys.pitch is None and total > MAX_IRRATIONAL_STATES:
         raise TooLargeError(
-            f"stepsize: the steps have no common measure, so states never merge: horizon "
-            f"{problem.horizon} has {_rough(total)} or more, past the limit of "
+            f"stepsize: the steps are not multiples of one number, so paths never meet: horizon "
+            f"{problem.horizon} has {_rough(total)} states or more, past the limit of "
             f"{MAX_IRRATIONAL_STATES}; round the steps to multiples of one number"
         )
     _check_bytes(problem, held + working, total)
 
 
 def _widths(game: Game, window: Interval) -> Iterator[tuple[int, int, int]]:
-    """Runs of steps, with bounds on each step's states and on its points before projection."""
+    """Yield a number of consecutive steps, a bound on the states of each, and a bound on the points
+    that each lands on before projection."""
     problem, pitch, steps = game.problem, game.keys.pitch, len(game.rules)
     widest: Any = math.inf
     growth: Any = math.inf

@@ -1,4 +1,4 @@
-"""A proven bound at every step and state, and the law that nearly meets it."""
+"""Backward induction: a proven bound at each state, and a law that nearly meets it."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from lastiterate.engines.backward.worst_case.stages import Stage
 
 
 class Play(NamedTuple):
-    """The adversary's best at each state of one step."""
+    """The adversary's best move and law at each state of one step."""
 
     moves: Array
     codes: Array
@@ -21,13 +21,13 @@ class Play(NamedTuple):
 
 
 class Solution(NamedTuple):
-    """Errors are in units of the game's scale."""
+    """The result of the induction. Errors are in units of the game's scale."""
 
     plays: list[Play]
     from_start: dict[int, float]
-    """A proven bound on the error from the start with so many steps left, where it is a state."""
+    """By the number of steps left, a proven bound on the error from x₁, if x₁ is then a state."""
     outside: float
-    """What a state outside the window is taken to be worth: no less than it is."""
+    """The upper bound that is used for every state outside the window."""
 
 
 def solve_game(game: Game, stages: list[Stage]) -> Solution:
@@ -57,5 +57,5 @@ def solve_game(game: Game, stages: list[Stage]) -> Solution:
 
 
 def _above(number: Number) -> float:
-    """A float no less than an exact number ≥ 0, whose own float is within 2⁻⁵² of it."""
+    """A float that is no less than an exact number ≥ 0."""
     return float(number) * (1 + ALLOWANCE) + TINY if number else 0.0

@@ -1,4 +1,10 @@
-"""The states that each step can reach inside a window, and where each noise value leads."""
+"""Lists the states that each step can reach inside a window, and where each value of the noise
+leads.
+
+A state here can have thousands of successors, and neighbouring states share nearly all of them. So
+a whole step is listed at once, in arrays that store each shared successor once. `Explorer`, which
+stores every edge, would need thousands of times the memory.
+"""
 
 from typing import Any, NamedTuple
 
@@ -11,7 +17,7 @@ from lastiterate.model import Interval
 
 
 class Stage(NamedTuple):
-    """One step. A move is a state with one of its subgradients."""
+    """The states and moves of one step. A move is a state together with one of its subgradients."""
 
     states: Array
     """The keys of X_k, in order."""
@@ -27,6 +33,7 @@ class Stage(NamedTuple):
 
 
 def stages(game: Game, window: Interval) -> list[Stage]:
+    """One stage for each step. Steps that start from the same states share a stage."""
     builder = _Builder(game, window)
     built: list[Stage] = []
     states = builder.array([game.problem.start])
@@ -52,7 +59,7 @@ class _Builder:
         return np.array([self.game.keys.of(length) for length in lengths], self.dtype)
 
     def stage(self, states: Array, rules: Rules) -> Stage:
-        """Equation (1), on keys."""
+        """The stage that starts from these states. This is equation (1), on keys."""
         game, stepsize = self.game, rules.stepsize
         present = np.flatnonzero(np.isin(self.corners, states))
         places = np.searchsorted(states, self.corners[present])
@@ -86,8 +93,9 @@ class _Builder:
 
 
 def _rows(points: Array, stride: Any, reach: int) -> tuple[Array, Array]:
-    """An array in which each point has point + j·stride at j places from it, for |j| ≤ reach, and
-    the place of each point. Points whose rows overlap share them."""
+    """Lay out point + j·stride, for each point and all |j| ≤ reach, in one array. Returns the index
+    of each point, and the array. That number lies j places after its point, and points whose rows
+    overlap share their entries."""
     stride = np.array(stride, points.dtype)
     strides = points // stride
     rest = points - strides * stride

@@ -1,4 +1,8 @@
-"""From the best play at every state to an explicit oracle, kept small by a forward pass."""
+"""Turns the best play at every state into an explicit oracle.
+
+A forward pass finds how likely each state is. The oracle is silent, which means that W = 0,
+wherever noise would add almost nothing to the error. That keeps its table small.
+"""
 
 from typing import NamedTuple
 
@@ -30,7 +34,7 @@ _TOTAL_LOSS = 2e-7
 
 class Strategy(NamedTuple):
     steps: list[tuple[Array, Array]]
-    """The keys at which the law changes, and the codes of the laws before, between and after."""
+    """For each step, the keys at which the law changes, and the codes of the laws around them."""
     unit: Number
     """A length fine enough to tell the states of a step apart."""
     subgradients: list[list[Number]]
@@ -39,8 +43,8 @@ class Strategy(NamedTuple):
 
 
 def follow(game: Game, stages: list[Stage], solution: Solution) -> Strategy:
-    """Play forward from the start, in silence wherever noise would gain next to nothing. The
-    solution's plays are used up, to make room."""
+    """Play forward from the start, and keep each law that matters. This empties `solution.plays`,
+    to save memory."""
     share = min(_STATE_LOSS, _TOTAL_LOSS / (1 + sum(len(stage.states) for stage in stages)))
     negligible, s = share * solution.from_start[len(stages)], Variance.of(game.variance).above
     steps, subgradients, escaped, masses = [], [], 0.0, np.ones(1)
@@ -85,7 +89,8 @@ def tabulate(game: Game, strategy: Strategy) -> Tabulated:
 
 def best_law(outcomes: Array, limits: NoiseLimits) -> Law:
     """The law within `limits` that gives the largest mean to `outcomes` ≥ 0, which are listed from
-    the largest value of W down. For searches over classes that induction cannot solve."""
+    the largest value of W down. It serves searches over classes of oracles that backward induction
+    cannot solve."""
     reach, variance = limits.reach, Variance.of(limits.lattice_variance)
     if len(outcomes) != 2 * reach + 1 or not np.isfinite(outcomes).all():
         raise InputError(f"outcomes: {limits!r} needs {2 * reach + 1} finite numbers")
