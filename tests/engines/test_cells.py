@@ -105,8 +105,8 @@ def test_steps_keep_a_jagged_bound_above_the_truth_between_its_nodes(by_chords, 
     """Two steps of x → factor·x + shift − stride·W, on a bound with isolated spikes."""
     rng, points = np.random.default_rng(0), np.linspace(0, 39, 391)
     values = np.array([-1, 1]) if noise == COIN else np.linspace(-1, 1, 41)[:-1] + 1 / 40
-    closed = np.full(2, kernels.CLOSED), np.zeros(2), 0.0
-    for stride, shift in rng.uniform([0.05, -3], [4, 3], (6, 2)) + [0, 20 * (1 - factor)]:
+    closed, centre = (np.full(2, kernels.CLOSED), np.zeros(2), 0.0), 20 * (1 - factor)
+    for stride, shift in rng.uniform([0.05, centre - 3], [4, centre + 3], (6, 2)):
         later = rng.normal(size=40) * (rng.random(40) < 0.3)
         bounds, gradient = later.copy(), np.array([[-shift, 1 - factor]]) / stride
         atoms = bins.BinnedLaw(noise, 1).atoms(0.49 / stride)

@@ -67,7 +67,8 @@ def test_a_case_in_a_search_is_cheap_until_it_is_undecided():
     [
         (Problem(BOXED, Normal(1), 1, "1/10", 20, method=Momentum()), None, "plain SGD"),
         (Problem(BOXED, Normal(1), 1, "1/10", 20), Observable(abs, 0, 10**6), "stated bounds"),
-        (Problem(PiecewiseLinear([0], [0, 1]), Normal(1), -2, "1/10", 40), None, "by default"),
+        (Problem(PiecewiseLinear([0], [0, 1]), Normal(1), -2, "1/10", 40), None, "is flat"),
+        (Problem(BOXED, Normal(1), 1, "1/10", 40), None, "by default"),
     ],
 )
 def test_a_wide_interval_says_why_and_what_would_help(problem, of, cause, monkeypatch):

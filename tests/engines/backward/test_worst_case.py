@@ -191,7 +191,7 @@ def test_the_verdict_on_bound_2_has_three_outcomes():
         (run(NARROW, horizon=2000), NoiseLimits(4, 1000), "GiB"),
         (run(), NoiseLimits(4, 8, "1e-9"), "bound: 8 is 8000000000 times the spacing"),
         (run(stepsize=lambda k: Fraction(1, k), horizon=2000), NoiseLimits(4, 999), "GiB"),
-        (run(stepsize=lambda k: 1 / sqrt(k), horizon=2000), NoiseLimits(4, 999), "measure.*Cells"),
+        (run(stepsize=lambda k: 1 / sqrt(k), horizon=2000), NoiseLimits(4, 999), "never.*cells"),
     ],
 )
 def test_a_large_job_is_refused_before_any_state_is_listed(monkeypatch, problem, limits, message):

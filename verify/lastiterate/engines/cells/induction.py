@@ -199,7 +199,8 @@ class CellInduction:
                 later, stretch = grid, self._stretch(steps, resolution, grid)
                 grid, cost = stretch.grid, step_cost(stretch)
                 # Earlier steps may have coarser cells, which cost less by up to this factor.
-                saving = (resolution / self._cells_per_move(resolution, steps)) ** 2
+                cells_per_move = stretch.strides.max() * self._gentlest_speed
+                saving = (resolution / max(cells_per_move, resolution)) ** 2
                 ahead = saving * cost * self._least_steps_to_come(stretch)
                 self.charge(_STRETCH_COST + 60 * grid.count + cost * len(steps), ahead)
                 self._costs.append((steps, cost * len(steps) + 60 * grid.count))
@@ -220,9 +221,12 @@ class CellInduction:
         """A guess at how many more steps back must be taken. No run forgets its state before it
         has had the time to cross a good part of the window, and to reach the minimum."""
         f, steps = self.objective, stretch.steps
-        away = max(float(abs(x - f.nearest_minimiser(x))) for x in stretch.grid.ends)
+        low, high = stretch.grid.ends
+        if not low <= f.nearest_minimiser(low) <= high:
+            return steps.start
+        away = max(float(abs(x - f.nearest_minimiser(x))) for x in (low, high))
         speed = self._slope + self._curvature * away + self._bias + self._deviation
-        left_to_travel = away / 4 / speed - sum_from(self.stepsizes, steps.start)
+        left_to_travel = away / 2 / speed - sum_from(self.stepsizes, steps.start)
         stepsize = self.stepsizes[steps.start // 2] or math.inf
         return float(min(max(left_to_travel / stepsize, 0), steps.start))
 

@@ -91,7 +91,7 @@ class CellGame:
                 f"bound: {stretch.grid.count} cells times {2 * self.limits.reach + 1} values of "
                 f"the noise are past the limit of {_MAX_LANDINGS}; lower it, or widen the spacing"
             )
-        return 2e5 + 80 * stretch.grid.count + 6 * landings
+        return 2e5 + 80 * stretch.grid.count + 18 * landings
 
     def _step_back(self, stretch: Stretch, bounds: Array) -> Array:
         grid = stretch.grid
