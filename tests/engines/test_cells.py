@@ -119,6 +119,17 @@ def test_steps_keep_a_jagged_bound_above_the_truth_between_its_nodes(by_chords, 
         assert (np.interp(points, range(40), bounds) >= truth).all()
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_shifted_bound_stays_above_the_shifted_function(seed):
+    rng, points = np.random.default_rng(seed), np.linspace(0, 39, 3901)
+    later = rng.normal(size=40) * (rng.random(40) < 0.6)
+    shifts = np.append(rng.uniform(-9, 9, 20), [0, 1e-17, -1e-17, 3])
+    columns = kernels.shifted_bounds(kernels.padded_table(later, 30), 30, 40, shifts).T
+    for shift, bounds in zip(shifts, columns, strict=True):
+        truth = np.interp(points + shift, range(40), later)
+        assert (np.interp(points, range(40), bounds) >= truth).all()
+
+
 @settings(max_examples=30)
 @given(problems(horizon=st.integers(2, 5)), RESOLUTIONS)
 def test_cells_hold_the_exact_value_under_irrational_steps(problem, resolution):
@@ -238,3 +249,22 @@ def test_the_worst_case_under_a_decaying_step(horizon, tmp_path):
     assert expectation(problem).lower < worst.upper
     write_oracle(tmp_path / "worst.json", worst.oracle)
     assert read_oracle(tmp_path / "worst.json") == worst.oracle
+
+
+@pytest.mark.slow
+def test_the_worst_oracle_over_cells_causes_its_error_in_a_simulation():
+    """On |x| the oracle has to steer x/η to just beside a whole number, over many steps."""
+    problem = Problem(ABSOLUTE, COIN, 1, ROOT, 1000)
+    worst, rng = worst_case(problem, NoiseLimits(1, 2)), np.random.default_rng(0)
+    values = np.arange(-2, 3)
+    limits = np.cumsum(
+        [[dict(law.atoms).get(w, 0) for w in values.tolist()] for law in worst.oracle.laws], axis=1
+    ).astype(float)
+    x = np.ones(100_000)
+    for k, (edges, choices) in enumerate(worst.oracle.steps, 1):
+        laws = np.array(choices)[np.searchsorted(edges, x / float(worst.oracle.unit), "right")]
+        noise = values[(rng.random(len(x))[:, None] >= limits[laws, :-1]).sum(axis=1)]
+        x -= (np.sign(x) + noise) / math.sqrt(k)
+    mean, error = np.abs(x).mean(), 4 * np.abs(x).std() / len(x) ** 0.5
+    assert worst.relative_gap < 0.03
+    assert float(worst.lower) - error < mean < float(worst.upper) + error

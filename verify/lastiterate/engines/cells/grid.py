@@ -54,7 +54,9 @@ class Grid(NamedTuple):
     def covering(cls, f: PiecewiseQuadratic, width: Fraction, low: Number, high: Number) -> Grid:
         """The smallest window that holds these two points of the domain."""
         first, last = int(math.floor(low / width)), int(math.ceil(high / width))  # noqa: RUF046
-        return cls(f, width, first, max(last - first, 1) + 1)
+        if first == last:
+            first, last = (first, last + 1) if high < f.domain.upper else (first - 1, last)
+        return cls(f, width, first, last - first + 1)
 
     @property
     def ends(self) -> tuple[Number, Number]:

@@ -225,7 +225,7 @@ class CellInduction:
         if not low <= f.nearest_minimiser(low) <= high:
             return steps.start
         away = max(float(abs(x - f.nearest_minimiser(x))) for x in (low, high))
-        speed = self._slope + self._curvature * away + self._bias + self._deviation
+        speed = self._slope + self._curvature * away + self._bias
         left_to_travel = away / 2 / speed - sum_from(self.stepsizes, steps.start)
         stepsize = self.stepsizes[steps.start // 2] or math.inf
         return float(min(max(left_to_travel / stepsize, 0), steps.start))

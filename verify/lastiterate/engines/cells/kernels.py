@@ -91,13 +91,38 @@ def _largest_nearby(
 
 
 @kernel
-def maxima_table(bounds: Array, margin: int) -> Array:
-    """Sealed `bounds` with `margin` more nodes on each side, ready for a step by maxima on linear
-    pieces: a node's new bound is this table's value, by interpolation, where the node lands."""
+def padded_table(bounds: Array, margin: int) -> Array:
+    """Sealed `bounds` with `margin` more nodes on each side, raised to allow for rounding."""
     tables = np.zeros((3, len(bounds) + 2 * margin))
     _extend(tables[1], bounds)
-    _largest_nearby(tables[0], tables[1], (1.0, 0.0, _ROUNDING * margin), 1, tables[2])
-    return tables[0]  # type: ignore[no-any-return]
+    _largest_nearby(tables[0], tables[1], (0.0, 0.0, _ROUNDING * margin), 1, tables[2])
+    return tables[0] + tables[1]  # type: ignore[no-any-return]
+
+
+@kernel(fused=True)
+def shifted_bounds(table: Array, first: int, count: int, shifts: Array) -> Array:
+    """Column j is a bound on the table when it is shifted by `shifts[j]`, at `count` nodes from
+    `first` on. This serves a step that is not linear in the table, and so cannot carry losses.
+
+    Each chord is raised by its own excess, but neither of its ends above the highest of the nodes
+    around it, which keeps ripples from growing. The other end then makes up for that.
+    """
+    found = np.empty((count, len(shifts)))
+    for j in range(len(shifts)):
+        whole = math.floor(shifts[j])
+        part, nodes, last_right = shifts[j] - whole, table[first + whole - 1 :], 0.0
+        odds, inverse_odds = (1 - part) / max(part, 1e-30), part / max(1 - part, 1e-30)
+        for cell in range(count + 1):
+            a, b, c = nodes[cell], nodes[cell + 1], nodes[cell + 2]
+            excess, top = part * (1 - part) * max(2 * b - a - c, 0.0), max(a, max(b, c))
+            left, right = (
+                min(a + part * (b - a) + excess, top),
+                min(b + part * (c - b) + excess, top),
+            )
+            if cell:
+                found[cell - 1, j] = max(last_right, max(left, min(b - odds * (right - b), b)))
+            last_right = max(right, min(b - inverse_odds * (left - b), b))
+    return found
 
 
 @kernel

@@ -16,7 +16,7 @@ from lastiterate.engines.backward.worst_case.simplex import SILENT, Variance, so
 from lastiterate.engines.backward.worst_case.strategy import law_from_code
 from lastiterate.engines.cells.grid import LOWER, UPPER, Grid, Move
 from lastiterate.engines.cells.induction import CellInduction, Stretch, corner_subgradients
-from lastiterate.engines.cells.kernels import margin_for, maxima_table
+from lastiterate.engines.cells.kernels import margin_for, padded_table, shifted_bounds
 from lastiterate.engines.stepsizes import moderate_float
 from lastiterate.errors import TooLargeError
 from lastiterate.model import Interval, Problem
@@ -78,7 +78,7 @@ class CellGame:
 
     def _at(self, resolution: float) -> Estimate:
         self._plays: dict[int, _Play] = {}
-        # The simplex method allows for its own rounding, and so does `maxima_table`.
+        # The simplex method allows for its own rounding, and so does `padded_table`.
         found = self.induction.run(resolution, self._step_back, self._step_cost)
         if found.lower > self._best[0]:
             self._best = found.lower, self._plays
@@ -91,7 +91,7 @@ class CellGame:
                 f"bound: {stretch.grid.count} cells times {2 * self.limits.reach + 1} values of "
                 f"the noise are past the limit of {_MAX_LANDINGS}; lower it, or widen the spacing"
             )
-        return 2e5 + 80 * stretch.grid.count + 18 * landings
+        return 2e5 + 80 * stretch.grid.count + 14 * landings
 
     def _step_back(self, stretch: Stretch, bounds: Array) -> Array:
         grid = stretch.grid
@@ -117,13 +117,10 @@ class CellGame:
         """For each move, a row for each of its nodes: the bound after each value of the noise."""
         steepest = max(abs(moderate_float(move.subgradient)) for move in moves)
         margin = margin_for(stride, steepest, self._values[0])
-        table = maxima_table(later, margin)
+        table = padded_table(later, margin)
         for move in moves:
             shifts = -stride * (float(move.subgradient) + self._values)
-            wholes = np.floor(shifts)
-            nodes = np.arange(move.first, move.stop)[:, None] + (margin + wholes.astype(np.int64))
-            parts = shifts - wholes
-            yield move, (1 - parts) * table.take(nodes) + parts * table.take(nodes + 1)
+            yield move, shifted_bounds(table, margin + move.first, move.stop - move.first, shifts)
 
     def _best_laws(self, rows: Array) -> tuple[Array, Array]:
         """For each row, a proven bound on its mean under every law, and the code of the best."""
