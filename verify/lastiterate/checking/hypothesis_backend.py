@@ -2,7 +2,7 @@
 
 This is the only file that imports `hypothesis.internal`. Hypothesis documents its interface for
 backends but does not promise to keep it, and nothing public lets a caller answer a strategy's
-requests. So pyproject.toml caps its version, and tests/checking/test_steering.py pins what we use.
+requests. So pyproject.toml caps its version, and `test_steering.py` pins what we use.
 """
 
 import math
