@@ -4,6 +4,7 @@ from fractions import Fraction
 from itertools import accumulate
 
 import pytest
+import scipy.optimize
 from hypothesis import strategies as st
 
 from lastiterate import (
@@ -141,6 +142,24 @@ def test_a_hypothesis_that_no_draw_meets_is_solved_for():
         return at_most(max(accumulate(p)), 1)
 
     assert result_of(st.lists(rationals(0, 1), min_size=5, max_size=5), spread).verdict == "refuted"
+
+
+def test_the_optimiser_gets_fewer_equations_than_variables(monkeypatch):
+    """With more, scipy's SLSQP corrupts its memory and ends the process."""
+    minimize, counts = scipy.optimize.minimize, []
+
+    def counting(loss, start, constraints, **options):
+        counts.append(sum(len(c["fun"](start)) for c in constraints if c["type"] == "eq"))
+        assert counts[-1] < len(start)
+        return minimize(loss, start, constraints=constraints, **options)
+
+    def equal_multiples(x, y):
+        assuming(all(k * x == k * y for k in range(2, 9)))
+        return at_most(x, y + 1)
+
+    monkeypatch.setattr(scipy.optimize, "minimize", counting)
+    assert result_of({"x": positives(), "y": positives()}, equal_multiples, draws=40).as_expected
+    assert max(counts) == 1
 
 
 def test_a_function_made_from_a_far_number_replays():

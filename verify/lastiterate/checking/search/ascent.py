@@ -84,12 +84,13 @@ class _Programme:
         self.visitor, self.case, self.digits = visitor, case, visitor.allowance.digits
         self.parts = [case.parts[place] for place in case.free]
         self._choose_coordinates(in_logarithms)
-        self.equations = [
-            g.expression
-            for g in case.guards
-            if g.expression.operation is Operation.EQUAL and g.value
+        guards = [g for g in case.guards if not g.expression.variables.isdisjoint(case.free)]
+        equations = [
+            g.expression for g in guards if g.expression.operation is Operation.EQUAL and g.value
         ]
-        orders = [g for g in case.guards if g.expression.operation is Operation.LESS]
+        # With more equations than variables, SLSQP in scipy 1.17 writes past the end of its memory.
+        self.equations = equations[: len(case.free) - 1]
+        orders = [g for g in guards if g.expression.operation is Operation.LESS]
         conditions = self.equations + [guard.expression for guard in orders] * within_branch
         signs = [1] * len(self.equations) + [1 if g.value else -1 for g in orders] * within_branch
         pairs = [(s.lhs, s.rhs) for s in case.sides] + [c.arguments for c in conditions]
