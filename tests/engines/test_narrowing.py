@@ -22,6 +22,7 @@ from lastiterate import (
 )
 from lastiterate.arithmetic import Attempt
 from lastiterate.arithmetic.work import Meter
+from lastiterate.engines.narrowing import narrowed
 from lastiterate.engines.question import Question
 from lastiterate.engines.sample import engine
 from lastiterate.engines.sample.lanes import Batch
@@ -95,6 +96,23 @@ def test_a_run_whose_exact_states_keep_growing_is_sampled_in_floats_or_refused_a
     kinked = huber.replace(objective=PiecewiseQuadratic([0], [1, 1], [-1, 1]), start="1/3")
     with pytest.raises(TooLargeError, match="exact states have"):
         expectation(kinked, paths=2000)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        ABSOLUTE,
+        PiecewiseLinear(["1/7"], [-3, 1], [-1, 2]),
+        PiecewiseQuadratic([0], [1, 2], [-1, "1/3"], ["-1/9", 2]),
+    ],
+)
+@pytest.mark.parametrize("start", [1, "1/3"])
+@pytest.mark.parametrize("bias", [0, "1/5"])
+def test_a_noiseless_run_is_enclosed_by_following_its_path(f, start, bias):
+    problem = Problem(f, Law({bias: 1}), start, PowerLaw(3, offset=2), 150)
+    found = narrowed(Question.read(problem, None, None), seed=0)
+    exact = f.gap(problem.path(problem.noise.values * 149)[-1])
+    assert found.lower <= exact <= found.upper <= found.lower + Fraction(1, 10**30)
 
 
 def test_repaired_lanes_end_where_rechecked_paths_do():

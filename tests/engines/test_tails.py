@@ -65,6 +65,22 @@ def test_the_tails_hold_on_a_strongly_convex_objective(start):
     assert_tails_hold(problem, 10)
 
 
+@pytest.mark.parametrize("domain", [[-1, "inf"], ["-inf", 4], ["-1/9", "inf"]])
+@pytest.mark.parametrize("stepsize", ["1/2", 3, PowerLaw(4)])
+def test_the_tails_hold_on_a_half_line_under_unstable_steps(domain, stepsize):
+    problem = Problem(STEEP.replace(domain=domain), Law({-3: "1/4", 1: "3/4"}), 3, stepsize, 11)
+    assert sides_of(problem)
+    assert_tails_hold(problem, 6)
+
+
+@pytest.mark.parametrize("start", [0, 3, -40])
+def test_the_tails_hold_where_f_has_both_a_kink_and_curvature(start):
+    f = PiecewiseQuadratic([0], [1, 2], [-5, 1])
+    problem = Problem(f, COIN, start, "1/2", 11)
+    assert sides_of(problem)
+    assert_tails_hold(problem, 6)
+
+
 def test_the_bound_for_heavy_tails_holds_for_any_law_with_that_variance(monkeypatch):
     kicks = Law({-40: "1/801", 0: "760/801", 1: "40/801"})
     heavy = NoiseTails(0, variance := float(kicks.variance), (), lambda cut: variance / (4 * cut))

@@ -9,7 +9,8 @@ from __future__ import annotations
 import math
 from contextlib import suppress
 
-from lastiterate.arithmetic import Attempt, Estimate
+from lastiterate.arithmetic import Attempt, Estimate, UndecidedError
+from lastiterate.engines.noiseless import noiseless_gap
 from lastiterate.engines.pieces import as_pieces
 from lastiterate.engines.question import Question
 from lastiterate.errors import TooLargeError
@@ -21,6 +22,8 @@ NARROW_ENOUGH = 2.0
 """The ratio that is enough for averages and heavy tails."""
 
 _LIGHT_TAILED = (Law, Normal, Uniform, Laplace)
+_LONGEST_FOLLOWED = 2**18
+"""Following a noiseless run takes some seconds for this many steps."""
 _LONG_RUN = 1000
 """With fewer steps, sampling is as quick as cells, unless the noise is finite."""
 
@@ -28,6 +31,8 @@ _LONG_RUN = 1000
 def narrowed(question: Question, seed: int | None) -> Estimate:
     """An interval for the question, as narrow as the current `Attempt` asks for and can afford. If
     a waiting caller's interval stays wide, its note says why."""
+    if (followed := _without_noise(question)) is not None:
+        return followed
     attempt, aim = Attempt.current(), _aim(question)
     if not attempt.is_awaited:
         aim = 1 + 0.3 / 5**attempt.refinement
@@ -71,6 +76,24 @@ def _has_known_tails(question: Question) -> bool:
     return is_plain and isinstance(problem.noise, (*_LIGHT_TAILED, StudentT))
 
 
+def _is_gap_of_one_iterate(question: Question) -> bool:
+    is_average = question.average or question.mixture
+    return question.of.function == question.problem.objective.gap and not is_average
+
+
+def _without_noise(question: Question) -> Estimate | None:
+    """The enclosure from a run's only path, or None if it has several or intervals cannot serve."""
+    problem, f = question.problem, as_pieces(question.problem.objective)
+    if not (isinstance(law := problem.noise, Law) and len(law.atoms) == 1):
+        return None
+    if f is None or f.strong_convexity < 0 or problem.method is not None:
+        return None
+    if _is_gap_of_one_iterate(question) and question.steps <= _LONGEST_FOLLOWED:
+        with suppress(UndecidedError):
+            return noiseless_gap(problem, f, law.values[0], question.steps)
+    return None
+
+
 def _over_cells(question: Question, attempt: Attempt, aim: float) -> Estimate | None:
     """Bounds over cells, or None if they do not apply or cost too much."""
     problem, steps = question.problem, question.steps
@@ -78,8 +101,8 @@ def _over_cells(question: Question, attempt: Attempt, aim: float) -> Estimate | 
         _has_known_tails(question)
         and type(problem.noise) in _LIGHT_TAILED
         and as_pieces(problem.objective) is not None
-        and question.of.function == problem.objective.gap
-        and not (question.average or question.mixture or callable(problem.subgradient))
+        and _is_gap_of_one_iterate(question)
+        and not callable(problem.subgradient)
     ):
         return None
     is_wanted = isinstance(problem.noise, Law) and (attempt.is_awaited or attempt.refinement)

@@ -121,7 +121,9 @@ class _Crossings(NamedTuple):
 class Side:
     """The tail of the iterate on one side of the minimum: above if `sign` is 1, and below if −1."""
 
-    def __init__(self, problem: Problem, stepsizes: Array, noise: NoiseTails, sign: int) -> None:
+    def __init__(
+        self, problem: Problem, stepsizes: Array, noise: NoiseTails, sign: int, keeps_order: bool
+    ) -> None:
         self.problem, self.stepsizes, self.noise, self.sign = problem, stepsizes, noise, sign
         f: Any = problem.objective
         anchor = f.nearest_minimiser(problem.start)
@@ -129,20 +131,22 @@ class Side:
             end = f.minimisers.upper if sign > 0 else f.minimisers.lower
             anchor = anchor if is_infinite(end) else end
         self._start = moderate_float(sign * (problem.start - anchor))
-        self._is_fixed = problem.has_fixed_stepsize
+        self._is_fixed, self._jump = problem.has_fixed_stepsize, SlopeGrowth.of(f).jump
         recent = stepsizes[-16:].max() or stepsizes[stepsizes > 0][-1]
         pull = float(abs(self._slope(anchor)))
         self.distances = _DISTANCES * (recent * (math.sqrt(noise.variance) + pull) / 2 or recent)
         self.points = [anchor + sign * Rational(t) for t in self.distances.tolist()]
         """The points at which the tail is bounded, from the minimum outward."""
+        end = f.domain.upper if sign > 0 else f.domain.lower
+        lengths = (max(sign * (end - x), 0) for x in self.points)
+        self._to_end = np.array([float(d) if d < 10**100 else np.inf for d in lengths])
+        """How far the domain reaches beyond each point."""
         self._is_outside = np.array([x not in f.domain for x in self.points])
         # Each point is tried with two levels: the minimum, and the point half-way there.
         levels = [anchor, *((anchor + x) / 2 for x in self.points)]
         slopes = [self._slope(f.domain.project(level)) for level in levels]
-        push = None if is_infinite(f.lipschitz) else f.lipschitz
         pulls = [moderate_float(slope + sign * noise.mean) for slope in slopes]
-        kinks = SlopeGrowth.of(f).jump if push is None else 0
-        jumps = [moderate_float(kinks if push is None else slope + push) for slope in slopes]
+        jumps = [self._overshoot_at(slope, keeps_order) for slope in slopes]
         self._pulls, self._jumps = (
             np.array([[first] * len(rest), rest])[..., None] for first, *rest in (pulls, jumps)
         )
@@ -158,10 +162,25 @@ class Side:
         largest = stepsizes[:1].max(initial=0) if problem.has_fixed_stepsize else stepsizes.max()
         if f.strong_convexity < 0 or not largest:
             return []
-        if is_infinite(f.lipschitz) and not _keeps_order(problem, stepsizes):
+        keeps_order = is_infinite(f.lipschitz) and _keeps_order(problem, stepsizes)
+        if is_infinite(f.lipschitz) and not (keeps_order or f.domain.ends):
             return []
         spend(2e6)
-        return [cls(problem, stepsizes, tails, sign) for sign in (-1, 1)]
+        return [cls(problem, stepsizes, tails, sign, keeps_order) for sign in (-1, 1)]
+
+    def _overshoot_at(self, slope: Number, keeps_order: bool) -> float:
+        """How far past a level with this slope a step from below it can end, apart from the noise
+        and from the fall that any step beyond the level makes. It is in units of the stepsize."""
+        f: Any = self.problem.objective
+        if keeps_order:
+            return moderate_float(self._jump)
+        if not is_infinite(f.lipschitz):
+            return moderate_float(slope + f.lipschitz)
+        # No subgradient pushes harder toward this side than the one at the domain's other end.
+        other_end = f.domain.lower if self.sign > 0 else f.domain.upper
+        if is_infinite(other_end):
+            return math.inf
+        return moderate_float(slope + abs(f.subgradient(other_end)))
 
     def _slope(self, level: Number) -> Number:
         """A lower bound on the size of every subgradient beyond the level."""
@@ -178,7 +197,7 @@ class Side:
         # The axes are the level, the point and the block.
         rise = np.array([self.distances, self.distances / 2])[..., None]
         levels = self.distances - rise[..., 0]
-        entry = np.maximum(self._jumps, 0) * blocks.largest
+        entry = np.maximum(self._jumps, 0) * (blocks.largest + _TINY)
         entry[..., -1] = np.maximum(self._start - levels * (1 - _SLACK), 0)
         fall = rise + np.maximum(self._pulls, 0) * blocks.least_sum
         room = fall * (1 - _SLACK) - entry * (1 + _SLACK)
@@ -194,7 +213,8 @@ class Side:
         best = np.where(np.isnan(best), np.inf, best).min(axis=1)
         best = np.minimum.accumulate(1.001 * best + _TINY, axis=1)
         chance, mean, square = np.where(self._is_outside, 0, best)
-        return Tail(np.minimum(chance, 1), mean, square)
+        most = 1.001 * self._to_end + 1e-100
+        return Tail(np.minimum(chance, 1), np.minimum(mean, most), np.minimum(square, most**2))
 
     def _crossings(self, first: int, last: int) -> _Crossings:
         """Split the possible times of the last crossing into blocks. Times are counted back from

@@ -248,7 +248,9 @@ class CellInduction:
         grid = Grid.covering(f, width, low, high)
 
         # By Minkowski's inequality, a step adds at most η(slope + ‖W‖₂) to the root mean square of
-        # the distance. The curvature adds nothing, as the tail bound requires η·curvature ≤ 1.
+        # the distance. The curvature adds nothing, as long as η·curvature ≤ 2.
+        if sizes.max() * self._curvature > 1.999:
+            raise TooLargeError("stepsize: f is not Lipschitz, and a step may be unstable")
         away = max(float(abs(x - f.nearest_minimiser(x))) for x in grid.ends)
         jump = noise_jump + sizes.max() * (self._slope + self._curvature * away)
         if grid.count + jump / float(width) > MAX_CELLS:
