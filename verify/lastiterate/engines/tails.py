@@ -163,7 +163,7 @@ class Side:
         if f.strong_convexity < 0 or not largest:
             return []
         keeps_order = is_infinite(f.lipschitz) and _keeps_order(problem, stepsizes)
-        if is_infinite(f.lipschitz) and not (keeps_order or f.domain.ends):
+        if is_infinite(f.lipschitz) and not keeps_order and f.is_unconstrained:
             return []
         spend(2e6)
         return [cls(problem, stepsizes, tails, sign, keeps_order) for sign in (-1, 1)]

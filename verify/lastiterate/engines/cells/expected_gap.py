@@ -27,6 +27,7 @@ class ExpectedGap:
         is_sharp = any(left < 0 < right for left, right in slopes_at_kinks(f))
         self._by_chords = not (is_sharp and isinstance(problem.noise, Law))
         self._binned: set[tuple[int, float]] = set()
+        """The ways of binning the law that have been paid for."""
 
     def narrowed(self, ratio: float) -> Estimate:
         """Refine the cells until upper ≤ `ratio`·lower, if that can be afforded."""
@@ -63,17 +64,11 @@ class ExpectedGap:
             self._binned.add(size)
         moves, atoms = stretch.moves(self._at_corners), law.atoms(_widest_bin(stretch))
         extents = np.array([(move.first, move.stop) for move in moves])
-        gradients = np.array(
-            [
-                (moderate_float(m.subgradient), moderate_float(m.curvature * grid.width))
-                for m in moves
-            ]
-        )
+        lines = [(move.subgradient, move.curvature * grid.width) for move in moves]
+        tables = extents, np.array([list(map(moderate_float, line)) for line in lines])
         for row, outside in ((LOWER, 0.0), (UPPER, stretch.ceiling)):
             ends = (*grid.borders(), outside)
-            steps_back(
-                bounds[row], ends, stretch.strides, (extents, gradients), atoms, self._by_chords
-            )
+            steps_back(bounds[row], ends, stretch.strides, tables, atoms, self._by_chords)
         self._left_out += len(stretch.steps) * law.left_out * stretch.ceiling
         return bounds
 

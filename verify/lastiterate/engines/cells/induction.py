@@ -50,7 +50,7 @@ class Stretch(NamedTuple):
     """Consecutive steps that share a grid."""
 
     steps: range
-    """Counted from 0."""
+    """Their numbers, counted from 0."""
     steps_left: int
     """The number of steps from the first of these to the end of the run."""
     grid: Grid
@@ -89,12 +89,9 @@ class CellInduction:
         self.problem, self.steps, self.budget, self.work = problem, steps, budget, 0.0
         self.stepsizes = float_stepsizes(problem, steps)
         self._sides = Side.both(problem, self.stepsizes, noise)
-        if (
-            (f := as_pieces(problem.objective)) is None
-            or not self._sides
-            or not problem.objective.lipschitz
-        ):
-            raise TooLargeError("the run is not known to descend, so its cells have no scale")
+        f = as_pieces(problem.objective)
+        if f is None or not self._sides or not problem.objective.lipschitz:
+            raise TooLargeError("the run is not known to be drawn toward a minimum of a convex f")
         self.objective, self._largest_noise = f, largest_noise
         for x in (*f.slopes, *(x - problem.start for x in (*f.kinks, *f.domain.ends))):
             moderate_float(x)
@@ -113,9 +110,9 @@ class CellInduction:
         self._tails_at = cache(self._tails_after)
         self._windows = Windows(f, self._sides, self._tails_at)
         self._aim = 0.0
-        """The relative width that is wanted."""
+        """The wanted value of log(upper/lower)."""
         self._costs: list[tuple[range, float]] = []
-        """What the last pass spent on each stretch, of the kind that finer cells multiply."""
+        """For each stretch of the last pass, the part of its cost that grows with finer cells."""
 
     def _speed_to_resolve(self, mean: Number) -> float:
         """The shortest move that matters, divided by the stepsize. On a linear piece that is the
@@ -173,8 +170,12 @@ class CellInduction:
         return self.work + 1.1 * cost <= self.budget
 
     def _cells_per_move(self, resolution: float, steps: range) -> float:
-        """Where little noise is still to come, the error jumps at each kink, and a step loses the
-        width of a cell there and not its square. So those steps get finer cells."""
+        """How many cells the shortest move that matters should cross, at these steps.
+
+        If f has kinks, so has the expected error, and a step loses the width of a cell there and
+        not its square. The noise that is still to come smooths them. So the steps with little of it
+        get finer cells. On a smooth f only the first steps do, which are long and few.
+        """
         if self._is_smooth:
             return 2 * resolution if steps.start < 64 else resolution
         largest = self.stepsizes[steps.start : steps.stop].max()
@@ -231,6 +232,8 @@ class CellInduction:
         return float(min(max(left_to_travel / stepsize, 0), steps.start))
 
     def _stretch(self, steps: range, resolution: float, later: Grid | None) -> Stretch:
+        """Choose the grid for these steps, and bound the error from outside it. The width of its
+        cells is that of the `later` grid times a power of 2."""
         f, sizes = self.objective, self.stepsizes[steps.start : steps.stop]
         left = self.steps - steps.start
         noise_jump = sizes.max() * self._largest_noise(left)
@@ -285,14 +288,14 @@ class CellInduction:
         for sign, nodes, tail, kind in zip((-1, 1), (below, above), tails, kinds, strict=True):
             nodes.append(end := last if sign > 0 else 0)
             highest = np.maximum.accumulate(known[:, nodes[0] :: sign], axis=1)
-            stairs = np.maximum(
-                highest[:, np.abs(np.subtract(nodes[1:], nodes[0]))], floor[:, None]
-            )
+            outward = np.abs(np.subtract(nodes[1:], nodes[0]))
+            stairs = np.maximum(highest[:, outward], floor[:, None])
             rises = np.diff(stairs, prepend=floor[:, None]) @ tail.chance
             if kind == OPEN:
                 rises[UPPER] += self._rise_of_ceiling(stretch, tail, nodes.index(end) - 1)
             total, size = total + rises, size + rises
         total += 1e-12 * size
+        # The sum of the two rows is the width, which no earlier step could bring below its least.
         allowed = core.sum(axis=0).min()
         allowed += _FORGOTTEN * max(allowed, -self._aim * total[LOWER])
         return total if total.sum() <= allowed else None

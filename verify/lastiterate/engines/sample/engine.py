@@ -118,11 +118,11 @@ def sample_question(
     most, factor = min(budget / job.cost, _MOST_WANTED) / job.paths, 2
     while factor < most and not drawn.forecast(factor).is_within(1 + 0.9 * (ratio - 1)):
         factor += -(-factor // 4)
-    job.wanted_paths = int(min(factor, most) * job.paths)
-    if most < 2 or (
-        rival is not None and _width(rival) < _width(drawn.forecast(int(min(factor, most))))
-    ):
+    if (growth := min(factor, most)) < 2:
         return first
+    if rival is not None and _width(rival) < _width(drawn.forecast(int(growth))):
+        return first
+    job.wanted_paths = int(growth * job.paths)
     return job.process.reliably(job.run).mean()
 
 

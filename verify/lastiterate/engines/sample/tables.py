@@ -221,6 +221,7 @@ def guarded(process: Process, law: Law, steps: int, exact: Sequence[Number]) -> 
         Block(steps - 1, _zones(corners, reaches, drifts), noise),
     ]
 
+    # A recheck starts in single floats, whose zones of doubt are far wider.
     single_error, guards = rounding(steps, size), None
     if any(map(math.isnan, drifts)):
         reaches = [2 * single_error + 2 * math.ulp(corner) for corner in corners]
