@@ -100,13 +100,16 @@ def test_cells_hold_the_moments_of_a_quadratic_and_narrow_at_second_order(noise,
 
 @pytest.mark.parametrize("by_chords", [False, True])
 @pytest.mark.parametrize("noise", [COIN, Uniform(1)])
-@pytest.mark.parametrize("factor", [1, 0.93, 0.3, -0.6, -2.7])
+@pytest.mark.parametrize("factor", [1, 0.9995, 0.93, 0.3, -0.6, -2.7, -30])
 def test_steps_keep_a_jagged_bound_above_the_truth_between_its_nodes(by_chords, noise, factor):
     """Two steps of x → factor·x + shift − stride·W, on a bound with isolated spikes."""
     rng, points = np.random.default_rng(0), np.linspace(0, 39, 391)
     values = np.array([-1, 1]) if noise == COIN else np.linspace(-1, 1, 41)[:-1] + 1 / 40
     closed, centre = (np.full(2, kernels.CLOSED), np.zeros(2), 0.0), 20 * (1 - factor)
-    for stride, shift in rng.uniform([0.05, centre - 3], [4, centre + 3], (6, 2)):
+    for stride, offset in (
+        rng.uniform([0.05, -3], [4, 3], (8, 2)) * np.geomspace(1, 0.01, 8)[:, None]
+    ):
+        shift = offset + centre
         later = rng.normal(size=40) * (rng.random(40) < 0.3)
         bounds, gradient = later.copy(), np.array([[-shift, 1 - factor]]) / stride
         atoms = bins.BinnedLaw(noise, 1).atoms(0.49 / stride)

@@ -40,7 +40,7 @@ _SLACK = 1e-8
 """A relative margin that covers the rounding of a sum of 2²² floats, and of what follows it."""
 _TINY = 1e-200
 _DISTANCES = 2 ** (np.arange(72) / 3)
-_BLOCK_GROWTH = 1.2
+_BLOCK_GROWTH, _FINE_BLOCK_GROWTH = 1.2, 1.04
 _CHUNK = 1024
 _CUTS = 2 ** -np.arange(0, 8, 0.75)
 """Heavy tails are cut off at each of these shares of the distance in turn."""
@@ -219,9 +219,14 @@ class Side:
     def _crossings(self, first: int, last: int) -> _Crossings:
         """Split the possible times of the last crossing into blocks. Times are counted back from
         the iterate, and the blocks are short at both ends of the run."""
-        powers = np.round(_BLOCK_GROWTH ** np.arange(math.log(last + 1, _BLOCK_GROWTH))).astype(
-            np.int64
+        # Where the steps fall steeply at the end, each block must span a small range of them.
+        is_steep = (
+            not self._is_fixed
+            and last
+            and self.stepsizes[last // 2] > 16 * self.stepsizes[last - 1]
         )
+        growth = _FINE_BLOCK_GROWTH if is_steep and first == last else _BLOCK_GROWTH
+        powers = np.round(growth ** np.arange(math.log(last + 1, growth))).astype(np.int64)
         edges = np.unique(np.concatenate([[0, last], powers, last - powers[::2]]).clip(0, last))
         if self._is_fixed:
             step = self.stepsizes[0]

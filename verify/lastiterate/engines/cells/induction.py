@@ -240,7 +240,8 @@ class CellInduction:
         low, high = self._windows.over(steps, noise_jump)
         move = (sizes.mean() or self.stepsizes.mean()) * self._gentlest_speed
         # Where a schedule ends in tiny steps, the spread of the run sets the scale instead.
-        most_cells = 64 * resolution * (1 if self._is_smooth else 8 * resolution) * math.sqrt(left)
+        most_cells = 64 * resolution * (1 if self._is_smooth else 32 * resolution) * math.sqrt(left)
+        most_cells = min(most_cells, MAX_CELLS / 2)
         wanted = max(move / self._cells_per_move(resolution, steps), float(high - low) / most_cells)
         if later is None:
             exponent = math.frexp(wanted)[1] - 4

@@ -248,7 +248,10 @@ def steps_back(
             _largest_nearby(maxima, table, (1.0, 0.0, slack), reach, spare[0])
             _move(bounds, maxima, stride, moves, noise, spare)
             continue
-        share = (length**2 + (rise > 0) + stride * spacing) / 4
+        # A chord that is shifted by a share θ of a cell is exceeded by at most θ(1 − θ)·κ.
+        longest_shift = 1.001 * stride * (2 * steepest + largest_noise)
+        share = length**2 / 4 if length > 1 else min(longest_shift, 0.25)
+        share = share * (1 + (rise > 0)) + stride * spacing / 4
         _largest_nearby(excess, table, (0.0, share, slack), reach, spare[0])
         if is_smoothing:
             table += excess
