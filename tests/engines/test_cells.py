@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, reject, settings
+from hypothesis import assume, example, given, reject, settings
 from hypothesis import strategies as st
 
 from engines.enumeration import ABSOLUTE, COIN, enumerated, five_pieces, simulated
@@ -82,6 +82,8 @@ def test_cells_hold_the_exact_value(problem, schedule, resolution):
 
 @settings(max_examples=60)
 @given(curved_runs(), RESOLUTIONS)
+@example(Problem(PiecewiseQuadratic([1], [0, 1], [0, -1]), Law({"1/9": 1}), 0, "1/3", 2), 1)
+@example(Problem(PiecewiseQuadratic([-1, 1], [0, 0, 1], [0, 0, -1]), Law({0: 1}), 0, "1/3", 2), 1)
 def test_cells_hold_the_exact_value_on_curved_pieces(problem, resolution):
     found = over_cells(problem, resolution)
     assert found.lower <= expectation(problem, engine="exact").exact <= found.upper
@@ -131,6 +133,12 @@ def test_a_shifted_bound_stays_above_the_shifted_function(seed):
     for shift, bounds in zip(shifts, columns, strict=True):
         truth = np.interp(points + shift, range(40), later)
         assert (np.interp(points, range(40), bounds) >= truth).all()
+
+
+def test_a_constant_objective_is_left_to_other_engines():
+    constant = PiecewiseLinear([], [0], ["-inf", 2], lipschitz=1)
+    with pytest.raises(TooLargeError, match="drawn toward a minimum"):
+        ExpectedGap(Problem(constant, COIN, 0, ROOT, 20), 19, 1e9)
 
 
 @settings(max_examples=30)

@@ -39,7 +39,8 @@ Array: TypeAlias = np.ndarray[Any, Any]
 _SLACK = 1e-8
 """A relative margin that covers the rounding of a sum of 2²² floats, and of what follows it."""
 _TINY = 1e-200
-_DISTANCES = 2 ** (np.arange(72) / 3)
+_DOUBLINGS, _MOST_DOUBLINGS = 20, 60
+"""How many times the distances of a side's points double, with three points to each doubling."""
 _BLOCK_GROWTH, _FINE_BLOCK_GROWTH = 1.2, 1.04
 _CHUNK = 1024
 _CUTS = 2 ** -np.arange(0, 8, 0.75)
@@ -134,7 +135,11 @@ class Side:
         self._is_fixed, self._jump = problem.has_fixed_stepsize, SlopeGrowth.of(f).jump
         recent = stepsizes[-16:].max() or stepsizes[stepsizes > 0][-1]
         pull = float(abs(self._slope(anchor)))
-        self.distances = _DISTANCES * (recent * (math.sqrt(noise.variance) + pull) / 2 or recent)
+        # The points start at the size of the last steps, and reach well past that of the largest.
+        largest = recent if self._is_fixed else stepsizes.max()
+        doublings = min(_DOUBLINGS + math.log2(largest / recent), _MOST_DOUBLINGS)
+        nearest = recent * (math.sqrt(noise.variance) + pull) / 2 or recent
+        self.distances = nearest * 2 ** np.arange(0, doublings, 1 / 3)
         self.points = [anchor + sign * Rational(t) for t in self.distances.tolist()]
         """The points at which the tail is bounded, from the minimum outward."""
         end = f.domain.upper if sign > 0 else f.domain.lower

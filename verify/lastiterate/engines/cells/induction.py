@@ -90,7 +90,7 @@ class CellInduction:
         self.stepsizes = float_stepsizes(problem, steps)
         self._sides = Side.both(problem, self.stepsizes, noise)
         f = as_pieces(problem.objective)
-        if f is None or not self._sides or not problem.objective.lipschitz:
+        if f is None or not self._sides or not any((*f.slopes, *f.curvatures)):
             raise TooLargeError("the run is not known to be drawn toward a minimum of a convex f")
         self.objective, self._largest_noise = f, largest_noise
         for x in (*f.slopes, *(x - problem.start for x in (*f.kinks, *f.domain.ends))):
@@ -227,7 +227,7 @@ class CellInduction:
             return steps.start
         away = max(float(abs(x - f.nearest_minimiser(x))) for x in (low, high))
         speed = self._slope + self._curvature * away + self._bias
-        left_to_travel = away / 2 / speed - sum_from(self.stepsizes, steps.start)
+        left_to_travel = (away and away / 2 / speed) - sum_from(self.stepsizes, steps.start)
         stepsize = self.stepsizes[steps.start // 2] or math.inf
         return float(min(max(left_to_travel / stepsize, 0), steps.start))
 
