@@ -51,7 +51,7 @@ class Climber:
         self, best: Visit, held: Set[str] = frozenset(), by_doubling: bool = False
     ) -> Stage[Visit]:
         """Climb without moving any part whose role is `held`, and return the best visit. If
-        `by_doubling`, random moves only double and halve numbers, which keeps an engine quick."""
+        `by_doubling`, numbers start plain and are only doubled or halved, to keep engines quick."""
         from lastiterate.checking.search.ascent import ascend
 
         visitor, patience = self.visitor, _PATIENCE + min(len(best.parts), _PATIENCE)
@@ -70,7 +70,7 @@ class Climber:
                 break
             # A move that has just gained is made again.
             move, role = (move, role) if move else self.moves.any(best.parts, held, by_doubling)
-            new = (yield from self.visit_near(best, move(best.parts))) or best
+            new = (yield from self.visit_near(best, move(best.parts), plain=by_doubling)) or best
             if new.parts != best.parts and best.is_decided and best.excess:
                 self.moves.note(role, had_effect=new.score != best.score)
             idle = 0 if self._is_a_gain(best, new) else idle + 1
@@ -86,18 +86,22 @@ class Climber:
         doublings = math.log2(max(new.cost / max(old.cost, self._cheap), 1))
         return new.score > (old.failure is not None, old.excess + LEAST_GAIN + TREND * doublings)
 
-    def visit_near(self, origin: Visit, script: Choices) -> Stage[Visit | None]:
+    def visit_near(
+        self, origin: Visit, script: Choices, plain: bool = False
+    ) -> Stage[Visit | None]:
         """Visit a changed draw. Once some case has cost too much, this one may cost only a few
         times as much as its `origin`: one number off the lattice can make an engine very slow."""
         wanted, usual = max(self._cheap, _DEARER * origin.cost), self.visitor.case_limit
         is_limited = self.visitor.counts[Status.LEFT_OUT] and wanted < usual < math.inf
-        return self.visit_within(wanted / usual if is_limited else 1, script)
+        return self.visit_within(wanted / usual if is_limited else 1, script, plain)
 
-    def visit_within(self, share: float, script: Choices) -> Stage[Visit | None]:
+    def visit_within(
+        self, share: float, script: Choices, plain: bool = False
+    ) -> Stage[Visit | None]:
         """Visit a draw that may cost this share of the usual limit for one case."""
         usual_limit = self.visitor.case_limit
         self.visitor.case_limit *= share
-        visit = yield from self.visitor.visit_script(script)
+        visit = yield from self.visitor.visit_script(script, plain)
         self.visitor.case_limit = usual_limit
         return visit
 
@@ -110,8 +114,10 @@ class Climber:
                 if not (sizes := sizes_of(old.parts, visitor.allowance)[index:]):
                     break
                 # A ratio that is just short of 1, or on its way to passing it, is worth more work.
-                is_promising = not old.is_tie and old.excess + 2 * max(gain, 0) > -3 * TREND
-                script = sizes[0].set(old.parts, 2 * sizes[0].value + 1)
+                is_promising = not old.is_tie and old.excess + 2 * max(gain, 0) > -5 * TREND
+                # Cost may grow like the cube of the size, so a costly case takes a smaller step.
+                factor = 2 if 8 * old.cost < _PROMISING * visitor.case_limit else 1.4
+                script = sizes[0].set(old.parts, round(factor * sizes[0].value) + 1)
                 new = yield from self.visit_within(_PROMISING if is_promising else 1, script)
                 if not new or new.parts == old.parts or not new.is_decided:
                     break

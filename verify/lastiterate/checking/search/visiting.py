@@ -142,9 +142,10 @@ class Visitor:
             self.worst = visit
         return visit
 
-    def visit_script(self, script: Choices) -> Stage[Visit | None]:
-        """Visit these choices, and make at random any others that the strategies ask for."""
-        return self.visit(Tape(script, self.random))
+    def visit_script(self, script: Choices, plain: bool = False) -> Stage[Visit | None]:
+        """Visit these choices. Any others that the strategies ask for are made at random or, if
+        `plain`, as simply as possible."""
+        return self.visit(Tape(script, None if plain else self.random))
 
     @contextmanager
     def metered(self) -> Iterator[Meter]:

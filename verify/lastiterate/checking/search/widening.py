@@ -21,8 +21,8 @@ _CANDIDATES = 4
 """About how many draws are looked at for each one that is climbed from."""
 _WORK_OF_A_TURN = 1e6
 """Each turn is charged this much more, so that a kind that finds no start yields to the others."""
-_BISECTIONS = 12
-"""Enough to find the edge of a hypothesis within about 1%, among 20 powers of ten."""
+_BISECTIONS = 8
+"""Enough to find the edge of a hypothesis within about 20%, among 20 powers of ten."""
 _MEDIUM_SIZES = 16, 64
 """Long enough to show how a run behaves in the end, and short enough to be climbed on."""
 _RUNNERS, _RUNNERS_LIMIT = 32, 1 / 2
@@ -45,8 +45,8 @@ class Widening:
         visitor = self.visitor
         shares = {
             self._from_one_of_the_best: 2,
-            self._from_a_rising_draw: 2,
-            self._from_a_corner: 2,
+            self._from_a_rising_draw: 3,
+            self._from_a_corner: 3,
             self._from_a_plain_large_draw: 4,
             self._from_a_plain_small_draw: 1,
             self._from_the_largest_sizes: 1,
@@ -204,7 +204,7 @@ class Widening:
             if self.visitor.is_done or not self._size_roles(parts := tuple(tape.parts)):
                 break
             script = self.moves.resized_between(self.moves.plainest(parts), size, size)
-            best = best_of(best, (yield from self.visitor.visit_script(script)))
+            best = best_of(best, (yield from self.visitor.visit_script(script, plain=True)))
         if best:
             yield from self._climb_and_grow(best, {*self._size_roles(best.parts)}, by_doubling=True)
 
