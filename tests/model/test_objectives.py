@@ -223,7 +223,6 @@ def test_power_laws():
         (lambda: PowerLaw(0), "scale"),
         (lambda: PowerLaw(1, -1), "exponent"),
         (lambda: PowerLaw(offset=-1), "offset"),
-        (lambda: Problem(Quadratic(1), COIN, 0, PowerLaw(1, "3/4"), 3), "multiple of 1/2"),
         (lambda: Problem(Quadratic([1, 1]), COIN, [0, 0], 1, 3), "noise: -1"),
         (lambda: Problem(Quadratic([1, 1]), Normal(), 0, 1, 3), "start: 0"),
         (lambda: Problem(PiecewiseLinear([], [0]), COIN, [0, 0], 1, 3), "differ in dimension"),

@@ -17,6 +17,10 @@ class TooLargeError(InputError):
     """The job exceeds a stated limit."""
 
 
+class InexactStepError(TooLargeError):
+    """A schedule's step has no exact form, so only engines that need no exact states can run it."""
+
+
 class NotFiniteError(TooLargeError):
     """The noise has no law with finitely many values, so a run with it can only be sampled."""
 

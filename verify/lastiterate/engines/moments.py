@@ -75,10 +75,10 @@ def by_moments(
             "steps for a schedule or an average"
         )
 
-    stepsize_at = lru_cache(_SHARED_STEPSIZES)(problem.stepsize_at)
-
     def total(number: Callable[[Any], Any], max_bits: int | None) -> Any:
         spend(5000 * rounds)
+        schedule = problem.enclosed_stepsize_at if max_bits is None else problem.stepsize_at
+        stepsize_at = lru_cache(_SHARED_STEPSIZES)(schedule)
         terms = (
             number(w) * _Axis(question, stepsize_at, line, c, number, max_bits).run()
             for w, line, c in axes
@@ -100,7 +100,7 @@ def by_moments(
 
 
 def _enclosed(number: Number) -> Estimate:
-    return Estimate.around(quick(number))
+    return number if isinstance(number, Estimate) else Estimate.around(quick(number))
 
 
 def _weights(f: Quadratic, function: Callable[[Point], Number]) -> list[Number] | None:

@@ -11,6 +11,7 @@ from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.quick import size_in_bits
 from lastiterate.arithmetic.work import spend
 from lastiterate.model import Interval, PiecewiseQuadratic, Problem
+from lastiterate.model.problem import update
 from lastiterate.progress import task
 
 _LONGEST_EXACT = 256
@@ -25,10 +26,13 @@ def noiseless_gap(problem: Problem, f: PiecewiseQuadratic, noise: Number, steps:
     x: Number = problem.start
     with task("following the path", steps) as report:
         for k in range(1, steps + 1):
+            stepsize = problem.enclosed_stepsize_at(k)
             if isinstance(x, Estimate):
-                x = _step(f, x, problem.stepsize_at(k), noise)
-            elif size_in_bits(x := problem.step(k, x, noise)) > _LONGEST_EXACT:
-                x = Estimate.around(x)
+                x = _step(f, x, stepsize, noise)
+            else:
+                x = update(f.domain, x, stepsize, problem.subgradient_at(k, x), noise)
+                if not isinstance(x, Estimate) and size_in_bits(x) > _LONGEST_EXACT:
+                    x = Estimate.around(x)
             report(k)
     low, high = map(f.domain.project, (rigorous(x).lower, rigorous(x).upper))
     best = Interval.unchecked(low, high).project(f.nearest_minimiser(low))

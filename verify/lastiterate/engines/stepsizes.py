@@ -33,9 +33,9 @@ def float_stepsizes(problem: Problem, steps: int) -> NDArray[np.float64]:
     if problem.has_fixed_stepsize:
         return np.broadcast_to(moderate_float(schedule), steps)
     check_schedule_length(problem, steps)
-    if type(schedule) is not PowerLaw or not steps:
+    if type(schedule) is not PowerLaw or not schedule.is_exact or not steps:
         spend(5000 * steps)
-        return np.array([moderate_float(problem.stepsize_at(k + 1)) for k in range(steps)])
+        return np.array([moderate_float(problem.enclosed_stepsize_at(k + 1)) for k in range(steps)])
     for k in (1, steps):
         moderate_float(schedule(k))
     # The base has 3 roundings, and at most 32 factors of its root have 4 each.

@@ -269,7 +269,7 @@ def _keeps_order(problem: Problem, stepsizes: Array) -> bool:
     if problem.has_fixed_stepsize:
         return bool(problem.fixed_stepsize * curvature <= 1)
     in_doubt = np.flatnonzero(stepsizes * moderate_float(curvature) > 1 - _SLACK).tolist()
-    return all(problem.stepsize_at(step + 1) * curvature <= 1 for step in in_doubt)
+    return all(problem.enclosed_stepsize_at(step + 1) * curvature <= 1 for step in in_doubt)
 
 
 def _light(room: Array, blocks: _Crossings, weights: Array, variance: float, scale: float) -> Array:

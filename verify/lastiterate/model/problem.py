@@ -5,8 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, TypeAlias
 
-from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational, whole
-from lastiterate.errors import InputError, TooLargeError, unknown
+from lastiterate.arithmetic import (
+    Estimate,
+    Evidence,
+    Number,
+    NumberLike,
+    Rational,
+    brief,
+    exact,
+    rational,
+    whole,
+)
+from lastiterate.errors import InexactStepError, InputError, TooLargeError, unknown
 from lastiterate.model.memory import Memory
 from lastiterate.model.methods.method import Method, Step
 from lastiterate.model.noise.combinators import Minibatch
@@ -20,7 +30,6 @@ from lastiterate.model.noise.reading import noise_for
 from lastiterate.model.noise.stateful import Stateful, stateful_form
 from lastiterate.model.objectives.objective import Domain, Objective
 from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
-from lastiterate.model.schedule import PowerLaw
 from lastiterate.model.space.box import check_dimension
 from lastiterate.model.space.vector import Point, Vector, point
 from lastiterate.model.user_code import call
@@ -28,6 +37,7 @@ from lastiterate.model.value import Value, WholeField, literal
 from lastiterate.symbolic.overriding import ObjectStandIn
 
 MAX_HORIZON = 2**40
+_NARROW_STEP = 1 + Rational(1, 2**100)
 RULES = ("least", "left", "right")
 
 Schedule: TypeAlias = Callable[[int], NumberLike]
@@ -106,13 +116,10 @@ class Problem(Value):
         )
 
     def _read_stepsize(self, stepsize: Any) -> Any:
-        if isinstance(stepsize, PowerLaw) and not stepsize.is_exact:
-            raise InputError(
-                f"stepsize: the exponent {brief(stepsize.exponent)} is not a multiple of 1/2, so "
-                "the steps have no exact form; give them as a list of fractions"
-            )
         if callable(stepsize):
             return stepsize
+        if getattr(stepsize, "ndim", 0) == 1:
+            stepsize = list(stepsize)
         if not isinstance(stepsize, list | tuple):
             if (step := exact(stepsize, "stepsize", self.horizon)) <= 0:
                 raise InputError(f"stepsize: {brief(step)} is not positive")
@@ -173,10 +180,28 @@ class Problem(Value):
         return self.stepsize
 
     def stepsize_at(self, k: int) -> Number:
-        """η_k, the step from X_k to X_{k+1}."""
-        if callable(self.stepsize):
-            return self._scheduled(call(self.stepsize, k=k), k)
-        return self.stepsize[k - 1] if isinstance(self.stepsize, tuple) else self.stepsize
+        """η_k, the step from X_k to X_{k+1}. Raises `InexactStepError` if it has no exact form."""
+        if type(step := self.enclosed_stepsize_at(k)) is Estimate:
+            raise InexactStepError(
+                f"stepsize at k = {k}: it is about {float(step):.6g}, but is neither a fraction "
+                "nor a sum of square roots, so the run has no exact states; round the steps, as in "
+                "[round(k**-0.75, 12) for k in range(1, n)]"
+            )
+        return step
+
+    def enclosed_stepsize_at(self, k: int) -> Number:
+        """η_k, for an engine that can do without exact states. A step with no exact form, such as
+        k^(−3/4), is an `Estimate` whose ends agree to 100 bits."""
+        if not callable(self.stepsize):
+            return self.stepsize[k - 1] if isinstance(self.stepsize, tuple) else self.stepsize
+        step = call(self.stepsize, k=k)
+        if type(step) is not Estimate or step.exact is not None:
+            return self._scheduled(step, k)
+        if step.evidence > Evidence.ENCLOSURE or not 0 < step.upper <= step.lower * _NARROW_STEP:
+            raise InputError(
+                f"stepsize at k = {k}: {step} is not a positive number that is known to 100 bits"
+            )
+        return step
 
     def subgradient_at(self, k: int, x: Point) -> Point:
         """G_k, where X_k = x."""

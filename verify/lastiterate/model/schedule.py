@@ -10,8 +10,8 @@ MAX_EXPONENT = 16
 
 
 class PowerLaw(Value):
-    """η_k = scale/(k + offset)^exponent, for k from 1. Its steps are exact, and so can be run,
-    where the exponent is a multiple of 1/2.
+    """η_k = scale/(k + offset)^exponent, for k from 1. Its steps are exact where the exponent is a
+    multiple of 1/2, and narrow intervals otherwise.
 
     >>> PowerLaw(2, offset=1)(3), PowerLaw(1, "3/4").is_square_summable
     (Fraction(1, 2), True)

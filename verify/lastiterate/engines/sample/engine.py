@@ -177,7 +177,11 @@ class _Job:
         """The exact stepsizes: one for each step, or a single one if the step is fixed."""
         count = 1 if self.problem.has_fixed_stepsize else self.steps
         spend(_STEPSIZE * count)
-        return [self.problem.stepsize_at(k) for k in range(1, count + 1)]
+        if not isinstance(self.problem.noise, NAMED_LAWS):
+            return [self.problem.stepsize_at(k) for k in range(1, count + 1)]
+        # Such a run is simulated in floats, so one end of a narrow interval serves for a step.
+        steps = map(self.problem.enclosed_stepsize_at, range(1, count + 1))
+        return [step.upper if isinstance(step, Estimate) else step for step in steps]
 
     @cached_property
     def known(self) -> Known:

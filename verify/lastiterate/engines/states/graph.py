@@ -114,6 +114,9 @@ class Graph:
                 fits = self._expand(max_edges)
                 if self.process.reads != self._reads:
                     return False
+                # On a curved objective, steps such as 1/√k keep doubling a state's terms.
+                if isinstance(x := explorer.states[-1].x, Surd) and len(x.terms) ** 2 > max_edges:
+                    raise self._too_large()
                 new = self.size - checked
                 if fits and new < _NODES_PER_CHECK and explorer.steps < steps:
                     continue
