@@ -202,7 +202,7 @@ def test_a_bad_class_of_laws(keys, message, saved):
         ("noise", NO_ATOMS | {"scale": "1"}, "law: it is missing"),
         ("run", {"start": "[0, 0]"}, "start: Vector([0, 0]) and the domain"),
         ("run", {"stepsize": "{scal = 1}"}, "stepsize: unknown key 'scal'; did you mean"),
-        ("run", {"stepsize": "{exponent = -0.6}"}, "exponent: -3/5 is outside"),
+        ("run", {"stepsize": "{exponent = -0.6}"}, "stepsize: exponent: -3/5 is outside"),
         ("noise", {"probabilities": "[0.5, 0.6]"}, "probabilities: they sum to 11/10"),
         ("noise", {"probabilities": "[-1, 2]"}, "probabilities: -1 is negative"),
         ("noise", {"probabilities": "[1]"}, "probabilities: 1 given, but there are 2 values"),

@@ -132,3 +132,14 @@ def test_the_examples(command, reproduce, read_page, words):
     assert command(*shlex.split(blocks("a.html", "shell")[-1])[1:]).status == first.status
     if "breach" in words:
         assert "This oracle breaks bound (2)" in read_page(Path("a.html")).text
+
+
+@pytest.mark.slow
+def test_the_worst_case_page_shows_the_breach_and_what_causes_it(command, read_page):
+    shutil.copytree(EXAMPLES / "worst_case", "here")
+    oracle = "here/breaching_oracle.py:oracle"
+    done = command("worst-case", "here/breach.toml", "--oracle", oracle, "--report", "a.html")
+    assert done.status == 0
+    text = read_page(Path("a.html")).text
+    assert "This oracle breaks bound (2)" in text
+    assert "causes half of its error in the last" in text

@@ -213,3 +213,26 @@ def test_the_grid_of_subgradients_is_checked(parts):
 )
 def test_each_limit_excludes_a_law(atoms):
     assert Law(atoms) not in NoiseLimits(variance=9 if 9 in atoms else 8, bound=8)
+
+
+@pytest.mark.parametrize("problem", [run(start=3), run(BOXED, 1, "1/4"), run(stepsize=[2, 1] * 4)])
+def test_a_given_oracle_has_its_own_error_and_a_bound_for_the_whole_class(problem):
+    limits = NoiseLimits(4, 8)
+    solved = worst_case(problem, limits, subgradient_parts=2)
+    given_back = worst_case(problem, limits, oracle=solved.oracle)
+    assert given_back.lower == solved.lower
+    assert solved.upper <= given_back.upper <= problem.objective.largest_gap
+
+
+def test_the_bound_for_a_given_oracle_is_that_of_the_second_moment():
+    oracle = worst_case(run(horizon=2), NoiseLimits(3, 3)).oracle
+    found = worst_case(run(start=3, horizon=5), NoiseLimits(3, 3), oracle=oracle)
+    assert 5 <= found.upper < 5 + Fraction(1, 10**30)
+
+
+def test_a_given_oracle_must_be_in_the_class():
+    oracle = worst_case(run(), NoiseLimits(4, 8)).oracle
+    with pytest.raises(InputError, match="is not in the class"):
+        worst_case(run(), NoiseLimits(1, 8), oracle=oracle)
+    with pytest.raises(InputError, match="is not a Tabulated"):
+        worst_case(run(), NoiseLimits(1, 8), oracle=SILENCE)

@@ -22,6 +22,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "cut the subdifferential into PARTS equal parts (1 gives just its two ends)",
     )
     parser.add_argument(
+        "--oracle",
+        metavar="FILE.json",
+        help="evaluate this saved oracle instead of searching, as for a horizon that is too long "
+        "to solve; or FILE.py:NAME, for a Tabulated",
+    )
+    parser.add_argument(
         "--save",
         type=Path,
         metavar="FILE.json",
@@ -33,6 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Answer:
     from lastiterate.engines.backward.worst_case import worst_case
     from lastiterate.formats.oracle_file import check_name, write_oracle
+    from lastiterate.formats.oracle_reference import read_reference
     from lastiterate.formats.problem_file import read_noise_limits
     from lastiterate.report.stopwatch import Stopwatch
     from lastiterate.report.worst_case import show_worst_case, worst_case_document
@@ -41,8 +48,9 @@ def run(arguments: argparse.Namespace) -> Answer:
     problem, limits = read_noise_limits(arguments.problem)
     if arguments.save is not None:
         check_name(arguments.save)
+    oracle = None if arguments.oracle is None else read_reference(arguments.oracle)
     with Stopwatch() as watch:
-        found = worst_case(problem, limits, subgradient_parts=arguments.subgradients)
+        found = worst_case(problem, limits, subgradient_parts=arguments.subgradients, oracle=oracle)
     saved = None
     if arguments.save is not None:
         with postponing():

@@ -22,6 +22,8 @@ Floats = NDArray[np.float64]
 
 _NEGLIGIBLE = 1e-10
 """States with less mass than this are left out."""
+_MOST_HELD = 2**23
+"""The most pairs of a step and a state. Past its share, a step keeps only its likeliest states."""
 _ROUNDING = 1e-9
 """A float this near to a kink or an edge, relative to its size, is taken to lie on it."""
 
@@ -128,9 +130,11 @@ def attribute(problem: Problem, oracle: Tabulated) -> Attribution:
 
     Raises `TooLargeError` if the law of the iterate is too large to follow.
     """
-    laws_of_x = []
+    laws_of_x, most = [], max(_MOST_HELD // problem.horizon, 1)
     for snapshot in snapshots(problem, range(1, problem.horizon + 1)):
-        kept = snapshot.masses > _NEGLIGIBLE
+        kept = np.flatnonzero(snapshot.masses > _NEGLIGIBLE)
+        if len(kept) > most:
+            kept = kept[np.sort(np.argpartition(snapshot.masses[kept], -most)[-most:])]
         laws_of_x.append((snapshot.points[kept], snapshot.masses[kept]))
     silent = problem.path([0] * (problem.horizon - 1))
     f, values, chances = problem.piecewise_linear, *_atoms(oracle)

@@ -55,6 +55,8 @@ def _lattice(found: WorstCase) -> str:
 
 def subgradients_text(found: WorstCase) -> str:
     """How G_k is chosen at kinks and ends: by the problem's rule, or by the adversary."""
+    if found.is_given:
+        return subgradient_rule(found.problem)
     if found.grid is None:
         return f"{subgradient_rule(found.problem)}; --subgradients lets the adversary choose"
     places = [
@@ -68,6 +70,11 @@ def _some(items: list[str]) -> str:
 
 
 def _gap(found: WorstCase) -> str:
+    if found.is_given:
+        return (
+            f"{found.relative_gap:.1e}, as the oracle was given and none was searched for, so "
+            "upper is only the bound from (18)"
+        )
     if found.is_over_cells:
         return (
             f"{found.relative_gap:.1e}, as these steps give too many states to list, so cells "

@@ -39,7 +39,7 @@ def worst_case_page(found: WorstCase, saved: Path | None, command: str) -> str:
         findings=[*_findings(found), *_outlook(found), _behaviour(found, shares, is_silent)],
         rows=[(name, text.replace("  ", ": ")) for name, text in worst_case_rows(found, saved)],
         setting=setting_of(found.problem),
-        growth=worst_growth(found),
+        growth=None if found.is_given else worst_growth(found),
         run=None if found.is_over_cells else _run(found),
         map=None if is_silent else oracle_map(found, shares),
         groups=shares.groups(found.problem.piecewise_linear.minimisers) if shares else [],

@@ -12,7 +12,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
-from lastiterate.arithmetic import Attempt, Estimate, Number, Rational, whole
+from lastiterate.arithmetic import Attempt, Estimate, Number, Rational, sqrt, whole
+from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.watch import unwatched
 from lastiterate.engines.dispatch import expectation
 from lastiterate.errors import InputError, TooLargeError
@@ -21,6 +22,7 @@ from lastiterate.model.bound import last_iterate_bound
 from lastiterate.model.noise.noise_limits import NoiseLimits
 from lastiterate.model.oracles.counterexamples import SILENCE
 from lastiterate.model.oracles.tabulated import Tabulated
+from lastiterate.model.value import literal
 from lastiterate.notebook import html_table
 
 MAX_PARTS = 1024
@@ -53,6 +55,8 @@ class WorstCase:
     """For plots: at each shorter horizon, the bound for a run that takes only the last steps."""
     is_over_cells: bool = False
     """Whether the states were too many to list, so that both ends are bounds over cells."""
+    is_given: bool = False
+    """Whether the caller gave the oracle. Nothing was solved, so `upper` is only a rough bound."""
 
     @property
     def lower(self) -> Number:
@@ -90,13 +94,20 @@ class WorstCase:
 
 @unwatched
 def worst_case(
-    problem: Problem, limits: NoiseLimits, *, subgradient_parts: int | None = None
+    problem: Problem,
+    limits: NoiseLimits,
+    *,
+    subgradient_parts: int | None = None,
+    oracle: Tabulated | None = None,
 ) -> WorstCase:
     """The largest E[f(X_n) − f⋆] when, in place of the problem's own noise, an adversary picks a
     law within `limits` at every step and state.
 
     With `subgradient_parts` it also picks the subgradient at each kink and end, from the points
     that cut ∂f ∩ [−L, L] into so many equal parts, both ends included.
+
+    With an `oracle`, that one gives the lower bound, and no search is made. This reaches horizons
+    that are too long to solve.
     """
     from lastiterate.engines.backward.worst_case import sizing
 
@@ -106,6 +117,10 @@ def worst_case(
     if parts and parts > MAX_PARTS:
         raise TooLargeError(f"subgradients: {parts} parts is past the limit of {MAX_PARTS}")
     Process(problem.replace(noise=SILENCE)).require_plain_sgd("the worst case")
+    if oracle is not None:
+        if parts:
+            raise InputError("subgradients: they cannot be searched for when an oracle is given")
+        return _of_given_oracle(problem, limits, oracle)
     sizing.check_limits(problem, limits)
     try:
         return _on_states(problem, limits, parts)
@@ -118,6 +133,25 @@ def worst_case(
             raise TooLargeError(
                 f"{refusal}. Bounds over cells of states failed too: {error}"
             ) from None
+
+
+def _of_given_oracle(problem: Problem, limits: NoiseLimits, oracle: Tabulated) -> WorstCase:
+    """The upper bound comes from (18), which holds for every oracle in the class: each step adds at
+    most η_k²(L² + σ²) to E[dist(X, X⋆)²], and the gap is at most L·dist."""
+    if not isinstance(oracle, Tabulated):
+        raise InputError(f"oracle: {literal(oracle)[:60]} is not a Tabulated, or a saved oracle")
+    if outside := next((law for law in oracle.laws if law not in limits), None):
+        raise InputError(f"oracle: its law {outside!r} is not in the class {limits!r}")
+    worst, f, steps = oracle.applied_to(problem), problem.piecewise_linear, problem.horizon - 1
+    error = _enclosed_error(worst)
+    if problem.has_fixed_stepsize:
+        squares = steps * Estimate.around(problem.fixed_stepsize) ** 2
+    else:
+        squares = sum(Estimate.around(problem.stepsize_at(k + 1)) ** 2 for k in range(steps))
+    moment = f.squared_distance(problem.start) + squares * (f.lipschitz**2 + limits.variance)
+    upper = min(rigorous(f.lipschitz * sqrt(moment)).upper, f.largest_gap)
+    by_horizon = {problem.horizon: rigorous(upper).floats()[1]}
+    return WorstCase(worst, oracle, limits, error, upper, None, f.domain, by_horizon, is_given=True)
 
 
 def _on_cells(problem: Problem, limits: NoiseLimits, parts: int | None) -> WorstCase:
