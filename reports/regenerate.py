@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lastiterate import __version__
 from lastiterate.api import run_audit
-from lastiterate.checking.plan import Plan
+from lastiterate.checking.campaigns.plan import Plan
 from lastiterate.files import write_atomically
 from lastiterate.report.audit_page import AuditReport
 from lastiterate.report.console import showing_progress

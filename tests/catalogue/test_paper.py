@@ -20,7 +20,7 @@ from lastiterate import (
 )
 from lastiterate.catalogue import catalogue
 from lastiterate.catalogue.paper.theorem_2 import guarantee
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof.proving import prove
 from lastiterate.checking.search import search
 from lastiterate.model.bound import last_iterate_bound
 from lastiterate_strategies import problems

@@ -6,7 +6,7 @@ import pytest
 
 from lastiterate import Verdict, audit, find, replay
 from lastiterate.catalogue import catalogue
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof.proving import prove
 from lastiterate.selection import Selection
 
 MUTANTS = Selection.of([], mutants=True)()

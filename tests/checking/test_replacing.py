@@ -9,7 +9,7 @@ from fractions import Fraction
 import pytest
 
 from lastiterate import InputError, Verdict, at_most, audit, claim, find, replay
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof.proving import prove
 from lastiterate_strategies import rationals
 
 SLACK = 0

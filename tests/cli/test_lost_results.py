@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from lastiterate import Result, Verdict
-from lastiterate.checking import campaign
-from lastiterate.checking.plan import Plan
+from lastiterate.checking.campaigns import campaign
+from lastiterate.checking.campaigns.plan import Plan
 from lastiterate.progress import LISTENER
 
 LEMMAS = """

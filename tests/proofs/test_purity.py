@@ -14,7 +14,7 @@ import pytest
 from hypothesis import strategies as st
 
 from lastiterate import Verdict, at_most, claim, positive_part, total
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof.proving import prove
 from lastiterate.proofs.purity import outside_input
 from lastiterate_strategies import laws, points, rationals, sequences
 

@@ -22,7 +22,7 @@ from lastiterate import (
     recursion,
     total,
 )
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof.proving import prove
 from lastiterate_strategies import (
     centred_laws,
     laws,

@@ -8,7 +8,7 @@ import pytest
 import lastiterate
 from lastiterate import Verdict, at_most, audit, claim
 from lastiterate.catalogue import catalogue
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof.proving import prove
 from lastiterate_strategies import rationals
 
 cvc5 = pytest.importorskip("cvc5")

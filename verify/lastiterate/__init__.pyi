@@ -20,7 +20,7 @@ from .checking.comparison import at_least as at_least
 from .checking.comparison import at_most as at_most
 from .checking.comparison import equal as equal
 from .checking.comparison import less_than as less_than
-from .checking.facts import Facts as Facts
+from .checking.proof.facts import Facts as Facts
 from .checking.result import Audit as Audit
 from .checking.result import Result as Result
 from .checking.result import Verdict as Verdict

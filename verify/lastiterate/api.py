@@ -8,12 +8,12 @@ from lastiterate.arithmetic import exact
 from lastiterate.catalogue import catalogue
 from lastiterate.checking import tightening
 from lastiterate.checking.auditing import Auditor
+from lastiterate.checking.campaigns.plan import Plan
+from lastiterate.checking.campaigns.workers import CAN_FORK
 from lastiterate.checking.claim import Claim
-from lastiterate.checking.plan import Plan
 from lastiterate.checking.result import Audit
 from lastiterate.checking.tightening import Bracket
-from lastiterate.checking.witness import Witness, check_format, recompute
-from lastiterate.checking.workers import CAN_FORK
+from lastiterate.checking.witnesses.witness import Witness, check_format, recompute
 from lastiterate.errors import InputError
 from lastiterate.formats.code import load_object
 from lastiterate.formats.witness_file import read_witness

@@ -1,7 +1,7 @@
 import pytest
 
 from lastiterate import Verdict
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof.proving import prove
 from lastiterate.proofs.rules import invariant, obligations
 
 

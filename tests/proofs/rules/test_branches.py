@@ -20,7 +20,7 @@ from lastiterate import (
     log,
     sqrt,
 )
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof.proving import prove
 from lastiterate.symbolic import smt
 from lastiterate_strategies import centred_laws, descents, laws, objectives, positives, rationals
 

@@ -18,7 +18,7 @@ from lastiterate import (
 from lastiterate.catalogue.paper.branches import branches
 from lastiterate.catalogue.paper.claim_11 import use_drifted
 from lastiterate.catalogue.paper.setting import iid_constants
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof.proving import prove
 from lastiterate.engines.forward.chains import largest_mean
 from lastiterate_strategies import excursions, problems
 

@@ -18,7 +18,7 @@ from lastiterate import (
     gradient_moments,
     worst_subgradient,
 )
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof.proving import prove
 from lastiterate_strategies import (
     centred_laws,
     objectives,

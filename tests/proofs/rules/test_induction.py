@@ -3,8 +3,8 @@ import pytest
 from hypothesis import strategies as st
 
 from lastiterate import Verdict, assuming, at_least, at_most, claim, equal, recursion, total
-from lastiterate.checking import scopes
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof import scopes
+from lastiterate.checking.proof.proving import prove
 from lastiterate_strategies import positives, rationals
 
 COUNT, SHARE = st.integers(1, 20), rationals(0, 1)

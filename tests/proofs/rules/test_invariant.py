@@ -16,7 +16,7 @@ from lastiterate import (
     sqrt,
     total,
 )
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof.proving import prove
 from lastiterate_strategies import problems, rationals, sequences
 
 COUNTS = st.integers(1, 20)

@@ -14,7 +14,7 @@ from lastiterate import (
     gradient_moments,
 )
 from lastiterate.catalogue.paper import lemma_10, theorem_2
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof.proving import prove
 from lastiterate.proofs.axioms import Axiom
 from lastiterate_strategies import problems
 

@@ -16,7 +16,7 @@ from lastiterate import (
     sqrt,
     squared_norm,
 )
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof.proving import prove
 from lastiterate.proofs.vectors import rules
 from lastiterate.symbolic.smt import solve
 from lastiterate_strategies import points, positives, rationals, vectors

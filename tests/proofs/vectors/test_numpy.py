@@ -7,7 +7,7 @@ import pytest
 from numpy.linalg import norm
 
 from lastiterate import Verdict, assuming, at_most, audit, claim, equal, recursion, total
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof.proving import prove
 from lastiterate_strategies import (
     centred_laws,
     points_in,

@@ -21,7 +21,7 @@ from lastiterate import (
     squared_norm,
     total,
 )
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof.proving import prove
 from lastiterate_strategies import lipschitz_objectives, runs, smooth_objectives
 
 THEOREMS = [

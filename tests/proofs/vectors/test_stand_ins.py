@@ -20,7 +20,7 @@ from lastiterate import (
     sqrt,
     squared_norm,
 )
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof.proving import prove
 from lastiterate.checking.search import search
 from lastiterate_strategies import (
     domains,

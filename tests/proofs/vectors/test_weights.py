@@ -5,7 +5,7 @@ import pytest
 import z3
 
 from lastiterate import Verdict, assuming, at_most, claim, inner, squared_norm
-from lastiterate.checking.proving import prove
+from lastiterate.checking.proof.proving import prove
 from lastiterate.proofs.vectors.polynomials import reciprocal_in, without_reciprocals
 from lastiterate.proofs.vectors.rules import in_dimension_one, with_surplus
 from lastiterate.proofs.vectors.weights import Inequality, WeightedSum

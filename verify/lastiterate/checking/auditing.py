@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from lastiterate.checking.campaign import campaign
+from lastiterate.checking.campaigns.campaign import campaign
+from lastiterate.checking.campaigns.plan import Plan
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.gram.stage import in_any_dimension
-from lastiterate.checking.plan import Plan
 from lastiterate.checking.result import Audit, Result, Verdict
 from lastiterate.checking.search import search
 from lastiterate.errors import InputError
@@ -45,7 +45,7 @@ class Auditor:
 
     def __call__(self, task: str, shard: int) -> Result:
         if task.endswith(_PROOF):
-            from lastiterate.checking.proving import prove
+            from lastiterate.checking.proof.proving import prove
 
             return prove(self.claims[task.removesuffix(_PROOF)], self.seed, self.certificates)
         searched = search(self.claims[task], self.seed, shard, self.cross_check)

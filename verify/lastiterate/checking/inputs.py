@@ -13,7 +13,7 @@ from lastiterate.arithmetic import Rational, Whole
 from lastiterate.arithmetic.number import Operators
 from lastiterate.arithmetic.rationals import as_rational
 from lastiterate.arithmetic.watch import Watch
-from lastiterate.checking.tape import TAPE
+from lastiterate.checking.drawing.tape import TAPE
 from lastiterate.errors import InputError, RoundedError, TooLargeError, UserCodeError
 from lastiterate.model.value import literal
 

@@ -15,15 +15,15 @@ from typing import Any
 
 from lastiterate import progress
 from lastiterate.arithmetic import Evidence, Rational, rational, spell
+from lastiterate.checking.campaigns.plan import Plan
 from lastiterate.checking.case import Case, Status, judge
 from lastiterate.checking.claim import Claim
+from lastiterate.checking.drawing.tape import Choices
 from lastiterate.checking.gram.stage import counterexamples_along, free_cases
 from lastiterate.checking.inputs import Inputs
-from lastiterate.checking.plan import Plan
 from lastiterate.checking.result import Result, Verdict
 from lastiterate.checking.search import Search
-from lastiterate.checking.tape import Choices
-from lastiterate.checking.witness import Witness, witness_of
+from lastiterate.checking.witnesses.witness import Witness, witness_of
 from lastiterate.errors import InputError, unknown
 from lastiterate.notebook import html_table
 from lastiterate.proofs.theorem import Unprovable

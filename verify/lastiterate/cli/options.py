@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import lastiterate
-from lastiterate.checking.plan import Plan
+from lastiterate.checking.campaigns.plan import Plan
 from lastiterate.checking.result import Result
-from lastiterate.checking.witness import Witness
+from lastiterate.checking.witnesses.witness import Witness
 from lastiterate.cli.answer import postpone, postponing
 from lastiterate.formats.code import UserFile
 from lastiterate.formats.witness_file import FOLDER, write_witness

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lastiterate.checking.snippet import with_subject
-from lastiterate.checking.witness import Witness
+from lastiterate.checking.witnesses.snippet import with_subject
+from lastiterate.checking.witnesses.witness import Witness
 from lastiterate.errors import InputError
 from lastiterate.formats.code import UserFile, split_reference
 from lastiterate.formats.data_file import SUFFIXES, read_column

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from lastiterate.checking.witness import Witness, check_format
+from lastiterate.checking.witnesses.witness import Witness, check_format
 from lastiterate.errors import InputError
 from lastiterate.files import MEBIBYTE, read_json, write_atomically, writing
 

@@ -19,7 +19,7 @@ from lastiterate.checking.claim import Claim, claim
 from lastiterate.checking.comparison import Comparison, Unmet, assuming, at_most, equal
 from lastiterate.checking.encoding import encode
 from lastiterate.checking.result import Result, Verdict, unrefuted
-from lastiterate.checking.witness import witness_of
+from lastiterate.checking.witnesses.witness import witness_of
 from lastiterate.engines.sample.confidence import as_float
 from lastiterate.fuzzing.findings import (
     ASSUMPTIONS,

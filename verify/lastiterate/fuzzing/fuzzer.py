@@ -11,10 +11,10 @@ from typing import Any
 
 from lastiterate.arithmetic import NumberLike
 from lastiterate.arithmetic.watch import unwatched
-from lastiterate.checking.campaign import campaign
-from lastiterate.checking.plan import Plan
+from lastiterate.checking.campaigns.campaign import campaign
+from lastiterate.checking.campaigns.plan import Plan
+from lastiterate.checking.campaigns.workers import CAN_FORK
 from lastiterate.checking.result import Result, Verdict
-from lastiterate.checking.workers import CAN_FORK
 from lastiterate.fuzzing.bound.aimed_runs import try_aimed_runs
 from lastiterate.fuzzing.bound.growth import bound_on_curves, measure_growth, steepest_first
 from lastiterate.fuzzing.bound.laws_met import examine_laws_met

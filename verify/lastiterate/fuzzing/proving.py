@@ -67,7 +67,7 @@ def _bound(job: Job, tested: Result, assumptions: Mapping[str, Result]) -> Resul
 @cache
 def _theorem_2() -> Result:
     from lastiterate.catalogue.paper.theorem_2 import last_iterate
-    from lastiterate.checking.proving import prove
+    from lastiterate.checking.proof.proving import prove
 
     announce("proving Theorem 2")
     return prove(last_iterate)

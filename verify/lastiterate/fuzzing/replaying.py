@@ -6,7 +6,7 @@ from typing import Any
 from lastiterate.arithmetic import Rational
 from lastiterate.checking.encoding import decode
 from lastiterate.checking.result import Result
-from lastiterate.checking.witness import Witness, recompute
+from lastiterate.checking.witnesses.witness import Witness, recompute
 from lastiterate.errors import InputError, unknown
 from lastiterate.fuzzing import claims, step
 from lastiterate.model import Query

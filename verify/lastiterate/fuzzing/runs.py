@@ -18,8 +18,8 @@ from hypothesis import strategies as st
 from lastiterate.arithmetic import Number, Rational, Surd, fraction, sqrt
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.quick import common_divisor, size_in_bits
-from lastiterate.checking.steering import steer
-from lastiterate.checking.tape import Tape
+from lastiterate.checking.drawing.steering import steer
+from lastiterate.checking.drawing.tape import Tape
 from lastiterate.engines.sample.confidence import as_float
 from lastiterate.model import (
     Interval,

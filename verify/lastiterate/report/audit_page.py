@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 
 from lastiterate.checking.auditing import Auditor
+from lastiterate.checking.campaigns.plan import Plan
 from lastiterate.checking.claim import Claim
-from lastiterate.checking.plan import Plan
-from lastiterate.checking.proving import FOUND_BY_Z3
+from lastiterate.checking.proof.proving import FOUND_BY_Z3
 from lastiterate.checking.result import Audit
 from lastiterate.errors import InputError
 from lastiterate.report import graph

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from lastiterate.catalogue import SOURCES, catalogue
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.result import Audit, Result, Verdict
-from lastiterate.checking.snippet import file_of
+from lastiterate.checking.witnesses.snippet import file_of
 from lastiterate.report.claims import details
 from lastiterate.report.notation import set_notation
 from lastiterate.report.typeset import damaged_formulas, typeset

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from lastiterate.checking.witness import Witness
+from lastiterate.checking.witnesses.witness import Witness
 from lastiterate.formats.witness_file import FOLDER, path_for
 
 

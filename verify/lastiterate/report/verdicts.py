@@ -7,7 +7,7 @@ from collections import Counter
 from lastiterate.arithmetic import Evidence, brief
 from lastiterate.checking.result import Audit, Result, Verdict
 from lastiterate.checking.tightening import Bracket
-from lastiterate.checking.witness import Witness
+from lastiterate.checking.witnesses.witness import Witness
 from lastiterate.report.console import Cell, say, table
 
 _NUMERIC = ("cases", "tightness")

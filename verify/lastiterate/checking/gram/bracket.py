@@ -15,7 +15,7 @@ from lastiterate.checking.gram.counterexample import MAX_BRANCHES
 from lastiterate.checking.gram.threshold import Threshold, near
 from lastiterate.checking.gram.tracing import Setting, TracedRun
 from lastiterate.checking.inputs import Inputs
-from lastiterate.checking.proving import comparisons_of, refuse_impure_code
+from lastiterate.checking.proof.proving import comparisons_of, refuse_impure_code
 from lastiterate.model.scope import Members, Objectives, Runs, dimension_of
 from lastiterate.proofs.confirmation import Valuation, confirm
 from lastiterate.proofs.gram.constants import Impossible, Preferences

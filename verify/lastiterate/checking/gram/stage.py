@@ -13,12 +13,12 @@ from lastiterate.checking.case import Case
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.coverage import Coverage
 from lastiterate.checking.deadline import is_past_deadline
+from lastiterate.checking.drawing.steering import steer
+from lastiterate.checking.drawing.tape import Tape
 from lastiterate.checking.encoding import encode, is_opaque
 from lastiterate.checking.inputs import Inputs, cases_of, joint_strategy
 from lastiterate.checking.result import Result, Verdict
-from lastiterate.checking.steering import steer
-from lastiterate.checking.tape import Tape
-from lastiterate.checking.witness import witness_of
+from lastiterate.checking.witnesses.witness import witness_of
 from lastiterate.model.scope import scope_of
 from lastiterate.proofs.theorem import Unprovable
 

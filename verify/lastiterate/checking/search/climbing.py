@@ -10,10 +10,10 @@ import math
 from collections.abc import Hashable, Set
 
 from lastiterate.checking.case import Status
+from lastiterate.checking.drawing.tape import Choices
 from lastiterate.checking.search.moves import Move, Moves
 from lastiterate.checking.search.parts import roles_of, sizes_of
 from lastiterate.checking.search.visiting import LEAST_GAIN, Stage, Visit, Visitor
-from lastiterate.checking.tape import Choices
 
 WORK_OF_A_CLIMB = 1 / 18
 """The most that one climb may spend, as a share of the allowance for the wide stages."""

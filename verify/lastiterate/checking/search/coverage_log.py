@@ -22,9 +22,9 @@ from functools import reduce
 
 from lastiterate.checking.case import Case
 from lastiterate.checking.coverage import Coverage, Extent, is_large_or_small, shown
+from lastiterate.checking.drawing.tape import Choices
 from lastiterate.checking.inputs import Inputs
 from lastiterate.checking.search.measures import extents_of, finite_float
-from lastiterate.checking.tape import Choices
 
 _KEPT_CHARACTERS = 160
 

@@ -13,7 +13,7 @@ from numbers import Number
 from typing import Any
 
 from lastiterate.checking.coverage import Extent
-from lastiterate.checking.tape import Choices
+from lastiterate.checking.drawing.tape import Choices
 from lastiterate.model import Law, Problem, Value, Vector
 
 

@@ -14,6 +14,7 @@ from itertools import product
 from random import Random
 from typing import TypeAlias
 
+from lastiterate.checking.drawing.tape import Choice, Choices, at_random
 from lastiterate.checking.search.allowance import Allowance
 from lastiterate.checking.search.parts import (
     Size,
@@ -26,7 +27,6 @@ from lastiterate.checking.search.parts import (
     placed_at,
     sizes_of,
 )
-from lastiterate.checking.tape import Choice, Choices, at_random
 from lastiterate.model.slot import Kind
 
 Move: TypeAlias = Callable[[Choices], Choices]

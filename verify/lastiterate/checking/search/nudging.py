@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from random import Random
 
+from lastiterate.checking.drawing.tape import Choices, at_random
 from lastiterate.checking.search.visiting import LEAST_GAIN, Stage, Visit, Visitor, best_of
-from lastiterate.checking.tape import Choices, at_random
 
 _PATIENCE, _PATIENCE_AT_A_TIE = 20, 5
 """A climb is given up after this many nudges in a row that gain next to nothing."""

@@ -9,8 +9,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from lastiterate.arithmetic import Rational
+from lastiterate.checking.drawing.tape import Choice, Choices
 from lastiterate.checking.search.allowance import Allowance
-from lastiterate.checking.tape import Choice, Choices
 from lastiterate.model.slot import Kind
 
 _LARGEST_SIZE = 2**65

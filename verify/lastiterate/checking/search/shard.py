@@ -15,6 +15,8 @@ from lastiterate.checking.case import Status, describe
 from lastiterate.checking.claim import DRAWS, Claim
 from lastiterate.checking.comparison import HYPOTHESES, Hypotheses
 from lastiterate.checking.deadline import is_past_deadline
+from lastiterate.checking.drawing.steering import steer
+from lastiterate.checking.drawing.tape import Choices, SmallTape, Tape
 from lastiterate.checking.inputs import joint_strategy
 from lastiterate.checking.result import Result, Verdict, unrefuted
 from lastiterate.checking.search.climbing import Climber
@@ -23,9 +25,7 @@ from lastiterate.checking.search.shrinking import shrink
 from lastiterate.checking.search.solving import ask_the_solver
 from lastiterate.checking.search.visiting import Stage, Visit, Visitor
 from lastiterate.checking.search.widening import Widening
-from lastiterate.checking.steering import steer
-from lastiterate.checking.tape import Choices, SmallTape, Tape
-from lastiterate.checking.witness import witness_of
+from lastiterate.checking.witnesses.witness import witness_of
 from lastiterate.errors import InputError
 
 _SMALL_SIZES = 3

@@ -6,9 +6,9 @@ import math
 from collections.abc import Iterator
 from itertools import product
 
+from lastiterate.checking.drawing.tape import Choice, Choices, Tape
 from lastiterate.checking.search.parts import Size, groups_of, offset_of, placed, sizes_of
 from lastiterate.checking.search.visiting import Stage, Visit, Visitor, best_of
-from lastiterate.checking.tape import Choice, Choices, Tape
 
 _LONG = 8
 """A list with so many terms may fail at a shorter length only with all of them moved."""

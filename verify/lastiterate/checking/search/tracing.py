@@ -11,10 +11,10 @@ from lastiterate.arithmetic import Attempt, Rational
 from lastiterate.arithmetic.watch import ENGINES_ARE_OFF, Watch
 from lastiterate.arithmetic.work import OutOfWork, spend
 from lastiterate.checking.comparison import Comparison, Unmet
-from lastiterate.checking.hypothesis_backend import FLOAT
+from lastiterate.checking.drawing.hypothesis_backend import FLOAT
+from lastiterate.checking.drawing.tape import Choices, Tape
 from lastiterate.checking.inputs import cases_of
 from lastiterate.checking.search.visiting import Stage, Visit, Visitor
-from lastiterate.checking.tape import Choices, Tape
 from lastiterate.model.slot import Kind, Slot
 from lastiterate.symbolic import Expression, Guard, Operation, StandIn, Trace, expression_of
 

@@ -21,10 +21,10 @@ from lastiterate.checking.case import Case, Status, describe, judge, plainly
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.comparison import Comparison
 from lastiterate.checking.deadline import is_past_deadline, within_deadline
+from lastiterate.checking.drawing.tape import Choices, Tape
 from lastiterate.checking.inputs import Inputs, cases_of
 from lastiterate.checking.search.allowance import Allowance, counting_lines, may_loop
 from lastiterate.checking.search.coverage_log import CoverageLog
-from lastiterate.checking.tape import Choices, Tape
 from lastiterate.errors import ImpureError, InputError
 from lastiterate.model.value import lift
 

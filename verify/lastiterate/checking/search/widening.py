@@ -11,11 +11,11 @@ import math
 from collections.abc import Iterable, Set
 
 from lastiterate.checking.case import Status
+from lastiterate.checking.drawing.tape import Choices, SmallTape, Tape
 from lastiterate.checking.search.best_draws import BestDraws
 from lastiterate.checking.search.climbing import NEAR, TREND, WORK_OF_A_CLIMB, Climber
 from lastiterate.checking.search.parts import groups_of, roles_of, sizes_of
 from lastiterate.checking.search.visiting import Stage, Visit, Visitor, best_of
-from lastiterate.checking.tape import Choices, SmallTape, Tape
 
 _CANDIDATES = 4
 """About how many draws are looked at for each one that is climbed from."""

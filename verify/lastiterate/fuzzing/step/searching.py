@@ -15,8 +15,8 @@ from lastiterate.arithmetic import NumberLike, Rational, brief, rational, whole
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.watch import unwatched
 from lastiterate.checking.auditing import Auditor
+from lastiterate.checking.campaigns.plan import Plan
 from lastiterate.checking.encoding import decode, encode, is_opaque
-from lastiterate.checking.plan import Plan
 from lastiterate.checking.result import Audit, Result, Verdict
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.fuzzing.findings import numbers_and_label

@@ -2,7 +2,7 @@
 
 Most other rules ask z3 about any one step, in a scope of their own. If z3 proves the premises
 there, the rule adds one fact about an expectation or a recursion that the claim has taken.
-docs/proofs.md states each rule, and `checking/facts.py` describes their arguments.
+docs/proofs.md states each rule, and `checking/proof/facts.py` describes their arguments.
 
 | file | rule |
 | --- | --- |

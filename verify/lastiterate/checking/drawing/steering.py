@@ -15,8 +15,8 @@ from hypothesis.strategies import DrawFn, SearchStrategy, composite
 
 from lastiterate.arithmetic.watch import Watch
 from lastiterate.arithmetic.work import Meter, OutOfWork
-from lastiterate.checking.hypothesis_backend import BACKEND, NEXT_TAPE, PADDING
-from lastiterate.checking.tape import TAPE, Tape
+from lastiterate.checking.drawing.hypothesis_backend import BACKEND, NEXT_TAPE, PADDING
+from lastiterate.checking.drawing.tape import TAPE, Tape
 from lastiterate.errors import InputError, UserCodeError
 
 Drawn = TypeVar("Drawn")

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import strategies as st
 
 from lastiterate import Interval, Verdict, at_most, claim, equal, exp, less_than, log, sqrt
-from lastiterate.checking.proving import prove
-from lastiterate.checking.strategy_reading import list_of, numbers_of
+from lastiterate.checking.proof.proving import prove
+from lastiterate.checking.proof.strategy_reading import list_of, numbers_of
 from lastiterate_strategies import positives, rationals, sequences
 
 WHOLE, COUNT, REAL, POSITIVE = st.integers(), st.integers(1), rationals(), positives()

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from lastiterate import InputError
 from lastiterate.arithmetic.floats import ratio_if_typed
 from lastiterate.arithmetic.watch import WATCH
-from lastiterate.checking.steering import steer
-from lastiterate.checking.tape import Choice, Tape
+from lastiterate.checking.drawing.steering import steer
+from lastiterate.checking.drawing.tape import Choice, Tape
 from lastiterate.model.range import StrategyRange
 from lastiterate_strategies import rationals
 

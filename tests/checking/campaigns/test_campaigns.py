@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from lastiterate import Result, Verdict
-from lastiterate.checking import journal
-from lastiterate.checking.campaign import campaign
-from lastiterate.checking.plan import Plan
+from lastiterate.checking.campaigns import journal
+from lastiterate.checking.campaigns.campaign import campaign
+from lastiterate.checking.campaigns.plan import Plan
 
 LEMMAS = """
 from lastiterate import at_most, claim

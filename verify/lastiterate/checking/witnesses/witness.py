@@ -18,9 +18,9 @@ from lastiterate.checking.claim import Claim
 from lastiterate.checking.encoding import OpaqueError, decode, encode, encode_side, is_opaque
 from lastiterate.checking.inputs import Inputs, cases_of, handed_over, joint_strategy
 from lastiterate.checking.result import Result, Verdict
-from lastiterate.checking.snippet import snippet_of
-from lastiterate.checking.steering import steer
-from lastiterate.checking.tape import Choice, Choices, Tape
+from lastiterate.checking.witnesses.snippet import snippet_of
+from lastiterate.checking.drawing.steering import steer
+from lastiterate.checking.drawing.tape import Choice, Choices, Tape
 from lastiterate.errors import InputError
 from lastiterate.model.slot import Kind
 

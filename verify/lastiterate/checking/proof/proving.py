@@ -16,18 +16,18 @@ from lastiterate.arithmetic.watch import Watch
 from lastiterate.checking.case import Status, judge
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.comparison import Comparison, Unmet
+from lastiterate.checking.drawing.steering import steer
+from lastiterate.checking.drawing.tape import Tape
 from lastiterate.checking.inputs import Inputs, cases_of, handed_over, joint_strategy
-from lastiterate.checking.result import Result, Verdict
-from lastiterate.checking.scopes import (
+from lastiterate.checking.proof.scopes import (
     SHORT_LISTS,
     Restriction,
     is_a_value_of,
     numbers_drawn,
     quantifier,
 )
-from lastiterate.checking.steering import steer
-from lastiterate.checking.tape import Tape
-from lastiterate.checking.witness import witness_of
+from lastiterate.checking.result import Result, Verdict
+from lastiterate.checking.witnesses.witness import witness_of
 from lastiterate.errors import UserCodeError
 from lastiterate.files import write_atomically
 from lastiterate.model import Problem

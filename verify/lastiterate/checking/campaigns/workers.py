@@ -16,7 +16,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any, Protocol, TypeAlias
 
 from lastiterate import progress
-from lastiterate.checking.plan import Plan
+from lastiterate.checking.campaigns.plan import Plan
 from lastiterate.checking.result import Result
 from lastiterate.engines.compiled.threads import thread_count, using_threads
 from lastiterate.errors import InputError, process_ended

@@ -20,7 +20,7 @@ from lastiterate.arithmetic import Rational, Surd, Whole
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.watch import Watch
 from lastiterate.checking.claim import Claim
-from lastiterate.checking.strategy_reading import Numbers, list_of, listed, numbers_of, union
+from lastiterate.checking.proof.strategy_reading import Numbers, list_of, listed, numbers_of, union
 from lastiterate.model import (
     Descent,
     Excursion,

@@ -12,11 +12,11 @@ from itertools import count, islice
 
 from lastiterate import progress
 from lastiterate.arithmetic.attempt import RISK_PER_RUN, RISK_PER_SAMPLE
-from lastiterate.checking import journal
+from lastiterate.checking.campaigns import journal
+from lastiterate.checking.campaigns.plan import Plan
+from lastiterate.checking.campaigns.workers import Outcome, Shard, Work, Workers, workers
 from lastiterate.checking.deadline import WithDeadline
-from lastiterate.checking.plan import Plan
 from lastiterate.checking.result import Result, Verdict
-from lastiterate.checking.workers import Outcome, Shard, Work, Workers, workers
 from lastiterate.errors import InputError
 
 OnFailure = Callable[[str, InputError], None]

@@ -1,0 +1,1 @@
+"""Drawing from Hypothesis strategies with choices that the search supplies."""
