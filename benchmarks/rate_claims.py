@@ -13,7 +13,7 @@ from lastiterate import (
     tighten,
 )
 from lastiterate.arithmetic.functions import rigorous
-from lastiterate.checking.gram.bracket import WorstCase
+from lastiterate.checking.gram.bracket import CertifiableThreshold
 from lastiterate.checking.gram.stage import free_cases
 from lastiterate_strategies import lipschitz_objectives, points_in, smooth_objectives
 
@@ -28,7 +28,7 @@ def estimate(rate):
     cases = free_cases(worst_case, "0")
 
     def solve():
-        return WorstCase(worst_case, "c", cases, 0).estimate(Fraction(1))[0]
+        return CertifiableThreshold(worst_case, "c", cases, 0).estimate(Fraction(1))[0]
 
     solve()
     return solve

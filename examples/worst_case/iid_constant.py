@@ -10,7 +10,7 @@ from random import Random
 
 from lastiterate import Law, PiecewiseLinear, Problem, expectation
 from lastiterate.model.bound import last_iterate_bound
-from lastiterate.model.noise.noise_limits import centred_masses
+from lastiterate.model.noise.laws.noise_limits import centred_masses
 
 # At 0 the subgradient is the lowest that Definition 1 allows: on the half-line that is −L.
 OBJECTIVES = [

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from lastiterate.arithmetic import NumberLike, Rational, rational
 from lastiterate.model import Descent, Excursion, Slope
-from lastiterate.model.slot import Slot
+from lastiterate.model.inputs.slot import Slot
 from lastiterate_strategies.laws import centred_laws, laws
 from lastiterate_strategies.numbers import positives
 from lastiterate_strategies.parts import COIN, Part, pick

@@ -17,8 +17,8 @@ from lastiterate.model import (
     Quadratic,
     Vector,
 )
-from lastiterate.model.scope import Objectives, stands_for
-from lastiterate.model.slot import Slot
+from lastiterate.model.inputs.scope import Objectives, stands_for
+from lastiterate.model.inputs.slot import Slot
 from lastiterate_strategies.parts import COIN, Part, adjustable, pick
 from lastiterate_strategies.vectors import (
     COORDINATES,

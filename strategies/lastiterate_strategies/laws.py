@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from lastiterate.arithmetic import NumberLike, Rational, rational
 from lastiterate.model import ContinuousLaw, Laplace, Law, Normal, StudentT, Uniform
-from lastiterate.model.slot import Slot
+from lastiterate.model.inputs.slot import Slot
 from lastiterate_strategies.numbers import COARSE, positives, rationals
 from lastiterate_strategies.parts import COIN, Part, adjustable, pick
 

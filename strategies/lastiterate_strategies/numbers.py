@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from lastiterate.arithmetic import NumberLike, Rational, extended, rational
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.model import Box, ConvexHull, Interval, Vector
-from lastiterate.model.range import StrategyRange
-from lastiterate.model.scope import Domains, Members, stands_for
-from lastiterate.model.slot import Kind, Slot
+from lastiterate.model.inputs.range import StrategyRange
+from lastiterate.model.inputs.scope import Domains, Members, stands_for
+from lastiterate.model.inputs.slot import Kind, Slot
 from lastiterate_strategies.parts import adjustable
 
 FINE = (1, 2, 4, 3, 8, 5, 10, 16, 100, 1000, 2**16)

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from lastiterate.arithmetic import Rational
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.model import FiniteSum, Interval, Law, Objective, OneBit, Sampling
+from lastiterate.model.inputs.slot import Slot
 from lastiterate.model.problem import Noise
-from lastiterate.model.slot import Slot
 from lastiterate.model.space.box import Box, sides_of
 from lastiterate_strategies.parts import COIN, adjustable
 from lastiterate_strategies.vectors import coordinates, draw_point

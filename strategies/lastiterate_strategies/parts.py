@@ -4,7 +4,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from hypothesis import strategies as st
 
-from lastiterate.model.slot import Slot
+from lastiterate.model.inputs.slot import Slot
 
 T = TypeVar("T")
 Part: TypeAlias = st.SearchStrategy[T] | T

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from lastiterate.arithmetic import Number, NumberLike, Rational, sqrt
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.model import Interval, PiecewiseLinear, Problem
+from lastiterate.model.inputs.slot import Slot
 from lastiterate.model.problem import RULES, Noise, Schedule
-from lastiterate.model.slot import Slot
 from lastiterate_strategies.laws import centred_laws
 from lastiterate_strategies.numbers import COARSE, intervals, points_in, rationals
 from lastiterate_strategies.parts import COIN, Part, adjustable, pick

@@ -18,9 +18,9 @@ from lastiterate.model import (
     Problem,
     Quadratic,
 )
+from lastiterate.model.inputs.scope import LowerBounds, Objectives, Runs, UpperBounds, stands_for
+from lastiterate.model.inputs.slot import Slot
 from lastiterate.model.problem import Noise, Schedule
-from lastiterate.model.scope import LowerBounds, Objectives, Runs, UpperBounds, stands_for
-from lastiterate.model.slot import Slot
 from lastiterate_strategies.functions import (
     LINE,
     finite_sums,

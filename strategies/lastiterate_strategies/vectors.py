@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from lastiterate.arithmetic import Rational
 from lastiterate.model import Box, Interval, Point, Vector
-from lastiterate.model.scope import Points, stands_for
-from lastiterate.model.slot import Slot
+from lastiterate.model.inputs.scope import Points, stands_for
+from lastiterate.model.inputs.slot import Slot
 from lastiterate_strategies.numbers import intervals
 from lastiterate_strategies.parts import Part, adjustable, pick
 

@@ -24,7 +24,9 @@ def slow_if(claims, *prefixes):
     ]
 
 
-@pytest.mark.parametrize("mutant", slow_if(MUTANTS, "theorem-3.1/", "theorem-2.sampled/"), ids=ids)
+@pytest.mark.parametrize(
+    "mutant", slow_if(MUTANTS, "theorem-3.1/", "theorem-2.sampled/", "slips."), ids=ids
+)
 def test_is_refuted_and_its_witness_replays(mutant, capsys):
     (result,) = audit(mutant)
     assert result.verdict is Verdict.REFUTED
@@ -34,7 +36,7 @@ def test_is_refuted_and_its_witness_replays(mutant, capsys):
 
 
 @pytest.mark.parametrize(
-    "claim", slow_if(FALSE, "notes.mini-batch", "notes.decaying-step"), ids=ids
+    "claim", slow_if(FALSE, "notes.mini-batch", "notes.decaying-step", "slips."), ids=ids
 )
 def test_is_never_proved(claim):
     assert prove(claim).verdict is not Verdict.PROVED

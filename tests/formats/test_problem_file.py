@@ -26,7 +26,7 @@ from lastiterate.errors import TooLargeError
 from lastiterate.formats.problem_file import read_noise_limits, read_problem, read_run
 from lastiterate.model import PowerLaw, Quadratic
 from lastiterate.model.bound import last_iterate_bound
-from lastiterate.model.noise.noise_limits import NoiseLimits
+from lastiterate.model.noise.laws.noise_limits import NoiseLimits
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "problems"
 TABLES = {

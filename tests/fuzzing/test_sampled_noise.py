@@ -21,7 +21,7 @@ from lastiterate import InputError, Law, PiecewiseLinear, replay
 from lastiterate.errors import UserCodeError
 from lastiterate.fuzzing import Recording
 from lastiterate.fuzzing.fuzzer import fuzz
-from lastiterate.model.noise.continuous import BlackBox
+from lastiterate.model.noise.laws.continuous import BlackBox
 from lastiterate.report.fuzz import plain_words
 
 SHORT = run(4, PiecewiseLinear([0], [-1, 1], [-30, 30]))

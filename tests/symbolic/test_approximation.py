@@ -15,7 +15,7 @@ from lastiterate.symbolic import Formulas, Operation, constant, variable
 from lastiterate.symbolic.approximation import Approximation, approximations
 from lastiterate.symbolic.code import FUNCTIONS, Code, statements
 from lastiterate.symbolic.expression import in_order
-from lastiterate.symbolic.grids import Grid, find_grids, separation_at
+from lastiterate.symbolic.grids import ValueGrid, find_grids, separation_at
 from lastiterate.symbolic.simplification import simplified
 
 ADD, TIMES, CHOOSE = Operation.ADD, Operation.MULTIPLY, Operation.CHOOSE
@@ -73,7 +73,7 @@ def run(expression, point, error, offsets, grids):
     st.fixed_dictionaries({"x": tenths, "y": tenths}),
     st.sampled_from([1e-15, 1e-9, 1e-3]),
     st.fixed_dictionaries(dict.fromkeys("xy", st.sampled_from([-1.5, 0, 1.5]))),
-    st.sampled_from([{}, dict.fromkeys("xy", Grid((mpq(0),), mpq(1, 10)))]),
+    st.sampled_from([{}, dict.fromkeys("xy", ValueGrid((mpq(0),), mpq(1, 10)))]),
 )
 def test_the_exact_value_is_within_the_radius_unless_there_is_doubt(
     expression, point, error, offsets, grids
@@ -92,7 +92,7 @@ def test_a_grid_settles_a_tie_that_floats_cannot():
     )
     given = *simplified([question]), {"x": mpq(1, 10), "y": mpq(2, 10)}, 1e-15, {"x": 0, "y": 0}
     assert run(*given, {})[2]
-    assert run(*given, dict.fromkeys("xy", Grid((mpq(0),), mpq(1, 10)))) == [1, 0, False]
+    assert run(*given, dict.fromkeys("xy", ValueGrid((mpq(0),), mpq(1, 10)))) == [1, 0, False]
 
 
 def test_a_contraction_shrinks_the_error():

@@ -49,7 +49,7 @@ def test_shards_after_the_first_refutation_do_not_count(jobs):
 def test_a_journal_with_repeats_gaps_and_a_torn_line_counts_each_shard_once(tmp_path):
     path, ran = tmp_path / "journal", []
     for shard in (0, 0, 3):
-        journal.append(path, journal.Entry("a", shard, 0, one_case("a", shard)))
+        journal.append(path, journal.FinishedShard("a", shard, 0, one_case("a", shard)))
     path.write_text(path.read_text() + '\n["a", 1, 0, {"id": "a", "ver')
 
     def work(task, shard):

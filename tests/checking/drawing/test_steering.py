@@ -10,7 +10,7 @@ from lastiterate.arithmetic.floats import ratio_if_typed
 from lastiterate.arithmetic.watch import WATCH
 from lastiterate.checking.drawing.steering import steer
 from lastiterate.checking.drawing.tape import Choice, Tape
-from lastiterate.model.range import StrategyRange
+from lastiterate.model.inputs.range import StrategyRange
 from lastiterate_strategies import rationals
 
 

@@ -21,7 +21,7 @@ from lastiterate import (
     squared_norm,
     tighten,
 )
-from lastiterate.checking.gram.bracket import WorstCase
+from lastiterate.checking.gram.bracket import CertifiableThreshold
 from lastiterate.checking.gram.stage import free_cases
 from lastiterate.proofs.theorem import Unprovable
 from lastiterate_strategies import (
@@ -48,7 +48,7 @@ def given(strategies):
 def bracket_of(make):
     """As `tighten`, but with no search to fall back on."""
     statement = make()
-    worst = WorstCase(statement, "c", free_cases(statement, "0"), 0)
+    worst = CertifiableThreshold(statement, "c", free_cases(statement, "0"), 0)
     best, side = worst.estimate(F(1))
     refuted_at, case = worst.nearest_failure(best, -side)
     return sorted((refuted_at, worst.nearest_certificate(best, side, case)))

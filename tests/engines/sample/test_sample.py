@@ -34,7 +34,7 @@ from lastiterate.engines.sample.traced_step import UntraceableError
 from lastiterate.errors import TooLargeError, UserCodeError
 from lastiterate.model import MaxAffine, PiecewiseQuadratic, Quadratic
 from lastiterate.model.bound import last_iterate_bound
-from lastiterate.model.noise.continuous import BlackBox
+from lastiterate.model.noise.laws.continuous import BlackBox
 from lastiterate_strategies import problems, schedules
 
 ABSOLUTE, COIN = PiecewiseLinear([0], [-1, 1]), Law.uniform([-1, 1])

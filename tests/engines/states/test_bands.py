@@ -114,7 +114,7 @@ def test_the_questions_do_not_grow_with_the_horizon():
 
 def test_digits_and_packed_integers_agree_in_bands():
     lattice = Lattice.of(Process(five_pieces(300, "1/8").replace(noise=in_a_cycle)), 299)
-    assert len(lattice.phases[0].stages) == 3
+    assert len(lattice.phases[0].transitions) == 3
     laws = digits.propagate(lattice), packed.propagate(lattice, Masses(0, [1], 1))
     assert dict(laws[0].atoms(lattice)) == dict(laws[1].atoms(lattice))
 

@@ -26,11 +26,11 @@ from lastiterate import (
 from lastiterate.checking.encoding import decode, encode
 from lastiterate.errors import UnfollowedError
 from lastiterate.model import Mixture, Sampler, TracedOracle
-from lastiterate.model.noise.mixture import difference
+from lastiterate.model.noise.laws.mixture import difference
+from lastiterate.model.noise.laws.standard import MEAN_AND_VARIANCE
 from lastiterate.model.noise.oracle import consult_any
 from lastiterate.model.noise.reading import as_noise, black_box
 from lastiterate.model.noise.scipy_laws import exact_moments
-from lastiterate.model.noise.standard import MEAN_AND_VARIANCE
 from lastiterate.symbolic import Formulas
 
 COIN = Law.uniform([-1, 1])

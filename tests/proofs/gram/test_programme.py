@@ -4,7 +4,7 @@ import pytest
 
 from lastiterate import Interval, Rational, at_most, claim, inner, minimum
 from lastiterate.checking.gram.stage import free_cases
-from lastiterate.checking.gram.tracing import Setting
+from lastiterate.checking.gram.tracing import FreedCase
 from lastiterate.proofs.confirmation import Valuation
 from lastiterate.proofs.gram.constants import Preferences
 from lastiterate.proofs.gram.objective import Constant
@@ -36,7 +36,7 @@ def test_every_inequality_holds_on_real_objectives(objectives, fields):
     given = {"f": objectives, "x": lambda f: points_in(f.domain)}
     statement = claim(given=given)(three_steps).variant("steps", "", fields=fields)
     cases = free_cases(statement, "0")
-    setting = max((Setting(statement, case) for case in cases), key=lambda s: len(s.free))
+    setting = max((FreedCase(statement, case) for case in cases), key=lambda s: len(s.free))
     slacks = []
     for case in (case for case in cases if getattr(case["f"], fields[0])):
         hints = {Constant("f", field): getattr(case["f"], field) for field in fields}

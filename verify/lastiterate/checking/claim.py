@@ -26,7 +26,7 @@ from lastiterate.checking.inputs import Inputs, Sources, handed_over, listed, re
 from lastiterate.checking.replacing import Rewrite, replacements_in
 from lastiterate.checking.retired import retired_constants, with_retired
 from lastiterate.errors import InputError, unknown
-from lastiterate.model.range import StrategyRange
+from lastiterate.model.inputs.range import StrategyRange
 
 if TYPE_CHECKING:
     from lastiterate.checking.case import Case

@@ -68,6 +68,10 @@ class Result:
         """Whether the verdict is settled, and is not the expected one."""
         return not self.as_expected and self.verdict is not Verdict.INCONCLUSIVE
 
+    def __bool__(self) -> bool:
+        """Whether the verdict is the expected one, so that `assert result` means what it says."""
+        return self.as_expected
+
     def merged(self, later: Result) -> Result:
         """This result together with that of a later shard. The first refutation stands."""
         if self.verdict is Verdict.REFUTED:
@@ -132,7 +136,8 @@ def unrefuted(cases: int, undecided: int) -> Verdict:
 
 @dataclass(frozen=True)
 class Audit:
-    """The results of one run, in order. Index it by id; it is true if all are as expected."""
+    """The results of one run, in order. Index it by id or by position. It is true if all the
+    results are as expected."""
 
     seed: int
     results: tuple[Result, ...]
@@ -140,7 +145,9 @@ class Audit:
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)
 
-    def __getitem__(self, id: str) -> Result:
+    def __getitem__(self, id: str | int) -> Result:
+        if isinstance(id, int):
+            return self.results[id]
         return {result.id: result for result in self}[id]
 
     def __bool__(self) -> bool:

@@ -22,6 +22,7 @@ from lastiterate.checking.drawing.tape import Choices
 from lastiterate.checking.gram.stage import counterexamples_along, free_cases
 from lastiterate.checking.inputs import Inputs
 from lastiterate.checking.result import Result, Verdict
+from lastiterate.checking.retired import retired_constants
 from lastiterate.checking.search import Search
 from lastiterate.checking.witnesses.witness import Witness, witness_of
 from lastiterate.errors import InputError, unknown
@@ -78,9 +79,10 @@ class Bracket:
 
 def tighten(claim: Claim, constant: str, fix: Inputs, plan: Plan) -> Bracket:
     """Bracket the best value of `constant`, with the inputs in `fix` pinned."""
-    if constant not in claim.constants:
-        raise unknown(f"constant of {claim.id}:", constant, claim.constants)
-    stated = claim.constants[constant]
+    constants = {**retired_constants(claim), **claim.constants}
+    if constant not in constants:
+        raise unknown(f"constant of {claim.id}:", constant, constants)
+    stated = constants[constant]
     start = Rational(1) if stated is None else rational(stated, constant)
     trials = _Trials(
         claim,
@@ -133,9 +135,9 @@ class _Trials:
         class of objectives. If this raises `Unprovable`, any counterexample is kept."""
         if not (cases := free_cases(self._at(start), str(self.seed))):
             return None
-        from lastiterate.checking.gram.bracket import WorstCase
+        from lastiterate.checking.gram.bracket import CertifiableThreshold
 
-        worst = WorstCase(self._at(start), self.constant, cases, self.seed)
+        worst = CertifiableThreshold(self._at(start), self.constant, cases, self.seed)
         best, side = worst.estimate(start)
         bad, case = worst.nearest_failure(best, -side)
         self.refuted[bad] = case, ()

@@ -21,7 +21,7 @@ from lastiterate.model import (
     TracedOracle,
 )
 from lastiterate.model.bound import last_iterate_bound
-from lastiterate.model.noise.continuous import BlackBox, second_moment
+from lastiterate.model.noise.laws.continuous import BlackBox, second_moment
 from lastiterate.model.noise.stateful import stateful_form
 
 _CONSTANT_FIELDS = frozenset({"stepsize", "horizon", "objective"})

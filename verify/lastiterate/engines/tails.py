@@ -32,7 +32,7 @@ from lastiterate.model import (
     Uniform,
     Vector,
 )
-from lastiterate.model.noise.noise_limits import NoiseLimits
+from lastiterate.model.noise.laws.noise_limits import NoiseLimits
 
 Array: TypeAlias = np.ndarray[Any, Any]
 

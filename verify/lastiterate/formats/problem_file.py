@@ -35,7 +35,7 @@ from lastiterate.model import (
     StudentT,
     Uniform,
 )
-from lastiterate.model.noise.noise_limits import NoiseLimits
+from lastiterate.model.noise.laws.noise_limits import NoiseLimits
 from lastiterate.model.oracles.counterexamples import SILENCE
 from lastiterate.model.problem import RULES, Noise
 from lastiterate.model.value import literal

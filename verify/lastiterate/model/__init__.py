@@ -16,7 +16,7 @@ from lastiterate.model.noise.combinators import (
     Quantised,
     Signed,
 )
-from lastiterate.model.noise.continuous import (
+from lastiterate.model.noise.laws.continuous import (
     BlackBox,
     ContinuousLaw,
     Laplace,
@@ -24,15 +24,15 @@ from lastiterate.model.noise.continuous import (
     StudentT,
     Uniform,
 )
-from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.mixture import Mixture
-from lastiterate.model.noise.noise_limits import NoiseLimits
+from lastiterate.model.noise.laws.law import Law
+from lastiterate.model.noise.laws.mixture import Mixture
+from lastiterate.model.noise.laws.noise_limits import NoiseLimits
 from lastiterate.model.noise.oracle import Oracle
 from lastiterate.model.noise.query import Query
 from lastiterate.model.noise.remembering import ErrorFeedback, Reshuffled, Stale
 from lastiterate.model.noise.sampler import Sampler
 from lastiterate.model.noise.stateful import Stateful
-from lastiterate.model.noise.traced import TracedOracle
+from lastiterate.model.noise.tracing.traced import TracedOracle
 from lastiterate.model.objectives.finite_sum import FiniteSum
 from lastiterate.model.objectives.interpolant import Interpolant
 from lastiterate.model.objectives.max_affine import MaxAffine

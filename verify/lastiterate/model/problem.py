@@ -20,9 +20,9 @@ from lastiterate.errors import InexactStepError, InputError, TooLargeError, unkn
 from lastiterate.model.memory import Memory
 from lastiterate.model.methods.method import Method, Step
 from lastiterate.model.noise.combinators import Minibatch
-from lastiterate.model.noise.continuous import ContinuousLaw
-from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.laws.continuous import ContinuousLaw
+from lastiterate.model.noise.laws.law import Law
+from lastiterate.model.noise.laws.mixture import Mixture
 from lastiterate.model.noise.oracle import consult
 from lastiterate.model.noise.query import Query
 from lastiterate.model.noise.reading import Noise as Noise

@@ -23,13 +23,13 @@ from lastiterate.arithmetic.quick import plain, quick
 from lastiterate.errors import InputError
 from lastiterate.model.memory import Memory
 from lastiterate.model.methods.method import CheckedCalls, Method
-from lastiterate.model.noise.continuous import ContinuousLaw
-from lastiterate.model.noise.interval_queries import law_around
-from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.laws.continuous import ContinuousLaw
+from lastiterate.model.noise.laws.law import Law
 from lastiterate.model.noise.oracle import MEMORY
 from lastiterate.model.noise.query import Query, QueryWithState
 from lastiterate.model.noise.stateful import Stateful, stateful_form
-from lastiterate.model.noise.traced import TracedOracle
+from lastiterate.model.noise.tracing.interval_queries import law_around
+from lastiterate.model.noise.tracing.traced import TracedOracle
 from lastiterate.model.objectives.objective import Domain
 from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
 from lastiterate.model.problem import Problem, update

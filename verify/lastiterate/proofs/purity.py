@@ -24,6 +24,7 @@ from functools import partial
 from types import CellType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from lastiterate.line_tracing import trace_function
 from lastiterate.model.fingerprint import users_code, users_functions
 from lastiterate.proofs.theorem import Unprovable, unprovable_here
 
@@ -172,12 +173,8 @@ class InstructionCoverage:
         # Python 3.12 reports instructions only if some frame has asked for them beforehand.
         if (here := inspect.currentframe()) is not None:
             here.f_trace_opcodes = True
-        before = sys.gettrace()
-        sys.settrace(on_call)
-        try:
+        with trace_function(on_call):
             yield
-        finally:
-            sys.settrace(before)
 
     def require_all_reached(self) -> None:
         """Raises `Unprovable` if an example has run an instruction that no stand-in reached."""

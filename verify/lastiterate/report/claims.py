@@ -32,6 +32,7 @@ def details(claim: Claim, hypotheses: Sequence[str]) -> dict[str, Any]:
             for name, value in claim.constants.items()
             if value is None or (isinstance(value, numeric) and not isinstance(value, bool))
         },
+        "replaced": dict(claim.rewrite.replacements) if claim.rewrite else {},
         "uses": list(claim.uses),
         "mutants": [mutant.id for mutant in claim.mutants],
     }
@@ -57,6 +58,7 @@ def display_details(claims: Sequence[Claim], every_detail: Sequence[dict[str, An
             "source": claim.source,
             "inputs": ", ".join(shown["inputs"]),
             "constants": ", ".join(constants),
+            "replaced": "\n".join(f"{old}  →  {new}" for old, new in shown["replaced"].items()),
             "uses": ", ".join(claim.uses),
             "planted errors": "\n".join(f"{m.id}: {m.statement}" for m in claim.mutants),
         }

@@ -23,7 +23,7 @@ from lastiterate.symbolic.expression import UNEXPLORED, Expression, Operation
 _MOST_POINTS, _MOST_OFFSETS = 32, 16
 
 
-class Grid(NamedTuple):
+class ValueGrid(NamedTuple):
     """A set of numbers: each of the `offsets`, plus any whole multiple of `spacing`. If the spacing
     is 0, the set is finite. In this module, None in place of a grid means that nothing is known of
     the values."""
@@ -32,11 +32,11 @@ class Grid(NamedTuple):
     spacing: Any = 0
 
     @staticmethod
-    def spanning(offsets: Iterable[Any], spacings: Iterable[Any] = ()) -> Grid | None:
+    def spanning(offsets: Iterable[Any], spacings: Iterable[Any] = ()) -> ValueGrid | None:
         """A grid that holds each offset, plus any whole multiples of the spacings.
 
-        >>> Grid.spanning([mpq(1, 10), mpq(1, 2)], [mpq(1)])
-        Grid(offsets=(mpq(1,10),), spacing=mpq(1,5))
+        >>> ValueGrid.spanning([mpq(1, 10), mpq(1, 2)], [mpq(1)])
+        ValueGrid(offsets=(mpq(1,10),), spacing=mpq(1,5))
         """
         spacing = mpq(0)
         for other in spacings:
@@ -51,7 +51,7 @@ class Grid(NamedTuple):
                 return None
             else:
                 kept.append(offset)
-        return Grid(tuple(kept), spacing)
+        return ValueGrid(tuple(kept), spacing)
 
     @property
     def separation(self) -> float:
@@ -63,30 +63,30 @@ class Grid(NamedTuple):
         return 0.99 * float(min([mpq(2**64), *filter(None, distances)]))
 
 
-WHOLE_NUMBERS = Grid((mpq(0),), mpq(1))
+WHOLE_NUMBERS = ValueGrid((mpq(0),), mpq(1))
 
 
-def union(*grids: Grid | None) -> Grid | None:
+def union(*grids: ValueGrid | None) -> ValueGrid | None:
     """A grid that contains all of these."""
     if not all(grids):
         return None
     offsets = [offset for grid in grids if grid for offset in grid.offsets]
-    return Grid.spanning(offsets, [grid.spacing for grid in grids if grid])
+    return ValueGrid.spanning(offsets, [grid.spacing for grid in grids if grid])
 
 
 def find_grids(
     nodes: Sequence[Expression],
-    variables: Mapping[Hashable, Grid | None],
-    grids: dict[Expression, Grid | None],
+    variables: Mapping[Hashable, ValueGrid | None],
+    grids: dict[Expression, ValueGrid | None],
 ) -> None:
     """Add to `grids` a grid that holds every value of each node, given those of the variables. The
     nodes must come after their arguments. A comparison gets the grid of the difference between its
     sides."""
     for node in nodes:
         if node.operation is Operation.VARIABLE:
-            grids[node] = Grid(()) if node is UNEXPLORED else variables.get(node.content)
+            grids[node] = ValueGrid(()) if node is UNEXPLORED else variables.get(node.content)
         elif node.operation is Operation.CONSTANT:
-            grids[node] = None if isinstance(node.content, Estimate) else Grid((node.content,))
+            grids[node] = None if isinstance(node.content, Estimate) else ValueGrid((node.content,))
         elif node.operation is Operation.FLOOR:
             grids[node] = WHOLE_NUMBERS
         else:
@@ -95,7 +95,7 @@ def find_grids(
             grids[node] = _applied(node.operation, *known) if all(known) else None
 
 
-def separation_at(node: Expression, grids: Mapping[Expression, Grid | None]) -> float:
+def separation_at(node: Expression, grids: Mapping[Expression, ValueGrid | None]) -> float:
     """For a comparison or a floor, the least nonzero distance that its argument can have from a
     tie. It is 0 where that is unknown."""
     grid = grids[node]
@@ -105,10 +105,10 @@ def separation_at(node: Expression, grids: Mapping[Expression, Grid | None]) -> 
     return grid.separation if grid else 0.0
 
 
-def _applied(operation: Operation, *grids: Grid) -> Grid | None:
+def _applied(operation: Operation, *grids: ValueGrid) -> ValueGrid | None:
     """A grid that holds every result of the operation on points of these grids."""
     if operation in (Operation.LESS, Operation.EQUAL):
-        negated = Grid(tuple(-offset for offset in grids[1].offsets), grids[1].spacing)
+        negated = ValueGrid(tuple(-offset for offset in grids[1].offsets), grids[1].spacing)
         return _applied(Operation.ADD, grids[0], negated)
     size = math.prod(len(grid.offsets) for grid in grids)
     if size <= _MOST_POINTS and not any(grid.spacing for grid in grids):
@@ -122,22 +122,22 @@ def _applied(operation: Operation, *grids: Grid) -> Grid | None:
         return None
     offsets = [quick(EXACTLY[operation](*pair)) for pair in product(a.offsets, b.offsets)]
     if operation is Operation.ADD:
-        return Grid.spanning(offsets, [a.spacing, b.spacing])
+        return ValueGrid.spanning(offsets, [a.spacing, b.spacing])
     moves = [*product([a.spacing], [b.spacing, *b.offsets]), *product([b.spacing], a.offsets)]
-    return Grid.spanning(offsets, [quick(p * q) for p, q in moves])
+    return ValueGrid.spanning(offsets, [quick(p * q) for p, q in moves])
 
 
-def _pointwise(operation: Operation, grids: Sequence[Grid]) -> Grid | None:
+def _pointwise(operation: Operation, grids: Sequence[ValueGrid]) -> ValueGrid | None:
     """`_applied` for small finite sets, by trying every combination."""
     if operation is Operation.CHOOSE:
-        return Grid(tuple(dict.fromkeys(grids[0].offsets + grids[1].offsets)))
+        return ValueGrid(tuple(dict.fromkeys(grids[0].offsets + grids[1].offsets)))
     points = []
     for arguments in product(*(grid.offsets for grid in grids)):
         with suppress(ZeroDivisionError, ValueError):  # A guard keeps the function from this point.
             points.append(quick(EXACTLY[operation](*arguments)))
     if any(isinstance(point, Estimate) for point in points):
         return None
-    return Grid(tuple(dict.fromkeys(points)))
+    return ValueGrid(tuple(dict.fromkeys(points)))
 
 
 def _common_divisor(a: Any, b: Any) -> Any:

@@ -63,7 +63,7 @@ class _Campaign:
         if plan.journal is not None:
             self._resume(journal.read(plan.journal))
 
-    def _resume(self, entries: Iterator[journal.Entry]) -> None:
+    def _resume(self, entries: Iterator[journal.FinishedShard]) -> None:
         for entry in entries:
             self.began = min(self.began, time.monotonic() - entry.seconds)
             if entry.task in self.limits:
@@ -103,7 +103,9 @@ class _Campaign:
     def _save(self, shard: Shard, outcome: Outcome) -> None:
         if self.plan.journal is not None and isinstance(outcome, Result):
             try:
-                journal.append(self.plan.journal, journal.Entry(*shard, self.seconds, outcome))
+                journal.append(
+                    self.plan.journal, journal.FinishedShard(*shard, self.seconds, outcome)
+                )
             except InputError as error:
                 self.plan.on_error(error)
                 self.plan = replace(self.plan, journal=None)

@@ -19,7 +19,7 @@ from hypothesis.strategies import integers
 from lastiterate.arithmetic import Rational
 from lastiterate.arithmetic.floats import DIGITS, ratio_if_typed
 from lastiterate.checking.drawing.tape import TAPE, Tape
-from lastiterate.model.slot import FILLER, Slot
+from lastiterate.model.inputs.slot import FILLER, Slot
 
 BACKEND = "lastiterate"
 NEXT_TAPE: ContextVar[Callable[[], Tape]] = ContextVar("next_tape")

@@ -4,8 +4,8 @@ A Hypothesis strategy turns a sequence of small choices, such as whole numbers a
 a value. Whoever supplies the choices controls the value, and the value is always one that the
 strategy allows. The search works on those choices, and never on the values themselves.
 
-The package's strategies also mark *slots* (`model/slot.py`): places where any number of a range
-would do, though they draw only simple ones. A tape may put a number straight into a slot.
+The package's strategies also mark *slots* (`model/inputs/slot.py`): places where any number of a
+range would do, though they draw only simple ones. A tape may put a number straight into a slot.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from lastiterate.arithmetic import Rational
-from lastiterate.model.slot import Kind, Slot
+from lastiterate.model.inputs.slot import Kind, Slot
 
 FEW_OPTIONS = 8
 """A choice with a range no wider than this is taken for a list of options, and not for a number."""

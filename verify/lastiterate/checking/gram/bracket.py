@@ -13,10 +13,10 @@ from lastiterate.checking.claim import Claim
 from lastiterate.checking.gram.certifying import is_certified
 from lastiterate.checking.gram.counterexample import MAX_BRANCHES
 from lastiterate.checking.gram.threshold import Threshold, near
-from lastiterate.checking.gram.tracing import Setting, TracedRun
+from lastiterate.checking.gram.tracing import FreedCase, TracedBranch
 from lastiterate.checking.inputs import Inputs
 from lastiterate.checking.proof.proving import comparisons_of, refuse_impure_code
-from lastiterate.model.scope import Members, Objectives, Runs, dimension_of
+from lastiterate.model.inputs.scope import Members, Objectives, Runs, dimension_of
 from lastiterate.proofs.confirmation import Valuation, confirm
 from lastiterate.proofs.gram.constants import Impossible, Preferences
 from lastiterate.proofs.gram.programme import Programme, programmes_of
@@ -24,13 +24,13 @@ from lastiterate.proofs.purity import InstructionCoverage
 from lastiterate.proofs.theorem import Statement, Unprovable
 
 
-class WorstCase(Threshold):
+class CertifiableThreshold(Threshold):
     """A threshold that can also be certified. Each input of the claim must be a vector, an
     objective, or pinned, so that the programmes cover the whole claim. `cases` are a few drawn
     inputs."""
 
     def __init__(self, claim: Claim, constant: str, cases: Sequence[Inputs], seed: int) -> None:
-        setting = max((Setting(claim, case) for case in cases), key=_freedom)
+        setting = max((FreedCase(claim, case) for case in cases), key=_freedom)
         super().__init__(setting, constant, seed, Preferences(strictly=True))
         self.cases, self.free = cases, setting.free
         self._coverage = InstructionCoverage(claim.function, claim.constants)
@@ -43,7 +43,7 @@ class WorstCase(Threshold):
     def _programmes_at(self, value: Fraction) -> Iterator[Programme]:
         return self._programmes(self._branches(value))
 
-    def _branches(self, value: Fraction) -> list[TracedRun]:
+    def _branches(self, value: Fraction) -> list[TracedBranch]:
         """Every branch of the claim at this value of the constant. Raises `Unprovable` if any
         cannot be followed."""
         branches = list(islice(self._setting_at(value).branches(), MAX_BRANCHES + 1))
@@ -53,7 +53,7 @@ class WorstCase(Threshold):
             raise Unprovable(obstacle)
         return branches
 
-    def _programmes(self, branches: Sequence[TracedRun]) -> Iterator[Programme]:
+    def _programmes(self, branches: Sequence[TracedBranch]) -> Iterator[Programme]:
         """Programmes that together cover every input that meets the hypotheses."""
         for run, _, goals, _ in branches:
             for goal in goals or ():
@@ -83,7 +83,7 @@ class WorstCase(Threshold):
         raise Unprovable("the solver's weights did not survive rounding")
 
     def _confirm(
-        self, claim: Claim, branches: Sequence[TracedRun], cases: Sequence[Inputs]
+        self, claim: Claim, branches: Sequence[TracedBranch], cases: Sequence[Inputs]
     ) -> None:
         """Test a certificate against the real function, as a proof is tested. The claim must hold
         on the real cases, do there what it did on stand-ins, and be pure."""
@@ -114,13 +114,13 @@ class WorstCase(Threshold):
         )
 
 
-def _freedom(setting: Setting) -> tuple[int, int]:
+def _freedom(setting: FreedCase) -> tuple[int, int]:
     """A key that prefers the setting with the most free inputs, and then the highest dimension,
     since a dimension that a strategy states cannot be changed."""
     return len(setting.free), sum(dimension_of(setting.case[name]) for name in setting.free)
 
 
-def _is_covered(inputs: Inputs, branches: Sequence[TracedRun]) -> bool:
+def _is_covered(inputs: Inputs, branches: Sequence[TracedBranch]) -> bool:
     """Whether some branch covers these inputs. Only those in which a constant of an objective is 0
     are left out."""
     runs = (branch.run for branch in branches)

@@ -23,11 +23,11 @@ from lastiterate.checking.case import Case, Status, judge
 from lastiterate.checking.claim import Claim
 from lastiterate.checking.comparison import Comparison
 from lastiterate.checking.deadline import is_past_deadline, within_deadline
-from lastiterate.checking.gram.tracing import Setting, TracedRun
+from lastiterate.checking.gram.tracing import FreedCase, TracedBranch
 from lastiterate.checking.inputs import Inputs
 from lastiterate.errors import InputError
 from lastiterate.model import ConvexHull, Interpolant, Law, Problem, Vector
-from lastiterate.model.scope import Objectives, Runs, dimension_of
+from lastiterate.model.inputs.scope import Objectives, Runs, dimension_of
 from lastiterate.model.value import literal
 from lastiterate.proofs.gram.constants import Impossible, Preferences
 from lastiterate.proofs.gram.objective import ClassMember, Constant
@@ -55,7 +55,7 @@ class Refuter:
     def __init__(self, claim: Claim, seed: int) -> None:
         self.claim, self.seed = claim, seed
         self.solved: list[Programme] = []
-        self.last_tried: tuple[Setting, Preferences] | None = None
+        self.last_tried: tuple[FreedCase, Preferences] | None = None
         self._left = _ALLOWANCE
 
     def counterexample(self, cases: Iterable[Inputs]) -> Case | None:
@@ -74,9 +74,9 @@ class Refuter:
 
     def _by_size(
         self, cases: Iterable[Inputs]
-    ) -> list[list[tuple[Setting, TracedRun, Preferences]]]:
+    ) -> list[list[tuple[FreedCase, TracedBranch, Preferences]]]:
         """The branches to try, in one list for each size of programme."""
-        found: dict[Any, list[tuple[Setting, TracedRun, Preferences]]] = {}
+        found: dict[Any, list[tuple[FreedCase, TracedBranch, Preferences]]] = {}
         for setting, preferences in _settings(self.claim, cases):
             for branch in islice(setting.branches(), MAX_BRANCHES):
                 self._left -= _cost_of_tracing(branch)
@@ -89,7 +89,7 @@ class Refuter:
         return [found[size] for size in sorted(found)]
 
     def _failure(
-        self, setting: Setting, branch: TracedRun, preferences: Preferences
+        self, setting: FreedCase, branch: TracedBranch, preferences: Preferences
     ) -> Case | None:
         self.last_tried = setting, preferences
         for programme in programmes_to_refute(branch, preferences):
@@ -101,7 +101,7 @@ class Refuter:
                     return case
         return None
 
-    def _shortened(self, setting: Setting, case: Case) -> Case:
+    def _shortened(self, setting: FreedCase, case: Case) -> Case:
         """The failure at the shortest horizon that has one, among those that the search skipped on
         its way to this `case`."""
         if not any(isinstance(s, Runs) and s.has_any_horizon for s in setting.free.values()):
@@ -116,22 +116,22 @@ class Refuter:
         return case
 
 
-def _cost_of_tracing(branch: TracedRun) -> int:
+def _cost_of_tracing(branch: TracedBranch) -> int:
     return 300 + 30 * len(branch.run.vectors)
 
 
-def _cost_of_solving(branch: TracedRun) -> int:
+def _cost_of_solving(branch: TracedBranch) -> int:
     return 3000 + len(branch.run.is_gradient) ** 4
 
 
-def _settings(claim: Claim, cases: Iterable[Inputs]) -> Iterator[tuple[Setting, Preferences]]:
+def _settings(claim: Claim, cases: Iterable[Inputs]) -> Iterator[tuple[FreedCase, Preferences]]:
     """The settings to try, each with its preferences. Those that differ in their numbers come
     first. Later ones take their constants from the objective that was drawn, and pin numbers at
     other sizes."""
-    distinct: dict[str, Setting] = {}
-    repeated: list[Setting] = []
+    distinct: dict[str, FreedCase] = {}
+    repeated: list[FreedCase] = []
     for case, horizon in zip(cases, cycle(_HORIZONS), strict=False):
-        if not (setting := Setting(claim, case, horizon)).free:
+        if not (setting := FreedCase(claim, case, horizon)).free:
             return
         if distinct.setdefault(_numbers(setting), setting) is setting:
             yield setting, Preferences(strictly=True)
@@ -141,7 +141,7 @@ def _settings(claim: Claim, cases: Iterable[Inputs]) -> Iterator[tuple[Setting, 
         yield setting, Preferences(_constants(setting), _SIZES[number % len(_SIZES)], True)
 
 
-def _numbers(setting: Setting) -> str:
+def _numbers(setting: FreedCase) -> str:
     """A key for all that a setting's programmes can depend on, with any dimension that a strategy
     states."""
 
@@ -156,7 +156,7 @@ def _numbers(setting: Setting) -> str:
     return literal([of(name, value) for name, value in setting.case.items()])
 
 
-def _constants(setting: Setting) -> dict[Constant, Any]:
+def _constants(setting: FreedCase) -> dict[Constant, Any]:
     """The constants of the objectives that were drawn, where they are rational."""
     found = {}
     for name, scope in setting.free.items():
@@ -167,7 +167,7 @@ def _constants(setting: Setting) -> dict[Constant, Any]:
     return found
 
 
-def programmes_to_refute(branch: TracedRun, preferences: Preferences) -> Iterator[Programme]:
+def programmes_to_refute(branch: TracedBranch, preferences: Preferences) -> Iterator[Programme]:
     """One programme for each way in which a goal could fail. Each objective is given a minimiser,
     since a real one needs it."""
     run = branch.run
@@ -186,7 +186,11 @@ def _has_vectors(programme: Programme) -> bool:
 
 
 def failure(
-    setting: Setting, branch: TracedRun, programme: Programme, seed: int, is_narrow: bool = False
+    setting: FreedCase,
+    branch: TracedBranch,
+    programme: Programme,
+    seed: int,
+    is_narrow: bool = False,
 ) -> Case | None:
     """A real case that is built from the programme's solution, and on which the claim fails, or
     None. With `is_narrow`, the violation may be very small."""

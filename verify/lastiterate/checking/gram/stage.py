@@ -19,7 +19,7 @@ from lastiterate.checking.encoding import encode, is_opaque
 from lastiterate.checking.inputs import Inputs, cases_of, joint_strategy
 from lastiterate.checking.result import Result, Verdict
 from lastiterate.checking.witnesses.witness import witness_of
-from lastiterate.model.scope import scope_of
+from lastiterate.model.inputs.scope import scope_of
 from lastiterate.proofs.theorem import Unprovable
 
 if TYPE_CHECKING:
@@ -88,14 +88,14 @@ def free_cases(claim: Claim, seed: str) -> list[Inputs]:
     out."""
     if claim.subject or not any(callable(s) or scope_of(s) for s in claim.given.values()):
         return []
-    from lastiterate.checking.gram.tracing import Setting
+    from lastiterate.checking.gram.tracing import FreedCase
 
     cases: list[Inputs] = []
 
     def tapes() -> Generator[Tape, Inputs | None, None]:
         for number in range(_DRAWS):
             if (drawn := (yield Tape((), Random(f"{seed} {number}")))) is not None:
-                if not cases and not Setting(claim, drawn).free:
+                if not cases and not FreedCase(claim, drawn).free:
                     return
                 points = cases_of(claim.at, drawn, claim.fixed)
                 cases.extend(points[:: 1 + len(points) // _MAX_CASES])

@@ -14,7 +14,7 @@ from lastiterate.arithmetic import Rational
 from lastiterate.checking.case import Case
 from lastiterate.checking.gram.counterexample import MAX_BRANCHES, failure, programmes_to_refute
 from lastiterate.checking.gram.numerics import Numerics
-from lastiterate.checking.gram.tracing import Setting
+from lastiterate.checking.gram.tracing import FreedCase
 from lastiterate.proofs.gram.constants import Preferences
 from lastiterate.proofs.gram.linear import combination
 from lastiterate.proofs.gram.programme import Programme
@@ -32,13 +32,13 @@ class Threshold:
     `Unprovable`, with the reason, if it finds nothing."""
 
     def __init__(
-        self, setting: Setting, constant: str, seed: int, preferences: Preferences
+        self, setting: FreedCase, constant: str, seed: int, preferences: Preferences
     ) -> None:
         self.setting, self.constant, self.seed = setting, constant, seed
         self.preferences = preferences
         self._ratios: list[tuple[Programme, float | None]] = []
 
-    def _setting_at(self, value: Fraction) -> Setting:
+    def _setting_at(self, value: Fraction) -> FreedCase:
         claim = self.setting.claim
         changes: dict[str, Any] = {self.constant: value}
         return replace(self.setting, claim=claim.variant(claim.id, claim.text, **changes))

@@ -14,26 +14,26 @@ from lastiterate.checking.comparison import Comparison, Unmet
 from lastiterate.checking.inputs import Inputs, handed_over, listed, reads, resolve
 from lastiterate.errors import InputError
 from lastiterate.model import Law, Objective, Problem
-from lastiterate.model.range import StrategyRange
-from lastiterate.model.scope import Members, Objectives, Points, Runs, Scope, scope_of
+from lastiterate.model.inputs.range import StrategyRange
+from lastiterate.model.inputs.scope import Members, Objectives, Points, Runs, Scope, scope_of
 from lastiterate.proofs.forks import Forks
 from lastiterate.proofs.gram.objective import ClassMember
-from lastiterate.proofs.gram.run import Run
+from lastiterate.proofs.gram.run import GramRun
 from lastiterate.proofs.theorem import Unprovable
 
 
-class TracedRun(NamedTuple):
+class TracedBranch(NamedTuple):
     """One branch of the claim, and the stand-in `inputs` that it ran on. `goals` is None if a
     hypothesis fails there, or if an `obstacle` kept the branch from being followed."""
 
-    run: Run
+    run: GramRun
     inputs: Inputs
     goals: Sequence[Comparison] | None
     obstacle: str = ""
 
 
 @dataclass(frozen=True)
-class Setting:
+class FreedCase:
     """A claim and one drawn `case`. The inputs that are `free` are replaced by stand-ins, and the
     others keep their drawn values. `horizon` replaces the horizon of a free problem, if its
     strategy allows any."""
@@ -54,31 +54,33 @@ class Setting:
         drawn: int = self.case[name].horizon
         return (self.horizon or drawn) if self.free[name].has_any_horizon else drawn
 
-    def branches(self) -> Iterator[TracedRun]:
+    def branches(self) -> Iterator[TracedBranch]:
         try:
             for forks in Forks.every():
-                yield self._branch(Run(forks))
+                yield self._branch(GramRun(forks))
         except Unprovable as obstacle:
-            yield TracedRun(Run(Forks()), self.case, None, str(obstacle))
+            yield TracedBranch(GramRun(Forks()), self.case, None, str(obstacle))
 
-    def _branch(self, run: Run) -> TracedRun:
+    def _branch(self, run: GramRun) -> TracedBranch:
         inputs = dict(self.case)
         try:
             with Watch():
                 for name, scope in self.free.items():
                     inputs[name] = self._stand_in(run, name, scope)
                 self._assume_scopes(run, inputs)
-                return TracedRun(run, inputs, self.claim(**self.claim.prepare(inputs)))
+                return TracedBranch(run, inputs, self.claim(**self.claim.prepare(inputs)))
         except Unmet:
-            return TracedRun(run, inputs, None)
+            return TracedBranch(run, inputs, None)
         except (Unprovable, Exception, SystemExit) as error:
             # A claim says nothing where it divides by a norm of 0, or takes that as its step.
             is_undefined = run.has_a_zero and isinstance(error, ZeroDivisionError | InputError)
-            return TracedRun(run, inputs, None, "" if is_undefined else str(error) or repr(error))
+            return TracedBranch(
+                run, inputs, None, "" if is_undefined else str(error) or repr(error)
+            )
         finally:
             run.is_over = True
 
-    def _stand_in(self, run: Run, name: str, scope: Scope) -> Any:
+    def _stand_in(self, run: GramRun, name: str, scope: Scope) -> Any:
         def real(case: Any) -> Any:
             return case.inputs[name]
 
@@ -102,7 +104,7 @@ class Setting:
             raise Unmet
         return problem
 
-    def _assume_scopes(self, run: Run, inputs: Inputs) -> None:
+    def _assume_scopes(self, run: GramRun, inputs: Inputs) -> None:
         """State as a hypothesis that each number which was drawn to fit a free input, such as a
         radius, still fits it."""
         for name, source in self.claim.given.items():

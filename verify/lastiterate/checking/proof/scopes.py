@@ -34,7 +34,7 @@ from lastiterate.model import (
     Vector,
 )
 from lastiterate.model.fingerprint import function_that_uses_type, numbers_held_by, users_code
-from lastiterate.model.range import StrategyRange
+from lastiterate.model.inputs.range import StrategyRange
 from lastiterate.proofs.branch import Branch, formula
 from lastiterate.proofs.confirmation import Meaning
 from lastiterate.proofs.purity import outside_input

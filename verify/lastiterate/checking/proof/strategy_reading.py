@@ -21,7 +21,7 @@ from hypothesis.strategies._internal.strategies import (
 )
 
 from lastiterate.model import Interval
-from lastiterate.model.range import StrategyRange
+from lastiterate.model.inputs.range import StrategyRange
 
 
 @dataclass(frozen=True)

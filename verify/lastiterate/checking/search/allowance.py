@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from lastiterate.arithmetic.work import spend
 from lastiterate.checking.claim import DRAWS, Claim
-from lastiterate.checking.line_tracing import trace_function
+from lastiterate.line_tracing import trace_function
 from lastiterate.model.fingerprint import users_code
 
 _SECOND = 1e9

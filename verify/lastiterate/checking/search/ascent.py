@@ -19,7 +19,7 @@ from lastiterate.checking.drawing.tape import Choices
 from lastiterate.checking.search.parts import as_float, groups_of, offset_of, placed, placed_at
 from lastiterate.checking.search.tracing import Traced, traced
 from lastiterate.checking.search.visiting import Stage, Visit, Visitor
-from lastiterate.model.slot import Kind
+from lastiterate.model.inputs.slot import Kind
 from lastiterate.symbolic import Expression, Formulas, Operation
 from lastiterate.symbolic.in_floats import FloatFormulas
 

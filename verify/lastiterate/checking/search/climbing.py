@@ -11,7 +11,7 @@ from collections.abc import Hashable, Set
 
 from lastiterate.checking.case import Status
 from lastiterate.checking.drawing.tape import Choices
-from lastiterate.checking.search.moves import Move, Moves
+from lastiterate.checking.search.moves import Move, RandomChanges
 from lastiterate.checking.search.parts import roles_of, sizes_of
 from lastiterate.checking.search.visiting import LEAST_GAIN, Stage, Visit, Visitor
 
@@ -38,7 +38,7 @@ class Climber:
 
     def __init__(self, visitor: Visitor) -> None:
         self.visitor = visitor
-        self.moves = Moves(visitor.random, visitor.allowance)
+        self.moves = RandomChanges(visitor.random, visitor.allowance)
         self._cheap = _CHEAP * visitor.allowance.wide_case or math.inf
         self._tries_at_tracing = _TRIES_AT_TRACING
 

@@ -1,7 +1,7 @@
 """Changes to the parts of a draw, at every scale.
 
 A `Move` is a function from one draw's parts to another's, so a climb can repeat one that gained.
-The other methods of `Moves` make the jumps from which climbs start.
+The other methods of `RandomChanges` make the jumps from which climbs start.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ from lastiterate.checking.search.parts import (
     placed_at,
     sizes_of,
 )
-from lastiterate.model.slot import Kind
+from lastiterate.model.inputs.slot import Kind
 
 Move: TypeAlias = Callable[[Choices], Choices]
 Groups: TypeAlias = list[list[int]]
@@ -38,7 +38,7 @@ where the numbers lie on one coarse lattice."""
 _POWERS = (-1, 1, -3, 3, -9, 9)
 
 
-class Moves:
+class RandomChanges:
     """Makes random changes within the reach of an allowance."""
 
     def __init__(self, random: Random, allowance: Allowance) -> None:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from lastiterate.arithmetic import Rational
 from lastiterate.checking.drawing.tape import Choice, Choices
 from lastiterate.checking.search.allowance import Allowance
-from lastiterate.model.slot import Kind
+from lastiterate.model.inputs.slot import Kind
 
 _LARGEST_SIZE = 2**65
 _PLAIN_MAGNITUDES = 1e-3, 1e3

@@ -15,7 +15,7 @@ from lastiterate.arithmetic import fraction
 from lastiterate.checking.drawing.tape import Choices
 from lastiterate.checking.search.tracing import Traced, traced
 from lastiterate.checking.search.visiting import Stage, Visit, Visitor
-from lastiterate.model.slot import Kind
+from lastiterate.model.inputs.slot import Kind
 from lastiterate.symbolic import Expression, Operation, constant, interpret, variable
 from lastiterate.symbolic.expression import in_order
 

@@ -15,7 +15,7 @@ from lastiterate.checking.drawing.hypothesis_backend import FLOAT
 from lastiterate.checking.drawing.tape import Choices, Tape
 from lastiterate.checking.inputs import cases_of
 from lastiterate.checking.search.visiting import Stage, Visit, Visitor
-from lastiterate.model.slot import Kind, Slot
+from lastiterate.model.inputs.slot import Kind, Slot
 from lastiterate.symbolic import Expression, Guard, Operation, StandIn, Trace, expression_of
 
 _OPERATION_COST = 22_000

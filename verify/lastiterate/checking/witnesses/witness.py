@@ -22,7 +22,7 @@ from lastiterate.checking.witnesses.snippet import snippet_of
 from lastiterate.checking.drawing.steering import steer
 from lastiterate.checking.drawing.tape import Choice, Choices, Tape
 from lastiterate.errors import InputError
-from lastiterate.model.slot import Kind
+from lastiterate.model.inputs.slot import Kind
 
 FORMAT = "lastiterate-witness"
 VERSION = 1

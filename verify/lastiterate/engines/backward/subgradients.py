@@ -98,7 +98,7 @@ def _explore(lattice: Lattice, choices: dict[int, list[int]]) -> _Game:
     (phase,), (law,), lower, upper = lattice.phases, lattice.laws, lattice.lower, lattice.upper
 
     def successors(k: int, state: int) -> list[int]:
-        drifts = choices.get(state) or phase.stages[0].at(state)[:1]
+        drifts = choices.get(state) or phase.transitions[0].at(state)[:1]
         return [min(max(state - g - w, lower), upper) for g in drifts for w in law.shifts]
 
     explorer, reached, visits = Explorer(0, successors), [1], 0

@@ -5,7 +5,7 @@ import numpy as np
 from lastiterate.arithmetic import Estimate, Rational
 from lastiterate.engines.cells.bins import BinnedLaw
 from lastiterate.engines.cells.grid import LOWER, UPPER
-from lastiterate.engines.cells.induction import CellInduction, Stretch, corner_subgradients
+from lastiterate.engines.cells.induction import CellInduction, GridSteps, corner_subgradients
 from lastiterate.engines.cells.kernels import steps_back
 from lastiterate.engines.pieces import slopes_at_kinks
 from lastiterate.engines.stepsizes import moderate_float
@@ -47,7 +47,7 @@ class ExpectedGap:
         for the tails that they leave out, at a ceiling that also grows with that number."""
         return BinnedLaw(self.problem.noise, 1e-4 / (steps_left + 8) ** 2.5)
 
-    def _step_cost(self, stretch: Stretch) -> float:
+    def _step_cost(self, stretch: GridSteps) -> float:
         """In nanoseconds. A window that outgrows the processor's cache costs more for each node."""
         law, nodes, f = self._law(stretch.steps_left), stretch.grid.count, stretch.grid.objective
         atoms, crossed = law.count(_widest_bin(stretch)), stretch.strides.max() * law.largest
@@ -57,7 +57,7 @@ class ExpectedGap:
         rows = 2 if self._by_chords and isinstance(law.law, Law) else 1
         return float(rows * (nodes * (passes + 0.07 * terms) + moves * (15 * atoms + 400)))
 
-    def _step_back(self, stretch: Stretch, bounds: Array) -> Array:
+    def _step_back(self, stretch: GridSteps, bounds: Array) -> Array:
         grid, law = stretch.grid, self._law(stretch.steps_left)
         if (size := (law.count(_widest_bin(stretch)), law.largest)) not in self._binned:
             self.induction.charge(3000 * size[0])
@@ -73,6 +73,6 @@ class ExpectedGap:
         return bounds
 
 
-def _widest_bin(stretch: Stretch) -> float:
+def _widest_bin(stretch: GridSteps) -> float:
     """A width that none of these steps stretches over more than half a cell."""
     return 0.49 / max(float(stretch.strides.max()), 1e-30)

@@ -41,7 +41,7 @@ def flat_sides(f: PiecewiseQuadratic) -> list[bool]:
     return [is_infinite(end) and not (f.curvatures[i] or f.slopes[i]) for end, i in ends]
 
 
-class Grid(NamedTuple):
+class CellGrid(NamedTuple):
     """The `count` nodes from number `first` on. Every cell between them meets the domain. On a side
     where f ends in a flat half-line, the window must reach into that half-line."""
 
@@ -51,7 +51,9 @@ class Grid(NamedTuple):
     count: int  # type: ignore[assignment]
 
     @classmethod
-    def covering(cls, f: PiecewiseQuadratic, width: Fraction, low: Number, high: Number) -> Grid:
+    def covering(
+        cls, f: PiecewiseQuadratic, width: Fraction, low: Number, high: Number
+    ) -> CellGrid:
         """The smallest window that holds these two points of the domain."""
         first, last = int(math.floor(low / width)), int(math.ceil(high / width))  # noqa: RUF046
         if first == last:
@@ -122,7 +124,7 @@ class Grid(NamedTuple):
         seal(bounds[UPPER], *borders, ceiling, reach)
         return bounds
 
-    def taken_from(self, other: Grid, bounds: Array, ceiling: float) -> Array:
+    def taken_from(self, other: CellGrid, bounds: Array, ceiling: float) -> Array:
         """Bounds on this grid, from those on another whose width differs by a power of 2."""
         known, width, first = other.sealed(bounds, ceiling), other.width, other.first
         while width < self.width:

@@ -16,7 +16,7 @@ from lastiterate.arithmetic import Estimate, Evidence, Number, Rational
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.work import spend
-from lastiterate.engines.cells.grid import LOWER, UPPER, Grid, Move
+from lastiterate.engines.cells.grid import LOWER, UPPER, CellGrid, Move
 from lastiterate.engines.cells.kernels import OPEN
 from lastiterate.engines.cells.windows import Windows
 from lastiterate.engines.pieces import SlopeGrowth, as_pieces
@@ -46,14 +46,14 @@ def corner_subgradients(problem: Problem) -> dict[Number, tuple[Number, ...]]:
     return {x: (problem.subgradient_at(1, x),) for x in sorted((*f.kinks, *f.domain.ends))}
 
 
-class Stretch(NamedTuple):
+class GridSteps(NamedTuple):
     """Consecutive steps that share a grid."""
 
     steps: range
     """Their numbers, counted from 0."""
     steps_left: int
     """The number of steps from the first of these to the end of the run."""
-    grid: Grid
+    grid: CellGrid
     strides: Array
     """Each stepsize, divided by the width of a cell."""
     distance: float
@@ -185,8 +185,8 @@ class CellInduction:
     def run(
         self,
         resolution: float,
-        step_back: Callable[[Stretch, Array], Array],
-        step_cost: Callable[[Stretch], float],
+        step_back: Callable[[GridSteps, Array], Array],
+        step_cost: Callable[[GridSteps], float],
     ) -> Estimate:
         """One pass, which returns the bounds at x₁. The shortest move that matters crosses about
         `resolution` cells. `step_back` gives the bounds before a stretch from those after it."""
@@ -218,7 +218,7 @@ class CellInduction:
         assert grid is not None
         return _estimate(*grid.at(bounds, self.problem.start))
 
-    def _least_steps_to_come(self, stretch: Stretch) -> float:
+    def _least_steps_to_come(self, stretch: GridSteps) -> float:
         """A guess at how many more steps back must be taken. No run forgets its state before it
         has had the time to cross a good part of the window, and to reach the minimum."""
         f, steps = self.objective, stretch.steps
@@ -231,7 +231,7 @@ class CellInduction:
         stepsize = self.stepsizes[steps.start // 2] or math.inf
         return float(min(max(left_to_travel / stepsize, 0), steps.start))
 
-    def _stretch(self, steps: range, resolution: float, later: Grid | None) -> Stretch:
+    def _stretch(self, steps: range, resolution: float, later: CellGrid | None) -> GridSteps:
         """Choose the grid for these steps, and bound the error from outside it. The width of its
         cells is that of the `later` grid times a power of 2."""
         f, sizes = self.objective, self.stepsizes[steps.start : steps.stop]
@@ -249,7 +249,7 @@ class CellInduction:
         else:
             doublings = math.floor(math.log2(1.3 * wanted / float(later.width)))
             width = later.width * Rational(2) ** min(max(doublings, -20), 20)
-        grid = Grid.covering(f, width, low, high)
+        grid = CellGrid.covering(f, width, low, high)
 
         # By Minkowski's inequality, a step adds at most η(slope + ‖W‖₂) to the root mean square of
         # the distance. The curvature adds nothing, as long as η·curvature ≤ 2.
@@ -264,13 +264,13 @@ class CellInduction:
         ceiling = distance * (self._slope + self._curvature * distance / 2)
         ceiling = 1.001 * min(ceiling, float(f.largest_gap))
         start = None if steps.start else self.problem.start
-        return Stretch(steps, left, grid, sizes / float(width), distance, ceiling, start)
+        return GridSteps(steps, left, grid, sizes / float(width), distance, ceiling, start)
 
     def _tails_after(self, steps: int) -> list[Tail]:
         self.charge(_TAIL_COST + 20 * steps * (not self.problem.has_fixed_stepsize))
         return [side.after(steps, steps) for side in self._sides]
 
-    def _skipping_earlier_steps(self, stretch: Stretch, bounds: Array) -> Array | None:
+    def _skipping_earlier_steps(self, stretch: GridSteps, bounds: Array) -> Array | None:
         """The bounds at x₁, from those before this stretch and the tails of that iterate. Returns
         None while the bounds still depend too much on the state.
 
@@ -301,7 +301,7 @@ class CellInduction:
         allowed += _FORGOTTEN * max(allowed, -self._aim * total[LOWER])
         return total if total.sum() <= allowed else None
 
-    def _rise_of_ceiling(self, stretch: Stretch, tail: Tail, point: int) -> float:
+    def _rise_of_ceiling(self, stretch: GridSteps, tail: Tail, point: int) -> float:
         """The ceiling's mean rise beyond the window. `point` is the tail's last point inside."""
         if point < 0:
             return math.inf

@@ -20,14 +20,14 @@ from lastiterate.engines.forward.kernels import (
     step,
     two_sum,
 )
-from lastiterate.engines.states.lattice import Lattice, Stage
+from lastiterate.engines.states.lattice import Lattice, Transition
 
 _MOST_PLAIN_TERMS = 14
 """If more terms than this can be added into one state, the sum is compensated to keep its rounding
 small."""
 
 
-class Atoms(NamedTuple):
+class LawArrays(NamedTuple):
     """All the laws of a lattice, in flat arrays. Law i has the entries from `starts[i]` up to, but
     not including, `starts[i + 1]`."""
 
@@ -36,10 +36,10 @@ class Atoms(NamedTuple):
     weights: Array
 
     @staticmethod
-    def of(lattice: Lattice, total: int = 1) -> Atoms:
+    def of(lattice: Lattice, total: int = 1) -> LawArrays:
         """The lattice's laws, with the weights of each scaled to sum to `total`."""
         laws = lattice.laws
-        return Atoms(
+        return LawArrays(
             np.array([0, *accumulate(len(law.shifts) for law in laws)]),
             np.array([shift for law in laws for shift in law.shifts]),
             np.array([weight * total / law.total for law in laws for weight in law.weights]),
@@ -54,12 +54,12 @@ class Cycle(NamedTuple):
     bands are counted in cells.
     """
 
-    stages: Array
+    transitions: Array
     piece_stops: Array
     drifts: Array
     band_stops: Array
     laws: Array
-    atoms: Atoms
+    atoms: LawArrays
     lower: int
     lanes: int
     terms: int
@@ -72,16 +72,22 @@ class Cycle(NamedTuple):
         return 4 + (self.terms - 1 if self.terms else 2)
 
     @staticmethod
-    def of(lattice: Lattice, stages: Sequence[Stage], atoms: Atoms, lanes: int) -> Cycle:
+    def of(
+        lattice: Lattice, transitions: Sequence[Transition], atoms: LawArrays, lanes: int
+    ) -> Cycle:
         rows, stop = [], lattice.upper + 1
         columns: list[list[int]] = [[], [], [], []]
-        for edges, drifts, band_edges, laws, stride in stages:
+        for edges, drifts, band_edges, laws, stride in transitions:
             rows.append((len(columns[1]), len(columns[3]), stride * lanes))
             more = (*edges, stop), drifts, (*band_edges, stop), laws
             for column, entries in zip(columns, more, strict=True):
                 column += entries
         a, b, c, d = (np.array(column, np.int64) for column in columns)
-        terms = max(_most_terms(lattice, stage) for stage in stages) if lattice.is_listed else 0
+        terms = (
+            max(_most_terms(lattice, transition) for transition in transitions)
+            if lattice.is_listed
+            else 0
+        )
         # Digits are whole numbers, which never round.
         terms *= terms <= _MOST_PLAIN_TERMS or lanes > 1
         return Cycle(
@@ -89,12 +95,12 @@ class Cycle(NamedTuple):
         )
 
 
-def _most_terms(lattice: Lattice, stage: Stage) -> int:
+def _most_terms(lattice: Lattice, transition: Transition) -> int:
     """The most pairs of a state and a noise value that lead to the same state."""
-    cuts = sorted({lattice.lower, *stage.edges, *stage.band_edges, lattice.upper + 1})
+    cuts = sorted({lattice.lower, *transition.edges, *transition.band_edges, lattice.upper + 1})
     changes = []
     for first, stop in pairwise(cuts):
-        drift, law = stage.at(first)
+        drift, law = transition.at(first)
         for shift in lattice.laws[law].shifts:
             changes += [(first - drift - shift, 1), (stop - drift - shift, -1)]
     return max(accumulate(change for _, change in sorted(changes)))
@@ -124,13 +130,13 @@ def _step_in_bands(
     scratch: Scratch, cycle: Cycle, time: int, at: int, low: int, count: int
 ) -> tuple[int, int, int]:
     cells, errors, (starts, shifts, weights) = scratch.cells, scratch.errors, cycle.atoms
-    out, stage = len(errors) if at < len(errors) else 0, time % len(cycle.stages)
-    stride, base, top = cycle.stages[stage, 2], 2**62, -(2**62)
+    out, transition = len(errors) if at < len(errors) else 0, time % len(cycle.transitions)
+    stride, base, top = cycle.transitions[transition, 2], 2**62, -(2**62)
     is_plain = cycle.terms > 0
     moved = cells if is_plain else scratch.moved
     # The first pass finds where the mass lands, and the second moves it.
     for moving in range(2):
-        piece, band, begin = cycle.stages[stage, 0], cycle.stages[stage, 1], low
+        piece, band, begin = cycle.transitions[transition, 0], cycle.transitions[transition, 1], low
         while begin < low + count:
             while cycle.piece_stops[piece] <= begin:
                 piece += 1

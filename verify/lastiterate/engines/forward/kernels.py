@@ -14,7 +14,7 @@ from numpy import uint64
 
 from lastiterate.engines.compiled.compiling import kernel
 from lastiterate.engines.compiled.memory import aligned
-from lastiterate.engines.states.lattice import Lattice, Stage
+from lastiterate.engines.states.lattice import Lattice, Transition
 
 Array: TypeAlias = np.ndarray[Any, Any]
 
@@ -41,13 +41,13 @@ class Convolution(NamedTuple):
     lanes: int
 
     @staticmethod
-    def of(lattice: Lattice, stage: Stage, total: int, lanes: int) -> Convolution:
+    def of(lattice: Lattice, transition: Transition, total: int, lanes: int) -> Convolution:
         """The arrays for a transition with one law, whose weights are scaled to sum to `total`."""
-        law = lattice.laws[stage.laws[0]]
+        law = lattice.laws[transition.laws[0]]
         shifts, weights = law.shifts, [weight * total / law.total for weight in law.weights]
         padding = -len(shifts) % _TAPS
-        ends = lattice.lower, *stage.edges, lattice.upper + 1
-        rows = ends, stage.drifts, [*shifts, *[shifts[-1]] * padding]
+        ends = lattice.lower, *transition.edges, lattice.upper + 1
+        rows = ends, transition.drifts, [*shifts, *[shifts[-1]] * padding]
         boundaries, drifts, padded = (np.array([n * lanes for n in row], np.int64) for row in rows)
         return Convolution(
             boundaries, drifts, padded, np.array([*weights, *[0] * padding], float), lanes

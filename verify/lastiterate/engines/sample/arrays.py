@@ -20,7 +20,7 @@ from lastiterate.arithmetic import Rational
 from lastiterate.engines.compiled.memory import aligned
 from lastiterate.engines.sample.confidence import LARGEST, Floats, as_float
 from lastiterate.engines.sample.draws import (
-    Draw,
+    DrawName,
     black_box_rows,
     fill_reshuffled,
     filler,
@@ -38,11 +38,11 @@ from lastiterate.engines.sample.traced_step import (
     number_like,
     parts_of,
 )
-from lastiterate.engines.sample.translation import LOST_AT, TIMETABLE, VALUE, Segment, Translation
+from lastiterate.engines.sample.translation import LOST_AT, TIMETABLE, VALUE, RunPrograms, Segment
 from lastiterate.model import Query, Reshuffled, Vector
 from lastiterate.model.fingerprint import fingerprint
 from lastiterate.model.noise.draws.showing import as_plain, shown
-from lastiterate.model.noise.traced_query import Part
+from lastiterate.model.noise.tracing.traced_query import Part
 from lastiterate.progress import task
 
 _BATCH, _COMPILED_BATCH = 16 * LANES, 64 * LANES
@@ -114,7 +114,7 @@ class ArraySimulation:
 
     def _translate(self) -> None:
         try:
-            self.code, self._quiet_steps = Translation(self.run, self._trust), 0
+            self.code, self._quiet_steps = RunPrograms(self.run, self._trust), 0
         except OverflowError as error:
             raise UntraceableError("its numbers are past the range of floats") from error
 
@@ -209,7 +209,7 @@ class _Batch:
         """A function of k and a count, which gives the draws for that many steps from step k on."""
         fillers, first = [], 0
         for key, group in groupby(
-            segment.draws, lambda d: Draw("noise") if d.source == "noise" else d
+            segment.draws, lambda d: DrawName("noise") if d.source == "noise" else d
         ):
             rows = slice(first, first := first + len(list(group)))
             fillers.append((rows, self._filler(segment, key)))
@@ -222,7 +222,7 @@ class _Batch:
 
         return draw
 
-    def _filler(self, segment: Segment, key: Draw) -> Callable[[int, Floats], None]:
+    def _filler(self, segment: Segment, key: DrawName) -> Callable[[int, Floats], None]:
         """A function that fills an array with one source's draws. Each source has its own
         generator, so that a new branch changes the draws of no other source."""
         source: Any = self.run.process.noise if key.source == "noise" else key.source

@@ -28,11 +28,11 @@ from lastiterate.model import (
     StudentT,
     Uniform,
 )
-from lastiterate.model.noise.continuous import BlackBox, independent_draws
 from lastiterate.model.noise.draws.showing import as_plain, read, shown
-from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.laws.continuous import BlackBox, independent_draws
+from lastiterate.model.noise.laws.mixture import Mixture
+from lastiterate.model.noise.laws.standard import centred_sample
 from lastiterate.model.noise.reading import black_box
-from lastiterate.model.noise.standard import centred_sample
 from lastiterate.model.noise.stateful import noise_and_state
 from lastiterate.model.process import State
 from lastiterate.model.space.vector import coordinates_of, shaped_like
@@ -48,7 +48,7 @@ ROUGHLY = 2.0**-48
 """How far, relatively, a float that a user's code has computed may be from what it stands for."""
 
 
-class Draw(NamedTuple):
+class DrawName(NamedTuple):
     """The name of a random variable in a traced step. `source` is "noise" for the problem's own
     noise, "choice" for the uniform number that picks an outcome, or the family and shapes of a
     standard law. `row` tells apart independent draws from one source."""
@@ -58,9 +58,9 @@ class Draw(NamedTuple):
     is_rounded: bool = False
 
 
-CHOICE = Draw("choice")
+CHOICE = DrawName("choice")
 """A uniform whole number below 2^CHOICE_BITS."""
-ROUNDED_CHOICE = Draw("choice", is_rounded=True)
+ROUNDED_CHOICE = DrawName("choice", is_rounded=True)
 """The same draw, standing for a uniform real number of which it is the whole part."""
 
 

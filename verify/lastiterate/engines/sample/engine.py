@@ -49,7 +49,7 @@ from lastiterate.engines.sample.tables import Tables, gap_in_floats, tables_for
 from lastiterate.engines.sample.traced_step import MOST_OUTCOMES, UntraceableError
 from lastiterate.errors import NotFiniteError, TooLargeError
 from lastiterate.model import ContinuousLaw, Law, Point, Problem, Process, TracedOracle
-from lastiterate.model.noise.continuous import BlackBox
+from lastiterate.model.noise.laws.continuous import BlackBox
 from lastiterate.model.noise.reading import black_box
 
 MAX_WORK = 2**44

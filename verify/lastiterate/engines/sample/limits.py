@@ -17,7 +17,7 @@ from lastiterate.engines.sample.ceilings import gap_ceilings
 from lastiterate.engines.sample.confidence import Known, as_float
 from lastiterate.engines.sample.rounding import in_range
 from lastiterate.model import ContinuousLaw, Interval, Law, Problem, Uniform, squared_norm
-from lastiterate.model.noise.continuous import BlackBox, second_moment
+from lastiterate.model.noise.laws.continuous import BlackBox, second_moment
 from lastiterate.model.space.vector import coordinates_of
 
 

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from lastiterate.arithmetic import Rational, Whole
 from lastiterate.arithmetic.quick import quick
-from lastiterate.engines.sample.draws import ROUGHLY, Draw
+from lastiterate.engines.sample.draws import ROUGHLY, DrawName
 from lastiterate.engines.sample.traced_step import (
     Drawing,
     Fields,
@@ -36,12 +36,12 @@ from lastiterate.model import (
     Value,
     Vector,
 )
-from lastiterate.model.noise.continuous import BlackBox
 from lastiterate.model.noise.draws.showing import numbers_in, read
-from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.laws.continuous import BlackBox
+from lastiterate.model.noise.laws.mixture import Mixture
 from lastiterate.model.noise.oracle import consult_any
 from lastiterate.model.noise.sampler import law_of_sampler, outcomes
-from lastiterate.model.noise.traced_query import Part
+from lastiterate.model.noise.tracing.traced_query import Part
 from lastiterate.model.space.vector import coordinates_of
 from lastiterate.symbolic import Operation, StandIn, Trace, variable
 from lastiterate.symbolic.approximation import Approximation
@@ -69,7 +69,7 @@ def noise_substep(process: Process) -> Substep:
         return Substep(lambda at, _: _asked(noise, query(at)))
     if isinstance(noise, Mixture):
         return Substep(lambda at, _: TracedCall((), _as_noise(noise, at["x"])))
-    draws = (variable(Draw("noise", row)) for row in count())
+    draws = (variable(DrawName("noise", row)) for row in count())
     return given(map_parts({"noise": problem.start}, lambda *_: next(draws)))
 
 
@@ -92,7 +92,7 @@ def _drawn(noise: Any, query: Query, draw: Drawing, rows: Iterator[int]) -> Poin
 
     def value() -> Point:
         *others, chosen = law.components
-        place = draw(Draw(("uniform", ()), next(rows))) + Rational(1, 2) if others else None
+        place = draw(DrawName(("uniform", ()), next(rows))) + Rational(1, 2) if others else None
         limits = accumulate(chance for *_, chance in others)
         centre, terms, _ = next(
             (c for c, at in zip(others, limits, strict=True) if place < at), chosen
@@ -109,10 +109,10 @@ def _drawn(noise: Any, query: Query, draw: Drawing, rows: Iterator[int]) -> Poin
     return Vector.unchecked(value() for _ in query.x) if is_for_each else value()
 
 
-def _standard(family: str, shapes: Sequence[Any], row: int) -> Draw:
+def _standard(family: str, shapes: Sequence[Any], row: int) -> DrawName:
     if any((formula := as_expression(shape)).variables for shape in shapes):
         raise UntraceableError(f"the shape of its law is {formula}")
-    return Draw((family, tuple(as_expression(shape).content for shape in shapes)), row)
+    return DrawName((family, tuple(as_expression(shape).content for shape in shapes)), row)
 
 
 def _asked(oracle: TracedOracle, query: Query) -> TracedCall:

@@ -39,10 +39,10 @@ from lastiterate.model import (
 )
 from lastiterate.model.fingerprint import function_that_uses_type
 from lastiterate.model.methods.method import Step
-from lastiterate.model.noise.continuous import BlackBox
-from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.laws.continuous import BlackBox
+from lastiterate.model.noise.laws.mixture import Mixture
 from lastiterate.model.noise.stateful import stateful_form
-from lastiterate.model.noise.traced_query import Part
+from lastiterate.model.noise.tracing.traced_query import Part
 from lastiterate.model.space.vector import coordinates_of
 from lastiterate.symbolic import Expression, Guard, Operation, constant, variable
 

@@ -149,7 +149,7 @@ def on_lattice(process: Process, steps: int, is_averaged: bool) -> Tables | None
     problem = process.problem
     if (lattice := Lattice.of(process, steps, banded=False)) is None:
         return None
-    if any(len(phase.stages) > 1 for phase in lattice.phases):
+    if any(len(phase.transitions) > 1 for phase in lattice.phases):
         return None
     width = lattice.size + lattice.longest_reach
     if not in_range(as_float(problem.piecewise_linear.lipschitz) or 1):
@@ -157,10 +157,10 @@ def on_lattice(process: Process, steps: int, is_averaged: bool) -> Tables | None
     first, spacing = as_float(problem.start - centre_of(problem)), as_float(plain(lattice.spacing))
     if width >= 2**52 or not in_range(spacing, size := abs(first) + spacing * (width + 1)):
         return None
-    slopes, blocks = Slopes.of(*lattice.phases[0].stages[0][:2]), []
+    slopes, blocks = Slopes.of(*lattice.phases[0].transitions[0][:2]), []
     noises = [Noise.finite(cumulative_weights(*law[1:]), law.shifts) for law in lattice.laws]
-    for count, (stage,) in lattice.phases:
-        (law,) = stage.laws
+    for count, (transition,) in lattice.phases:
+        (law,) = transition.laws
         blocks.append(Block(count, slopes, noises[law], len(lattice.laws[law].shifts) > 1))
     if not is_averaged:
         # Past the last kink the gap's rounding is relative, and a sample allows for that.

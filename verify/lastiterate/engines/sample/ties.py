@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from lastiterate.symbolic import Expression, Operation
 from lastiterate.symbolic.expression import in_order
-from lastiterate.symbolic.grids import Grid, find_grids, separation_at, union
+from lastiterate.symbolic.grids import ValueGrid, find_grids, separation_at, union
 
 FINEST = 2.0**-44
 """A smaller separation is of no use, as rounding errors are as large."""
 _MOST_STEPS = 48
 _DECISIONS = (Operation.LESS, Operation.EQUAL, Operation.FLOOR)
 
-Grids = Mapping[Hashable, Grid | None]
+Grids = Mapping[Hashable, ValueGrid | None]
 
 
 class Separations(NamedTuple):
@@ -40,7 +40,7 @@ def separations(
     are updated begin on the grids `start`, and may return to them. The rest lie on `inputs`."""
     nodes, state = in_order([*updates.values(), *others]), dict(start)
     decisions = [node for node in nodes if node.operation in _DECISIONS]
-    grids: dict[Expression, Grid | None] = {}
+    grids: dict[Expression, ValueGrid | None] = {}
     history = []
     while True:
         find_grids(nodes, {**inputs, **state}, grids)
@@ -68,14 +68,14 @@ def separations(
 
 def grids_of(
     expressions: Mapping[Hashable, Expression], inputs: Grids
-) -> dict[Hashable, Grid | None]:
+) -> dict[Hashable, ValueGrid | None]:
     """The grid that each expression lies on, if its variables lie on the grids `inputs`."""
-    grids: dict[Expression, Grid | None] = {}
+    grids: dict[Expression, ValueGrid | None] = {}
     find_grids(in_order(expressions.values()), inputs, grids)
     return {name: union(grids[expression]) for name, expression in expressions.items()}
 
 
-def _is_same(grid: Grid | None, wider: Grid | None) -> bool:
+def _is_same(grid: ValueGrid | None, wider: ValueGrid | None) -> bool:
     if grid is None or wider is None:
         return grid is wider
     return (grid.spacing, len(grid.offsets)) == (wider.spacing, len(wider.offsets))

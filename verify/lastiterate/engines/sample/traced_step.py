@@ -15,10 +15,10 @@ from lastiterate.arithmetic import Estimate, Rational, Whole
 from lastiterate.arithmetic.functions import rigorous
 from lastiterate.arithmetic.quick import plain, quick
 from lastiterate.engines.sample.atoms import cumulative_weights
-from lastiterate.engines.sample.draws import CHOICE, ROUNDED_CHOICE, Draw
+from lastiterate.engines.sample.draws import CHOICE, ROUNDED_CHOICE, DrawName
 from lastiterate.engines.sample.kernels import CHOICE_BITS
 from lastiterate.model import Vector
-from lastiterate.model.noise.traced_query import Part
+from lastiterate.model.noise.tracing.traced_query import Part
 from lastiterate.symbolic import (
     Expression,
     Formulas,
@@ -36,7 +36,7 @@ Fields: TypeAlias = dict[str, Any]
 """Named values, each of which is a number, a vector, a tuple of them, or None."""
 Outcomes: TypeAlias = Sequence[tuple[Any, Fields]]
 """The probability of each outcome, with the fields that it sets."""
-Drawing: TypeAlias = Callable[[Draw], Any]
+Drawing: TypeAlias = Callable[[DrawName], Any]
 Bindings: TypeAlias = dict[Hashable, Expression]
 
 MOST_OUTCOMES = 256
@@ -213,7 +213,9 @@ def _has_few_values(pin: Guard) -> bool:
     """Guess whether a pinned number takes only a few values. If it takes many, we give up at once
     instead of tracing a branch for each."""
     number = pin.expression
-    has_many = any(isinstance(name, Draw) or name.field in ("k", "x") for name in number.variables)
+    has_many = any(
+        isinstance(name, DrawName) or name.field in ("k", "x") for name in number.variables
+    )
     return not has_many or (number.is_whole and bool(number.arguments))
 
 

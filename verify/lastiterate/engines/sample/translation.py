@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.quick import quick
-from lastiterate.engines.sample.draws import CHOICE, Draw
+from lastiterate.engines.sample.draws import CHOICE, DrawName
 from lastiterate.engines.sample.noise_substep import values_of
 from lastiterate.engines.sample.program import Program, drawn, scheduled, slot
 from lastiterate.engines.sample.rounding import Trust
@@ -22,7 +22,7 @@ from lastiterate.engines.sample.ties import FINEST, Separations, grids_of, separ
 from lastiterate.engines.sample.traced_step import Bindings, Substep, parts_of
 from lastiterate.model import Box, Interval
 from lastiterate.model.noise.oracle import MEMORY
-from lastiterate.model.noise.traced_query import IS_NONE, Part
+from lastiterate.model.noise.tracing.traced_query import IS_NONE, Part
 from lastiterate.model.space.box import sides_of
 from lastiterate.model.space.interval import REALS
 from lastiterate.model.space.vector import coordinates_of
@@ -35,7 +35,7 @@ from lastiterate.symbolic.approximation import (
     may_cancel,
 )
 from lastiterate.symbolic.code import Term, greatest, where
-from lastiterate.symbolic.grids import WHOLE_NUMBERS, Grid, union
+from lastiterate.symbolic.grids import WHOLE_NUMBERS, ValueGrid, union
 from lastiterate.symbolic.simplification import simplified
 
 LOST_AT, _SEPARATION = 0, 1
@@ -53,7 +53,7 @@ class Segment(NamedTuple):
 
     substeps: list[Substep]
     program: Program
-    draws: list[Draw]
+    draws: list[DrawName]
     """What each row of the program's draws stands for."""
     showing: Program | None
     """A program that only stores G_k, for a black box that reads the query."""
@@ -70,7 +70,7 @@ class _Formulas(NamedTuple):
         return {part: self.sets[part] for part in parts}
 
 
-class Translation:
+class RunPrograms:
     """The programs for the three segments of a run. Unless `trust` gives a bound on the error, each
     number of the state is stored with a bound on its own error."""
 
@@ -121,14 +121,18 @@ class Translation:
     def _find_separations(self, first: _Formulas, later: _Formulas, last: _Formulas) -> Separations:
         if self.trust != Trust():
             return Separations({})
-        inputs: dict[Hashable, Grid | None] = {K: WHOLE_NUMBERS}
+        inputs: dict[Hashable, ValueGrid | None] = {K: WHOLE_NUMBERS}
         for name, numbers in self.run.schedules.items():
-            inputs[Part(name)] = union(Grid(tuple(numbers))) if len(numbers) < 2**12 else None
+            inputs[Part(name)] = union(ValueGrid(tuple(numbers))) if len(numbers) < 2**12 else None
         rows = zip(*map(coordinates_of, values_of(self.run.process.noise)), strict=True)
-        inputs |= {Draw("noise", i): Grid(tuple(map(quick, row))) for i, row in enumerate(rows)}
+        inputs |= {
+            DrawName("noise", i): ValueGrid(tuple(map(quick, row))) for i, row in enumerate(rows)
+        }
         start = grids_of(first.of(self.state), inputs)
         for part, ends in self._ends.items():
-            start[part] = union(start[part], Grid(tuple(e for e in ends if not is_infinite(e))))
+            start[part] = union(
+                start[part], ValueGrid(tuple(e for e in ends if not is_infinite(e)))
+            )
         others = [*first.of(self.state).values(), last.sets[VALUE]]
         others += [*first.coverage, *later.coverage, *last.coverage]
         return separations(later.of(self.state), others, start, inputs)
@@ -137,16 +141,16 @@ class Translation:
         self, substeps: list[Substep], formulas: _Formulas, parts: list[Part], shown: list[Part]
     ) -> Segment:
         names = {n for e in [*formulas.of(parts).values(), *formulas.coverage] for n in e.variables}
-        used = {Draw(name.source, name.row) for name in names if isinstance(name, Draw)}
+        used = {DrawName(name.source, name.row) for name in names if isinstance(name, DrawName)}
         if any(draw.source == "noise" for draw in used) or shown:
-            used |= {Draw("noise", row) for row in range(len(self._centre))}
+            used |= {DrawName("noise", row) for row in range(len(self._centre))}
         draws = sorted(used, key=lambda draw: (repr(draw.source), draw.row))
         program = self._program(formulas, parts, draws, is_first=substeps is self.run.first)
         showing = self._program(formulas._replace(coverage=[]), shown, []) if shown else None
         return Segment(substeps, program, draws, showing)
 
     def _program(
-        self, formulas: _Formulas, parts: list[Part], draws: list[Draw], is_first: bool = False
+        self, formulas: _Formulas, parts: list[Part], draws: list[DrawName], is_first: bool = False
     ) -> Program:
         """The program that stores these `parts`, and stops a path whose comparison is in doubt."""
         found, doubt = approximations(
@@ -178,10 +182,10 @@ class Translation:
     def _is_tracked(self, part: Part) -> bool:
         return self.trust.error is None or part.field in ("total", "value")
 
-    def _input(self, name: Any, draws: list[Draw]) -> Approximation:
+    def _input(self, name: Any, draws: list[DrawName]) -> Approximation:
         """The code for a variable of a formula, with a bound on its error."""
-        if isinstance(name, Draw):
-            value = drawn(draws.index(Draw(name.source, name.row)))
+        if isinstance(name, DrawName):
+            value = drawn(draws.index(DrawName(name.source, name.row)))
             if name.source == CHOICE.source:
                 return Approximation(value, rest=2.0 * name.is_rounded)
             return Approximation(value, self.run.noise_rounding if name.source == "noise" else 0.0)

@@ -20,7 +20,7 @@ from lastiterate.engines.states.explorer import Explorer
 from lastiterate.errors import NoColumnError, TooLargeError
 from lastiterate.model import PiecewiseLinear, Point, Process, State, Stateful
 from lastiterate.model.memory import numbers_of
-from lastiterate.model.noise.branch import key_of
+from lastiterate.model.noise.tracing.branch import key_of
 from lastiterate.progress import task
 
 if TYPE_CHECKING:

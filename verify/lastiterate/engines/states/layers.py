@@ -19,9 +19,9 @@ from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.quick import plain, quick
 from lastiterate.errors import NoColumnError
 from lastiterate.model import Process, Query, State, TracedOracle
-from lastiterate.model.noise.branch import Branch
 from lastiterate.model.noise.oracle import MEMORY
-from lastiterate.model.noise.traced_query import Part, reader_of
+from lastiterate.model.noise.tracing.branch import OracleBranch
+from lastiterate.model.noise.tracing.traced_query import Part, reader_of
 from lastiterate.symbolic import Expression
 from lastiterate.symbolic.columns import Column, columns_of
 
@@ -130,7 +130,7 @@ class Layers(Sequence[State]):
         raise NoColumnError
 
     def _report(
-        self, k: int, oracle: TracedOracle, branch: Branch, rows: Any, numbers: list[Column]
+        self, k: int, oracle: TracedOracle, branch: OracleBranch, rows: Any, numbers: list[Column]
     ) -> None:
         """Tell the oracle that a branch was used on these rows, so that it can check some of them.
         The first row was already asked about directly."""
@@ -152,7 +152,7 @@ def _constants(law: Any, states: int, max_edges: float) -> list[Column]:
     return [Column.of(number) for atom in law.atoms for number in atom]
 
 
-def _where_it_holds(branch: Branch, query: Query, x: Column, g: Column) -> Any:
+def _where_it_holds(branch: OracleBranch, query: Query, x: Column, g: Column) -> Any:
     """A mask of the rows on which the branch's guards hold. All rows are at one step, so they
     differ only in x and the subgradient."""
     if not MEMORY.isdisjoint(branch.reads):

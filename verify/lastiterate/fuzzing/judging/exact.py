@@ -29,10 +29,10 @@ from lastiterate.fuzzing.findings import (
     noise_name,
     ranges_of,
 )
-from lastiterate.fuzzing.noise.asking import Answer, oracle_of
+from lastiterate.fuzzing.noise.asking import OracleAnswer, oracle_of
 from lastiterate.fuzzing.runs import parts_of, without_noise
 from lastiterate.model import Law, Mixture, Problem, Query
-from lastiterate.model.noise.mixture import difference
+from lastiterate.model.noise.laws.mixture import difference
 from lastiterate.model.noise.oracle import PAST
 from lastiterate.model.process import Process
 from lastiterate.model.space.vector import coordinates_of
@@ -54,9 +54,9 @@ class _Tally(NamedTuple):
 
     queries: int
     cases: Counter[str]
-    distinct: list[Answer]
+    distinct: list[OracleAnswer]
     """The first answer with each law."""
-    differing: dict[_Invariance, tuple[Answer, Answer]]
+    differing: dict[_Invariance, tuple[OracleAnswer, OracleAnswer]]
     """For each kind of group, the first two answers in one group that have different laws."""
     doubts: dict[str, str]
     spanning: list[Query]
@@ -64,14 +64,14 @@ class _Tally(NamedTuple):
 
 
 def judge(
-    process: Process, answers: Iterable[Answer], variance: Number | None, breadth: int
+    process: Process, answers: Iterable[OracleAnswer], variance: Number | None, breadth: int
 ) -> Findings:
     """Check all five assumptions on the answers. `variance` is the σ² that the user stated.
 
     Each fault is confirmed on the real function, and not only on its trace.
     """
 
-    def fault(comparison: Comparison, *blamed: Answer) -> Fault:
+    def fault(comparison: Comparison, *blamed: OracleAnswer) -> Fault:
         for answer in blamed:
             oracle_of(process).confirm(answer.query, answer.given)
         asked, probes = zip(*((answer.query, answer.probe) for answer in blamed), strict=True)
@@ -107,12 +107,12 @@ def judge(
     )
 
 
-def _tally(process: Process, answers: Iterable[Answer]) -> _Tally:
+def _tally(process: Process, answers: Iterable[OracleAnswer]) -> _Tally:
     """Compare each answer with the first of each group that it belongs to."""
     queries, cases = 0, Counter[str]()
-    first_with_law: dict[int, Answer] = {}
-    first_in_group: dict[tuple[_Invariance, Hashable], Answer] = {}
-    differing: dict[_Invariance, tuple[Answer, Answer]] = {}
+    first_with_law: dict[int, OracleAnswer] = {}
+    first_in_group: dict[tuple[_Invariance, Hashable], OracleAnswer] = {}
+    differing: dict[_Invariance, tuple[OracleAnswer, OracleAnswer]] = {}
     doubts: dict[str, str] = {}
     for answer in answers:
         queries += 1
@@ -151,7 +151,7 @@ def judge_moments(
     return Findings(Counter(ASSUMPTIONS), faults, largest_variance=second_moment, queries=1)
 
 
-def _groups(process: Process, answer: Answer) -> Iterator[tuple[_Invariance, Hashable]]:
+def _groups(process: Process, answer: OracleAnswer) -> Iterator[tuple[_Invariance, Hashable]]:
     """The groups that an answer belongs to, each as its kind and what its members have in
     common."""
     k, state = answer.query.k, answer.position.state
@@ -165,7 +165,7 @@ def _groups(process: Process, answer: Answer) -> Iterator[tuple[_Invariance, Has
 
 
 def _broken_moments(
-    answer: Answer, variance: Number | None, known: Iterable[str]
+    answer: OracleAnswer, variance: Number | None, known: Iterable[str]
 ) -> Iterator[tuple[str, Comparison]]:
     """The parts of Assumption 3 that this answer breaks, other than those already `known` to
     fail."""
@@ -194,7 +194,7 @@ def _too_large(second_moment: Number, variance: Number | None, where: str = "") 
     return at_most(second_moment, variance, f"E[W²]{where}, against σ²")
 
 
-def _difference(first: Answer, second: Answer) -> Comparison | None:
+def _difference(first: OracleAnswer, second: OracleAnswer) -> Comparison | None:
     """A failing comparison that shows the two laws to differ.
 
     It is None for continuous laws that are written differently, but may still be equal.
@@ -212,13 +212,13 @@ def _difference(first: Answer, second: Answer) -> Comparison | None:
     return equal(this, that, f"{name} {_places(first, second)}")
 
 
-def _place(answer: Answer) -> str:
+def _place(answer: OracleAnswer) -> str:
     return describe_query(answer.query, answer.reads, answer.position.state.oracle)
 
 
-def _places(first: Answer, second: Answer) -> str:
+def _places(first: OracleAnswer, second: OracleAnswer) -> str:
     return ", and ".join(f"at {_place(answer)}" for answer in (first, second))
 
 
-def _unmet_paths(reached: Answer, supposed: Answer) -> str:
+def _unmet_paths(reached: OracleAnswer, supposed: OracleAnswer) -> str:
     return f"the laws {_places(reached, supposed)} differ, but no path to the second was found"

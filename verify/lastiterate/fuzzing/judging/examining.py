@@ -13,7 +13,7 @@ from lastiterate.fuzzing.judging.exact import judge, judge_moments
 from lastiterate.fuzzing.judging.recorded import judge_recording
 from lastiterate.fuzzing.judging.sampled import judge_sampler
 from lastiterate.fuzzing.judging.survey import survey
-from lastiterate.fuzzing.noise.asking import Answer, follow, oracle_of, with_cited
+from lastiterate.fuzzing.noise.asking import OracleAnswer, follow, oracle_of, with_cited
 from lastiterate.fuzzing.noise.recording import Recording
 from lastiterate.fuzzing.noise.subject import Subject, why_not_exact
 from lastiterate.model import Process
@@ -47,7 +47,7 @@ def _exactly(
     """The findings up to the first query that has no exact law, and the error at that query."""
     oracle, obstacle = oracle_of(process), None
 
-    def answers() -> Iterator[Answer]:
+    def answers() -> Iterator[OracleAnswer]:
         nonlocal obstacle
         try:
             yield from follow(process, where.probes) if where.probes else ()

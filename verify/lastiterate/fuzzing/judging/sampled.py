@@ -37,7 +37,7 @@ from lastiterate.fuzzing.judging.inference import distance, gap_between, judge_m
 from lastiterate.fuzzing.noise.drawing import Site, draws, one_outcome
 from lastiterate.model import Problem
 from lastiterate.model.memory import Memory
-from lastiterate.model.noise.continuous import BlackBox
+from lastiterate.model.noise.laws.continuous import BlackBox
 from lastiterate.model.noise.oracle import MEMORY
 from lastiterate.model.space.vector import coordinates_of, shaped_like
 

@@ -12,7 +12,7 @@ from lastiterate.arithmetic import Estimate
 from lastiterate.arithmetic.quick import size_in_bits
 from lastiterate.errors import TooLargeError
 from lastiterate.fuzzing import runs
-from lastiterate.fuzzing.noise.asking import Answer, Position, advance, ask, oracle_of
+from lastiterate.fuzzing.noise.asking import OracleAnswer, Position, advance, ask, oracle_of
 from lastiterate.fuzzing.noise.outcomes import outcomes
 from lastiterate.model import Problem, Vector
 from lastiterate.model.noise.oracle import MEMORY, PAST, STATE
@@ -36,7 +36,7 @@ def usual_breadth(run: Problem) -> int:
     return _BREADTH * math.isqrt(min(run.horizon, 1024))
 
 
-def survey(process: Process, breadth: int, random: Random) -> Iterator[Answer]:
+def survey(process: Process, breadth: int, random: Random) -> Iterator[OracleAnswer]:
     """Ask the oracle along the run, step by step, at about `breadth` of the states reached.
 
     Where a step has too many states, the likeliest, the outermost and some random ones are kept.
@@ -55,7 +55,7 @@ def survey(process: Process, breadth: int, random: Random) -> Iterator[Answer]:
         )
     width = max(2 if is_timed or isinstance(run.start, Vector) else 16, breadth // steps)
     layer = {Position(1, process.initial): 1.0}
-    asked_before: list[Answer] = []
+    asked_before: list[OracleAnswer] = []
     expanded: set[Hashable] = set()
     with task("questioning the oracle", steps) as report:
         for k in range(1, steps + 1):
@@ -91,7 +91,7 @@ def survey(process: Process, breadth: int, random: Random) -> Iterator[Answer]:
 
 
 def _next_layer(
-    process: Process, answers: list[Answer], masses: list[float], width: int, random: Random
+    process: Process, answers: list[OracleAnswer], masses: list[float], width: int, random: Random
 ) -> dict[Position, float]:
     """Up to `width` positions at the next step, the likeliest first, with their relative masses."""
     unread = dict.fromkeys(MEMORY - process.reads)

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from lastiterate.arithmetic.quick import quick
 from lastiterate.fuzzing import runs
 from lastiterate.fuzzing.findings import Probe
-from lastiterate.fuzzing.noise.outcomes import Outcome, noise_of, outcomes
+from lastiterate.fuzzing.noise.outcomes import WeightedNoise, noise_of, outcomes
 from lastiterate.model import Law, Mixture, Point, Query, TracedOracle, Vector
 from lastiterate.model.noise.oracle import MEMORY, PAST
 from lastiterate.model.process import Process, State
@@ -50,7 +50,7 @@ class Position:
         return tuple(reversed(labels))
 
 
-class Answer(NamedTuple):
+class OracleAnswer(NamedTuple):
     """The law that the oracle has `given` to a query, and the fields of the query that it `reads`.
 
     For an oracle with a state, `given` is the joint law of the noise and the next state.
@@ -82,7 +82,7 @@ class Answer(NamedTuple):
         """What a witness stores in order to ask this query again."""
         return Probe(self.query.k, self.query.x, self.position.path if self.remembers else ())
 
-    def differs_from(self, other: Answer) -> bool:
+    def differs_from(self, other: OracleAnswer) -> bool:
         return self.given is not other.given and self.law != other.law
 
 
@@ -91,20 +91,20 @@ def oracle_of(process: Process) -> TracedOracle:
     return process.oracle
 
 
-def ask(process: Process, position: Position) -> Answer:
+def ask(process: Process, position: Position) -> OracleAnswer:
     query = process.query(position.k, position.state)
     law, branch = oracle_of(process).ask_any(query)
     if isinstance(value := runs.parts_of(law)[0][0], Vector) or isinstance(query.x, Vector):
         check_dimension(value, process.problem.objective.domain, f"the noise on {query}")
-    return Answer(position, query, law, branch.reads)
+    return OracleAnswer(position, query, law, branch.reads)
 
 
-def first_answer(process: Process) -> Answer:
+def first_answer(process: Process) -> OracleAnswer:
     """Ask the oracle at the first step of the run."""
     return process.reliably(lambda: ask(process, Position(1, process.initial)))
 
 
-def advance(process: Process, position: Position, outcome: Outcome) -> Position:
+def advance(process: Process, position: Position, outcome: WeightedNoise) -> Position:
     """The position at the next step, after this outcome."""
     state = process.step(position.k, position.state, outcome.noise, outcome.state)
     return Position(
@@ -112,7 +112,7 @@ def advance(process: Process, position: Position, outcome: Outcome) -> Position:
     )
 
 
-def follow(process: Process, probes: Iterable[Probe]) -> Iterator[Answer]:
+def follow(process: Process, probes: Iterable[Probe]) -> Iterator[OracleAnswer]:
     """Ask at each probe, and confirm each answer on the real function.
 
     A probe's path is followed only while the oracle gives its outcomes a positive chance.
@@ -140,8 +140,8 @@ def follow(process: Process, probes: Iterable[Probe]) -> Iterator[Answer]:
 
 
 def with_cited(
-    process: Process, surveyed: Iterable[Answer], cited: Sequence[Query]
-) -> Iterator[Answer]:
+    process: Process, surveyed: Iterable[OracleAnswer], cited: Sequence[Query]
+) -> Iterator[OracleAnswer]:
     """The `surveyed` answers, preceded by answers to the `cited` queries of a witness.
 
     Such a witness stores no paths. So a cited memory is used only if the survey met it at that

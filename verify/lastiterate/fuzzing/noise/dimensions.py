@@ -15,7 +15,7 @@ from lastiterate.errors import ImpureError, InputError
 from lastiterate.fuzzing import runs
 from lastiterate.fuzzing.noise.drawing import Site, draws
 from lastiterate.model import ContinuousLaw, Law, Vector
-from lastiterate.model.noise.continuous import BlackBox
+from lastiterate.model.noise.laws.continuous import BlackBox
 from lastiterate.model.space.vector import dimension_of
 
 MAX_DIMENSION = 8

@@ -11,8 +11,8 @@ from lastiterate.engines.sample.confidence import Floats
 from lastiterate.errors import InputError
 from lastiterate.model import Problem, Query
 from lastiterate.model.memory import Memory
-from lastiterate.model.noise.continuous import BlackBox
 from lastiterate.model.noise.draws.showing import as_plain, read, shown
+from lastiterate.model.noise.laws.continuous import BlackBox
 from lastiterate.model.noise.reading import black_box
 from lastiterate.model.noise.stateful import stateful_form
 

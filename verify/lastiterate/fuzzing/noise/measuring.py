@@ -20,8 +20,8 @@ from lastiterate.fuzzing.noise.asking import first_answer
 from lastiterate.fuzzing.noise.outcomes import noise_of
 from lastiterate.fuzzing.noise.subject import FIXED_IN_A_RUN, Subject
 from lastiterate.model import Law, Mixture, Problem, Query, Sampler, TracedOracle
-from lastiterate.model.noise.branch import Branch
-from lastiterate.model.noise.calls import PinnedBranch
+from lastiterate.model.noise.tracing.branch import OracleBranch
+from lastiterate.model.noise.tracing.calls import PinnedBranch
 
 _FEW_PATHS = 2**12
 """A run with no more paths than this is computed exactly, even on a very fine lattice."""
@@ -102,7 +102,7 @@ class _MeteredOracle(TracedOracle):
     def __init__(self, oracle: Any, allowance: float) -> None:
         super().__init__(oracle)
         self.allowance = allowance
-        self.answers: dict[tuple[Branch | None, int], tuple[Query, Any]] = {}
+        self.answers: dict[tuple[OracleBranch | None, int], tuple[Query, Any]] = {}
 
     def for_each_draw(self) -> Any:
         """The function that the sampler calls, metered if it builds a continuous law for each draw.
@@ -122,7 +122,7 @@ class _MeteredOracle(TracedOracle):
         is_dear = is_continuous and not isinstance(self.oracle, Sampler)
         return counted if is_dear and self.allowance < math.inf else self.oracle
 
-    def ask_any(self, query: Query) -> tuple[Any, Branch]:
+    def ask_any(self, query: Query) -> tuple[Any, OracleBranch]:
         law, branch = super().ask_any(query)
         if isinstance(law, Mixture):
             # A run with continuous laws is sampled, and shows few of its laws by either route. So

@@ -12,16 +12,16 @@ from lastiterate.arithmetic import Number, Rational
 from lastiterate.fuzzing.runs import nearest_power_of_two
 from lastiterate.model import Law, Mixture, Point, Vector
 from lastiterate.model.memory import Memory
-from lastiterate.model.noise.joint_law import JointLaw
-from lastiterate.model.noise.mixture import Term
-from lastiterate.model.noise.standard import SYMMETRIC
+from lastiterate.model.noise.laws.joint_law import JointLaw
+from lastiterate.model.noise.laws.mixture import Term
+from lastiterate.model.noise.laws.standard import SYMMETRIC
 
 _UNROUND = Rational(1009, 1024)
 """A factor that makes values unround. An oracle may treat a round value specially, and a continuous
 law gives any one value with probability 0."""
 
 
-class Outcome(NamedTuple):
+class WeightedNoise(NamedTuple):
     """One value of the noise, with a `weight` by which a survey ranks paths.
 
     `can_occur` is false if the value is not known to lie in the law's support. An oracle with a
@@ -45,15 +45,17 @@ def noise_of(law: Law | Mixture | JointLaw) -> Law | Mixture:
     return law.noise if isinstance(law, JointLaw) else law
 
 
-def outcomes(law: Law | Mixture | JointLaw) -> list[Outcome]:
+def outcomes(law: Law | Mixture | JointLaw) -> list[WeightedNoise]:
     """Every value of a finite law, and a few from each component of a continuous one."""
     if isinstance(law, Law):
-        return [Outcome(*atom) for atom in law.atoms]
+        return [WeightedNoise(*atom) for atom in law.atoms]
     if isinstance(law, JointLaw):
         ranks: dict[Point, Iterator[int]] = defaultdict(count)
-        return [Outcome(w, chance, True, state, next(ranks[w])) for w, state, chance in law.atoms]
+        return [
+            WeightedNoise(w, chance, True, state, next(ranks[w])) for w, state, chance in law.atoms
+        ]
     return [
-        Outcome(value, chance, all(family in SYMMETRIC for family, _, _ in terms))
+        WeightedNoise(value, chance, all(family in SYMMETRIC for family, _, _ in terms))
         for centre, terms, chance in law.components
         for value in (_near(centre, terms) if terms else [centre])
     ]

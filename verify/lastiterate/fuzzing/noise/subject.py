@@ -19,7 +19,7 @@ from lastiterate.fuzzing.noise.asking import first_answer
 from lastiterate.fuzzing.noise.dimensions import dimensions_to_try
 from lastiterate.fuzzing.noise.recording import Recording
 from lastiterate.model import ContinuousLaw, Law, Mixture, Problem, Process, Sampler, TracedOracle
-from lastiterate.model.noise.continuous import BlackBox
+from lastiterate.model.noise.laws.continuous import BlackBox
 from lastiterate.model.noise.oracle import holds_users_code
 from lastiterate.model.noise.reading import Noise, as_noise, black_box
 from lastiterate.model.noise.scipy_laws import exact_moments

@@ -35,14 +35,14 @@ from lastiterate.fuzzing.noise.asking import oracle_of
 from lastiterate.fuzzing.noise.subject import Subject
 from lastiterate.fuzzing.queries.placing import examine_queries
 from lastiterate.model import Interval, Law, PiecewiseLinear, Problem, Process, Query, TracedOracle
-from lastiterate.model.noise.branch import Branch
-from lastiterate.model.noise.joint_law import JointLaw
+from lastiterate.model.noise.laws.joint_law import JointLaw
 from lastiterate.model.noise.oracle import consult_any
 from lastiterate.model.noise.stateful import stateful_form
-from lastiterate.model.noise.traced_query import TracedQuery
+from lastiterate.model.noise.tracing.branch import OracleBranch
+from lastiterate.model.noise.tracing.traced_query import TracedQuery
 from lastiterate.model.problem import MAX_HORIZON
 from lastiterate.proofs.purity import outside_input
-from lastiterate.proofs.rules.oracles import Questions, Reply, Scope, is_pin
+from lastiterate.proofs.rules.oracles import QueryScope, Questions, Reply, is_pin
 from lastiterate.symbolic import Expression, Guard, Trace
 from lastiterate.symbolic.smt import BRIEFLY, THOROUGHLY
 
@@ -71,7 +71,7 @@ def read_branches(job: Job, subject: Subject, found: Findings) -> Findings:
         )
         return found.merged(Findings(proof_obstacle=why))
     oracle = subject.traced()
-    scope = Scope(run, job.run is not None)
+    scope = QueryScope(run, job.run is not None)
     branches, asked, obstacle = oracle.reliably(
         partial(_cover, job, subject.process(run or runs.SIMPLEST, oracle), scope)
     )
@@ -133,7 +133,9 @@ def _can_be_stated(run: Problem) -> bool:
     return is_plain and not callable(run.subgradient)
 
 
-def _cover(job: Job, process: Process, scope: Scope) -> tuple[Questions | None, list[Query], str]:
+def _cover(
+    job: Job, process: Process, scope: QueryScope
+) -> tuple[Questions | None, list[Query], str]:
     """Trace the oracle at queries that z3 names, until its branches cover the scope.
 
     Returns the questions that can be put to z3 about those branches, the queries that were asked,
@@ -145,7 +147,7 @@ def _cover(job: Job, process: Process, scope: Scope) -> tuple[Questions | None, 
     )
     oracle, query = oracle_of(process), process.query(1, process.initial)
     scope = scope._replace(last_noises=())
-    known: dict[Branch, Query] = {}
+    known: dict[OracleBranch, Query] = {}
     failed: list[tuple[Query, Sequence[Guard]]] = []
     branches, obstacle, stalls = None, "it has more branches than this effort explores", 0
     for _ in range(_QUERIES * units):
@@ -191,7 +193,7 @@ def _cover(job: Job, process: Process, scope: Scope) -> tuple[Questions | None, 
     return branches, [*known.values(), *(q for q, _ in failed)], oracle.obstacle or obstacle
 
 
-def _completed(guess: Query, scope: Scope, oracle: TracedOracle) -> Query:
+def _completed(guess: Query, scope: QueryScope, oracle: TracedOracle) -> Query:
     """z3's query with the fields that z3 left open: the objective, and perhaps the last noise."""
     if guess.k > 1 and "last_noise" not in oracle.reads and isinstance(scope.last_noises, tuple):
         guess = guess._replace(last_noise=scope.last_noises[0])
@@ -217,7 +219,7 @@ def _with_values(noises: tuple[Number, ...] | Interval, law: Any) -> tuple[Numbe
     return Interval(-2 * runs.nearest_power_of_two(reach), 2 * runs.nearest_power_of_two(reach))
 
 
-def _loosened(branches: Sequence[Branch]) -> list[Sequence[Guard]]:
+def _loosened(branches: Sequence[OracleBranch]) -> list[Sequence[Guard]]:
     """The guards of each branch that pins a number, without the pins that have had many values.
 
     z3 avoids all queries that meet these guards, and so turns to other fields.

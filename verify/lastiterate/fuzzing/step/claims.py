@@ -11,7 +11,7 @@ from lastiterate.checking.claim import Claim, claim
 from lastiterate.checking.comparison import Comparison, assuming
 from lastiterate.errors import InputError, UserCodeError
 from lastiterate.fuzzing.step.judging import Judge
-from lastiterate.fuzzing.step.rules import Recursion, RoundedMethod, Rule
+from lastiterate.fuzzing.step.rules import ExactUpdate, RoundedMethod, Rule
 from lastiterate.fuzzing.step.run import Code, Path, Setting
 from lastiterate.model import Method, Problem, Vector
 
@@ -82,7 +82,7 @@ class Checker:
 
     def _rule(self, problem: Problem, rounding: Number) -> Rule:
         if problem.method is None:
-            return Recursion(rounding)
+            return ExactUpdate(rounding)
         method = self.own_method if type(problem.method) is OwnMethod else problem.method
         if method is None:
             raise UserCodeError(

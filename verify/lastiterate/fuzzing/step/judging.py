@@ -15,7 +15,7 @@ from lastiterate.arithmetic.floats import is_single_precision
 from lastiterate.checking.comparison import Comparison, at_most, equal
 from lastiterate.errors import UserCodeError
 from lastiterate.fuzzing.step.rounded import UnboundedError
-from lastiterate.fuzzing.step.rules import Allowed, Given, Recursion, Rule
+from lastiterate.fuzzing.step.rules import Allowed, ExactUpdate, Given, Rule
 from lastiterate.fuzzing.step.run import Floats, Path, Setting
 
 DIVERGED = 1e12
@@ -96,7 +96,7 @@ class Judge:
         setting = self.setting
         g, noise, stepsize = setting.subgradient(x), setting.noise(k), setting.stepsize(k)
         steepest = max(map(abs, setting.slopes or g))
-        if x in self.path.asked and not (setting.slopes and isinstance(self.rule, Recursion)):
+        if x in self.path.asked and not (setting.slopes and isinstance(self.rule, ExactUpdate)):
             return Given(k, x, g, g, steepest, noise, stepsize)
         # Code in floats may fairly treat a state within rounding of a corner as being on it.
         scale = max(map(abs, x)) + stepsize * (steepest + max(map(abs, noise)))
@@ -185,7 +185,7 @@ class Judge:
         if self.path.is_last_alone and self._fits(later, state, reached):
             yield "there is one update too many"
         is_on_corner = setting.slopes and (given.least != given.most or given.x[0] in setting.kinks)
-        if is_on_corner and given.stepsize and isinstance(self.rule, Recursion):
+        if is_on_corner and given.stepsize and isinstance(self.rule, ExactUpdate):
             used = (given.x[0] - reached[0]) / given.stepsize - given.noise[0]
             # A projection hides how much further the step went.
             beyond = {setting.lower: " or more", setting.upper: " or less"}.get(reached, "")

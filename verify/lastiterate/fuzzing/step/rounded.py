@@ -15,7 +15,7 @@ from typing import Any
 from lastiterate.arithmetic import exp, log, sqrt
 from lastiterate.arithmetic.number import Operators, Relation
 from lastiterate.errors import InputError
-from lastiterate.model.noise.draws.outcome import Outcome
+from lastiterate.model.noise.draws.outcome import ChoicePath
 
 _OWN_ROUNDING = 2.0**-51
 """The share that each operation adds to cover our own rounding of the values and the radii."""
@@ -33,9 +33,9 @@ class Arithmetic:
     def __init__(self, rounding: float) -> None:
         self.share = rounding + _OWN_ROUNDING
         self.underflow = 2.0**-126 if rounding > _NARROW else 2.0**-1022
-        self._outcome, self._signs = Outcome((), 1), dict[tuple[float, float], list[int]]()
+        self._outcome, self._signs = ChoicePath((), 1), dict[tuple[float, float], list[int]]()
 
-    def follow(self, outcome: Outcome) -> None:
+    def follow(self, outcome: ChoicePath) -> None:
         """Start a new evaluation, in which `outcome` answers the comparisons that rounding
         decides."""
         self._outcome, self._signs = outcome, {}

@@ -14,7 +14,7 @@ from lastiterate.fuzzing.step.run import Floats
 from lastiterate.model import Method, Vector
 from lastiterate.model.memory import Memory, handed_over, kept
 from lastiterate.model.methods.method import Step
-from lastiterate.model.noise.draws.outcome import Outcome, each_outcome
+from lastiterate.model.noise.draws.outcome import ChoicePath, each_outcome
 from lastiterate.model.user_code import call
 from lastiterate.model.value import lift
 
@@ -58,7 +58,7 @@ class Rule(Protocol):
     def step(self, given: Given, state: Memory) -> tuple[Sequence[Allowed], Memory]: ...
 
 
-class Recursion:
+class ExactUpdate:
     """Equation (1), in exact arithmetic."""
 
     name, initial = "(1)", None
@@ -103,7 +103,7 @@ class RoundedMethod:
         k, stepsize, horizon = map(self._number, (given.k, given.stepsize, self._horizon))
         fields = (k, *points, stepsize, horizon)
 
-        def branch(outcome: Outcome) -> Any:
+        def branch(outcome: ChoicePath) -> Any:
             arithmetic.follow(outcome)
             if given.k == 1:
                 # `advance` checks what the function returns, and explains a wrong shape.

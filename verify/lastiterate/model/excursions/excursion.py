@@ -11,7 +11,7 @@ from lastiterate.arithmetic import Number, NumberLike, brief, exact, positive_pa
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.errors import InputError
 from lastiterate.model.excursions.slope import Slope
-from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.laws.law import Law
 from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
 from lastiterate.model.space.interval import Interval
 from lastiterate.model.value import Value

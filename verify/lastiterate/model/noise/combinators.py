@@ -21,8 +21,8 @@ from lastiterate.errors import InputError, TooLargeError
 from lastiterate.model.memory import Memory
 from lastiterate.model.noise.draws.outcome import exact_law, law_of_draws
 from lastiterate.model.noise.draws.showing import from_float, read, unshown
-from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.laws.law import Law
+from lastiterate.model.noise.laws.mixture import Mixture
 from lastiterate.model.noise.oracle import dimension_of, returned_law
 from lastiterate.model.noise.query import Query
 from lastiterate.model.noise.reading import as_noise, drawn

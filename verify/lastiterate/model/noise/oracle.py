@@ -13,11 +13,11 @@ from lastiterate.arithmetic import Whole
 from lastiterate.arithmetic.watch import Watch
 from lastiterate.errors import ImpureError, InputError, NotFiniteError, RoundedError, UserCodeError
 from lastiterate.model.fingerprint import contents
-from lastiterate.model.noise.continuous import ContinuousLaw
 from lastiterate.model.noise.draws.outcome import exact_law
-from lastiterate.model.noise.joint_law import JointLaw
-from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.laws.continuous import ContinuousLaw
+from lastiterate.model.noise.laws.joint_law import JointLaw
+from lastiterate.model.noise.laws.law import Law
+from lastiterate.model.noise.laws.mixture import Mixture
 from lastiterate.model.noise.query import Query, QueryWithState
 from lastiterate.model.noise.scipy_laws import scipy_law
 from lastiterate.model.space.vector import Vector

@@ -12,7 +12,8 @@ from typing import Any, TypeAlias
 from lastiterate.arithmetic import Rational
 from lastiterate.arithmetic.watch import unwatched
 from lastiterate.errors import InputError, UnfollowedError
-from lastiterate.model.noise.continuous import (
+from lastiterate.model.noise.draws.showing import as_plain, from_float, read, shown
+from lastiterate.model.noise.laws.continuous import (
     BlackBox,
     ContinuousLaw,
     Laplace,
@@ -21,15 +22,14 @@ from lastiterate.model.noise.continuous import (
     Uniform,
     takes_query,
 )
-from lastiterate.model.noise.draws.showing import as_plain, from_float, read, shown
-from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.laws.law import Law
+from lastiterate.model.noise.laws.mixture import Mixture
 from lastiterate.model.noise.oracle import Oracle, answer_of, visible_state
 from lastiterate.model.noise.query import Query
 from lastiterate.model.noise.sampler import Sampler
 from lastiterate.model.noise.scipy_laws import scipy_law
 from lastiterate.model.noise.stateful import Stateful
-from lastiterate.model.noise.traced import TracedOracle
+from lastiterate.model.noise.tracing.traced import TracedOracle
 from lastiterate.model.space.vector import Point, Vector, coordinates_of, shaped_like
 from lastiterate.model.value import Value
 

@@ -9,7 +9,7 @@ from lastiterate.arithmetic import Number, Rational, whole
 from lastiterate.errors import InputError
 from lastiterate.model.memory import Memory
 from lastiterate.model.noise.combinators import Combinator, Compressor, Draw
-from lastiterate.model.noise.joint_law import JointLaw
+from lastiterate.model.noise.laws.joint_law import JointLaw
 from lastiterate.model.noise.query import Query, QueryWithState
 from lastiterate.model.noise.stateful import Stateful, noise_and_state
 from lastiterate.model.space.vector import Point, coordinates_of, point

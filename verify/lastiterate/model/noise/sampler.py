@@ -14,18 +14,18 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from lastiterate.arithmetic import Number, Whole
 from lastiterate.errors import InputError, NotFiniteError, UnfollowedError, raising_line
-from lastiterate.model.noise.continuous import BlackBox, ContinuousLaw, takes_query
 from lastiterate.model.noise.draws.floats import SamplerWatch, meant
 from lastiterate.model.noise.draws.outcome import (
+    ChoicePath,
     LinearForm,
-    Outcome,
     each_outcome,
     law_of_draws,
     law_of_outcomes,
 )
 from lastiterate.model.noise.draws.showing import numbers_in, read, shown
-from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.laws.continuous import BlackBox, ContinuousLaw, takes_query
+from lastiterate.model.noise.laws.law import Law
+from lastiterate.model.noise.laws.mixture import Mixture
 from lastiterate.model.noise.oracle import dimension_of
 from lastiterate.model.noise.query import Query
 from lastiterate.model.space.vector import Point, Vector, point
@@ -105,13 +105,13 @@ def outcomes(run: Run) -> list[tuple[Any, Number]]:
     return [(value, outcome.chance) for outcome, value in followed]
 
 
-def _followed(run: Run) -> list[tuple[Outcome, Any]]:
+def _followed(run: Run) -> list[tuple[ChoicePath, Any]]:
     """Run the function once for each outcome of its draws, and check the results against runs on a
     real generator."""
     from lastiterate.model.noise.draws.confirming import Followed, disagreement
     from lastiterate.model.noise.draws.generator import ExactDraws, Intercepted
 
-    def follow(outcome: Outcome) -> Followed:
+    def follow(outcome: ChoicePath) -> Followed:
         draws = ExactDraws(outcome)
         try:
             with SamplerWatch():

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from lastiterate.arithmetic import Estimate, Number, Rational, UndecidedError
 from lastiterate.arithmetic.watch import unwatched
 from lastiterate.errors import InputError, RoundedError
-from lastiterate.model.noise.continuous import BlackBox, ContinuousLaw
 from lastiterate.model.noise.draws.floats import meant
 from lastiterate.model.noise.draws.outcome import MAX_OUTCOMES
-from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.mixture import Mixture
-from lastiterate.model.noise.standard import MAX_TRIALS, MEAN_AND_VARIANCE, binomial_chances
+from lastiterate.model.noise.laws.continuous import BlackBox, ContinuousLaw
+from lastiterate.model.noise.laws.law import Law
+from lastiterate.model.noise.laws.mixture import Mixture
+from lastiterate.model.noise.laws.standard import MAX_TRIALS, MEAN_AND_VARIANCE, binomial_chances
 
 _ROUNDING = Rational(1, 10**13)
 """The relative error that is allowed for in a parameter that was computed in floats."""

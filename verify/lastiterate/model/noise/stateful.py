@@ -6,12 +6,12 @@ from typing import Any
 from lastiterate.arithmetic import Attempt, Whole, exact
 from lastiterate.errors import InputError, UnfollowedError
 from lastiterate.model.memory import Memory, kept, with_numbers
-from lastiterate.model.noise.branch import Branch
-from lastiterate.model.noise.joint_law import JointLaw
+from lastiterate.model.noise.laws.joint_law import JointLaw
 from lastiterate.model.noise.oracle import dimension_of
 from lastiterate.model.noise.query import Query, QueryWithState
 from lastiterate.model.noise.sampler import outcomes
-from lastiterate.model.noise.traced import TracedOracle
+from lastiterate.model.noise.tracing.branch import OracleBranch
+from lastiterate.model.noise.tracing.traced import TracedOracle
 from lastiterate.model.space.vector import Point, Vector, point
 from lastiterate.model.value import Value, literal
 
@@ -52,7 +52,7 @@ class _WithinBudget(TracedOracle):
 
     outcomes_followed = 0
 
-    def _new_branch(self, query: Query) -> Branch:
+    def _new_branch(self, query: Query) -> OracleBranch:
         if self.outcomes_followed > MAX_OUTCOMES_FOLLOWED * 4 ** Attempt.current().refinement:
             raise UnfollowedError(f"its state takes too many forms ({self.calls:,} so far)")
         branch = super()._new_branch(query)

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from lastiterate.arithmetic import Rational, whole
 from lastiterate.errors import TooLargeError
-from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.noise_limits import centred_masses
+from lastiterate.model.noise.laws.law import Law
+from lastiterate.model.noise.laws.noise_limits import centred_masses
 from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
 from lastiterate.model.oracles.tabulated import Banded, Bands
 from lastiterate.model.problem import MAX_HORIZON, Problem

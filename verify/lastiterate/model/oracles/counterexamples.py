@@ -9,7 +9,7 @@ from functools import cached_property
 
 from lastiterate.arithmetic import Number, NumberLike, Rational, brief, exact, whole
 from lastiterate.errors import InputError
-from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.laws.law import Law
 from lastiterate.model.noise.query import Query
 from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
 from lastiterate.model.problem import Problem

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from lastiterate.arithmetic import Number, NumberLike, brief, rational
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.errors import InputError
-from lastiterate.model.noise.continuous import ContinuousLaw, second_moment
-from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.laws.continuous import ContinuousLaw, second_moment
+from lastiterate.model.noise.laws.law import Law
 from lastiterate.model.noise.query import Query
 from lastiterate.model.objectives.objective import Objective
 from lastiterate.model.problem import Problem

@@ -12,7 +12,7 @@ from itertools import accumulate
 from lastiterate.arithmetic import Number, NumberLike, Rational, brief, rational
 from lastiterate.arithmetic.spelling import recorded_value
 from lastiterate.errors import InputError
-from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.laws.law import Law
 from lastiterate.model.noise.query import Query
 from lastiterate.model.objectives.piecewise_linear import PiecewiseLinear
 from lastiterate.model.problem import Problem

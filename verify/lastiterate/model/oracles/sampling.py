@@ -8,7 +8,7 @@ from functools import cached_property
 
 from lastiterate.arithmetic import Number, NumberLike, Rational, rational
 from lastiterate.errors import InputError
-from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.laws.law import Law
 from lastiterate.model.noise.query import Query
 from lastiterate.model.objectives.finite_sum import FiniteSum
 from lastiterate.model.objectives.objective import Objective

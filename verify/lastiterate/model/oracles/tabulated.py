@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from lastiterate.arithmetic import Number, NumberLike, brief, exact, rational
 from lastiterate.errors import InputError
-from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.laws.law import Law
 from lastiterate.model.noise.query import Query
 from lastiterate.model.problem import Problem
 from lastiterate.model.space.vector import Vector

@@ -22,7 +22,7 @@ from gmpy2 import mpq
 from lastiterate.arithmetic import sqrt
 from lastiterate.arithmetic.quick import plain, quick
 from lastiterate.proofs.gram.objective import ClassMember, Constant
-from lastiterate.proofs.gram.run import Inner, Run
+from lastiterate.proofs.gram.run import GramRun, Inner
 from lastiterate.proofs.theorem import Unprovable
 from lastiterate.symbolic import Expression, Guard, Operation, interpret
 from lastiterate.symbolic.expression import in_order
@@ -88,7 +88,7 @@ class _Range(NamedTuple):
         return 2 * abs(low) + 1 if self.upper is None else (low + self.upper[0]) / 2
 
 
-def choose(run: Run, used: frozenset[Any], preferences: Preferences) -> Constants:
+def choose(run: GramRun, used: frozenset[Any], preferences: Preferences) -> Constants:
     """Values for the constants of each objective. `used` holds the variables that occur anywhere
     but in the conditions on constants."""
     chosen = Constants()
@@ -195,7 +195,7 @@ def _product(
 
 
 def is_reached_by_scaling(
-    run: Run, comparisons: Iterable[Expression], pinned: Sequence[Expression]
+    run: GramRun, comparisons: Iterable[Expression], pinned: Sequence[Expression]
 ) -> bool:
     """Whether a change of units can bring all the `pinned` numbers from any positive values to any
     others, while it keeps the run and each of the `comparisons` as they are.

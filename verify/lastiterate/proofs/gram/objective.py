@@ -12,8 +12,8 @@ from lastiterate.arithmetic.rationals import handed
 from lastiterate.arithmetic.watch import Watch
 from lastiterate.engines.question import Average, Iterate, Observable, TimeAverage, iterate_number
 from lastiterate.model import Law, Objective, Problem, Step
-from lastiterate.model.scope import Objectives
-from lastiterate.proofs.gram.run import FreeVector, Run, Scalar
+from lastiterate.model.inputs.scope import Objectives
+from lastiterate.proofs.gram.run import FreeVector, GramRun, Scalar
 from lastiterate.proofs.theorem import unprovable_here
 from lastiterate.symbolic import Expression
 
@@ -31,8 +31,8 @@ class Constant(NamedTuple):
         return f"{self.objective}.{self.field}"
 
 
-class Sample(NamedTuple):
-    """One evaluation of an objective: the positions in `Run.vectors` of the point and of the
+class Evaluation(NamedTuple):
+    """One evaluation of an objective: the positions in `GramRun.vectors` of the point and of the
     subgradient there, and the unknown for the gap."""
 
     point: int
@@ -107,21 +107,21 @@ class ConvexSet:
 class ClassMember(Objective):
     """Any objective in the `scope`. `real` gives the one that it stands for in a concrete case."""
 
-    run: Run
+    run: GramRun
     name: str
     scope: Objectives
     real: Meaning
     domain: ConvexSet
     is_unconstrained: bool = True
-    samples: dict[int, Sample]
-    """The samples, by the position of their point in `Run.vectors`."""
+    samples: dict[int, Evaluation]
+    """The samples, by the position of their point in `GramRun.vectors`."""
     asked: dict[str, set[int]]
     """For "gap" and "nearest_minimiser", the positions of the points at which the claim asked for
     it."""
     minimisers: list[FreeVector]
     """A list that holds the one minimiser, once it has been named."""
 
-    def __init__(self, run: Run, name: str, scope: Objectives, real: Meaning) -> None:
+    def __init__(self, run: GramRun, name: str, scope: Objectives, real: Meaning) -> None:
         self._store(run=run, name=name, scope=scope, real=real, domain=ConvexSet(self))
         self._store(samples={}, asked={"gap": set(), "nearest_minimiser": set()}, minimisers=[])
         domains, question = scope.domains, f"{name} is unconstrained"
@@ -138,11 +138,13 @@ class ClassMember(Objective):
     def vector(self, x: Any) -> FreeVector:
         return FreeVector(self.run, {}).coerce(x)
 
-    def _sample(self, x: FreeVector) -> Sample:
+    def _sample(self, x: FreeVector) -> Evaluation:
         run, real = self.run, self.real
         if (place := run.place_of(x)) not in self.samples:
             gradient = run.basis_vector(lambda case: real(case).subgradient(x.value_in(case)), True)
-            self.samples[place] = Sample(place, run.place_of(gradient), Scalar(self.name, place))
+            self.samples[place] = Evaluation(
+                place, run.place_of(gradient), Scalar(self.name, place)
+            )
         return self.samples[place]
 
     def gap(self, x: Any) -> Any:
@@ -175,7 +177,7 @@ class ClassMember(Objective):
             self.minimisers.append(lowest)
             self.domain.members.append(lowest)
             place = run.place_of(lowest)
-            self.samples[place] = Sample(place, run.place_of(slope), None)
+            self.samples[place] = Evaluation(place, run.place_of(slope), None)
         return self.minimisers[0]
 
     def name_a_minimiser(self) -> None:

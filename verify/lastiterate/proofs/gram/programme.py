@@ -21,8 +21,8 @@ from lastiterate.proofs.gram.constants import (
     is_reached_by_scaling,
 )
 from lastiterate.proofs.gram.linear import Form, Linearisation, combination
-from lastiterate.proofs.gram.objective import ClassMember, Constant, Sample
-from lastiterate.proofs.gram.run import FreeVector, Inner, Run, is_about_vectors
+from lastiterate.proofs.gram.objective import ClassMember, Constant, Evaluation
+from lastiterate.proofs.gram.run import FreeVector, GramRun, Inner, is_about_vectors
 from lastiterate.proofs.theorem import Goal, Unprovable
 from lastiterate.symbolic import Expression, Operation, variable
 
@@ -47,7 +47,7 @@ class Programme:
     programme covers them all."""
 
 
-def programmes_of(run: Run, goal: Goal, preferences: Preferences) -> list[Programme]:
+def programmes_of(run: GramRun, goal: Goal, preferences: Preferences) -> list[Programme]:
     """Programmes such that the goal holds on this run if it holds in each. Raises `Impossible` if
     no inputs take this run, and `Unprovable` if the run cannot be made linear."""
     sides = run.expression(goal.lhs), run.expression(goal.rhs)
@@ -87,7 +87,9 @@ def programmes_of(run: Run, goal: Goal, preferences: Preferences) -> list[Progra
     ]
 
 
-def _cases(run: Run, linear: Linearisation, violation: Form) -> list[tuple[list[Form], list[Form]]]:
+def _cases(
+    run: GramRun, linear: Linearisation, violation: Form
+) -> list[tuple[list[Form], list[Form]]]:
     """The extra inequalities and equations for the run's maxima, as a list of cases. A maximum is
     at least each of its parts. If a larger value would help to break the goal, there is also one
     case for each part that it may equal."""
@@ -102,7 +104,7 @@ def _cases(run: Run, linear: Linearisation, violation: Form) -> list[tuple[list[
 
 
 def _restrictions(
-    run: Run, chosen: Constants, linear: Linearisation, compared: Sequence[Expression]
+    run: GramRun, chosen: Constants, linear: Linearisation, compared: Sequence[Expression]
 ) -> Iterator[str]:
     """The reasons why a certificate for these programmes would not cover every input."""
     for f in run.objectives:
@@ -173,7 +175,7 @@ def _class_inequalities(f: ClassMember, constants: Mapping[Constant, Any]) -> It
             yield combination((diameter * diameter, {None: 1}), (-1, _inner(chord, chord)))
 
 
-def _lower_bound(here: Sample, there: Sample, smoothness: Any, convexity: Any) -> Form:
+def _lower_bound(here: Evaluation, there: Evaluation, smoothness: Any, convexity: Any) -> Form:
     """The interpolation inequality between two samples x and y, as a form that is ≥ 0.
 
     For a convex f, f(x) − f(y) − ⟨∇f(y), x − y⟩ is at least 0. For a smooth one it is at least μ‖x

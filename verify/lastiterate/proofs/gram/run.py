@@ -40,7 +40,7 @@ Combination: TypeAlias = Mapping[int, Coefficient]
 
 
 class Inner(NamedTuple):
-    """The name of the unknown ⟨u, v⟩: the positions of u and v in `Run.vectors`."""
+    """The name of the unknown ⟨u, v⟩: the positions of u and v in `GramRun.vectors`."""
 
     left: int
     right: int
@@ -52,7 +52,7 @@ class Inner(NamedTuple):
 
 class Scalar(NamedTuple):
     """The name of an unknown that is not an inner product. For a gap f(x) − f⋆, `kind` is the name
-    of f and `place` is the position of x in `Run.vectors`."""
+    of f and `place` is the position of x in `GramRun.vectors`."""
 
     kind: str
     place: int
@@ -64,7 +64,7 @@ def is_about_vectors(number: Expression) -> bool:
     return any(isinstance(name, Inner | Scalar) for name in number.variables)
 
 
-class Run(BranchRecorder):
+class GramRun(BranchRecorder):
     """The record of one branch of a claim. `guards` holds each condition that forked, with its
     answer.
 
@@ -190,12 +190,12 @@ def _combined(operation: Operation, a: Coefficient, b: Coefficient) -> Coefficie
 
 
 class FreeVector(AbstractVector):
-    """A linear combination of the basis of a `Run`. Each inner product of two such vectors is one
-    unknown."""
+    """A linear combination of the basis of a `GramRun`. Each inner product of two such vectors is
+    one unknown."""
 
-    run: Run
+    run: GramRun
 
-    def __init__(self, run: Run, terms: Combination) -> None:
+    def __init__(self, run: GramRun, terms: Combination) -> None:
         kept = {i: c for i, c in terms.items() if type(c) is not mpq or c}
         self._store(run=run, terms=kept)
 

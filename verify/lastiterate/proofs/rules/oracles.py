@@ -22,12 +22,11 @@ import z3
 
 from lastiterate.arithmetic import Evidence, Number
 from lastiterate.model import Interval, Law, Mixture, Query
-from lastiterate.model.noise.branch import Branch
-from lastiterate.model.noise.joint_law import JointLaw
+from lastiterate.model.noise.laws.joint_law import JointLaw
 from lastiterate.model.noise.oracle import MEMORY, PAST, STATE
-from lastiterate.model.noise.traced_query import IS_NONE, SHAPE, shape_of
+from lastiterate.model.noise.tracing.branch import OracleBranch
+from lastiterate.model.noise.tracing.traced_query import IS_NONE, SHAPE, shape_of
 from lastiterate.proofs.rules.queries import FIELDS, UnknownQueries
-from lastiterate.proofs.rules.queries import Scope as Scope
 from lastiterate.symbolic import Expression, Guard, constant
 from lastiterate.symbolic.smt import BRIEFLY, solve
 
@@ -36,7 +35,7 @@ from lastiterate.symbolic.smt import BRIEFLY, solve
 class OracleTheorem:
     """No query in the `scope` has the property that was asked about."""
 
-    scope: Scope
+    scope: QueryScope
     branches: int
     evidence: Evidence
     shares_memory: bool = False
@@ -62,7 +61,7 @@ class Questions:
     theorem until `close` has shown that the branches cover every query."""
 
     def __init__(
-        self, branches: Sequence[Branch], scope: Scope, effort: Sequence[int] = BRIEFLY
+        self, branches: Sequence[OracleBranch], scope: QueryScope, effort: Sequence[int] = BRIEFLY
     ) -> None:
         self._branches, self._scope, self._effort = tuple(branches), scope, effort
         self._reads = frozenset[str]().union(*(branch.reads for branch in branches))
@@ -94,7 +93,7 @@ class Questions:
     def wider_than(self, variance: Number) -> Reply:
         """Ask for a query at which E[W²] > `variance`."""
 
-        def formula(term: Callable[[Expression], Any], branch: Branch) -> Any:
+        def formula(term: Callable[[Expression], Any], branch: OracleBranch) -> Any:
             square = branch.moments[1]
             return square is None or term(square) > term(constant(variance))
 
@@ -177,7 +176,7 @@ class Questions:
         formulas.append(z3.Or(cases))
         return names
 
-    def _stays_in_scope(self, unknown: UnknownQueries, branch: Branch) -> Any:
+    def _stays_in_scope(self, unknown: UnknownQueries, branch: OracleBranch) -> Any:
         """The formula that says that this branch's next memory and state are again in the scope."""
         allowed, states = self._scope.last_noises, self._scope.states
         if states and any(shape_of(atom[1]) != shape_of(states[1]) for atom in branch.law.atoms):
@@ -204,7 +203,7 @@ class Questions:
         return Reply(theorem=OracleTheorem(closure.scope, closure.branches, evidence, share_memory))
 
 
-def _form_and_numbers(branch: Branch) -> tuple[Any, Sequence[Expression]]:
+def _form_and_numbers(branch: OracleBranch) -> tuple[Any, Sequence[Expression]]:
     """The law of a branch as a form with no numbers in it, and the expressions that fill that
     form."""
     if isinstance(law := branch.law, Law | JointLaw):

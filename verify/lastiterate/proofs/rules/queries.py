@@ -14,7 +14,7 @@ from lastiterate.arithmetic.number import is_infinite
 from lastiterate.model import Interval, Problem, Process, Query
 from lastiterate.model.memory import Memory, numbers_of, with_numbers
 from lastiterate.model.noise.query import QueryWithState
-from lastiterate.model.noise.traced_query import IS_NONE, SHAPE, Part, shape_of
+from lastiterate.model.noise.tracing.traced_query import IS_NONE, SHAPE, Part, shape_of
 from lastiterate.symbolic import Expression, Guard, Operation, constant, interpret, variable
 from lastiterate.symbolic.smt import Translation, rational_in
 
@@ -22,7 +22,7 @@ _WHOLE = ("k", "horizon")
 FIELDS = ("k", "x", "subgradient", "stepsize", "horizon", "last_noise", "last_subgradient")
 
 
-class Scope(NamedTuple):
+class QueryScope(NamedTuple):
     """The queries that a theorem is about. With a `run`, its objective and its subgradient rule
     determine the subgradient from x. If it `is_fixed`, the stepsize and the horizon are the run's
     too. `last_noises` holds each value that the previous noise may have."""
@@ -38,7 +38,7 @@ class Scope(NamedTuple):
 class UnknownQueries:
     """The fields of one query, or of two `copies`, as terms of z3."""
 
-    def __init__(self, scope: Scope, copies: int = 1) -> None:
+    def __init__(self, scope: QueryScope, copies: int = 1) -> None:
         self.scope, self.states, self.copies = scope, scope.states, copies
         self.translation = Translation()
 

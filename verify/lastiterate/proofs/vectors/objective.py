@@ -28,7 +28,7 @@ _CONSTANTS = ("strong_convexity", "smoothness", "lipschitz")
 _MAX_STEPPED = 3
 
 
-class Value(NamedTuple):
+class GapValue(NamedTuple):
     """The gap f(x) − f⋆ at a point x."""
 
     x: AnyVector
@@ -50,7 +50,7 @@ class AnyVectorObjective(ModelStandIn, Objective):
     its axioms at those points."""
 
     domain: AnyDomain
-    values: list[Value]
+    values: list[GapValue]
     tangents: list[Tangent]
     minimisers: list[tuple[AnyVector, AnyVector]]
     """Pairs of a point and its nearest minimiser."""
@@ -116,7 +116,7 @@ class AnyVectorObjective(ModelStandIn, Objective):
         if x.is_random:
             self._space.branch.axioms.add(Axiom.FINITE)
         if all(x.key != value.x.key for value in self.values):
-            self.values.append(Value(x, formula(gap)))
+            self.values.append(GapValue(x, formula(gap)))
             self._space.branch.know(formula(gap) >= 0)
         return gap
 
@@ -216,7 +216,7 @@ class AnyVectorObjective(ModelStandIn, Objective):
                 f"assuming({self.name}.strong_convexity >= 0) would"
             )
         zero = z3.RealVal(0)
-        best = [Value(nearest, zero) for _, nearest in self.minimisers]
+        best = [GapValue(nearest, zero) for _, nearest in self.minimisers]
         values = [value for value in (*self.values, *best) if self.domain.is_known_to_hold(value.x)]
         tangents = [tangent for tangent in self.tangents if self.domain.is_known_to_hold(tangent.x)]
         # 0 is a subgradient at a minimiser, and the gradient there if nothing is in the way.
@@ -233,7 +233,7 @@ class AnyVectorObjective(ModelStandIn, Objective):
         if (largest := self._known("largest_gap")) is not None:
             yield from (Instance(value.gap <= largest, None) for value in values)
 
-    def _curvature(self, tangents: list[Tangent], values: list[Value]) -> Iterator[Instance]:
+    def _curvature(self, tangents: list[Tangent], values: list[GapValue]) -> Iterator[Instance]:
         """The bounds from convexity and smoothness on f(y) − f(x) − ⟨g, y − x⟩."""
         mu, smooth = self._known("strong_convexity"), self._known("smoothness")
         for x, gap, slope, is_own in tangents if mu is not None or smooth is not None else ():
@@ -249,7 +249,7 @@ class AnyVectorObjective(ModelStandIn, Objective):
                     if mu is None:
                         yield Instance(-2 * excess <= smooth * distance, Axiom.SMOOTHNESS)
 
-    def _slopes(self, tangents: list[Tangent], values: list[Value]) -> Iterator[Instance]:
+    def _slopes(self, tangents: list[Tangent], values: list[GapValue]) -> Iterator[Instance]:
         """The Lipschitz inequalities for the gradient and for f itself."""
         norm = self._space.noted
         if (smooth := self._known("smoothness")) is not None:

@@ -50,7 +50,7 @@ class VectorFacts(Protocol):
     def cauchy_schwarz(self) -> list[Formula]: ...
 
 
-class Answer(NamedTuple):
+class SolverAnswer(NamedTuple):
     """z3's answer, its model, and the facts about vectors that it was shown."""
 
     answer: Any
@@ -63,7 +63,7 @@ def decide(
     known: Sequence[Formula],
     asked: Sequence[Formula],
     wholeness: Sequence[Formula],
-) -> Answer:
+) -> SolverAnswer:
     """Whether the `known` formulas and the `asked` ones can hold together. Only the answer `unsat`
     is certain."""
     goal = Inequality.of(asked[0].arg(0)) if len(asked) == 1 and z3.is_not(asked[0]) else None
@@ -73,12 +73,12 @@ def decide(
     for answer in search.attempts():
         if answer.answer == z3.unsat:
             return answer
-    return Answer(z3.unknown if search.guess is None else z3.sat, search.guess, ())
+    return SolverAnswer(z3.unknown if search.guess is None else z3.sat, search.guess, ())
 
 
 def _decide_both_sides(
     library: VectorFacts, known: Sequence[Formula], goal: Inequality, wholeness: Sequence[Formula]
-) -> Answer:
+) -> SolverAnswer:
     """Prove an equation by ruling out each strict inequality."""
     above = decide(library, known, [goal.larger > goal.smaller], wholeness)
     if above.answer != z3.unsat:
@@ -107,7 +107,7 @@ class _Search:
         self.guess: Any = None
         """A model of every linear fact, if one was found, for the message about the failure."""
 
-    def attempts(self) -> Iterator[Answer]:
+    def attempts(self) -> Iterator[SolverAnswer]:
         """z3's answer to each attempt, from the cheapest. One `unsat` settles the question."""
         if not any(map(self.library.degree, self.asked)):
             yield self._ask([], THOROUGHLY)
@@ -120,10 +120,12 @@ class _Search:
         yield from self._by_dines(self.asked, [], linear)
         yield from self._by_cauchy_schwarz([fact for fact in facts if degree(fact) > 1])
 
-    def _ask(self, facts: Sequence[Formula], effort: Sequence[int] = BRIEFLY) -> Answer:
-        return Answer(*solve([*self.scalar, *self.asked, *facts], self.wholeness, effort), facts)
+    def _ask(self, facts: Sequence[Formula], effort: Sequence[int] = BRIEFLY) -> SolverAnswer:
+        return SolverAnswer(
+            *solve([*self.scalar, *self.asked, *facts], self.wholeness, effort), facts
+        )
 
-    def _by_weights(self) -> Iterator[Answer]:
+    def _by_weights(self) -> Iterator[SolverAnswer]:
         """Add up the hypotheses with the weights that a hint gave."""
         present = {fact.get_id() for fact in (*self.known, *self.scalar)}
         terms = [term for term in self.library.weighted if (term >= 0).get_id() in present]
@@ -133,7 +135,7 @@ class _Search:
 
     def _by_dines(
         self, asked: Sequence[Formula], used: Sequence[Formula], partners: Sequence[Formula]
-    ) -> Iterator[Answer]:
+    ) -> Iterator[SolverAnswer]:
         """Reduce to dimension one: first the goal alone, and then the goal with each one of the
         `partners`."""
         products = self.library.products
@@ -143,9 +145,9 @@ class _Search:
         for partner in ([], *([fact] for fact in chosen)):
             formulas = in_dimension_one([*self.scalar, *free, *asked, *partner], products)
             if formulas is not None:
-                yield Answer(*solve(formulas, (), BRIEFLY), [*free, *used, *partner])
+                yield SolverAnswer(*solve(formulas, (), BRIEFLY), [*free, *used, *partner])
 
-    def _by_linear_programmes(self, facts: list[Formula]) -> Iterator[Answer]:
+    def _by_linear_programmes(self, facts: list[Formula]) -> Iterator[SolverAnswer]:
         """Alternate between z3 and a linear programme, until no values of the constants are left.
 
         z3 proposes values, and the programme finds a few facts that contradict the `asked` formulas
@@ -159,7 +161,7 @@ class _Search:
         wholeness: Sequence[Formula] = ()
         for _ in range(_PROGRAMMES):
             answer, model = solve(shown, wholeness)
-            yield Answer(answer, model, used)
+            yield SolverAnswer(answer, model, used)
             if model is None:
                 return
             constants = self._constants(shown, [*asked, *facts], model)
@@ -226,7 +228,7 @@ class _Search:
                 values[y.get_id()] = y, z3.simplify(1 / divisor)
         return list(values.values())
 
-    def _by_cauchy_schwarz(self, nonlinear: Sequence[Formula]) -> Iterator[Answer]:
+    def _by_cauchy_schwarz(self, nonlinear: Sequence[Formula]) -> Iterator[SolverAnswer]:
         """For roots and products of norms: repeatedly add a nonlinear fact that z3's model
         breaks."""
         chosen, unused = list(self.known), [*nonlinear, *self.library.cauchy_schwarz()]

@@ -14,7 +14,7 @@ from lastiterate.engines.question import Observable
 from lastiterate.errors import TooLargeError
 from lastiterate.model import ContinuousLaw, Law, Problem, Quadratic, Vector
 from lastiterate.model.bound import last_iterate_bound
-from lastiterate.model.noise.continuous import BlackBox
+from lastiterate.model.noise.laws.continuous import BlackBox
 from lastiterate.progress import task
 from lastiterate.report.plots.canvas import BLUE, INK, band, canvas, image
 

@@ -19,7 +19,7 @@ from lastiterate.engines.dispatch import expectation
 from lastiterate.errors import InputError, TooLargeError
 from lastiterate.model import Interval, Problem, Process
 from lastiterate.model.bound import last_iterate_bound
-from lastiterate.model.noise.noise_limits import NoiseLimits
+from lastiterate.model.noise.laws.noise_limits import NoiseLimits
 from lastiterate.model.oracles.counterexamples import SILENCE
 from lastiterate.model.oracles.tabulated import Tabulated
 from lastiterate.model.value import literal

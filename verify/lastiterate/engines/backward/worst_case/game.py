@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lastiterate.arithmetic import Number, Rational
 from lastiterate.engines.backward.worst_case.keys import keys_for
 from lastiterate.model import Interval, Problem
-from lastiterate.model.noise.noise_limits import NoiseLimits
+from lastiterate.model.noise.laws.noise_limits import NoiseLimits
 
 
 class Rules(NamedTuple):

@@ -14,13 +14,13 @@ from lastiterate.arithmetic import Estimate, Number, Rational
 from lastiterate.engines.backward.induction import Array
 from lastiterate.engines.backward.worst_case.simplex import SILENT, Variance, solve
 from lastiterate.engines.backward.worst_case.strategy import law_from_code
-from lastiterate.engines.cells.grid import LOWER, UPPER, Grid, Move
-from lastiterate.engines.cells.induction import CellInduction, Stretch, corner_subgradients
+from lastiterate.engines.cells.grid import LOWER, UPPER, CellGrid, Move
+from lastiterate.engines.cells.induction import CellInduction, GridSteps, corner_subgradients
 from lastiterate.engines.cells.kernels import margin_for, padded_table, shifted_bounds
 from lastiterate.engines.stepsizes import moderate_float
 from lastiterate.errors import TooLargeError
 from lastiterate.model import Interval, Problem
-from lastiterate.model.noise.noise_limits import NoiseLimits
+from lastiterate.model.noise.laws.noise_limits import NoiseLimits
 from lastiterate.model.oracles.tabulated import Subgradients, Tabulated
 
 TARGET_RATIO = 1.03
@@ -84,7 +84,7 @@ class CellGame:
             self._best = found.lower, self._plays
         return found
 
-    def _step_cost(self, stretch: Stretch) -> float:
+    def _step_cost(self, stretch: GridSteps) -> float:
         landings = stretch.grid.count * (2 * self.limits.reach + 1)
         if landings > _MAX_LANDINGS:
             raise TooLargeError(
@@ -93,7 +93,7 @@ class CellGame:
             )
         return 2e5 + 80 * stretch.grid.count + 14 * landings
 
-    def _step_back(self, stretch: Stretch, bounds: Array) -> Array:
+    def _step_back(self, stretch: GridSteps, bounds: Array) -> Array:
         grid = stretch.grid
         if stretch.steps.stop == self.induction.steps:
             self.window = Interval.unchecked(*map(grid.objective.domain.project, grid.ends))
@@ -130,7 +130,7 @@ class CellGame:
         bounds, _, codes = solve(rows.ravel(), centres, first_moves, reach, self._variance)
         return bounds, codes
 
-    def _play(self, step: int, grid: Grid, rows: Array) -> Array:
+    def _play(self, step: int, grid: CellGrid, rows: Array) -> Array:
         """Choose a law for each cell at this step, from the `rows` of lower bounds at its nodes.
         Returns each node's lower bound, which must hold under the laws of both its cells."""
         middles = np.maximum(rows[:-1] + rows[1:], 0)

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lastiterate.engines.compiled.compiling import kernel
-from lastiterate.model.noise.noise_limits import centred_masses
+from lastiterate.model.noise.laws.noise_limits import centred_masses
 
 Array: TypeAlias = NDArray[Any]
 

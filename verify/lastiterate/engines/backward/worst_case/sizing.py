@@ -11,7 +11,7 @@ from lastiterate.engines.backward.worst_case.game import Game
 from lastiterate.engines.backward.worst_case.simplex import MAX_REACH
 from lastiterate.errors import TooLargeError
 from lastiterate.model import Interval, Problem
-from lastiterate.model.noise.noise_limits import NoiseLimits
+from lastiterate.model.noise.laws.noise_limits import NoiseLimits
 
 GIBIBYTE = 1 << 30
 MAX_BYTES = 2 * GIBIBYTE

@@ -8,7 +8,7 @@ from lastiterate.arithmetic import Number
 from lastiterate.engines.backward.induction import Moves, induct
 from lastiterate.engines.backward.worst_case.game import Game
 from lastiterate.engines.backward.worst_case.simplex import ALLOWANCE, TINY, Array, Variance, solve
-from lastiterate.engines.backward.worst_case.stages import Stage
+from lastiterate.engines.backward.worst_case.stages import GameStage
 
 
 class Play(NamedTuple):
@@ -20,7 +20,7 @@ class Play(NamedTuple):
     """What the law adds to the final error, compared with silence."""
 
 
-class Solution(NamedTuple):
+class GameSolution(NamedTuple):
     """The result of the induction. Errors are in units of the game's scale."""
 
     plays: list[Play]
@@ -30,7 +30,7 @@ class Solution(NamedTuple):
     """The upper bound that is used for every state outside the window."""
 
 
-def solve_game(game: Game, stages: list[Stage]) -> Solution:
+def solve_game(game: Game, stages: list[GameStage]) -> GameSolution:
     f, keys, variance = game.objective, game.keys, Variance.of(game.variance)
     start = keys.of(game.problem.start)
     extremes = {start, *(stage.states[end] for stage in stages for end in (0, -1))}
@@ -53,7 +53,7 @@ def solve_game(game: Game, stages: list[Stage]) -> Solution:
         states = stages[-left].states
         if (place := np.searchsorted(states, start)) < len(states) and states[place] == start:
             from_start[left] = float(found[place])
-    return Solution(plays[::-1], from_start, outside)
+    return GameSolution(plays[::-1], from_start, outside)
 
 
 def _above(number: Number) -> float:

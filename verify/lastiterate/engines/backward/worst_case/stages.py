@@ -16,7 +16,7 @@ from lastiterate.engines.backward.worst_case.simplex import Array
 from lastiterate.model import Interval
 
 
-class Stage(NamedTuple):
+class GameStage(NamedTuple):
     """The states and moves of one step. A move is a state together with one of its subgradients."""
 
     states: Array
@@ -32,10 +32,10 @@ class Stage(NamedTuple):
     following: Array
 
 
-def stages(game: Game, window: Interval) -> list[Stage]:
+def stages(game: Game, window: Interval) -> list[GameStage]:
     """One stage for each step. Steps that start from the same states share a stage."""
     builder = _Builder(game, window)
-    built: list[Stage] = []
+    built: list[GameStage] = []
     states = builder.array([game.problem.start])
     with progress.task("listing states", len(game.rules)) as advance:
         for step, rules in enumerate(game.rules):
@@ -58,7 +58,7 @@ class _Builder:
     def array(self, lengths: Any) -> Array:
         return np.array([self.game.keys.of(length) for length in lengths], self.dtype)
 
-    def stage(self, states: Array, rules: Rules) -> Stage:
+    def stage(self, states: Array, rules: Rules) -> GameStage:
         """The stage that starts from these states. This is equation (1), on keys."""
         game, stepsize = self.game, rules.stepsize
         present = np.flatnonzero(np.isin(self.corners, states))
@@ -89,7 +89,7 @@ class _Builder:
         if np.array_equal(following, states):
             following = states
         centres, targets = centres.astype(np.int32), targets.astype(np.int32)
-        return Stage(states, corners, first_moves, reach, centres, targets, following)
+        return GameStage(states, corners, first_moves, reach, centres, targets, following)
 
 
 def _rows(points: Array, stride: Any, reach: int) -> tuple[Array, Array]:

@@ -19,11 +19,11 @@ from lastiterate.engines.backward.worst_case.simplex import (
     solve,
     spread,
 )
-from lastiterate.engines.backward.worst_case.solution import Solution
-from lastiterate.engines.backward.worst_case.stages import Stage
+from lastiterate.engines.backward.worst_case.solution import GameSolution
+from lastiterate.engines.backward.worst_case.stages import GameStage
 from lastiterate.errors import InputError
 from lastiterate.model import Law
-from lastiterate.model.noise.noise_limits import NoiseLimits, centred_masses
+from lastiterate.model.noise.laws.noise_limits import NoiseLimits, centred_masses
 from lastiterate.model.oracles.counterexamples import SILENCE
 from lastiterate.model.oracles.tabulated import Subgradients, Tabulated
 
@@ -42,7 +42,7 @@ class Strategy(NamedTuple):
     """The probability of leaving the window."""
 
 
-def follow(game: Game, stages: list[Stage], solution: Solution) -> Strategy:
+def follow(game: Game, stages: list[GameStage], solution: GameSolution) -> Strategy:
     """Play forward from the start, and keep each law that matters. This empties `solution.plays`,
     to save memory."""
     share = min(_STATE_LOSS, _TOTAL_LOSS / (1 + sum(len(stage.states) for stage in stages)))

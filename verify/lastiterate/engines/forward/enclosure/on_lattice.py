@@ -15,7 +15,7 @@ from lastiterate.engines.forward.bands import any_step
 from lastiterate.engines.forward.enclosure.flow import Flow, Window, without_rounding
 from lastiterate.engines.forward.exact import packed
 from lastiterate.engines.forward.kernels import MARGIN, Array, Convolution, Scratch, roundings
-from lastiterate.engines.states.lattice import Lattice, Phase, Stage
+from lastiterate.engines.states.lattice import Lattice, Phase, Transition
 
 MAX_CELLS = 2**23
 _WORK_PER_CALL = 5e7
@@ -61,33 +61,40 @@ class LatticeFlow(Flow):
         phase, taken = self._phase()
         if not phase.is_listed:
             return self.time + min(_BATCH - taken % _BATCH, phase.steps - taken)
-        self.cycle = len(phase.stages)
+        self.cycle = len(phase.transitions)
         return self.time + phase.steps - taken
 
     @cached_property
-    def _atoms(self) -> bands.Atoms:
-        return bands.Atoms.of(self.lattice)
+    def _atoms(self) -> bands.LawArrays:
+        return bands.LawArrays.of(self.lattice)
 
     def _compile(self, phase: Phase, first: int) -> _Compiled:
         """The arrays for a phase. If its transitions are computed on demand, they cover one batch
         of steps, from number `first` on."""
-        lattice, stages = self.lattice, phase.stages
+        lattice, transitions = self.lattice, phase.transitions
         if phase.is_uniform:
-            return self._compile_uniform(stages[0])
+            return self._compile_uniform(transitions[0])
         if not phase.is_listed:
-            stages = [stages[time] for time in range(first, min(first + _BATCH, phase.steps))]
-        cycle = bands.Cycle.of(lattice, stages, self._atoms, 1)
-        runs, values = len(cycle.laws) / len(stages), len(self._atoms.shifts) / len(lattice.laws)
+            transitions = [
+                transitions[time] for time in range(first, min(first + _BATCH, phase.steps))
+            ]
+        cycle = bands.Cycle.of(lattice, transitions, self._atoms, 1)
+        runs, values = (
+            len(cycle.laws) / len(transitions),
+            len(self._atoms.shifts) / len(lattice.laws),
+        )
         overhead = 50 * runs + (0 if phase.is_listed else 20_000)
         return _Compiled(
             None, cycle, lattice.longest_reach, cycle.roundings, overhead, 0.3 * values
         )
 
-    def _compile_uniform_afresh(self, stage: Stage) -> _Compiled:
-        """The arrays for a stage that has one law for every state."""
-        law = self.lattice.laws[stage.laws[0]]
-        reach = max(-stage.drifts[0], stage.drifts[-1]) + max(-law.shifts[0], law.shifts[-1])
-        convolution, atoms = Convolution.of(self.lattice, stage, 1, 1), len(law.shifts)
+    def _compile_uniform_afresh(self, transition: Transition) -> _Compiled:
+        """The arrays for a transition that has one law for every state."""
+        law = self.lattice.laws[transition.laws[0]]
+        reach = max(-transition.drifts[0], transition.drifts[-1]) + max(
+            -law.shifts[0], law.shifts[-1]
+        )
+        convolution, atoms = Convolution.of(self.lattice, transition, 1, 1), len(law.shifts)
         return _Compiled(convolution, None, reach, roundings(atoms), 50, 0.05 + 0.04 * atoms)
 
     def _make_room(self, reach: int) -> int:
@@ -123,12 +130,12 @@ class LatticeFlow(Flow):
 
     def _period_exactly(self) -> Window | None:
         (phase, taken), (low, mass), lattice = self._phase(), self.window, self.lattice
-        turn, reach = taken % len(phase.stages), self.period * lattice.longest_reach
+        turn, reach = taken % len(phase.transitions), self.period * lattice.longest_reach
         nearby = replace(
             lattice,
             lower=max(low - reach, lattice.lower),
             upper=min(low + len(mass) + reach, lattice.upper),
-            phases=(Phase(self.period, (*phase.stages[turn:], *phase.stages[:turn])),),
+            phases=(Phase(self.period, (*phase.transitions[turn:], *phase.transitions[:turn])),),
         )
         start = without_rounding(self.window)
         cost = packed.cost(nearby, first_bits=start.total.bit_length())

@@ -31,7 +31,10 @@ def cost(lattice: Lattice) -> float:
     carries = min(1, math.log2(total_of(lattice, phase)) / (_EXACT_BITS - bits - 4))
     atoms = max(len(law.shifts) for law in lattice.laws)
     per_digit = 0.05 + (0.04 if phase.is_uniform else 0.12) * atoms + 0.6 * carries
-    overhead = 3 * max(len(stage.drifts) + atoms * len(stage.band_edges) for stage in phase.stages)
+    overhead = 3 * max(
+        len(transition.drifts) + atoms * len(transition.band_edges)
+        for transition in phase.transitions
+    )
     return 2e5 + 500 * cells + phase.steps * (digits + LANES) / 2 * (cells * per_digit + overhead)
 
 
@@ -40,16 +43,16 @@ def propagate(lattice: Lattice) -> Masses:
     import numpy as np
 
     from lastiterate.engines.compiled.compiling import load
-    from lastiterate.engines.forward.bands import Atoms, Cycle
+    from lastiterate.engines.forward.bands import Cycle, LawArrays
     from lastiterate.engines.forward.exact.carrying import advance, safe_steps
     from lastiterate.engines.forward.kernels import Convolution, Scratch
 
     (phase,), size, bits = lattice.phases, lattice.size, _digit_bits(lattice)
     total, convolution, cycle = total_of(lattice, phase), None, None
     if phase.is_uniform:
-        convolution = Convolution.of(lattice, phase.stages[0], total, LANES)
+        convolution = Convolution.of(lattice, phase.transitions[0], total, LANES)
     else:
-        cycle = Cycle.of(lattice, phase.stages, Atoms.of(lattice, total), LANES)
+        cycle = Cycle.of(lattice, phase.transitions, LawArrays.of(lattice, total), LANES)
     scratch = Scratch.of((size + 4 * lattice.longest_reach) * LANES)
     digits = np.zeros((_blocks(lattice, bits), size * LANES))
     digits[0, -lattice.lower * LANES] = 1
@@ -59,7 +62,7 @@ def propagate(lattice: Lattice) -> Masses:
     load(advance, digits, 1, bits, carries, scratch, convolution, cycle, window[0], 0, 0, 1)
     safe = min(
         safe_steps(scratch, convolution, cycle, time, *window, _STEPS_PER_REPORT, headroom)
-        for time in range(len(phase.stages))
+        for time in range(len(phase.transitions))
     )
     used, batch = 1, _STEPS_PER_REPORT // safe * safe
     with task("exact law", phase.steps) as report:

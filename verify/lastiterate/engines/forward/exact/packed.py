@@ -16,7 +16,7 @@ from gmpy2 import f_divmod_2exp, mpz, pack, unpack
 from lastiterate.arithmetic import Number
 from lastiterate.arithmetic.quick import over_one_denominator
 from lastiterate.engines.forward.integral import Masses
-from lastiterate.engines.states.lattice import Lattice, Phase, Stage
+from lastiterate.engines.states.lattice import Lattice, Phase, Transition
 from lastiterate.progress import task
 
 _MAX_BITS = 2**29
@@ -36,10 +36,10 @@ def cost(lattice: Lattice, mixture: Sequence[Number] | None = None, first_bits: 
         if (bits := bits + phase.steps * math.log2(total_of(lattice, phase))) * states > _MAX_BITS:
             return math.inf
         passes += phase.steps * max(
-            3 * sum(len(lattice.laws[law].shifts) for law in set(stage.laws))
-            + 2 * (len(stage.drifts) + len(stage.band_edges))
+            3 * sum(len(lattice.laws[law].shifts) for law in set(transition.laws))
+            + 2 * (len(transition.drifts) + len(transition.band_edges))
             + 4
-            for stage in phase.stages
+            for transition in phase.transitions
         )
     length = bits * states
     per_bit = 1 / 200 if length < _CACHED_BITS else 1 / 30
@@ -59,7 +59,9 @@ def propagate(lattice: Lattice, start: Masses, mixture: Sequence[Number] | None 
     mixed, k = weights * shares[0] if shares else 0, 0
     with task("exact law", sum(phase.steps for phase in lattice.phases)) as report:
         for phase, total in totals:
-            plans = [_BitShifts.of(lattice, stage, total, bits) for stage in phase.stages]
+            plans = [
+                _BitShifts.of(lattice, transition, total, bits) for transition in phase.transitions
+            ]
             for plan in islice(cycle(plans), phase.steps):
                 weights, k = _step(lattice, plan, weights, bits), k + 1
                 if shares:
@@ -80,15 +82,17 @@ class _BitShifts(NamedTuple):
     overshoot: int
 
     @staticmethod
-    def of(lattice: Lattice, stage: Stage, total: int, bits: int) -> _BitShifts:
-        lower, laws = lattice.lower, {number: lattice.laws[number] for number in stage.laws}
-        steepest, farthest = stage.drifts[-1], max(law.shifts[-1] for law in laws.values())
+    def of(lattice: Lattice, transition: Transition, total: int, bits: int) -> _BitShifts:
+        lower, laws = lattice.lower, {number: lattice.laws[number] for number in transition.laws}
+        steepest, farthest = transition.drifts[-1], max(law.shifts[-1] for law in laws.values())
         edges = {
-            edge for edge in (*stage.edges, *stage.band_edges) if lower < edge <= lattice.upper
+            edge
+            for edge in (*transition.edges, *transition.band_edges)
+            if lower < edge <= lattice.upper
         }
         runs = []
         for first in sorted({lower, *edges}, reverse=True):
-            drift, number = stage.at(first)
+            drift, number = transition.at(first)
             runs.append((bits * (first - lower), bits * (first - lower + steepest - drift), number))
         atoms = {
             number: [

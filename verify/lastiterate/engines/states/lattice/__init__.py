@@ -17,14 +17,14 @@ from typing import Any
 from lastiterate.arithmetic import Number, Rational
 from lastiterate.arithmetic.quick import common_divisor, plain, quick
 from lastiterate.engines.states.lattice.grid import Grid
-from lastiterate.engines.states.lattice.phases import Jumps, Phase, Stage
+from lastiterate.engines.states.lattice.phases import Jumps, Phase, Transition
 from lastiterate.engines.states.lattice.survey import Survey
-from lastiterate.engines.states.lattice.tables import TableStages
+from lastiterate.engines.states.lattice.tables import TableTransitions
 from lastiterate.engines.states.lattice.timetable import MAX_PHASES, Band, Timetable, TimetableEntry
 from lastiterate.model import Banded, Law, PiecewiseLinear, Problem, Process, TracedOracle
 from lastiterate.symbolic import Stretch
 
-__all__ = ["Grid", "Jumps", "Lattice", "Phase", "Stage"]
+__all__ = ["Grid", "Jumps", "Lattice", "Phase", "Transition"]
 
 
 @dataclass(frozen=True)
@@ -84,16 +84,19 @@ class Lattice(Grid):
 
     def laws_in(self, phase: Phase) -> list[Jumps]:
         if phase.is_uniform:
-            return [self.laws[phase.stages[0].laws[0]]]
+            return [self.laws[phase.transitions[0].laws[0]]]
         if not phase.is_listed:
             return list(self.laws)
-        return [self.laws[i] for i in {law for stage in phase.stages for law in stage.laws}]
+        return [
+            self.laws[i]
+            for i in {law for transition in phase.transitions for law in transition.laws}
+        ]
 
-    def pieces(self, corners: Iterable[Number], subgradients: Sequence[Number]) -> Stage:
+    def pieces(self, corners: Iterable[Number], subgradients: Sequence[Number]) -> Transition:
         """A transition with the drifts of a subgradient table. Its laws are left empty."""
         edges = [edge for corner in corners for edge in self.span(corner)]
         drifts = [int(quick(g) / self.unit) for g in subgradients]
-        return Stage(*self._step_function([self.lower, *edges], drifts), (), ())
+        return Transition(*self._step_function([self.lower, *edges], drifts), (), ())
 
     def _step_function(self, firsts: Sequence[Any], values: Sequence[int]) -> tuple[Any, Any]:
         """The edges and values of a step function, where `values[i]` holds from the state
@@ -157,16 +160,16 @@ def _of_timetable(
     number = {key: i for i, key in enumerate(laws)}
     blank = lattice.pieces(problem.piecewise_linear.corners, subgradients)
 
-    def stage(bands: tuple[Band, ...]) -> Stage:
+    def transition(bands: tuple[Band, ...]) -> Transition:
         """The transition for these bands. States between bands cannot be reached, so they take a
         neighbour's law."""
         if len(bands) == 1:
-            return Stage(blank.edges, blank.drifts, (), (number[id(bands[0].law)],))
+            return Transition(blank.edges, blank.drifts, (), (number[id(bands[0].law)],))
         rows = sorted((lattice.states_in(band.states)[0], number[id(band.law)]) for band in bands)
         firsts, numbers = zip(*rows, strict=True)
-        return Stage(blank.edges, blank.drifts, *lattice._step_function(firsts, numbers))
+        return Transition(blank.edges, blank.drifts, *lattice._step_function(firsts, numbers))
 
-    phases = tuple(Phase(steps, tuple(map(stage, cycle))) for steps, cycle in entries)
+    phases = tuple(Phase(steps, tuple(map(transition, cycle))) for steps, cycle in entries)
     return replace(lattice, phases=phases, longest_reach=_reach(lattice, [blank]))
 
 
@@ -194,7 +197,7 @@ def _of_table(process: Process, steps: int) -> Lattice | None:
     noise.record(laws, ("k", "x"))
 
     @cache
-    def blank(table: tuple[Any, ...], stride: int) -> Stage:
+    def blank(table: tuple[Any, ...], stride: int) -> Transition:
         return lattice.pieces(problem.piecewise_linear.corners, table)._replace(stride=stride)
 
     if len(tables) == 1:
@@ -202,11 +205,11 @@ def _of_table(process: Process, steps: int) -> Lattice | None:
         blanks = [by_stride[stride] for stride in strides]
     else:
         blanks = list(map(blank, tables, strides))
-    stages = TableStages(oracle, lattice, range(lattice.lower, lattice.upper + 1), blanks)
+    transitions = TableTransitions(oracle, lattice, range(lattice.lower, lattice.upper + 1), blanks)
     reach = _reach(lattice, set(blanks))
-    return replace(lattice, phases=(Phase(steps, stages),), longest_reach=reach)
+    return replace(lattice, phases=(Phase(steps, transitions),), longest_reach=reach)
 
 
-def _reach(lattice: Lattice, stages: Iterable[Stage]) -> int:
+def _reach(lattice: Lattice, transitions: Iterable[Transition]) -> int:
     shift = max((max(-law.shifts[0], law.shifts[-1]) for law in lattice.laws), default=0)
-    return max(s.stride * (max(-s.drifts[0], s.drifts[-1]) + shift) for s in stages)
+    return max(s.stride * (max(-s.drifts[0], s.drifts[-1]) + shift) for s in transitions)

@@ -17,7 +17,7 @@ class Jumps(NamedTuple):
     total: int
 
 
-class Stage(NamedTuple):
+class Transition(NamedTuple):
     """The transition of one step.
 
     `edges` cut the states into pieces: piece p runs from `edges[p − 1]` up to, but not including,
@@ -42,15 +42,15 @@ class Phase(NamedTuple):
     """`steps` consecutive updates, which cycle through a list of transitions."""
 
     steps: int
-    stages: Sequence[Stage]
+    transitions: Sequence[Transition]
 
     @property
     def is_uniform(self) -> bool:
         """Whether one law serves at every step and state. The quickest kernels need that."""
-        return len(self.stages) == 1 and not self.stages[0].band_edges and self.is_listed
+        return len(self.transitions) == 1 and not self.transitions[0].band_edges and self.is_listed
 
     @property
     def is_listed(self) -> bool:
         """Whether the transitions are stored. Otherwise there is one for each step, and it is
         computed when it is needed."""
-        return isinstance(self.stages, tuple)
+        return isinstance(self.transitions, tuple)

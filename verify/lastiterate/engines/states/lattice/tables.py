@@ -1,4 +1,4 @@
-"""The stages of an oracle that lists its own bands, such as those that `worst-case` saves."""
+"""The transitions of an oracle that lists its own bands, such as those that `worst-case` saves."""
 
 from __future__ import annotations
 
@@ -8,15 +8,17 @@ from typing import Any
 
 from lastiterate.arithmetic.quick import plain
 from lastiterate.engines.states.lattice.grid import Grid
-from lastiterate.engines.states.lattice.phases import Stage
+from lastiterate.engines.states.lattice.phases import Transition
 from lastiterate.model import Banded
 
 
-class TableStages(Sequence[Stage]):
+class TableTransitions(Sequence[Transition]):
     """The transition of each step, computed on demand, since all their bands together are too many
     to store. `blanks` holds each transition without its bands."""
 
-    def __init__(self, oracle: Banded, grid: Grid, ends: range, blanks: Sequence[Stage]) -> None:
+    def __init__(
+        self, oracle: Banded, grid: Grid, ends: range, blanks: Sequence[Transition]
+    ) -> None:
         self.oracle, self.ends, self.blanks = oracle, ends, blanks
         # A band with the edge e starts at the state Σ ⌈(ep − offset)/q⌉.
         self.p, self.q = plain(oracle.unit / grid.spacing).as_integer_ratio()

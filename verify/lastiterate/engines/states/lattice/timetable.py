@@ -14,8 +14,8 @@ from typing import NamedTuple
 from lastiterate.arithmetic import Rational
 from lastiterate.errors import TooLargeError
 from lastiterate.model import Law, Point, Process, Query, State, TracedOracle
-from lastiterate.model.noise.calls import PinnedBranch
 from lastiterate.model.noise.oracle import STATE
+from lastiterate.model.noise.tracing.calls import PinnedBranch
 from lastiterate.progress import task
 from lastiterate.symbolic import Stretch
 

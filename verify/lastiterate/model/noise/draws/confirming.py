@@ -17,7 +17,7 @@ import numpy as np
 
 from lastiterate.arithmetic.watch import unwatched
 from lastiterate.model.noise.draws.generator import Intercepted, Permutation, reorder
-from lastiterate.model.noise.draws.outcome import Draw, LinearForm, Outcome
+from lastiterate.model.noise.draws.outcome import ChoicePath, Draw, LinearForm
 from lastiterate.model.noise.draws.showing import (
     Convert,
     as_float,
@@ -53,7 +53,7 @@ _FLOATS: tuple[Convert, ...] = (
 class Followed(NamedTuple):
     """One outcome of the sampler, and the exact `value` that it returned."""
 
-    outcome: Outcome
+    outcome: ChoicePath
     answers: list[Any]
     """What the stand-in generator returned, call by call."""
     value: Any

@@ -1,4 +1,4 @@
-"""A stand-in for NumPy's generator, whose draws are those of one `Outcome`."""
+"""A stand-in for NumPy's generator, whose draws are those of one `ChoicePath`."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from lastiterate.arithmetic import Rational, Whole
 from lastiterate.model.noise.draws.floats import meant
-from lastiterate.model.noise.draws.outcome import MAX_OUTCOMES, Outcome, stop
-from lastiterate.model.noise.standard import MAX_TRIALS, binomial_chances
+from lastiterate.model.noise.draws.outcome import MAX_OUTCOMES, ChoicePath, stop
+from lastiterate.model.noise.laws.standard import MAX_TRIALS, binomial_chances
 
 _METHODS = frozenset(name for name in dir(np.random.Generator) if not name.startswith("_"))
 _BITS = np.random.PCG64(0)
@@ -42,7 +42,7 @@ class ExactDraws:
     objects.
     """
 
-    def __init__(self, outcome: Outcome) -> None:
+    def __init__(self, outcome: ChoicePath) -> None:
         self._outcome = outcome
         self.answers: list[Any] = []
         """What each call gave, or for a shuffle, the order that it made."""
@@ -198,7 +198,7 @@ class Permutation(NDArrayOperatorsMixin):
     Eight items have 40,320 orders, but `rng.permutation(8)[:2]` has only 56 outcomes.
     """
 
-    def __init__(self, outcome: Outcome, items: Any) -> None:
+    def __init__(self, outcome: ChoicePath, items: Any) -> None:
         self._outcome, self._items = outcome, items
         self._left = list(range(len(items)))
         self._chosen: dict[int, int] = {}

@@ -14,11 +14,11 @@ from lastiterate.arithmetic import Number, Rational
 from lastiterate.arithmetic.number import Operators, Relation
 from lastiterate.arithmetic.watch import recorded
 from lastiterate.errors import UnfollowedError
-from lastiterate.model.noise.continuous import BlackBox, ContinuousLaw
 from lastiterate.model.noise.draws.floats import meant
-from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.mixture import Component, Mixture
-from lastiterate.model.noise.standard import DISCRETE, MEAN_AND_VARIANCE
+from lastiterate.model.noise.laws.continuous import BlackBox, ContinuousLaw
+from lastiterate.model.noise.laws.law import Law
+from lastiterate.model.noise.laws.mixture import Component, Mixture
+from lastiterate.model.noise.laws.standard import DISCRETE, MEAN_AND_VARIANCE
 from lastiterate.model.space.vector import Point, Vector, coordinates_of, shaped_like
 
 MAX_OUTCOMES = 2**13
@@ -50,7 +50,7 @@ class Draw:
         return MEAN_AND_VARIANCE[self.family](*self.shapes)[0]
 
 
-class Outcome:
+class ChoicePath:
     """One path through the tree of a function's random choices.
 
     It makes the given `choices` first, and after those takes the first option every time. `options`
@@ -160,11 +160,11 @@ class LinearForm(Operators):
 
     __slots__ = ("constant", "outcome", "terms")
 
-    def __init__(self, outcome: Outcome, constant: Any, terms: dict[Draw, Any]) -> None:
+    def __init__(self, outcome: ChoicePath, constant: Any, terms: dict[Draw, Any]) -> None:
         self.outcome, self.constant, self.terms = outcome, constant, terms
 
     @classmethod
-    def within(cls, outcome: Outcome, number: Any) -> LinearForm:
+    def within(cls, outcome: ChoicePath, number: Any) -> LinearForm:
         if not isinstance(number, LinearForm):
             return cls(outcome, number, {})
         if number.outcome is not outcome:
@@ -233,13 +233,13 @@ class LinearForm(Operators):
 
 
 def each_outcome(
-    run: Callable[[Outcome], Point], limit: int = MAX_OUTCOMES
-) -> Iterator[tuple[Outcome, Point]]:
+    run: Callable[[ChoicePath], Point], limit: int = MAX_OUTCOMES
+) -> Iterator[tuple[ChoicePath, Point]]:
     """Run the function once for each outcome, depth first. Yields each with the value returned."""
     choices: list[int] = []
     count = 0
     while (count := count + 1) <= limit:
-        outcome = Outcome(choices, limit)
+        outcome = ChoicePath(choices, limit)
         yield outcome, run(outcome)
         if len(choices := outcome.choices.copy()) > len(outcome.options):
             raise UnfollowedError("the same draws do not lead to the same run")
@@ -251,7 +251,7 @@ def each_outcome(
     raise UnfollowedError(f"there are more than {limit:,} outcomes")
 
 
-def law_of_outcomes(outcomes: Sequence[tuple[Outcome, Point]]) -> Law | Mixture:
+def law_of_outcomes(outcomes: Sequence[tuple[ChoicePath, Point]]) -> Law | Mixture:
     components = [outcome.component(value) for outcome, value in outcomes]
     if any(terms for _, terms, _ in components):
         return Mixture(components)

@@ -18,7 +18,7 @@ from numbers import Real
 from typing import Any, Literal, ParamSpec, Protocol, TypeVar
 
 from lastiterate.arithmetic import Number, rational
-from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.laws.law import Law
 from lastiterate.model.objectives.objective import Objective
 from lastiterate.model.problem import Problem
 from lastiterate.model.space.box import Box

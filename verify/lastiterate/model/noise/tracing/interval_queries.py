@@ -8,10 +8,10 @@ from typing import Any
 
 from lastiterate.arithmetic import Estimate, UndecidedError
 from lastiterate.model.memory import numbers_of, with_numbers
-from lastiterate.model.noise.branch import rebuilt
 from lastiterate.model.noise.query import Query, QueryWithState
-from lastiterate.model.noise.traced import TracedOracle
-from lastiterate.model.noise.traced_query import reader_of
+from lastiterate.model.noise.tracing.branch import rebuilt
+from lastiterate.model.noise.tracing.traced import TracedOracle
+from lastiterate.model.noise.tracing.traced_query import reader_of
 from lastiterate.symbolic import Formulas
 
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from lastiterate.arithmetic import Number, NumberLike, Rational, brief, exact, rational
 from lastiterate.errors import InputError, UserCodeError
 from lastiterate.model.fingerprint import fingerprint
-from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.laws.law import Law
 from lastiterate.model.space.vector import Point, Vector, coordinates_of
 from lastiterate.model.value import Value
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from lastiterate.arithmetic import Number
 from lastiterate.model.memory import Memory
-from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.laws.law import Law
 from lastiterate.model.space.vector import Point
 from lastiterate.model.value import Value
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from lastiterate.arithmetic import NumberLike, Rational, brief, rational
 from lastiterate.errors import InputError
-from lastiterate.model.noise.law import Law
+from lastiterate.model.noise.laws.law import Law
 from lastiterate.model.value import Value
 
 

@@ -1,8 +1,8 @@
 """Answers an engine's queries to an oracle from traces, so that the real function is seldom called.
 
-The first query is answered by tracing the function. That gives a `Branch`: a formula for the law,
-and the guards under which the formula holds. A later query that meets those guards is answered from
-the formula, and any other is traced in its turn.
+The first query is answered by tracing the function. That gives an `OracleBranch`: a formula for the
+law, and the guards under which the formula holds. A later query that meets those guards is answered
+from the formula, and any other is traced in its turn.
 
 A trace can be wrong, if the function does something that stand-ins cannot record. So each branch is
 compared with the real function when it is made, and again at ever longer intervals. If they ever
@@ -18,10 +18,8 @@ from typing import Any, TypeVar
 from lastiterate.arithmetic import Estimate, UndecidedError
 from lastiterate.errors import ImpureError, InputError, NotFiniteError
 from lastiterate.model.fingerprint import function_that_tests_kinds_of_number
-from lastiterate.model.noise.branch import Branch, Branches, concrete, key_of, rebuilt, rows_of
-from lastiterate.model.noise.calls import Answers
-from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.laws.law import Law
+from lastiterate.model.noise.laws.mixture import Mixture
 from lastiterate.model.noise.oracle import (
     STATE,
     Oracle,
@@ -32,7 +30,16 @@ from lastiterate.model.noise.oracle import (
     visible_state,
 )
 from lastiterate.model.noise.query import Query
-from lastiterate.model.noise.traced_query import Part, TracedQuery, WatchedQuery, reader_of
+from lastiterate.model.noise.tracing.branch import (
+    Branches,
+    OracleBranch,
+    concrete,
+    key_of,
+    rebuilt,
+    rows_of,
+)
+from lastiterate.model.noise.tracing.calls import Answers
+from lastiterate.model.noise.tracing.traced_query import Part, TracedQuery, WatchedQuery, reader_of
 from lastiterate.model.space.vector import Vector
 from lastiterate.symbolic import (
     Expression,
@@ -100,7 +107,7 @@ class TracedOracle:
     def __call__(self, query: Query) -> Law:
         return self.ask(query)[0]
 
-    def ask(self, query: Query) -> tuple[Law, Branch]:
+    def ask(self, query: Query) -> tuple[Law, OracleBranch]:
         """The law at this query, which must be finite, and the branch that gave it."""
         try:
             law, branch = self.ask_any(query)
@@ -109,7 +116,7 @@ class TracedOracle:
             self.not_finite = str(error)
             raise
 
-    def ask_any(self, query: Query) -> tuple[Law | Mixture, Branch]:
+    def ask_any(self, query: Query) -> tuple[Law | Mixture, OracleBranch]:
         """Like `ask`, but the law may be continuous."""
         return self._given_out(*self._answer(query))
 
@@ -119,7 +126,7 @@ class TracedOracle:
         law, branch = self.ask(query)
         return law, branch.stretch(query, name)
 
-    def ask_unless(self, query: Query, unknown: frozenset[str]) -> tuple[Law, Branch] | None:
+    def ask_unless(self, query: Query, unknown: frozenset[str]) -> tuple[Law, OracleBranch] | None:
         """Like `ask`, for a query whose `unknown` fields hold made-up values. Returns None, and
         records nothing, if the oracle reads one of those fields, raises an error, or has no finite
         law."""
@@ -194,7 +201,7 @@ class TracedOracle:
 
     def count_uses(
         self,
-        branch: Branch,
+        branch: OracleBranch,
         count: int,
         query_at: Callable[[int], Query],
         numbers_at: Callable[[int], list[Any]],
@@ -217,7 +224,7 @@ class TracedOracle:
         self.record(chain.from_iterable(self._unbuilt), ())
         return list(self._given.values())
 
-    def _given_out(self, law: Any, branch: Branch) -> tuple[Any, Branch]:
+    def _given_out(self, law: Any, branch: OracleBranch) -> tuple[Any, OracleBranch]:
         self._given[id(law)] = law
         if not branch.reads <= self.reads:
             self.reads |= branch.reads
@@ -229,7 +236,7 @@ class TracedOracle:
         because the trace of one step would never be used at another."""
         return self.is_untraceable or ("k" in self._plain_fields and not self._has_read_state)
 
-    def _answer(self, query: Query) -> tuple[Any, Branch]:
+    def _answer(self, query: Query) -> tuple[Any, OracleBranch]:
         """The law and its branch: from an earlier call, from a known branch's formula, or else from
         a new branch."""
         if self._plain_fields and (branch := self._answers.find(query)):
@@ -249,7 +256,7 @@ class TracedOracle:
             self.confirm(query, law)
         return law, branch
 
-    def _new_branch(self, query: Query) -> Branch:
+    def _new_branch(self, query: Query) -> OracleBranch:
         is_first = not self.calls and self._holds_users_code
         if is_first and (name := function_that_tests_kinds_of_number(self.oracle)):
             self._stop_tracing(f"{name} tests the type of a number, which a trace cannot follow")
@@ -261,7 +268,7 @@ class TracedOracle:
             self._purity.insist(query, branch.law)
         return branch
 
-    def _call(self, query: Query) -> Branch | None:
+    def _call(self, query: Query) -> OracleBranch | None:
         """A branch from a plain call. None if the oracle reads the run's state and may still be
         traced, since a trace then serves more queries."""
         law = consult_any(self.oracle, query, shown := WatchedQuery.showing(query))
@@ -271,7 +278,7 @@ class TracedOracle:
         law = law if id(law) in self._given else self._interned(concrete(law))
         return self._answers.keep(law, query, frozenset(shown.fields_read))
 
-    def _trace(self, query: Query) -> Branch | None:
+    def _trace(self, query: Query) -> OracleBranch | None:
         """A branch from a traced call. None if the oracle turns out to be untraceable."""
         try:
             with Trace() as trace:
@@ -288,7 +295,7 @@ class TracedOracle:
             self._stop_tracing(_MISLED.format(query))
             return None
         atoms = () if law is returned else _expressions(rows, trace)
-        branch = Branch(tuple(trace.guards), self._interned(law), atoms)
+        branch = OracleBranch(tuple(trace.guards), self._interned(law), atoms)
         self._has_read_state |= not STATE.isdisjoint(shown.fields_read)
         if self.calls % _MOST_BRANCHES == 0:
             self._branches = Branches()
@@ -328,7 +335,7 @@ class TracedOracle:
         keys = law.ratios or [key_of(number) for row in rows_of(law) for number in row]
         return self._laws.setdefault(_law_key(law, keys), law)
 
-    def _law_from(self, branch: Branch, numbers: list[Any]) -> Any:
+    def _law_from(self, branch: OracleBranch, numbers: list[Any]) -> Any:
         """The law of a branch, where its formulas have these values."""
         if type(branch.law) is not Law:
             return self._interned(rebuilt(branch.law, numbers))

@@ -12,9 +12,15 @@ from typing import Any, TypeAlias
 from lastiterate.arithmetic import Number, Rational, exact
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.errors import InputError, unknown
-from lastiterate.model.noise.continuous import ContinuousLaw, Laplace, Normal, StudentT, Uniform
-from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.standard import (
+from lastiterate.model.noise.laws.continuous import (
+    ContinuousLaw,
+    Laplace,
+    Normal,
+    StudentT,
+    Uniform,
+)
+from lastiterate.model.noise.laws.law import Law
+from lastiterate.model.noise.laws.standard import (
     DISCRETE,
     MEAN_AND_VARIANCE,
     SYMMETRIC,

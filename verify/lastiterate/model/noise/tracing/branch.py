@@ -16,12 +16,12 @@ from lastiterate.arithmetic import Rational, Whole
 from lastiterate.arithmetic.number import is_infinite
 from lastiterate.arithmetic.quick import plain, quick
 from lastiterate.model.memory import numbers_of, with_numbers
-from lastiterate.model.noise.joint_law import JointLaw
-from lastiterate.model.noise.law import Law
-from lastiterate.model.noise.mixture import Mixture
+from lastiterate.model.noise.laws.joint_law import JointLaw
+from lastiterate.model.noise.laws.law import Law
+from lastiterate.model.noise.laws.mixture import Mixture
 from lastiterate.model.noise.oracle import dimension_of
 from lastiterate.model.noise.query import Query
-from lastiterate.model.noise.traced_query import Part, reader_of
+from lastiterate.model.noise.tracing.traced_query import Part, reader_of
 from lastiterate.model.space.vector import Vector, coordinates_of
 from lastiterate.symbolic import (
     Expression,
@@ -40,7 +40,7 @@ _JUMPS = frozenset({Operation.FLOOR, Operation.LESS, Operation.EQUAL})
 
 
 @dataclass(eq=False)
-class Branch:
+class OracleBranch:
     """Wherever the `guards` hold, the oracle's law is given by the formulas in `atoms`.
 
     `law` is the law at the query that was traced. For a `Law`, `atoms` has one row for each atom:
@@ -137,7 +137,7 @@ class _Fork:
     evaluator, and the next node for each of its values."""
 
     questions: dict[Expression, tuple[Continuation, dict[Any, _Fork]]] = field(default_factory=dict)
-    branch: Branch | None = None
+    branch: OracleBranch | None = None
 
 
 class Branches:
@@ -147,7 +147,7 @@ class Branches:
     def __init__(self) -> None:
         self._roots: dict[int, _Fork] = defaultdict(_Fork)
 
-    def keep(self, branch: Branch, query: Query) -> None:
+    def keep(self, branch: OracleBranch, query: Query) -> None:
         fork = self._roots[dimension_of(query)]
         known: set[Expression] = set()
         for expression, value, _ in branch.guards:
@@ -158,7 +158,7 @@ class Branches:
             fork = answers.setdefault(key_of(value), _Fork())
         fork.branch = branch
 
-    def find(self, query: Query, value_of: Callable[[Part], Any]) -> Branch | None:
+    def find(self, query: Query, value_of: Callable[[Part], Any]) -> OracleBranch | None:
         pending = [self._roots[dimension_of(query)]]
         values: dict[Expression, Any] = {}
         while pending:
@@ -179,7 +179,7 @@ def key_of(value: Any) -> Any:
 
 
 def rows_of(law: Any) -> list[tuple[Any, ...]]:
-    """The numbers of a law, laid out as in `Branch.atoms`."""
+    """The numbers of a law, laid out as in `OracleBranch.atoms`."""
     if isinstance(law, Mixture):
         finite_square = () if is_infinite(law.second_moment) else (law.second_moment,)
         return [tuple(law.numbers()), (*coordinates_of(law.mean), *finite_square)]

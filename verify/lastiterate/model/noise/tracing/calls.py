@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from lastiterate.arithmetic import Rational
-from lastiterate.model.noise.branch import Branch
 from lastiterate.model.noise.query import Query
-from lastiterate.model.noise.traced_query import Part, reader_of
+from lastiterate.model.noise.tracing.branch import OracleBranch
+from lastiterate.model.noise.tracing.traced_query import Part, reader_of
 from lastiterate.symbolic import Guard, Stretch, variable
 
 _MOST_ANSWERS = 2**18
@@ -17,7 +17,7 @@ _MOST_ANSWERS = 2**18
 is seldom needed again."""
 
 
-class PinnedBranch(Branch):
+class PinnedBranch(OracleBranch):
     """The branch of one plain call. It holds only where the fields that the call read have the same
     values."""
 
@@ -46,13 +46,13 @@ class Answers:
     def __init__(self) -> None:
         self._tables: dict[frozenset[str], _Table] = {}
 
-    def find(self, query: Query) -> Branch | None:
+    def find(self, query: Query) -> OracleBranch | None:
         for table in self._tables.values():
             if (law := table.answers.get(_key(query, table.fields))) is not None:
                 return PinnedBranch(law, query, table.fields)
         return None
 
-    def keep(self, law: Any, query: Query, fields: frozenset[str]) -> Branch:
+    def keep(self, law: Any, query: Query, fields: frozenset[str]) -> OracleBranch:
         if (table := self._tables.get(fields)) is None or len(table.answers) > _MOST_ANSWERS:
             table = self._tables[fields] = _Table(fields, {})
         table.answers[_key(query, table.fields)] = law

@@ -1,0 +1,1 @@
+"""Probability laws of the noise: finite, continuous and mixed."""
