@@ -42,7 +42,8 @@ from lastiterate.model.noise.tracing.branch import OracleBranch
 from lastiterate.model.noise.tracing.traced_query import TracedQuery
 from lastiterate.model.problem import MAX_HORIZON
 from lastiterate.proofs.purity import outside_input
-from lastiterate.proofs.rules.oracles import QueryScope, Questions, Reply, is_pin
+from lastiterate.proofs.rules.oracles import Questions, Reply, is_pin
+from lastiterate.proofs.rules.queries import QueryScope
 from lastiterate.symbolic import Expression, Guard, Trace
 from lastiterate.symbolic.smt import BRIEFLY, THOROUGHLY
 

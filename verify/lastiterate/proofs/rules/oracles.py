@@ -26,7 +26,7 @@ from lastiterate.model.noise.laws.joint_law import JointLaw
 from lastiterate.model.noise.oracle import MEMORY, PAST, STATE
 from lastiterate.model.noise.tracing.branch import OracleBranch
 from lastiterate.model.noise.tracing.traced_query import IS_NONE, SHAPE, shape_of
-from lastiterate.proofs.rules.queries import FIELDS, UnknownQueries
+from lastiterate.proofs.rules.queries import FIELDS, QueryScope, UnknownQueries
 from lastiterate.symbolic import Expression, Guard, constant
 from lastiterate.symbolic.smt import BRIEFLY, solve
 
