@@ -1,18 +1,15 @@
 from lastiterate import Result, Verdict, at_most, audit, claim, find, tighten
 
 
-@claim(at=[1, 2])
-def at_most_one(x):
-    return at_most(x, 1)
-
-
-@claim(at=[1, 2])
-def at_most_two(x):
-    return at_most(x, 2)
+def one_false_and_one_true():
+    return audit(
+        claim("at-most-one", at=[1, 2])(lambda x: at_most(x, 1)),
+        claim("at-most-two", at=[1, 2])(lambda x: at_most(x, 2)),
+    )
 
 
 def test_a_result_is_true_only_if_its_verdict_is_the_expected_one():
-    results = audit(at_most_one, at_most_two)
+    results = one_false_and_one_true()
     assert not results["at-most-one"]
     assert results["at-most-two"]
     assert not Result("open", Verdict.INCONCLUSIVE)
@@ -20,7 +17,7 @@ def test_a_result_is_true_only_if_its_verdict_is_the_expected_one():
 
 
 def test_an_audit_is_indexed_by_position_too():
-    results = audit(at_most_one, at_most_two)
+    results = one_false_and_one_true()
     assert (results[0].id, results[-1].id) == ("at-most-one", "at-most-two")
 
 
