@@ -28,6 +28,7 @@ _STEPS_FOR_A_PROBE = 512
 """The search for a period takes single steps, which are slow. So it is allowed one for each this
 many ordinary steps."""
 _RETURNED = 1e-9
+_STALLED = 0.9999
 _CHECK_ROUNDINGS = 32
 _SPARE_ROUNDINGS = 2**19
 """How many roundings skipping may add, beyond those of the steps that it replaces."""
@@ -78,13 +79,15 @@ class Flow(ABC):
         while self.time < time:
             stop = min(time, self._steady_until())
             self.period = math.lcm(PERIOD, self.cycle)
-            began, first_check = self.time, _PERIODS_BEFORE_A_CHECK * self.period
+            began, first_check, change = self.time, _PERIODS_BEFORE_A_CHECK * self.period, math.inf
             while stop - self.time > max(2 * first_check, 4 * self.period) and self.tolerance:
                 leap = min(max(first_check, (self.time - began) // 4), (stop - self.time) // 2)
                 self._walk_to(stop - (stop - self.time - leap) // self.period * self.period, report)
-                self._try_to_skip_to(stop, report)
-                patience = min((self.time - began) // _STEPS_FOR_A_PROBE, (stop - self.time) // 8)
-                self._search_for_period(min(patience, MAX_PERIOD), report)
+                earlier, change = change, self._try_to_skip_to(stop, report)
+                # A law that is still mixing changes less at each check. A periodic one does not.
+                if change > _STALLED * earlier:
+                    probes = min((self.time - began) // _STEPS_FOR_A_PROBE, (stop - self.time) // 8)
+                    self._search_for_period(min(probes, MAX_PERIOD), report)
             self._walk_to(stop, report)
 
     def _search_for_period(self, longest: int, report: Callable[[float], None]) -> None:
@@ -113,8 +116,9 @@ class Flow(ABC):
                 raise self._too_large(len(self.window[1]))
             report(self.time)
 
-    def _try_to_skip_to(self, time: int, report: Callable[[float], None]) -> None:
-        """Take one period of steps, and if the law has hardly changed, skip to `time`.
+    def _try_to_skip_to(self, time: int, report: Callable[[float], None]) -> float:
+        """Take one period of steps, and if the law has hardly changed, skip to `time`. Returns the
+        remainder r below, which is about how much the law has changed.
 
         Suppose that a period changes no mass by more than a factor 1 ± ε, apart from a remainder r.
         The step is linear and monotone, so m periods change no mass by more than (1 ± ε)ᵐ, apart
@@ -130,7 +134,7 @@ class Flow(ABC):
         change, remainder = _difference(before, self.window, allowed + each // 4)
         remainder += self.dropped - dropped
         if remainder > limit:
-            return
+            return remainder
         change += each
         if change * periods > _PROMISED_ROUNDINGS and (after := self._period_exactly()):
             sharper, rest = _difference(self.window, after, allowed)
@@ -140,6 +144,7 @@ class Flow(ABC):
             self.roundings += change * periods
             self.dropped += 2 * remainder * periods
             self.time = time
+        return remainder
 
     def _too_large(self, states: int) -> TooLargeError:
         return TooLargeError(
