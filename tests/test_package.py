@@ -15,6 +15,14 @@ def test_version(command):
     assert command("--version").out == f"lastiterate {lastiterate.__version__}\n"
 
 
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="it needs a git checkout")
+def test_git_ignores_no_source_file_since_the_wheel_would_leave_it_out():
+    sources = [*ROOT.glob("verify/**/*.py"), *ROOT.glob("strategies/**/*.py")]
+    words = ["git", "check-ignore", "--no-index", *sources]
+    ignored = subprocess.run(words, cwd=ROOT, capture_output=True, text=True)
+    assert (ignored.stdout, ignored.stderr) == ("", "")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("route", ["wheel", "sdist", "git"])
 def test_a_fresh_install_audits_and_writes_nothing(route, tmp_path):

@@ -15,12 +15,12 @@ from typing import Any
 from lastiterate.arithmetic import extended, spell
 from lastiterate.checking.case import Case, Status, describe, judge, plainly
 from lastiterate.checking.claim import Claim
+from lastiterate.checking.drawing.steering import steer
+from lastiterate.checking.drawing.tape import Choice, Choices, Tape
 from lastiterate.checking.encoding import OpaqueError, decode, encode, encode_side, is_opaque
 from lastiterate.checking.inputs import Inputs, cases_of, handed_over, joint_strategy
 from lastiterate.checking.result import Result, Verdict
 from lastiterate.checking.witnesses.snippet import snippet_of
-from lastiterate.checking.drawing.steering import steer
-from lastiterate.checking.drawing.tape import Choice, Choices, Tape
 from lastiterate.errors import InputError
 from lastiterate.model.inputs.slot import Kind
 

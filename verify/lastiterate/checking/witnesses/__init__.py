@@ -1,0 +1,1 @@
+"""A refutation as data and as a snippet, and replaying one."""
