@@ -210,7 +210,8 @@ class Estimate(Operators):
     def __float__(self) -> float:
         """The midpoint, for plots and for guiding a search. No verdict may rest on it."""
         low, high = self.floats()
-        return noted_float(low / 2 + high / 2)
+        ratio = exact.as_integer_ratio() if isinstance(exact := self.exact, Fraction) else None
+        return noted_float(low / 2 + high / 2, ratio)
 
     def __str__(self) -> str:
         if self.evidence is Evidence.EXACT:

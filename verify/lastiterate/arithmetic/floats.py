@@ -87,6 +87,15 @@ def typed_ratio(value: Any, name: str = "") -> tuple[int, int]:
     raise recorded(error)
 
 
+def passes_for_another_number(nearest: float, ratio: tuple[int, int] | None) -> bool:
+    """Whether the float that is nearest to a number would be read back as a different one, as
+    float(1 − 10⁻¹⁷) would be read as 1. `ratio` is that number, or None if it is not rational."""
+    if not math.isfinite(nearest):
+        return False
+    read = nearest.as_integer_ratio() if is_single_precision(nearest) else ratio_if_typed(nearest)
+    return read is not None and read != ratio
+
+
 def is_single_precision(value: Any) -> bool:
     significand, exponent = math.frexp(value)
     return abs(exponent) < 150 and (significand * 2**24).is_integer()

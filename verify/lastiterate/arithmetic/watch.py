@@ -40,6 +40,7 @@ class Watch:
 
     __slots__ = (
         "_token",
+        "conversions",
         "first_float",
         "made_nonzero_float",
         "nudge",
@@ -53,6 +54,8 @@ class Watch:
         self.obstacle: BaseException | None = None
         self.first_float = ""
         """The line that first turned one of our numbers into a float."""
+        self.conversions: set[tuple[float, tuple[int, int] | None]] = set()
+        """Each float that was made from one of our numbers, and that number if it is rational."""
         self.made_nonzero_float = False
         self.read_float_after = False
         """Whether a float, perhaps computed from that one, was then read as an exact number."""
@@ -101,7 +104,8 @@ def noted_float(nearest: float, ratio: tuple[int, int] | None = None) -> float:
     if (watch := WATCH.get()) is None:
         return nearest
     watch.first_float = watch.first_float or users_line()
-    watch.made_nonzero_float |= nearest != 0
+    watch.conversions.add((nearest, ratio))
+    watch.made_nonzero_float |= nearest != 0 or ratio != (0, 1)
     if ratio is not None:
         watch.note_float(nearest, ratio)
     if not watch.nudge:

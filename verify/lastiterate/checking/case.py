@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from hypothesis.errors import UnsatisfiedAssumption
 
 from lastiterate.arithmetic import Attempt, Evidence, UndecidedError
+from lastiterate.arithmetic.floats import passes_for_another_number
 from lastiterate.arithmetic.rationals import as_rational
 from lastiterate.arithmetic.watch import Watch
 from lastiterate.checking.comparison import Comparison, Unmet
@@ -106,20 +107,31 @@ def _unless_rounding_decides(claim: Claim, case: Case, attempt: Attempt, watch: 
         "use lastiterate's sqrt, log and exp, or np.sqrt and np.log2, in place of math's, and no "
         "float()"
     )
-    may_have_saturated = watch.read_float_after
+    was_read = False
     for nudge in (1, -1):
         try:
             with Attempt(attempt.seed, attempt.refinement):
                 moved = _judge_once(claim, case.inputs, Watch(nudge=nudge))
         except UserCodeError:
             # The moved float has met one of our numbers, so the rule has seen the unmoved one too.
-            may_have_saturated = False
+            was_read = True
             continue
         if (moved.status, moved.excess) != (case.status, case.excess):
             raise RoundedError(
                 f"{claim.id}: {cause}, and at {describe(case.inputs)} its rounding would decide "
                 f"the result; {advice}"
             )
+    # A float that has underflowed to 0 is not moved, so any later reading may have been of it.
+    if any(
+        (was_read or (not nearest and watch.read_float_after))
+        and passes_for_another_number(nearest, ratio)
+        for nearest, ratio in watch.conversions
+    ):
+        raise RoundedError(
+            f"{claim.id}: {cause}, and at {describe(case.inputs)} it is rounded to one that looks "
+            f"like a typed number; {advice}"
+        )
+    may_have_saturated = watch.read_float_after and not was_read
     if may_have_saturated and case.comparison is not None and case.comparison.is_tie():
         reason = f"{cause}, and the two sides may be equal only by rounding; {advice}"
         return Case(case.inputs, Status.UNDECIDED, samples=case.samples, reason=reason)

@@ -112,7 +112,8 @@ def _over_cells(question: Question, attempt: Attempt, aim: float) -> Estimate | 
 
     # Cells may cost about as much as the paths that they save.
     if attempt.is_awaited:
-        budget = min(3e8 + 4.2e5 * steps, 2.5e10)
+        least = 2e9 if steps >= _LONG_RUN else 0
+        budget = min(max(3e8 + 4.2e5 * steps, least), 2.5e10)
     else:
         budget = min(2e7 + 5e4 * steps, 2e8) * 4**attempt.refinement
     with suppress(TooLargeError):
