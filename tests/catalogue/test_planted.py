@@ -25,7 +25,9 @@ def slow_if(claims, *prefixes):
 
 
 @pytest.mark.parametrize(
-    "mutant", slow_if(MUTANTS, "theorem-3.1/", "theorem-2.sampled/", "slips."), ids=ids
+    "mutant",
+    slow_if(MUTANTS, "theorem-3.1/", "theorem-2.sampled/", "published.shamir-zhang/", "slips."),
+    ids=ids,
 )
 def test_is_refuted_and_its_witness_replays(mutant, capsys):
     (result,) = audit(mutant)

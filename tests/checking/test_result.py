@@ -1,3 +1,5 @@
+import pytest
+
 from lastiterate import Result, Verdict, at_most, audit, claim, find, tighten
 
 
@@ -21,6 +23,7 @@ def test_an_audit_is_indexed_by_position_too():
     assert (results[0].id, results[-1].id) == ("at-most-one", "at-most-two")
 
 
+@pytest.mark.slow
 def test_a_constant_that_only_the_first_release_had_can_still_be_tightened():
     bracket = tighten(find("eq-18"), "variance")
     assert bracket.refuted_at < 1 <= bracket.passed_at

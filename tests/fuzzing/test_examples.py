@@ -17,7 +17,7 @@ SHOWN = {
     "sklearn_step": ["step 1: ", "the projection is missing"],
     "optax_step": ["step 1: ", "no usual slip fits"],
 }
-SLOW = {"compressors", "late_kicks", "optax_step"}
+SLOW = {"compressors", "late_kicks", "optax_step", "sklearn_step"}
 LIBRARIES = {"sklearn_step": "sklearn", "optax_step": "optax"}
 
 
