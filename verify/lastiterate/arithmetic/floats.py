@@ -73,7 +73,7 @@ def typed_ratio(value: Any, name: str = "") -> tuple[int, int]:
     if type(value) is RoundedFloat and ratio_if_typed(float(value)):
         raise value.undecided()
     value = float(value) if isinstance(value, float) else value
-    if watch and watch.made_nonzero_float:
+    if watch and watch.converted_nonzero:
         watch.read_float_after = True
     if watch and watch.first_float and is_single_precision(value):
         return float(value).as_integer_ratio()

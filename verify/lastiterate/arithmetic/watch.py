@@ -41,8 +41,8 @@ class Watch:
     __slots__ = (
         "_token",
         "conversions",
+        "converted_nonzero",
         "first_float",
-        "made_nonzero_float",
         "nudge",
         "obstacle",
         "plain_ints",
@@ -56,7 +56,8 @@ class Watch:
         """The line that first turned one of our numbers into a float."""
         self.conversions: set[tuple[float, tuple[int, int] | None]] = set()
         """Each float that was made from one of our numbers, and that number if it is rational."""
-        self.made_nonzero_float = False
+        self.converted_nonzero = False
+        """Whether any of those numbers may be other than 0, even if its float is 0."""
         self.read_float_after = False
         """Whether a float, perhaps computed from that one, was then read as an exact number."""
 
@@ -105,7 +106,7 @@ def noted_float(nearest: float, ratio: tuple[int, int] | None = None) -> float:
         return nearest
     watch.first_float = watch.first_float or users_line()
     watch.conversions.add((nearest, ratio))
-    watch.made_nonzero_float |= nearest != 0 or ratio != (0, 1)
+    watch.converted_nonzero |= ratio != (0, 1)
     if ratio is not None:
         watch.note_float(nearest, ratio)
     if not watch.nudge:

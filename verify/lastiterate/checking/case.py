@@ -99,6 +99,9 @@ def _unless_rounding_decides(claim: Claim, case: Case, attempt: Attempt, watch: 
     """Floats that are compared only with each other, as in `math.log(n, 5) > 3`, never meet the
     rule for floats. So the case is judged again with each of them moved a little, either way.
 
+    A conversion may round onto a number that looks typed, as float(1 − 10⁻¹⁷) does. It is an error
+    if such a float is then read as exact.
+
     A float that has saturated, as `math.tanh(20)` has at 1.0, does not move and looks typed. So a
     comparison that holds or fails only by a tie, which no such move disturbs, is undecided.
     """
